@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.22)
+project(cordon VERSION 0.1.0 DESCRIPTION "Crash-isolating test executor" LANGUAGES CXX)
+
+option(CORDON_TESTS "Build cordon's own tests" OFF)
+option(CORDON_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The controller finds its helpers relative to itself, so the build tree has the installed shape.
+set(CORDON_LIBEXEC libexec/cordon)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS filesystem CONFIG)
+find_package(CapnProto REQUIRED CONFIG)
+find_package(CLI11 REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED CONFIG)
+find_package(pugixml REQUIRED CONFIG)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+
+add_library(cordon_warnings INTERFACE)
+target_compile_options(cordon_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+                                                 $<$<BOOL:${CORDON_WERROR}>:-Werror>)
+
+# A static library whose headers are included as "<prefix>/name.hpp". Only targets that link it see
+# that prefix, so an include that points the wrong way through the layers does not compile.
+function(cordon_library target prefix)
+  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  get_filename_component(parent ${root}/${prefix} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${prefix} SYMBOLIC)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC ${root})
+  target_link_libraries(${target} PRIVATE cordon_warnings fmt::fmt)
+endfunction()
+
+add_subdirectory(protocol)
+add_subdirectory(isolation)
+add_subdirectory(libexec)
+add_subdirectory(cmd/cordon)
+include(tools/packaging.cmake)
+
+if(CORDON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

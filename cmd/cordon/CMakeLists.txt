@@ -1,0 +1,3 @@
+add_subdirectory(suite)
+add_subdirectory(run)
+add_subdirectory(report)

@@ -1,0 +1,23 @@
+// Builds the observers that the command line asks for.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "run/events.hpp"
+
+namespace cordon {
+
+struct ReportOptions {
+  // Paths; "-" is standard output, and empty is no report.
+  std::string json;
+  std::string junit;
+  std::string events;
+  bool verbose = false;
+};
+
+// The console first, then each report. Throws UsageError for a report that cannot be written.
+std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& options);
+
+}  // namespace cordon

@@ -1,0 +1,76 @@
+// The ordered stream of events that a run produces. The terminal and every report observe it.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <variant>
+
+#include "run/result.hpp"
+
+namespace cordon {
+
+// Views and references in an event last only for the call that delivers it.
+namespace event {
+
+struct RunStarted {
+  std::size_t slots;
+};
+
+// Adds to the number of cases that will finish. Listing overlaps running, and a suite may grow more than once.
+struct CasesFound {
+  std::string_view suite;
+  std::string_view framework;
+  std::size_t count;
+};
+
+// The slot now works on this attempt, until its next CaseStarted or SlotIdle.
+struct CaseStarted {
+  std::size_t slot;
+  std::string_view suite;
+  std::string_view name;
+};
+
+struct SlotIdle {
+  std::size_t slot;
+};
+
+// With --live only: raw output of the slot's running case, cut anywhere.
+struct CaseOutput {
+  std::size_t slot;
+  Stream stream;
+  std::string_view bytes;
+};
+
+// Once for each case that CasesFound counted, whether it ran or not, after its last attempt.
+struct CaseFinished {
+  std::string_view suite;
+  const CaseResult& result;
+};
+
+struct Notice {
+  std::string_view text;
+};
+
+// About ten times a second. Observers that buffer flush here.
+struct Tick {};
+
+// The controller is about to stop on Ctrl-Z.
+struct Suspending {};
+
+struct RunFinished {
+  const RunResult& result;
+};
+
+}  // namespace event
+
+using Event = std::variant<event::RunStarted, event::CasesFound, event::CaseStarted, event::SlotIdle, event::CaseOutput,
+                           event::CaseFinished, event::Notice, event::Tick, event::Suspending, event::RunFinished>;
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  // `now` counts from the start of the run, and stands still while the run is suspended.
+  virtual void observe(const Event& event, Duration now) = 0;
+};
+
+}  // namespace cordon

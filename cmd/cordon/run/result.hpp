@@ -1,0 +1,119 @@
+// Verdicts, and the results of cases, suites and whole runs.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+enum class Status : std::uint8_t { passed, failed, unresolved, blocked, skipped, filtered, not_run };
+inline constexpr std::array all_statuses{Status::passed,  Status::failed,   Status::unresolved, Status::blocked,
+                                         Status::skipped, Status::filtered, Status::not_run};
+
+enum class SuiteStatus : std::uint8_t { passed, failed, error, skipped, filtered, not_run };
+
+enum class Cause : std::uint8_t {
+  none,
+  assertion,
+  exception,
+  exit_code,
+  pattern,
+  sanitizer,
+  unexpected_pass,
+  crash,
+  timeout,
+  no_done,
+  spawn,
+  listing,
+  protocol,
+  executor_lost,
+  order_dependent,
+  fixture,
+  cancelled,
+};
+
+// The words that reports use, such as "not-run". Empty for Cause::none, Stage::unknown and Route::none.
+std::string_view name_of(Status status);
+std::string_view name_of(SuiteStatus status);
+std::string_view name_of(Cause cause);
+std::string_view name_of(Stage stage);
+std::string_view name_of(Route route);
+
+// Whether the status makes a run exit with 1.
+bool is_bad(Status status);
+
+struct Verdict {
+  Status status = Status::not_run;
+  Cause cause = Cause::none;
+  Stage stage = Stage::unknown;
+  // How the process ended, if that decided ("SIGSEGV at address 0x0"); then each failure, with file and line.
+  std::string message;
+};
+
+// One run of one case. Text is raw bytes.
+struct Attempt {
+  Verdict verdict;
+  Duration duration{};
+  std::string out;
+  std::string err;
+  std::vector<Stack> stacks;  // the faulting thread's first
+  std::string why_no_stack;
+  std::vector<LeakedProcess> leaked;
+  Launch launch;
+};
+
+struct CaseResult {
+  std::string name;
+  std::string file;  // where it is declared, if known
+  std::uint32_t line = 0;
+  std::vector<std::string> tags;
+  std::vector<Attempt> attempts;  // never empty; a case that did not run has one, with Route::none
+  std::size_t deciding = 0;       // the attempt that speaks for the case
+  bool flaky = false;             // passed only on a retry
+  std::vector<std::string> notes;  // advice for the reader, a sentence each
+
+  [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
+  [[nodiscard]] Status status() const { return attempt().verdict.status; }
+};
+
+class Counts {
+ public:
+  void add(Status status) { ++counts_.at(static_cast<std::size_t>(status)); }
+  [[nodiscard]] std::size_t operator[](Status status) const { return counts_.at(static_cast<std::size_t>(status)); }
+  [[nodiscard]] std::size_t total() const;
+
+ private:
+  std::array<std::size_t, all_statuses.size()> counts_{};
+};
+
+SuiteStatus suite_status(const Counts& cases);
+
+struct SuiteResult {
+  std::string name;
+  std::string framework;          // empty when the run stopped before it was recognised
+  std::vector<CaseResult> cases;  // in declaration order
+  std::size_t filtered_out = 0;   // cases that a filter took from a suite that ran
+
+  [[nodiscard]] Counts counts() const;
+};
+
+struct RunResult {
+  std::vector<SuiteResult> suites;
+  std::chrono::system_clock::time_point started;
+  Duration duration{};
+  int signal = 0;  // that cancelled the run
+  std::vector<std::string> notices;
+
+  [[nodiscard]] Counts counts() const;
+};
+
+int exit_status(const RunResult& run);
+
+}  // namespace cordon

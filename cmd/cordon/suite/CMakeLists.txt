@@ -1,0 +1,2 @@
+cordon_library(cordon_suite suite filter.cpp)
+target_link_libraries(cordon_suite PUBLIC cordon_protocol)

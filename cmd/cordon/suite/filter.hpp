@@ -1,0 +1,35 @@
+// The expression language of -k.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cordon {
+
+// What a filter can see of a case.
+struct Candidate {
+  std::string_view suite;
+  std::string_view name;
+  std::span<const std::string> tags;
+};
+
+class Filter {
+ public:
+  // Selects everything.
+  Filter() = default;
+  // Throws UsageError, pointing at the mistake.
+  explicit Filter(std::string_view expression);
+
+  [[nodiscard]] bool selects(const Candidate& candidate) const;
+  // False when no case of this suite can be selected, whatever its name and tags, so it need not be listed.
+  [[nodiscard]] bool may_select_from(std::string_view suite) const;
+
+  struct Node;
+
+ private:
+  std::shared_ptr<const Node> root_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,62 @@
+// Reads the stacks of a stopped process, with names, files and lines.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+// Where a thread stands.
+struct Position {
+  std::uint64_t instruction = 0;
+  std::uint64_t stack_pointer = 0;
+};
+
+// The thread must be in a ptrace stop of the caller.
+std::optional<Position> position_of(pid_t thread);
+
+struct StoppedThread {
+  pid_t id = 0;
+  // Where the thread stood when it got a fault signal, if a handler has run since.
+  std::optional<Position> fault;
+};
+
+struct ThreadFrames {
+  std::vector<Frame> frames;  // empty when the thread has gone
+  // The thread is still inside the handler of its `fault`; `frames` then start at the faulting frame.
+  bool in_fault_handler = false;
+};
+
+// Text that a process printed but that still sits in its own buffers.
+struct UnflushedOutput {
+  std::string out;
+  std::string err;
+};
+
+class Symbolizer;
+
+// Keeps each module's debug information loaded, so that only the first stack of a program is slow.
+class StackReader {
+ public:
+  StackReader();
+  ~StackReader();
+
+  // One result for each of `threads`, which belong to one process and are in ptrace stops of the caller.
+  std::vector<ThreadFrames> read(std::span<const StoppedThread> threads);
+
+  // What C's stdout holds, and what std::cout and std::cerr hold in their current stream buffers.
+  UnflushedOutput read_unflushed(pid_t stopped_thread);
+
+ private:
+  std::unique_ptr<Symbolizer> symbolizer_;
+};
+
+}  // namespace cordon
