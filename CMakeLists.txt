@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cordon VERSION 0.1.0 DESCRIPTION "Crash-isolating test executor" LANGUAGES CXX)
+project(cordon VERSION 0.1.0 DESCRIPTION "Crash-isolating test executor" LANGUAGES C CXX)
 
 option(CORDON_TESTS "Build cordon's own tests" OFF)
 option(CORDON_WERROR "Treat compiler warnings as errors" OFF)
