@@ -1,0 +1,23 @@
+# Installs the documents, and describes the .deb and the tarball that `cpack` makes.
+set(doc_dir share/doc/cordon)
+install(FILES README.md LICENSE DESTINATION ${doc_dir})
+install(DIRECTORY docs DESTINATION ${doc_dir})
+# Where Debian's tools look for the licence.
+install(FILES LICENSE DESTINATION ${doc_dir} RENAME copyright)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_VENDOR "The cordon authors")
+set(CPACK_PACKAGE_CONTACT "cordon maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "Runs C and C++ test programs one case per process,\nand reports each crash and hang with its stack.")
+set(CPACK_PACKAGE_FILE_NAME cordon-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/build[^/]*/" "/\\.git/" "/\\.cordon/" "/__pycache__/")
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+include(CPack)

@@ -1,0 +1,8 @@
+add_subdirectory(${PROJECT_SOURCE_DIR}/tests/examples/tour tour)
+
+foreach(form install tarball deb)
+  add_test(NAME packaging_${form} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_package ${form} ${PROJECT_BINARY_DIR}
+                                          $<TARGET_FILE:settings_tests>)
+  # Each of them writes install_manifest.txt in the build folder.
+  set_tests_properties(packaging_${form} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 RESOURCE_LOCK install_manifest)
+endforeach()
