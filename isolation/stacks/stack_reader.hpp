@@ -41,7 +41,8 @@ struct UnflushedOutput {
   std::string err;
 };
 
-class Symbolizer;
+class ModuleCache;
+class Unwinder;
 
 // Keeps each module's debug information loaded, so that only the first stack of a program is slow.
 class StackReader {
@@ -56,7 +57,8 @@ class StackReader {
   UnflushedOutput read_unflushed(pid_t stopped_thread);
 
  private:
-  std::unique_ptr<Symbolizer> symbolizer_;
+  std::unique_ptr<ModuleCache> modules_;
+  std::unique_ptr<Unwinder> unwinder_;
 };
 
 }  // namespace cordon

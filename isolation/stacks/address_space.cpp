@@ -1,0 +1,120 @@
+#include "address_space.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "isolation/descriptor.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::string_view deleted_mark = " (deleted)";
+constexpr std::size_t most_unused_modules = 32;
+
+std::vector<CodeMapping> read_code_mappings(pid_t thread) {
+  std::error_code gone;
+  const std::string program = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", thread), gone);
+  std::istringstream lines(read_file(fmt::format("/proc/{}/maps", thread)).value_or(""));
+  std::vector<CodeMapping> mappings;
+  for (std::string line; std::getline(lines, line);) {
+    // "begin-end rwxp offset device inode   path"
+    const std::size_t execute_flag = line.find(' ') + 3;
+    if (execute_flag >= line.size() || line[execute_flag] != 'x') continue;
+    CodeMapping mapping;
+    std::istringstream fields(line);
+    char dash = 0;
+    std::string permissions;
+    std::string inode;
+    fields >> std::hex >> mapping.begin >> dash >> mapping.end >> permissions >> mapping.file_offset >>
+        mapping.file_id >> inode >> std::ws;
+    std::getline(fields, mapping.path);
+    mapping.file_id += ' ' + inode;
+    mapping.is_program = mapping.path == program;
+    mapping.deleted = mapping.path.ends_with(deleted_mark);
+    if (mapping.deleted) mapping.path.resize(mapping.path.size() - deleted_mark.size());
+    mappings.push_back(std::move(mapping));
+  }
+  return mappings;
+}
+
+// The paths that may lead to a mapped file, best first.
+std::vector<std::string> routes_to(pid_t thread, const CodeMapping& mapping) {
+  // Opening an entry of map_files takes a capability.
+  std::vector<std::string> routes{fmt::format("/proc/{}/map_files/{:x}-{:x}", thread, mapping.begin, mapping.end)};
+  if (mapping.is_program) routes.insert(routes.begin(), fmt::format("/proc/{}/exe", thread));
+  if (!mapping.deleted) {
+    routes.push_back(fmt::format("/proc/{}/root{}", thread, mapping.path));
+    routes.push_back(mapping.path);
+  }
+  return routes;
+}
+
+}  // namespace
+
+const CodeMapping* AddressSpace::code_at(Address address) const {
+  const auto found =
+      std::partition_point(code.begin(), code.end(), [&](const CodeMapping& each) { return each.end <= address; });
+  return found != code.end() && found->begin <= address ? &*found : nullptr;
+}
+
+std::vector<Frame> AddressSpace::frames_at(Address address) const {
+  const CodeMapping* mapping = code_at(address);
+  if (mapping == nullptr || mapping->path.empty()) return {Frame{.offset = address}};
+  if (mapping->module) return mapping->module->frames_at(address - mapping->bias);
+  return {Frame{.module = mapping->path, .offset = address - mapping->begin + mapping->file_offset}};
+}
+
+AddressSpace ModuleCache::address_space_of(pid_t thread) {
+  AddressSpace space{read_code_mappings(thread)};
+  for (CodeMapping& mapping : space.code) {
+    std::shared_ptr<Module> module;
+    if (mapping.path.starts_with('/')) module = file_module(thread, mapping);
+    if (mapping.path == "[vdso]") module = vdso_module(thread, mapping);
+    if (!module) continue;
+    if (const auto address = module->file().code_address(mapping.file_offset, mapping.end - mapping.begin)) {
+      mapping.module = std::move(module);
+      mapping.bias = mapping.begin - *address;
+    }
+  }
+  drop_unused();
+  return space;
+}
+
+std::shared_ptr<Module> ModuleCache::file_module(pid_t thread, const CodeMapping& mapping) {
+  // A cached module keeps its file mapped, so no other file can get that inode; but it can be overwritten in place.
+  const std::string key = fmt::format("{} {}", mapping.file_id, mapping.path);
+  std::shared_ptr<Module>& cached = modules_[key];
+  for (const std::string& route : routes_to(thread, mapping)) {
+    struct stat status {};
+    if (stat(route.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    std::string identity =
+        fmt::format("{} {} {}.{}", key, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    if (cached && cached->identity() == identity) break;
+    cached.reset();
+    if (auto file = ElfFile::open(route)) {
+      cached = std::make_shared<Module>(mapping.path, std::move(identity), std::move(*file));
+      break;
+    }
+  }
+  return cached;
+}
+
+std::shared_ptr<Module> ModuleCache::vdso_module(pid_t thread, const CodeMapping& mapping) {
+  std::shared_ptr<Module>& cached = modules_[mapping.path];
+  if (cached) return cached;
+  const Descriptor copy = make_memory_file("vdso");
+  if (!write_all(copy.get(), ProcessMemory(thread).read_range(mapping.begin, mapping.end))) return nullptr;
+  if (auto file = ElfFile::open(copy)) cached = std::make_shared<Module>(mapping.path, mapping.path, std::move(*file));
+  return cached;
+}
+
+void ModuleCache::drop_unused() {
+  const auto unused = [](const auto& entry) { return entry.second.use_count() <= 1; };
+  const auto count = std::count_if(modules_.begin(), modules_.end(), unused);
+  if (static_cast<std::size_t>(count) > most_unused_modules) std::erase_if(modules_, unused);
+}
+
+}  // namespace cordon

@@ -1,0 +1,51 @@
+// Which code a process has mapped where, and the cache of modules that all processes share.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "module.hpp"
+#include "process_memory.hpp"
+
+namespace cordon {
+
+// An executable line of /proc/PID/maps.
+struct CodeMapping {
+  Address begin = 0;
+  Address end = 0;
+  std::uint64_t file_offset = 0;
+  std::string file_id;  // device and inode
+  std::string path;
+  bool deleted = false;
+  bool is_program = false;
+  std::shared_ptr<Module> module;  // null for generated code, or when the file cannot be read
+  Address bias = 0;                // added to the module's own addresses
+};
+
+struct AddressSpace {
+  std::vector<CodeMapping> code;  // in order of address
+
+  [[nodiscard]] const CodeMapping* code_at(Address address) const;
+  // At least one frame. Innermost first, with all but the last inlined.
+  [[nodiscard]] std::vector<Frame> frames_at(Address address) const;
+};
+
+class ModuleCache {
+ public:
+  // Takes a thread, since /proc shows no mappings for a thread-group leader that has ended.
+  AddressSpace address_space_of(pid_t thread);
+
+ private:
+  std::shared_ptr<Module> file_module(pid_t thread, const CodeMapping& mapping);
+  std::shared_ptr<Module> vdso_module(pid_t thread, const CodeMapping& mapping);
+  void drop_unused();
+
+  std::map<std::string, std::shared_ptr<Module>> modules_;
+};
+
+}  // namespace cordon

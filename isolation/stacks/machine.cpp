@@ -1,0 +1,89 @@
+#include "machine.hpp"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/ucontext.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdint>
+
+namespace cordon {
+namespace {
+
+#if defined(__x86_64__)
+
+// mov $SYS_rt_sigreturn, %rax; syscall
+constexpr std::array<std::uint8_t, 9> trampoline_code{0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
+constexpr std::size_t saved_context_offset = offsetof(ucontext_t, uc_mcontext);
+
+Registers to_registers(const user_regs_struct& from) {
+  return {{from.rax, from.rdx, from.rcx, from.rbx, from.rsi, from.rdi, from.rbp, from.rsp, from.r8, from.r9, from.r10,
+           from.r11, from.r12, from.r13, from.r14, from.r15},
+          from.rip};
+}
+
+Registers to_registers(const mcontext_t& from) {
+  constexpr std::array<int, general_register_count> slots{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                                          REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                          REG_R12, REG_R13, REG_R14, REG_R15};
+  const auto saved = [&](int slot) { return static_cast<Address>(from.gregs[slot]); };
+  Registers registers{.instruction = saved(REG_RIP)};
+  std::transform(slots.begin(), slots.end(), registers.general.begin(), saved);
+  return registers;
+}
+
+#else
+
+// mov x8, #SYS_rt_sigreturn; svc #0
+constexpr std::array<std::uint32_t, 2> trampoline_code{0xd2801168, 0xd4000001};
+constexpr std::size_t saved_context_offset = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext);
+constexpr std::size_t link_register = 30;
+
+// user_regs_struct and mcontext_t name their fields alike.
+template <typename Saved>
+Registers to_registers(const Saved& from) {
+  Registers registers{.instruction = from.pc};
+  std::copy(std::begin(from.regs), std::end(from.regs), registers.general.begin());
+  registers.general[link_register] &= address_bits;
+  registers.general[stack_pointer_register] = from.sp;
+  return registers;
+}
+
+#endif
+
+}  // namespace
+
+std::optional<Registers> registers_of(pid_t thread) {
+  user_regs_struct saved{};
+  iovec into{&saved, sizeof saved};
+  if (ptrace(PTRACE_GETREGSET, thread, std::uintptr_t{NT_PRSTATUS}, &into) == -1) return std::nullopt;
+  if (into.iov_len != sizeof saved) return std::nullopt;
+  return to_registers(saved);
+}
+
+std::optional<Registers> return_from_entry(Registers registers, [[maybe_unused]] ProcessMemory& memory) {
+#if defined(__x86_64__)
+  const auto return_address = memory.read<Address>(registers.stack_pointer());
+  if (!return_address) return std::nullopt;
+  registers.instruction = *return_address;
+  registers.general[stack_pointer_register] += sizeof(Address);
+#else
+  registers.instruction = registers.general[link_register];
+#endif
+  return registers;
+}
+
+bool is_signal_trampoline(Address instruction, ProcessMemory& memory) {
+  return memory.read<std::remove_const_t<decltype(trampoline_code)>>(instruction) == trampoline_code;
+}
+
+std::optional<Registers> interrupted_registers(Address stack_pointer, ProcessMemory& memory) {
+  const auto saved = memory.read<mcontext_t>(stack_pointer + saved_context_offset);
+  if (!saved) return std::nullopt;
+  return to_registers(*saved);
+}
+
+}  // namespace cordon

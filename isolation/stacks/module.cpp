@@ -1,0 +1,62 @@
+#include "module.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cordon {
+
+Module::Module(std::filesystem::path path, std::string identity, ElfFile file)
+    : path_(std::move(path)), identity_(std::move(identity)), file_(std::move(file)) {}
+
+bool Module::is_c_runtime() const {
+  constexpr std::array prefixes{"libc.so", "libc-2.", "ld-linux", "ld-2."};
+  const std::string name = path_.filename();
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
+bool Module::is_cpp_runtime() const { return path_.filename().string().starts_with("libstdc++.so"); }
+
+const std::vector<Frame>& Module::frames_at(std::uint64_t address) {
+  auto known = frames_.find(address);
+  if (known == frames_.end()) known = frames_.emplace(address, look_up(address)).first;
+  return known->second;
+}
+
+std::optional<std::uint64_t> Module::variable(const std::string& mangled_name) {
+  const auto [entry, is_new] = variables_.try_emplace(mangled_name);
+  if (is_new) entry->second = find_variable(file_, mangled_name);
+  return entry->second;
+}
+
+void Module::load_symbols() {
+  symbols_.emplace_back(file_);
+  // Every stack passes through libc, whose debug file takes far longer to load than all the rest.
+  if (is_c_runtime()) return;
+  debug_info_ = DebugInfo::load(file_);
+  if (debug_info_) return;
+  debug_file_ = find_debug_file(file_, path_);
+  if (!debug_file_) return;
+  debug_info_ = DebugInfo::load(*debug_file_);
+  symbols_.emplace_back(*debug_file_);
+}
+
+std::vector<Frame> Module::look_up(std::uint64_t address) {
+  if (symbols_.empty()) load_symbols();
+  std::vector<Frame> frames;
+  if (debug_info_) frames = debug_info_->frames_at(address);
+  if (frames.empty()) frames.emplace_back();
+  // A symbol always has the parameter types, and reads the same with and without debug information.
+  for (const FunctionSymbols& table : symbols_) {
+    std::string name = table.name_at(address);
+    if (name.empty()) continue;
+    frames.back().function = std::move(name);
+    break;
+  }
+  for (Frame& frame : frames) {
+    frame.module = path_;
+    frame.offset = address;
+  }
+  return frames;
+}
+
+}  // namespace cordon

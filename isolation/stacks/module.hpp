@@ -1,0 +1,51 @@
+// One executable or library, with everything that has been looked up in it so far.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "debug_info.hpp"
+#include "elf_file.hpp"
+#include "protocol/facts.hpp"
+#include "symbol_table.hpp"
+
+namespace cordon {
+
+// Addresses are the file's own, so one Module serves every process, wherever it is loaded.
+class Module {
+ public:
+  // No two versions of any file have the same `identity`.
+  Module(std::filesystem::path path, std::string identity, ElfFile file);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+  [[nodiscard]] const ElfFile& file() const { return file_; }
+  [[nodiscard]] bool is_c_runtime() const;
+  [[nodiscard]] bool is_cpp_runtime() const;
+
+  // At least one frame. Innermost first, with all but the last inlined.
+  const std::vector<Frame>& frames_at(std::uint64_t address);
+  std::optional<std::uint64_t> variable(const std::string& mangled_name);
+
+ private:
+  void load_symbols();
+  std::vector<Frame> look_up(std::uint64_t address);
+
+  std::filesystem::path path_;
+  std::string identity_;
+  ElfFile file_;
+  std::optional<ElfFile> debug_file_;
+  std::unique_ptr<DebugInfo> debug_info_;
+  std::vector<FunctionSymbols> symbols_;  // empty until first needed
+  std::unordered_map<std::uint64_t, std::vector<Frame>> frames_;
+  std::map<std::string, std::optional<std::uint64_t>> variables_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,39 @@
+// The names that an ELF file's symbol tables give to addresses.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "elf_file.hpp"
+#include "range_index.hpp"
+
+namespace cordon {
+
+// A symbol as the source spells it: demangled, without a version or a suffix such as ".cold".
+std::string readable_name(std::string_view symbol);
+
+// Where the file defines a variable, given its mangled name.
+std::optional<std::uint64_t> find_variable(const ElfFile& file, std::string_view name);
+
+// Points into the file, which must outlive it.
+class FunctionSymbols {
+ public:
+  explicit FunctionSymbols(const ElfFile& file);
+
+  // Empty unless the address lies within a symbol's stated size. Of several aliases, the most public one.
+  [[nodiscard]] std::string name_at(std::uint64_t address) const;
+
+ private:
+  struct Alias {
+    const char* name = nullptr;
+    bool global = false;
+  };
+
+  static RangeIndex<Alias> index(const ElfFile& file);
+
+  RangeIndex<Alias> aliases_;
+};
+
+}  // namespace cordon
