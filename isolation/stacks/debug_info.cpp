@@ -199,10 +199,11 @@ std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
 
   std::vector<Dwarf_Die> calls;
   find_inlined_calls(functions.front(), address, calls);
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    frames.back().function = qualified_name(*call);
+  std::reverse(calls.begin(), calls.end());
+  for (const Dwarf_Die& call : calls) {
+    frames.back().function = qualified_name(call);
     frames.back().inlined = true;
-    frames.push_back(place_of_call(unit, *call));
+    frames.push_back(place_of_call(unit, call));
   }
   frames.back().function = qualified_name(functions.front());
   return frames;
