@@ -17,7 +17,8 @@ struct ReportOptions {
   bool verbose = false;
 };
 
-// The console first, then each report. Throws UsageError for a report that cannot be written.
+// The console first, then the reports. Throws UsageError for a report that cannot be written.
+// One that fails later throws std::system_error from RunFinished, once the others are complete.
 std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& options);
 
 }  // namespace cordon

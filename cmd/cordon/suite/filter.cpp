@@ -1,0 +1,251 @@
+#include "suite/filter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr int deepest_nesting = 64;
+constexpr std::string_view spaces = " \t\r\n";
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+std::size_t after_character(std::string_view text, std::size_t at) {
+  ++at;
+  while (at < text.size() && continues_character(text[at])) ++at;
+  return at;
+}
+
+struct Symbol {
+  enum class Kind : std::uint8_t { literal, any_character, any_text };
+  Kind kind = Kind::literal;
+  char byte = 0;
+};
+
+using Glob = std::vector<Symbol>;
+
+// Only the latest * is ever retried, which bounds the work by the product of the two lengths.
+bool matches(const Glob& glob, std::string_view text) {
+  std::size_t next = 0;
+  std::size_t at = 0;
+  std::optional<std::size_t> after_star;
+  std::size_t star_end = 0;
+  const auto next_is = [&](Symbol::Kind kind) { return next < glob.size() && glob[next].kind == kind; };
+  while (at < text.size()) {
+    if (next_is(Symbol::Kind::any_text)) {
+      after_star = ++next;
+      star_end = at;
+    } else if (next_is(Symbol::Kind::any_character)) {
+      ++next;
+      at = after_character(text, at);
+    } else if (next_is(Symbol::Kind::literal) && glob[next].byte == text[at]) {
+      ++next;
+      ++at;
+    } else if (after_star) {
+      next = *after_star;
+      at = ++star_end;
+    } else {
+      return false;
+    }
+  }
+  while (next_is(Symbol::Kind::any_text)) ++next;
+  return next == glob.size();
+}
+
+bool matches_suite(const Glob& glob, std::string_view suite) {
+  const std::size_t slash = suite.rfind('/');
+  return matches(glob, suite) || (slash != std::string_view::npos && matches(glob, suite.substr(slash + 1)));
+}
+
+}  // namespace
+
+struct Filter::Node {
+  enum class Kind : std::uint8_t { name, suite, tag, negation, all, any };
+  Kind kind = Kind::name;
+  Glob glob;
+  std::vector<Node> operands;
+};
+
+namespace {
+
+using Node = Filter::Node;
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : text_(text) { skip(0); }
+
+  Node parse() {
+    if (at_end()) refuse(0, "the expression is empty");
+    Node root = alternatives(0);
+    if (!at_end()) refuse(at_, "this ) closes nothing");
+    return root;
+  }
+
+ private:
+  Node alternatives(int depth) {
+    Node any{Node::Kind::any};
+    any.operands.push_back(conjunction(depth));
+    while (take("or")) any.operands.push_back(conjunction(depth));
+    if (!at_end() && text_[at_] != ')') {
+      refuse(at_, "two terms stand side by side; join them with `or` or `and`, or put quotes round a single name");
+    }
+    return any;
+  }
+
+  Node conjunction(int depth) {
+    Node all{Node::Kind::all};
+    all.operands.push_back(operand(depth));
+    while (take("and")) all.operands.push_back(operand(depth));
+    return all;
+  }
+
+  Node operand(int depth) {
+    const std::size_t start = at_;
+    if (depth > deepest_nesting) refuse(start, fmt::format("brackets and `not` nest deeper than {}", deepest_nesting));
+    if (take("not")) {
+      Node negation{Node::Kind::negation};
+      negation.operands.push_back(operand(depth + 1));
+      return negation;
+    }
+    if (at_end() || text_[at_] == ')' || sees("and") || sees("or")) refuse(start, "a term is missing");
+    if (text_[at_] != '(') return term();
+    skip(1);
+    Node inner = alternatives(depth + 1);
+    if (at_end()) refuse(start, "this ( is never closed");
+    skip(1);
+    return inner;
+  }
+
+  Node term() {
+    const std::size_t start = at_;
+    if (take_prefix("status:"))
+      refuse(start, "`status:` needs the results of an earlier run, and no history is stored");
+    const std::optional<Node::Kind> field = take_field();
+    Glob glob = word();
+    if (glob.empty()) refuse(start, "this term has no text to match");
+    const auto is_literal = [](Symbol symbol) { return symbol.kind == Symbol::Kind::literal; };
+    if (!field && std::all_of(glob.begin(), glob.end(), is_literal)) {
+      glob.insert(glob.begin(), {Symbol::Kind::any_text});
+      glob.push_back({Symbol::Kind::any_text});
+    }
+    return {field.value_or(Node::Kind::name), std::move(glob)};
+  }
+
+  std::optional<Node::Kind> take_field() {
+    if (take_prefix("name:")) return Node::Kind::name;
+    if (take_prefix("suite:")) return Node::Kind::suite;
+    if (take_prefix("tag:")) return Node::Kind::tag;
+    return std::nullopt;
+  }
+
+  // Quoted and unquoted pieces that touch make one word, as in a shell.
+  Glob word() {
+    Glob glob;
+    for (; !ends_word(at_); ++at_) {
+      const char byte = text_[at_];
+      if (byte == '\'' || byte == '"') {
+        const std::size_t closing = text_.find(byte, at_ + 1);
+        if (closing == std::string_view::npos) refuse(at_, "this quote is never closed");
+        while (++at_ < closing) glob.push_back({Symbol::Kind::literal, text_[at_]});
+      } else if (byte == '*') {
+        glob.push_back({Symbol::Kind::any_text});
+      } else if (byte == '?') {
+        glob.push_back({Symbol::Kind::any_character});
+      } else {
+        glob.push_back({Symbol::Kind::literal, byte});
+      }
+    }
+    skip(0);
+    return glob;
+  }
+
+  // A second colon makes it a C++ name, such as tag::parses.
+  bool take_prefix(std::string_view prefix) {
+    if (!rest().starts_with(prefix) || rest().substr(prefix.size()).starts_with(':')) return false;
+    at_ += prefix.size();
+    return true;
+  }
+
+  bool take(std::string_view keyword) {
+    if (!sees(keyword)) return false;
+    skip(keyword.size());
+    return true;
+  }
+
+  void skip(std::size_t bytes) { at_ = std::min(text_.find_first_not_of(spaces, at_ + bytes), text_.size()); }
+
+  [[nodiscard]] bool sees(std::string_view keyword) const {
+    return rest().starts_with(keyword) && ends_word(at_ + keyword.size());
+  }
+
+  [[nodiscard]] bool ends_word(std::size_t at) const {
+    return at == text_.size() || text_[at] == '(' || text_[at] == ')' || spaces.find(text_[at]) != std::string::npos;
+  }
+
+  [[nodiscard]] bool at_end() const { return at_ == text_.size(); }
+  [[nodiscard]] std::string_view rest() const { return text_.substr(at_); }
+
+  [[noreturn]] void refuse(std::size_t at, std::string_view mistake) const {
+    constexpr std::size_t excerpt_bytes = 24;
+    const std::string_view before = text_.substr(0, at);
+    const auto column = 1 + std::count_if(before.begin(), before.end(), [](char c) { return !continues_character(c); });
+    const std::string_view excerpt = text_.substr(at, after_character(text_, at + excerpt_bytes) - at);
+    const std::string place = excerpt.empty() ? "the end" : fmt::format("`{}`", excerpt);
+    throw UsageError(fmt::format("bad filter at column {} ({}): {}", column, place, mistake));
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+};
+
+enum class Truth : std::uint8_t { no, maybe, yes };
+
+Truth truth_of(bool fact) { return fact ? Truth::yes : Truth::no; }
+
+// Without a candidate, only the suite is known.
+Truth evaluate(const Node& node, std::string_view suite, const Candidate* candidate) {
+  switch (node.kind) {
+    case Node::Kind::suite: return truth_of(matches_suite(node.glob, suite));
+    case Node::Kind::name: return candidate != nullptr ? truth_of(matches(node.glob, candidate->name)) : Truth::maybe;
+    case Node::Kind::tag:
+      if (candidate == nullptr) return Truth::maybe;
+      return truth_of(std::any_of(candidate->tags.begin(), candidate->tags.end(),
+                                  [&](const std::string& tag) { return matches(node.glob, tag); }));
+    case Node::Kind::negation: {
+      const Truth inner = evaluate(node.operands.front(), suite, candidate);
+      return inner == Truth::maybe ? inner : truth_of(inner == Truth::no);
+    }
+    case Node::Kind::all:
+    case Node::Kind::any: break;
+  }
+  const Truth decisive = truth_of(node.kind == Node::Kind::any);
+  Truth result = truth_of(node.kind == Node::Kind::all);
+  for (const Node& operand : node.operands) {
+    const Truth truth = evaluate(operand, suite, candidate);
+    if (truth == decisive) return truth;
+    if (truth == Truth::maybe) result = truth;
+  }
+  return result;
+}
+
+}  // namespace
+
+Filter::Filter(std::string_view expression) : root_(std::make_shared<const Node>(Parser(expression).parse())) {}
+
+bool Filter::selects(const Candidate& candidate) const {
+  return !root_ || evaluate(*root_, candidate.suite, &candidate) == Truth::yes;
+}
+
+bool Filter::may_select_from(std::string_view suite) const {
+  return !root_ || evaluate(*root_, suite, nullptr) != Truth::no;
+}
+
+}  // namespace cordon

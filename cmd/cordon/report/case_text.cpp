@@ -1,0 +1,237 @@
+#include "report/case_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "report/stack_text.hpp"
+#include "report/text.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::size_t message_lines = 60;
+constexpr std::size_t output_lines = 20;
+constexpr std::size_t sanitizer_output_lines = 100;
+constexpr std::size_t widest_line = 400;
+constexpr std::size_t longest_headline = 100;
+constexpr std::size_t leaks_shown = 10;
+constexpr std::size_t recap_cases = 10;
+
+constexpr std::string_view red = "1;31";
+constexpr std::string_view green = "32";
+constexpr std::string_view yellow = "33";
+constexpr std::string_view magenta = "1;35";
+
+std::string painted(std::string_view text, std::string_view colour, const TextStyle& style) {
+  return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
+}
+
+std::string_view colour_of(const CaseResult& result) {
+  if (result.status() == Status::failed) return red;
+  if (result.status() == Status::unresolved) return magenta;
+  return result.status() == Status::passed && !result.flaky ? green : yellow;
+}
+
+std::string heading(std::string_view suite, const CaseResult& result, const TextStyle& style) {
+  std::string label = fmt::format("{:10}", result.flaky ? "flaky" : name_of(result.status()));
+  for (char& letter : label) letter = static_cast<char>(std::toupper(letter));
+  return fmt::format("{}  {}  {}", painted(label, colour_of(result), style), printable(suite), printable(result.name));
+}
+
+bool is_fault(Status status) { return status == Status::failed || status == Status::unresolved; }
+
+bool went_wrong(const Attempt& attempt) { return is_fault(attempt.verdict.status); }
+
+// "crashed in test"
+std::string what_happened(const Verdict& verdict) {
+  const bool crashed = verdict.cause == Cause::crash && verdict.status == Status::unresolved;
+  std::string text(crashed ? "crashed" : name_of(verdict.cause));
+  if (!text.empty() && verdict.stage != Stage::unknown) text += fmt::format(" in {}", name_of(verdict.stage));
+  return text;
+}
+
+struct Account {
+  std::string headline;
+  std::string_view details;  // the rest of the message
+};
+
+// A short first line joins the verdict, unless it opens a failure's text.
+Account account_of(const Verdict& verdict) {
+  const std::string_view message = verdict.message;
+  const std::string_view first = first_line(message);
+  std::string headline = what_happened(verdict);
+  const bool opens_failure = is_fault(verdict.status) && (verdict.cause == Cause::assertion || first.starts_with('/'));
+  if (first.empty() || first.size() > longest_headline || opens_failure) return {std::move(headline), message};
+  headline += (headline.empty() ? "" : ": ") + printable(first);
+  const std::size_t line_end = message.find('\n');
+  return {std::move(headline), line_end == std::string_view::npos ? "" : message.substr(line_end + 1)};
+}
+
+std::string shown_line(std::string_view line, const TextStyle& style) {
+  const std::string text = printable_block(line);
+  return style.verbose ? text : fitted(text, widest_line);
+}
+
+// Shortens the path in "/path/file.cpp:12: ...".
+std::string with_short_path(std::string_view line, const TextStyle& style) {
+  const std::size_t colon = line.find(':');
+  if (colon == std::string_view::npos || line.find_first_of("0123456789", colon) != colon + 1) return std::string(line);
+  return short_path(line.substr(0, colon), style.folder).append(line.substr(colon));
+}
+
+std::string message_text(std::string_view message, const TextStyle& style) {
+  const std::vector<std::string_view> lines = lines_of(message);
+  const std::size_t shown = style.verbose ? lines.size() : std::min(lines.size(), message_lines);
+  std::string text;
+  for (const std::string_view line : std::span(lines).first(shown)) {
+    text += fmt::format("    {}\n", shown_line(with_short_path(line, style), style));
+  }
+  if (shown < lines.size()) {
+    text += fmt::format("    ({}; --verbose shows all)\n", counted(lines.size() - shown, "more line"));
+  }
+  return text;
+}
+
+std::string tail_text(std::string_view stream, std::string_view output, std::size_t most, const TextStyle& style) {
+  if (output.empty()) return {};
+  const std::vector<std::string_view> lines = lines_of(output);
+  const std::size_t shown = style.verbose ? lines.size() : std::min(lines.size(), most);
+  std::string text = fmt::format("    {}", stream);
+  if (shown < lines.size()) text += fmt::format(", last {} of {} lines", shown, grouped(lines.size()));
+  text += ":\n";
+  for (const std::string_view line : std::span(lines).last(shown)) {
+    text += fmt::format("      | {}\n", shown_line(line, style));
+  }
+  return text;
+}
+
+std::string evidence_text(const CaseResult& result, const Attempt& attempt, const TextStyle& style) {
+  std::string text = console_stacks(attempt.stacks, style.folder, style.verbose);
+  const bool placed = !text.empty() || attempt.verdict.message.find(file_name(result.file)) != std::string::npos;
+  if (!placed && result.line != 0) {
+    text += fmt::format("    declared at {}:{}\n", printable(short_path(result.file, style.folder)), result.line);
+  }
+  if (!attempt.why_no_stack.empty()) text += fmt::format("    no stack: {}\n", printable(attempt.why_no_stack));
+  const std::size_t error_lines = attempt.verdict.cause == Cause::sanitizer ? sanitizer_output_lines : output_lines;
+  return text + tail_text("stdout", attempt.out, output_lines, style) +
+         tail_text("stderr", attempt.err, error_lines, style);
+}
+
+// A flaky pass is explained by its first bad attempt.
+std::string attempts_text(const CaseResult& result, const TextStyle& style) {
+  const auto& attempts = result.attempts;
+  const auto first_bad = std::find_if(attempts.begin(), attempts.end(), went_wrong);
+  if (attempts.size() == 1 || first_bad == attempts.end()) return {};
+  if (!result.flaky) {
+    return fmt::format("    {} of {} attempts went wrong\n", std::count_if(first_bad, attempts.end(), went_wrong),
+                       attempts.size());
+  }
+  const Account account = account_of(first_bad->verdict);
+  return fmt::format("    attempt {} {}: {}\n{}{}", first_bad - attempts.begin() + 1,
+                     name_of(first_bad->verdict.status), account.headline, message_text(account.details, style),
+                     evidence_text(result, *first_bad, style));
+}
+
+std::string leaks_text(const CaseResult& result, const TextStyle& style) {
+  std::string text;
+  std::size_t count = 0;
+  for (const Attempt& attempt : result.attempts) {
+    for (const LeakedProcess& process : attempt.leaked) {
+      if (++count > leaks_shown && !style.verbose) continue;
+      text += fmt::format("    leaked process {}, killed: {}\n", process.pid,
+                          shown_line(printable(process.command), style));
+    }
+  }
+  if (count > leaks_shown && !style.verbose)
+    text += fmt::format("    ({} more leaked)\n", grouped(count - leaks_shown));
+  return text;
+}
+
+std::string advice_text(const CaseResult& result, const TextStyle& style) {
+  const Launch& launch = result.attempt().launch;
+  std::string text;
+  if (style.verbose && launch.route != Route::none) {
+    text = fmt::format("    launch: {}", name_of(launch.route));
+    text += launch.reason.empty() ? "\n" : fmt::format(" ({})\n", printable(launch.reason));
+  }
+  for (const std::string& note : result.notes) text += fmt::format("    note: {}\n", printable(note));
+  const bool forked = launch.route == Route::fork_before_main || launch.route == Route::fork_at_case;
+  if (forked && went_wrong(result.attempt())) text += "    it ran in a fork; to rule that out, add --launch exec\n";
+  return text;
+}
+
+std::string recap_text(const RunResult& run, const Counts& counts, const TextStyle& style) {
+  const std::size_t bad = counts[Status::unresolved] + counts[Status::failed] + counts[Status::blocked];
+  if (bad < 2) return {};
+  std::string text;
+  std::size_t shown = 0;
+  for (const Status status : {Status::unresolved, Status::failed, Status::blocked}) {
+    for (const SuiteResult& suite : run.suites) {
+      for (const CaseResult& result : suite.cases) {
+        if (result.status() != status || shown == recap_cases) continue;
+        ++shown;
+        text += fmt::format("  {}   {}\n", heading(suite.name, result, style), what_happened(result.attempt().verdict));
+      }
+    }
+  }
+  if (shown < bad) text += fmt::format("  and {} more\n", grouped(bad - shown));
+  return "Did not pass:\n" + text + '\n';
+}
+
+}  // namespace
+
+bool deserves_attention(const CaseResult& result) {
+  return is_bad(result.status()) || result.flaky || !result.notes.empty() ||
+         std::any_of(result.attempts.begin(), result.attempts.end(),
+                     [](const Attempt& attempt) { return !attempt.leaked.empty(); });
+}
+
+std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style) {
+  const Attempt& attempt = result.attempt();
+  Account account = account_of(attempt.verdict);
+  if (result.flaky) account.headline = fmt::format("passed on attempt {}", result.deciding + 1);
+  std::string text = heading(suite, result, style);
+  if (!account.headline.empty()) text += "   " + account.headline;
+  if (attempt.launch.route != Route::none) text += "   " + readable(attempt.duration);
+  text += '\n';
+  if (is_bad(result.status()) || style.verbose) text += message_text(account.details, style);
+  if (went_wrong(attempt)) text += evidence_text(result, attempt, style);
+  text += attempts_text(result, style) + leaks_text(result, style) + advice_text(result, style);
+  if (went_wrong(attempt) || result.flaky) text += '\n';
+  return text;
+}
+
+std::string counts_text(const Counts& counts) {
+  std::string text;
+  for (const Status status : all_statuses) {
+    if (counts[status] == 0) continue;
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", grouped(counts[status]), name_of(status));
+  }
+  return text;
+}
+
+std::string run_text(const RunResult& run, const TextStyle& style) {
+  const Counts counts = run.counts();
+  std::size_t flaky = 0;
+  std::size_t filtered_out = 0;
+  for (const SuiteResult& suite : run.suites) {
+    filtered_out += suite.filtered_out;
+    for (const CaseResult& result : suite.cases) flaky += result.flaky ? 1 : 0;
+  }
+  std::string text = recap_text(run, counts, style);
+  if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));
+  if (flaky > 0) text += fmt::format("{} passed only on a retry.\n", counted(flaky, "flaky case"));
+  if (run.signal != 0) {
+    text += fmt::format("The run was cancelled by signal {} ({}).\n", run.signal, strsignal(run.signal));
+  } else if (counts.total() == counts[Status::filtered]) {
+    text += "No case was selected.\n";
+  }
+  const std::string summary =
+      fmt::format("{} in {}", counts.total() == 0 ? "0 cases" : counts_text(counts), readable(run.duration));
+  return text + painted(summary, exit_status(run) == 0 ? green : red, style) + '\n';
+}
+
+}  // namespace cordon

@@ -1,0 +1,29 @@
+// What the console says about a finished case and a finished run.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "run/result.hpp"
+
+namespace cordon {
+
+struct TextStyle {
+  bool colour = false;
+  bool verbose = false;
+  std::string folder;  // paths are shown relative to it
+};
+
+// Whether there is more to say about the case than its status.
+bool deserves_attention(const CaseResult& result);
+
+// The verdict on one line; then the place, the evidence and the next step.
+std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style);
+
+// A recap of the bad cases, then the summary line.
+std::string run_text(const RunResult& run, const TextStyle& style);
+
+// "1,053 passed, 1 unresolved"
+std::string counts_text(const Counts& counts);
+
+}  // namespace cordon

@@ -1,0 +1,13 @@
+// The observer that a person reads: a progress bar on a terminal, plain lines in a pipe.
+#pragma once
+
+#include <memory>
+
+#include "run/events.hpp"
+
+namespace cordon {
+
+// Borrows the descriptor. Reads TERM, NO_COLOR and the current folder once.
+std::unique_ptr<Observer> make_console(int descriptor, bool verbose);
+
+}  // namespace cordon

@@ -1,0 +1,14 @@
+// The JSON report and the lines of the event stream, which describe a case in the same way.
+#pragma once
+
+#include "report/output.hpp"
+#include "run/events.hpp"
+
+namespace cordon {
+
+void write_json(const RunResult& run, Output& output);
+
+// One line, or nothing for an event that only paces the observers.
+void write_json_event(const Event& event, Duration now, Output& output);
+
+}  // namespace cordon

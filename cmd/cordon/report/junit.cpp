@@ -1,0 +1,140 @@
+#include "report/junit.hpp"
+
+#include <fmt/format.h>
+
+#include <pugixml.hpp>
+
+#include "report/stack_text.hpp"
+#include "report/text.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::size_t longest_message_attribute = 1000;
+
+class StringWriter : public pugi::xml_writer {
+ public:
+  void write(const void* data, std::size_t size) override { text.append(static_cast<const char*>(data), size); }
+  std::string text;
+};
+
+std::string text_of(pugi::xml_node element, unsigned depth, unsigned flags = pugi::format_indent) {
+  StringWriter writer;
+  element.print(writer, "  ", flags, pugi::encoding_utf8, depth);
+  return std::move(writer.text);
+}
+
+// Lets an element's children be written one at a time.
+std::string opening_tag(pugi::xml_node childless, unsigned depth) {
+  const std::string whole = text_of(childless, depth, pugi::format_indent | pugi::format_no_empty_element_tags);
+  return whole.substr(0, whole.rfind("</")) + '\n';
+}
+
+// pugixml escapes markup, but passes on bytes that XML forbids.
+void set(pugi::xml_node element, const char* attribute, std::string_view bytes) {
+  element.append_attribute(attribute) = printable(bytes).c_str();
+}
+
+void add_text(pugi::xml_node parent, const char* name, std::string_view bytes) {
+  if (!bytes.empty()) parent.append_child(name).text() = printable_block(bytes).c_str();
+}
+
+// The schema allows three decimals at most.
+void set_time(pugi::xml_node element, Duration duration) {
+  set(element, "time", fmt::format("{:.3f}", seconds_of(duration)));
+}
+
+void set_counts(pugi::xml_node element, const Counts& counts) {
+  element.append_attribute("tests") = counts.total();
+  element.append_attribute("failures") = counts[Status::failed];
+  element.append_attribute("errors") = counts[Status::unresolved] + counts[Status::blocked];
+}
+
+std::string evidence(const Attempt& attempt) {
+  std::string text = attempt.verdict.message;
+  if (!text.empty() && !text.ends_with('\n')) text += '\n';
+  if (attempt.verdict.stage != Stage::unknown) text += fmt::format("stage: {}\n", name_of(attempt.verdict.stage));
+  text += whole_stacks(attempt.stacks);
+  if (!attempt.why_no_stack.empty()) text += fmt::format("no stack: {}\n", attempt.why_no_stack);
+  return text;
+}
+
+pugi::xml_node add_verdict(pugi::xml_node testcase, const char* name, const Verdict& verdict) {
+  pugi::xml_node element = testcase.append_child(name);
+  const std::string_view type = verdict.cause == Cause::none ? name_of(verdict.status) : name_of(verdict.cause);
+  set(element, "type", type);
+  const std::string_view message =
+      verdict.message.empty() ? type : whole_characters(verdict.message, longest_message_attribute);
+  element.append_attribute("message") = printable_block(message).c_str();
+  return element;
+}
+
+void add_output(pugi::xml_node parent, const Attempt& attempt) {
+  add_text(parent, "system-out", attempt.out);
+  add_text(parent, "system-err", attempt.err);
+}
+
+bool is_error(Status status) { return status == Status::unresolved || status == Status::blocked; }
+
+void add_other_attempts(pugi::xml_node testcase, const CaseResult& result) {
+  const std::string outcome = is_bad(result.status()) ? "rerun" : "flaky";
+  for (const Attempt& attempt : result.attempts) {
+    const Status status = attempt.verdict.status;
+    if (&attempt == &result.attempt() || (status != Status::failed && !is_error(status))) continue;
+    const std::string name = outcome + (is_error(status) ? "Error" : "Failure");
+    const pugi::xml_node element = add_verdict(testcase, name.c_str(), attempt.verdict);
+    add_text(element, "stackTrace", evidence(attempt));
+    add_output(element, attempt);
+  }
+}
+
+void write_case(std::string_view suite, const CaseResult& result, Output& output) {
+  const Attempt& attempt = result.attempt();
+  pugi::xml_document document;
+  const pugi::xml_node testcase = document.append_child("testcase");
+  set(testcase, "name", result.name);
+  set(testcase, "classname", suite);
+  set_time(testcase, attempt.duration);
+  if (result.status() == Status::failed || is_error(result.status())) {
+    const char* name = is_error(result.status()) ? "error" : "failure";
+    add_verdict(testcase, name, attempt.verdict).text() = printable_block(evidence(attempt)).c_str();
+  } else if (result.status() != Status::passed) {
+    add_verdict(testcase, "skipped", attempt.verdict);
+  }
+  add_other_attempts(testcase, result);
+  add_output(testcase, attempt);
+  output.write(text_of(testcase, 2));
+}
+
+void write_suite(const SuiteResult& suite, std::string_view timestamp, Output& output) {
+  const Counts counts = suite.counts();
+  Duration total{};
+  for (const CaseResult& result : suite.cases) total += result.attempt().duration;
+  pugi::xml_document document;
+  pugi::xml_node element = document.append_child("testsuite");
+  set(element, "name", suite.name);
+  set_counts(element, counts);
+  element.append_attribute("skipped") = counts[Status::skipped] + counts[Status::filtered] + counts[Status::not_run];
+  set_time(element, total);
+  set(element, "timestamp", timestamp);
+  output.write(opening_tag(element, 1));
+  for (const CaseResult& result : suite.cases) write_case(suite.name, result, output);
+  output.write("  </testsuite>\n");
+}
+
+}  // namespace
+
+void write_junit(const RunResult& run, Output& output) {
+  pugi::xml_document document;
+  const pugi::xml_node root = document.append_child("testsuites");
+  set(root, "name", "cordon");
+  set_counts(root, run.counts());
+  set_time(root, run.duration);
+  output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+  output.write(opening_tag(root, 0));
+  const std::string timestamp = utc_timestamp(run.started);
+  for (const SuiteResult& suite : run.suites) write_suite(suite, timestamp, output);
+  output.write("</testsuites>\n");
+}
+
+}  // namespace cordon

@@ -1,0 +1,118 @@
+#include "report/reports.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <exception>
+#include <optional>
+#include <system_error>
+
+#include "report/console.hpp"
+#include "report/destination.hpp"
+#include "report/json.hpp"
+#include "report/junit.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+bool ends_run(const Event& event) { return std::holds_alternative<event::RunFinished>(event); }
+
+class FinalReport : public Observer {
+ public:
+  using Writer = void (*)(const RunResult&, Output&);
+
+  FinalReport(Destination destination, Writer write) : destination_(std::move(destination)), write_(write) {}
+
+  void observe(const Event& event, Duration /*now*/) override {
+    if (!ends_run(event)) return;
+    destination_.replace([&](Output& output) { write_(std::get<event::RunFinished>(event).result, output); });
+  }
+
+ private:
+  Destination destination_;
+  Writer write_;
+};
+
+// Takes the old file's place at the first event, so that it can be followed while it grows.
+class EventStream : public Observer {
+ public:
+  explicit EventStream(Destination destination) : destination_(std::move(destination)) {}
+
+  void observe(const Event& event, Duration now) override {
+    if (!output_) {
+      file_ = destination_.replace([](Output& /*empty*/) {});
+      output_.emplace(file_.get());
+    }
+    write_json_event(event, now, *output_);
+    if (std::holds_alternative<event::Tick>(event) || std::holds_alternative<event::Suspending>(event))
+      output_->flush();
+    if (ends_run(event)) output_->finish("writing " + destination_.label());
+  }
+
+ private:
+  Destination destination_;
+  Descriptor file_;
+  std::optional<Output> output_;
+};
+
+// A report that cannot be written costs neither the run nor another report: its error waits for the end.
+class Reports : public Observer {
+ public:
+  void add(std::unique_ptr<Observer> report) { reports_.push_back(std::move(report)); }
+
+  void observe(const Event& event, Duration now) override {
+    for (std::unique_ptr<Observer>& report : reports_) {
+      try {
+        if (report) report->observe(event, now);
+      } catch (const std::system_error&) {
+        if (!first_error_) first_error_ = std::current_exception();
+        report.reset();
+      }
+    }
+    if (first_error_ && ends_run(event)) std::rethrow_exception(first_error_);
+  }
+
+ private:
+  std::vector<std::unique_ptr<Observer>> reports_;
+  std::exception_ptr first_error_;
+};
+
+std::optional<Destination> destination_of(std::string_view option, const std::string& path) {
+  if (path.empty()) return std::nullopt;
+  return Destination(option, path);
+}
+
+void refuse_collision(const std::optional<Destination>& one, const std::optional<Destination>& other) {
+  if (one && other && one->collides_with(*other)) {
+    throw UsageError(
+        fmt::format("{} and {} go to the same place; give each its own file", one->label(), other->label()));
+  }
+}
+
+bool takes_standard_output(const std::optional<Destination>& report) { return report && report->is_standard_output(); }
+
+}  // namespace
+
+std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& options) {
+  std::optional<Destination> json = destination_of("--json", options.json);
+  std::optional<Destination> junit = destination_of("--junit", options.junit);
+  std::optional<Destination> events = destination_of("--events", options.events);
+  refuse_collision(json, junit);
+  refuse_collision(json, events);
+  refuse_collision(junit, events);
+  const bool taken = takes_standard_output(json) || takes_standard_output(junit) || takes_standard_output(events);
+
+  auto reports = std::make_unique<Reports>();
+  if (json) reports->add(std::make_unique<FinalReport>(std::move(*json), write_json));
+  if (junit) reports->add(std::make_unique<FinalReport>(std::move(*junit), write_junit));
+  // Last, so that whoever waits for its final line finds the other reports in place.
+  if (events) reports->add(std::make_unique<EventStream>(std::move(*events)));
+
+  std::vector<std::unique_ptr<Observer>> observers;
+  observers.push_back(make_console(taken ? STDERR_FILENO : STDOUT_FILENO, options.verbose));
+  observers.push_back(std::move(reports));
+  return observers;
+}
+
+}  // namespace cordon

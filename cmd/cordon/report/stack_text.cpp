@@ -1,0 +1,229 @@
+#include "report/stack_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <initializer_list>
+#include <limits>
+#include <vector>
+
+#include "isolation/descriptor.hpp"
+#include "report/text.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+constexpr std::size_t first_thread_frames = 30;
+constexpr std::size_t other_thread_frames = 4;
+constexpr std::size_t other_threads = 8;
+constexpr std::size_t widest_aligned_function = 48;
+constexpr std::size_t widest_line = 160;
+constexpr std::uintmax_t largest_source_file = std::uintmax_t{8} << 20U;
+
+using Words = std::initializer_list<std::string_view>;
+
+bool starts_with_any(std::string_view text, Words prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](std::string_view word) { return text.starts_with(word); });
+}
+
+bool is_any(std::string_view text, Words words) { return std::find(words.begin(), words.end(), text) != words.end(); }
+
+// "void a::b<std::string>(int)" gives "a::b", so that types in a signature do not decide whose function it is.
+std::string bare_name(std::string_view function) {
+  std::string name;
+  int depth = 0;
+  for (const char byte : function) {
+    if (byte == '<' || (byte == '(' && (depth > 0 || name.empty() || name.ends_with("::")))) {
+      ++depth;
+    } else if (depth > 0) {
+      if (byte == '>' || byte == ')') --depth;
+    } else if (byte == '(' || name.ends_with("operator")) {
+      break;
+    } else if (byte == ' ') {
+      name.clear();
+    } else {
+      name += byte;
+    }
+  }
+  return name;
+}
+
+// Tests may themselves be declared in the framework's namespace.
+bool is_framework(const Frame& frame) {
+  const std::string name = bare_name(frame.function);
+  return starts_with_any(file_name(frame.module), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main."}) ||
+         (name.starts_with("testing::") && name.find("_Test::") == std::string::npos) || name == "RUN_ALL_TESTS";
+}
+
+// Names matter where the runtime is inlined or linked statically.
+bool is_runtime(const Frame& frame) {
+  const std::string name = bare_name(frame.function);
+  return starts_with_any(file_name(frame.module),
+                         {"libc.so", "libpthread.so", "libm.so", "ld-linux", "libstdc++.", "libc++.", "libc++abi.",
+                          "libgcc_s.", "libasan.", "libtsan.", "libubsan.", "libcordon-preload"}) ||
+         starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "__libc_", "__GI_", "__pthread_",
+                                "__assert_", "__run_exit_handlers", "_Unwind_"}) ||
+         is_any(name, {"_start", "start_thread", "clone3", "__clone3", "execute_native_thread_routine"});
+}
+
+// Never all of them.
+std::vector<bool> frames_to_hide(std::span<const Frame> frames) {
+  std::vector<bool> hidden;
+  bool inside_framework = false;
+  for (const Frame& frame : frames) {
+    const bool framework = is_framework(frame) || (inside_framework && bare_name(frame.function) == "main");
+    hidden.push_back(framework || is_runtime(frame));
+    inside_framework = framework;
+  }
+  if (std::find(hidden.begin(), hidden.end(), false) == hidden.end()) hidden.flip();
+  return hidden;
+}
+
+// Debug information can name anything, so only a regular file of a sane size is opened.
+std::string source_line(const Frame& frame) {
+  std::error_code not_regular;
+  const std::uintmax_t size = std::filesystem::file_size(frame.file, not_regular);
+  if (frame.line == 0 || not_regular || size == 0 || size > largest_source_file) return {};
+  const std::string source = read_file(frame.file).value_or("");
+  const std::vector<std::string_view> lines = lines_of(source);
+  if (frame.line > lines.size()) return {};
+  std::string_view line = lines[frame.line - 1];
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  return fmt::format("        {} | {}\n", frame.line, fitted(printable_block(line), widest_line));
+}
+
+std::string place_of(const Frame& frame, std::string_view folder) {
+  if (frame.file.empty()) {
+    if (frame.module.empty()) return fmt::format("{:#x}", frame.offset);
+    return fmt::format("{}+{:#x}", printable(file_name(frame.module)), frame.offset);
+  }
+  const std::string file = printable(short_path(frame.file, folder));
+  return frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
+}
+
+struct Layout {
+  std::string_view folder;
+  bool everything = true;
+  std::size_t most_frames = unlimited;
+  bool with_source = false;
+};
+
+struct ShownFrame {
+  std::size_t index;
+  std::string function;
+};
+
+// What stands for the frames that were folded or cut at `index`, whether that frame is shown or not.
+std::string folding_at(std::size_t index, const Frame& frame, std::span<const ShownFrame> shown) {
+  std::string text;
+  const auto in_cycle = std::count_if(shown.begin(), shown.end(), [&](const ShownFrame& earlier) {
+    return earlier.index <= index && earlier.index + frame.cycle > index;
+  });
+  if (frame.repeats > 1 && in_cycle > 0) {
+    const std::string subject = in_cycle == 1 ? "frame above occurs" : fmt::format("{} frames above occur", in_cycle);
+    text = fmt::format("    (the {} {} times in a row)\n", subject, grouped(frame.repeats));
+  }
+  if (frame.omitted_after > 0) text += fmt::format("    ({} omitted)\n", counted(frame.omitted_after, "frame"));
+  return text;
+}
+
+// Adds the number of frames that it hid to `hidden_count`.
+std::string frames_text(std::span<const Frame> frames, const Layout& layout, std::size_t& hidden_count) {
+  const std::vector<bool> foreign = frames_to_hide(frames);
+  std::vector<ShownFrame> shown;
+  std::size_t cut = 0;
+  std::size_t width = 0;
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    if (foreign[index] && !layout.everything) {
+      ++hidden_count;
+    } else if (shown.size() == layout.most_frames) {
+      ++cut;
+    } else {
+      const std::string function = frames[index].function.empty() ? "??" : printable(frames[index].function);
+      shown.push_back({index, fitted(function, layout.everything ? unlimited : widest_line)});
+      if (function.size() <= widest_aligned_function) width = std::max(width, function.size());
+    }
+  }
+
+  std::string text;
+  bool source_due = layout.with_source;
+  auto next = shown.begin();
+  for (std::size_t index = 0; index < frames.size() && (cut == 0 || next != shown.end()); ++index) {
+    const Frame& frame = frames[index];
+    if (next != shown.end() && next->index == index) {
+      text += fmt::format("    {:{}}  {}{}\n", next->function, width, place_of(frame, layout.folder),
+                          frame.inlined ? " (inlined)" : "");
+      ++next;
+      if (source_due && !foreign[index] && !frame.file.empty()) {
+        text += source_line(frame);
+        source_due = false;
+      }
+    }
+    if (frame.repeats > 1 || frame.omitted_after > 0) text += folding_at(index, frame, shown);
+  }
+  if (cut > 0) text += fmt::format("    ({})\n", counted(cut, "more frame"));
+  return text;
+}
+
+struct SameStack {
+  const Stack* first;
+  std::size_t others;
+};
+
+std::vector<SameStack> merged(std::span<const Stack> stacks) {
+  std::vector<SameStack> groups;
+  for (const Stack& stack : stacks) {
+    const auto same = std::find_if(groups.begin(), groups.end(),
+                                   [&](const SameStack& group) { return group.first->frames == stack.frames; });
+    if (same == groups.end()) {
+      groups.push_back({&stack, 0});
+    } else {
+      ++same->others;
+    }
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::string whole_stacks(std::span<const Stack> stacks) {
+  std::string text;
+  std::size_t hidden = 0;
+  for (const Stack& stack : stacks) {
+    text += fmt::format("{}:\n{}", printable(stack.title), frames_text(stack.frames, {}, hidden));
+  }
+  return text;
+}
+
+std::string console_stacks(std::span<const Stack> stacks, std::string_view folder, bool verbose) {
+  if (stacks.empty()) return {};
+  std::string text;
+  std::size_t hidden = 0;
+  if (verbose || stacks.size() > 1) text = fmt::format("  {}:\n", printable(stacks.front().title));
+  text +=
+      frames_text(stacks.front().frames, {folder, verbose, verbose ? unlimited : first_thread_frames, true}, hidden);
+
+  std::size_t groups_shown = 0;
+  std::size_t threads_cut = 0;
+  for (const SameStack& group : merged(stacks.subspan(1))) {
+    if (!verbose && ++groups_shown > other_threads) {
+      threads_cut += group.others + 1;
+      continue;
+    }
+    text += "  " + printable(group.first->title);
+    if (group.others > 0) text += fmt::format(" and {} more with the same stack", grouped(group.others));
+    text +=
+        ":\n" + frames_text(group.first->frames, {folder, verbose, verbose ? unlimited : other_thread_frames}, hidden);
+  }
+  if (threads_cut > 0) text += fmt::format("  ({}; --verbose shows all)\n", counted(threads_cut, "more thread"));
+  if (hidden > 0) {
+    text += fmt::format("    ({} hidden; --verbose shows {})\n", counted(hidden, "framework and libc frame"),
+                        hidden == 1 ? "it" : "them");
+  }
+  return text;
+}
+
+}  // namespace cordon
