@@ -1,0 +1,2 @@
+cordon_test(report_test SOURCES console_test.cpp reports_test.cpp
+            LIBRARIES cordon_report nlohmann_json::nlohmann_json pugixml::pugixml util)

@@ -1,0 +1,201 @@
+#include "report/reports.hpp"
+
+#include <sys/stat.h>
+
+#include <csignal>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <pugixml.hpp>
+
+#include "made_up.hpp"
+#include "report/text.hpp"
+#include "suite/usage_error.hpp"
+#include "support/catch.hpp"
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+class Redirect {
+ public:
+  Redirect(int stream, const Descriptor& to) : stream_(stream), saved_(dup(stream)) { dup2(to.get(), stream); }
+  Redirect(const Redirect&) = delete;
+  Redirect& operator=(const Redirect&) = delete;
+  ~Redirect() { dup2(saved_.get(), stream_); }
+
+ private:
+  int stream_;
+  Descriptor saved_;
+};
+
+// Redirects only during its own calls, so that Catch2 can still print.
+struct Reporter {
+  void open(const ReportOptions& options) {
+    const Redirect standard_output(STDOUT_FILENO, out);
+    const Redirect standard_error(STDERR_FILENO, err);
+    observers = make_observers(options);
+  }
+
+  void deliver(const Event& event) {
+    const Redirect standard_output(STDOUT_FILENO, out);
+    const Redirect standard_error(STDERR_FILENO, err);
+    for (const auto& observer : observers) observer->observe(event, 1s);
+  }
+
+  void report(const ReportOptions& options, const RunResult& run = run_of({case_of("A", Status::passed)})) {
+    open(options);
+    replay(run, [&](const Event& event) { deliver(event); });
+  }
+
+  WorkingFolder folder;
+  Descriptor out = make_memory_file("out");
+  Descriptor err = make_memory_file("err");
+  std::vector<std::unique_ptr<Observer>> observers;
+};
+
+std::string text_in(const char* path) { return read_file(path).value_or("missing"); }
+
+TEST_CASE_METHOD(Reporter, "JSON keeps the contract and leaves out what does not apply") {
+  CaseResult crash = case_of("Crash", Status::unresolved, Cause::crash, "SIGSEGV");
+  Attempt& attempt = crash.attempts.front();
+  attempt.verdict.stage = Stage::test;
+  attempt.launch.reason = "static";
+  attempt.leaked = {{42, "sleep 60"}};
+  attempt.stacks.push_back({"thread 1", {{"f()", "a.cpp", 8, "/build/suite", 16, true, 1, 9}, {}}});
+  RunResult run = run_of({crash, case_of("Off", Status::skipped), flaky_case(), hostile_case()});
+  run.suites[0].filtered_out = 3;
+  run.suites.push_back({"empty"});
+  report({.json = "r.json"}, run);
+
+  const Json json = Json::parse(text_in("r.json"));
+  CHECK(json.at("format") == 1);
+  CHECK(json.at("counts") == Json::parse(R"({"passed": 1, "unresolved": 2, "skipped": 1})"));
+  const Json& suite = json.at("suites").at(0);
+  CHECK(suite.at("status") == "error");
+  CHECK(suite.at("filtered_out") == 3);
+  const Json& cases = suite.at("cases");
+  CHECK(cases.at(0) == Json::parse(R"json({"name": "Crash", "status": "unresolved", "cause": "crash", "stage": "test",
+      "seconds": 0.004, "message": "SIGSEGV", "stdout": "", "stderr": "", "flaky": false, "launch": "exec",
+      "launch_reason": "static", "leaked": [{"pid": 42, "command": "sleep 60"}],
+      "stacks": [{"title": "thread 1", "frames": [{"function": "f()", "file": "a.cpp", "line": 8, "module": "suite",
+        "offset": 16, "inlined": true, "cycle": 1, "repeats": 9}, {"offset": 0}]}]})json"));
+  CHECK(cases.at(1) == Json::parse(R"({"name": "Off", "status": "skipped", "seconds": 0, "flaky": false})"));
+  CHECK(cases.at(2).at("attempts").at(0).at("status") == "failed");
+  CHECK(cases.at(2).at("attempts").size() == 2);
+  CHECK(cases.at(3).at("stdout") == hostile.substr(0, hostile.find('\xff')) + "\uFFFD\r.");
+}
+
+TEST_CASE_METHOD(Reporter, "JUnit maps every status, and holds any bytes as text") {
+  std::vector<CaseResult> cases{hostile_case(), flaky_case(), hostile_case()};
+  cases.back().attempts.push_back(hostile_case().attempt());
+  for (const Status status : all_statuses) cases.push_back(case_of(std::string(name_of(status)), status));
+  RunResult run = run_of(cases, hostile);
+  run.duration = 100h + 1234567us;
+  report({.junit = "r.xml"}, run);
+
+  const std::string text = text_in("r.xml");
+  CHECK(printable_block(text) == text);
+  pugi::xml_document document;
+  REQUIRE(document.load_string(text.c_str()));
+  const auto value = [&](const char* path) { return pugi::xpath_query(path).evaluate_string(document); };
+  CHECK(value("count(//testcase)") == "10");
+  CHECK(value("count(//testcase[failure])") == "1");
+  CHECK(value("count(//testcase[error])") == "4");
+  CHECK(value("count(//testcase[skipped])") == "3");
+  CHECK(value("concat(//testsuite/@errors, ' ', //testsuite/@skipped, ' ', /testsuites/@time)") == "4 3 360001.235");
+  CHECK(value("//testcase[1]/@name") == hostile_shown);
+  CHECK(has(value("//testcase[1]/error"), std::string(hostile_shown) + "+0x0"));
+  CHECK(value("//testcase[2]/flakyFailure/@type") == "assertion");
+  CHECK(value("//testcase[3]/rerunError/system-out") == hostile_shown);
+}
+
+TEST_CASE_METHOD(Reporter, "events can be read by the next tick") {
+  open({.events = "r.jsonl"});
+  deliver(event::RunStarted{2});
+  deliver(event::CaseFinished{"suite", hostile_case()});
+  deliver(event::Tick{});
+  const std::string text = text_in("r.jsonl");
+  const std::vector<std::string_view> lines = lines_of(text);
+  REQUIRE(lines.size() == 2);
+  CHECK(Json::parse(lines[0]) == Json::parse(R"({"event": "run-started", "time": 1, "format": 1, "slots": 2})"));
+  CHECK(Json::parse(lines[1]).at("case").at("cause") == "crash");
+  deliver(event::RunFinished{{}});
+  CHECK(Json::parse(text_in("r.jsonl").substr(text.size())).at("exit_status") == 3);
+}
+
+TEST_CASE_METHOD(Reporter, "a report on standard output moves the console aside") {
+  report({.json = GENERATE("-"s, "/dev/stdout"s), .junit = "/dev/null", .events = "/dev/null"});
+  CHECK(Json::parse(contents(out)).at("format") == 1);
+  CHECK(has(contents(err), "1 passed"));
+}
+
+TEST_CASE_METHOD(Reporter, "an unwritable report is refused at once, and old reports stay") {
+  std::ofstream("old") << "old";
+  fs::create_symlink("old", "link");
+  fs::create_symlink("loop", "loop");
+  for (const char* path : {"missing/r", "missing/", ".", "old/r", "loop", "old", "./link"}) {
+    CAPTURE(path);
+    CHECK_THROWS_AS(open({.json = path, .events = "old"}), UsageError);
+  }
+  CHECK_THROWS_AS(open({.json = "-", .junit = "-"}), UsageError);
+  CHECK_THROWS_AS(open({.json = "new", .junit = "./new"}), UsageError);
+  fs::permissions("old", fs::perms::owner_read);
+  if (geteuid() != 0) CHECK_THROWS_AS(open({.json = "old"}), UsageError);
+  CHECK(text_in("old") == "old");
+  CHECK(folder.entries() == 3);
+}
+
+TEST_CASE_METHOD(Reporter, "a file is replaced whole, behind its link and with its permissions") {
+  std::ofstream("old") << "old";
+  const auto permissions = fs::perms::owner_all | fs::perms::group_read;
+  fs::permissions("old", permissions);
+  fs::create_symlink("old", "link");
+  fs::create_symlink("new", "dangling");
+  const Descriptor reader(::open("old", O_RDONLY | O_CLOEXEC));
+  open({.json = "link", .junit = "dangling"});
+  deliver(event::RunStarted{1});
+  CHECK(text_in("old") == "old");
+  CHECK(folder.entries() == 3);
+  deliver(event::RunFinished{{}});
+  CHECK(contents(reader) == "old");
+  CHECK(Json::accept(text_in("old")));
+  CHECK(fs::status("old").permissions() == permissions);
+  CHECK(has(text_in("new"), "<testsuites"));
+  CHECK(folder.entries() == 4);
+}
+
+TEST_CASE_METHOD(Reporter, "a FIFO is written straight") {
+  REQUIRE(mkfifo("fifo", S_IRUSR | S_IWUSR) == 0);
+  const Descriptor reader(::open("fifo", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  report({.json = "fifo"});
+  char first = 0;
+  CHECK(read(reader.get(), &first, 1) == 1);
+  CHECK(first == '{');
+}
+
+TEST_CASE_METHOD(Reporter, "a closed standard output costs no file report") {
+  std::signal(SIGPIPE, SIG_DFL);
+  out = make_pipe().write_end;
+  report({.json = "r.json", .events = GENERATE(""s, "-"s)});
+  CHECK(Json::accept(text_in("r.json")));
+}
+
+TEST_CASE_METHOD(Reporter, "a failed write names its file and spares the other reports") {
+  fs::create_directory("gone");
+  const std::string path = GENERATE("/dev/full"s, "gone/r.json"s);
+  open({.json = path, .junit = "r.xml"});
+  fs::remove("gone");
+  std::string message;
+  try {
+    deliver(event::RunFinished{{}});
+  } catch (const std::system_error& error) {
+    message = error.what();
+  }
+  CHECK(has(message, path));
+  CHECK(has(text_in("r.xml"), "</testsuites>"));
+}
+
+}  // namespace
+}  // namespace cordon
