@@ -29,16 +29,21 @@ add_library(cordon_warnings INTERFACE)
 target_compile_options(cordon_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
                                                  $<$<BOOL:${CORDON_WERROR}>:-Werror>)
 
-# A static library whose headers are included as "<prefix>/name.hpp". Only targets that link it see
-# that prefix, so an include that points the wrong way through the layers does not compile.
-function(cordon_library target prefix)
+# Offers the current folder's headers as "<prefix>/name.hpp". Only targets that link it see that prefix,
+# so an include that points the wrong way through the layers does not compile.
+function(cordon_headers target prefix)
   set(root ${PROJECT_BINARY_DIR}/include/${target})
   get_filename_component(parent ${root}/${prefix} DIRECTORY)
   file(MAKE_DIRECTORY ${parent})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${prefix} SYMBOLIC)
+  add_library(${target} INTERFACE)
+  target_include_directories(${target} INTERFACE ${root})
+endfunction()
+
+function(cordon_library target prefix)
+  cordon_headers(${target}_headers ${prefix})
   add_library(${target} STATIC ${ARGN})
-  target_include_directories(${target} PUBLIC ${root})
-  target_link_libraries(${target} PRIVATE cordon_warnings fmt::fmt)
+  target_link_libraries(${target} PUBLIC ${target}_headers PRIVATE cordon_warnings fmt::fmt)
 endfunction()
 
 add_subdirectory(protocol)

@@ -28,6 +28,10 @@ Descriptor make_memory_file(const char* name) {
   return Descriptor(checked("creating a file in memory", [&] { return memfd_create(name, MFD_CLOEXEC); }));
 }
 
+Descriptor moved_high(const Descriptor& descriptor) {
+  return Descriptor(checked("moving a descriptor", [&] { return fcntl(descriptor.get(), F_DUPFD_CLOEXEC, 20); }));
+}
+
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = retry_interrupted([&] { return write(descriptor, bytes.data(), bytes.size()); });

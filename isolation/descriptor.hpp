@@ -41,6 +41,7 @@ class Descriptor {
 
   [[nodiscard]] int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
+  [[nodiscard]] int release() { return std::exchange(number_, -1); }
 
  private:
   int number_ = -1;
@@ -54,6 +55,9 @@ struct Pipe {
 // Both close on exec.
 Pipe make_pipe();
 Descriptor make_memory_file(const char* name);
+
+// A copy out of the way of the numbers that a test's start-up opens or assumes.
+Descriptor moved_high(const Descriptor& descriptor);
 
 // Returns false, with errno set, when not everything could be written.
 bool write_all(int descriptor, std::string_view bytes);

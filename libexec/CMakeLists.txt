@@ -1,0 +1,3 @@
+add_subdirectory(preload)
+add_subdirectory(frameworks)
+add_subdirectory(executor)

@@ -1,1 +1,189 @@
+# The wire format. messages.hpp and facts.hpp explain each field, and list them in the same order.
+# Text from tests is Data, because it need not be UTF-8. Times are nanoseconds.
 @0xc3a1f0d27b5e9a41;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("cordon::wire");
+
+enum Stage { unknown @0; setup @1; test @2; teardown @3; }
+enum Stream { out @0; err @1; }
+enum Route { none @0; exec @1; forkBeforeMain @2; forkAtCase @3; }
+enum Availability { runnable @0; runsAlone @1; disabled @2; filtered @3; unselectable @4; }
+enum Tracing { fromStart @0; late @1; }
+enum Outcome { passed @0; failed @1; skipped @2; unconfirmed @3; }
+enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; garbled @5; executorLost @6; }
+enum Progress { noReport @0; beforeDone @1; done @2; }
+enum SanitizerStop { none @0; whileRunning @1; atExit @2; }
+
+struct Frame {
+  function @0 :Data;
+  file @1 :Data;
+  line @2 :UInt32;
+  module @3 :Data;
+  offset @4 :UInt64;
+  inlined @5 :Bool;
+  cycle @6 :UInt32;
+  repeats @7 :UInt32;
+  omittedAfter @8 :UInt32;
+}
+
+struct Stack {
+  title @0 :Data;
+  frames @1 :List(Frame);
+}
+
+struct LeakedProcess {
+  pid @0 :Int32;
+  command @1 :Data;
+}
+
+struct Launch {
+  route @0 :Route;
+  reason @1 :Data;
+}
+
+struct Program {
+  path @0 :Data;
+  arguments @1 :List(Data);
+  wrapper @2 :List(Data);
+  environment @3 :List(Data);
+  directory @4 :Data;
+  framework @5 :Data;
+  keepArguments @6 :Bool;
+}
+
+struct CaseId {
+  name @0 :Data;
+  selector @1 :Data;
+  match @2 :UInt32;
+  matches @3 :UInt32;
+}
+
+struct ListedCase {
+  id @0 :CaseId;
+  availability @1 :Availability;
+  file @2 :Data;
+  line @3 :UInt32;
+  tags @4 :List(Data);
+}
+
+struct Supervision {
+  timeout @0 :Int64;
+  grace @1 :Int64;
+  timeoutPerCase @2 :Bool;
+  tracing @3 :Tracing;
+  live @4 :Bool;
+  outputLimit @5 :UInt64;
+}
+
+struct Hello {
+  version @0 :UInt32;
+  scratch @1 :Data;
+}
+
+struct ListCases {
+  program @0 :Program;
+  supervision @1 :Supervision;
+}
+
+struct Run {
+  program @0 :Program;
+  framework @1 :Data;
+  dialect @2 :Data;
+  cases @3 :List(CaseId);
+  wholeProgram @4 :Bool;
+  fastest @5 :Launch;
+  supervision @6 :Supervision;
+}
+
+struct Control {
+  enum Action { cancel @0; kill @1; pause @2; resume @3; quit @4; }
+  action @0 :Action;
+  signal @1 :Int32;
+}
+
+struct Request {
+  union {
+    hello @0 :Hello;
+    list @1 :ListCases;
+    run @2 :Run;
+    control @3 :Control;
+  }
+}
+
+struct CasesListed {
+  cases @0 :List(ListedCase);
+}
+
+struct Recognised {
+  enum Result { listed @0; oneCase @1; refused @2; broken @3; }
+  result @0 :Result;
+  framework @1 :Data;
+  dialect @2 :Data;
+  notice @3 :Data;
+}
+
+struct Launched {}
+
+struct CaseStarted {
+  index @0 :UInt32;
+}
+
+struct Failure {
+  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; }
+  kind @0 :Kind;
+  stage @1 :Stage;
+  text @2 :Data;
+}
+
+struct CaseFailed {
+  index @0 :UInt32;
+  failure @1 :Failure;
+}
+
+struct CaseEnded {
+  index @0 :UInt32;
+  outcome @1 :Outcome;
+  duration @2 :Int64;
+  reason @3 :Data;
+}
+
+struct Output {
+  index @0 :UInt32;
+  stream @1 :Stream;
+  live @2 :Bool;
+  bytes @3 :Data;
+}
+
+struct ProcessEnded {
+  ending @0 :Ending;
+  exitStatus @1 :Int32;
+  cleanStatus @2 :Bool;
+  progress @3 :Progress;
+  exitEntered @4 :Bool;
+  sanitizer @5 :SanitizerStop;
+  stage @6 :Stage;
+  detail @7 :Data;
+  duration @8 :Int64;
+  stacks @9 :List(Stack);
+  whyNoStack @10 :Data;
+  leaked @11 :List(LeakedProcess);
+  launch @12 :Launch;
+}
+
+struct Done {}
+
+struct Report {
+  union {
+    hello @0 :Hello;
+    casesListed @1 :CasesListed;
+    recognised @2 :Recognised;
+    launched @3 :Launched;
+    caseStarted @4 :CaseStarted;
+    caseFailed @5 :CaseFailed;
+    caseEnded @6 :CaseEnded;
+    output @7 :Output;
+    processEnded @8 :ProcessEnded;
+    done @9 :Done;
+  }
+}

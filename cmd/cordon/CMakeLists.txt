@@ -1,3 +1,10 @@
 add_subdirectory(suite)
 add_subdirectory(run)
 add_subdirectory(report)
+add_subdirectory(cli)
+
+add_executable(cordon main.cpp)
+target_link_libraries(cordon PRIVATE cordon_cli cordon_warnings fmt::fmt)
+set_target_properties(cordon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(cordon cordon-executor)
+install(TARGETS cordon DESTINATION bin)

@@ -74,9 +74,9 @@ struct CaseResult {
   std::string file;  // where it is declared, if known
   std::uint32_t line = 0;
   std::vector<std::string> tags;
-  std::vector<Attempt> attempts;  // never empty; a case that did not run has one, with Route::none
-  std::size_t deciding = 0;       // the attempt that speaks for the case
-  bool flaky = false;             // passed only on a retry
+  std::vector<Attempt> attempts;   // never empty; a case that did not run has one, with Route::none
+  std::size_t deciding = 0;        // the attempt that speaks for the case
+  bool flaky = false;              // passed only on a retry
   std::vector<std::string> notes;  // advice for the reader, a sentence each
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }

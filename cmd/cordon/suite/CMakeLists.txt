@@ -1,2 +1,2 @@
-cordon_library(cordon_suite suite filter.cpp)
+cordon_library(cordon_suite suite filter.cpp names.cpp programs.cpp quantities.cpp)
 target_link_libraries(cordon_suite PUBLIC cordon_protocol)

@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/preparation.hpp"
+#include "cli/verbs.hpp"
+#include "isolation/descriptor.hpp"
+#include "report/text.hpp"
+
+namespace cordon {
+namespace {
+
+std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbose) {
+  std::string line = suite.name + "  " + one.name;
+  if (one.status() == Status::skipped) line += "  (disabled)";
+  if (verbose && !one.file.empty()) line += fmt::format("  {}:{}", one.file, one.line);
+  for (const std::string& tag : verbose ? one.tags : std::vector<std::string>()) line += "  tag:" + tag;
+  return printable(line) + "\n";
+}
+
+}  // namespace
+
+int list_verb(const Arguments& arguments) {
+  Preparation preparation = prepare(arguments);
+  preparation.options.list_only = true;
+  const RunResult result = run_entries(preparation.entries, preparation.options, {});
+  if (result.signal != 0) return exit_status(result);
+  for (const std::string& notice : result.notices) fmt::print(stderr, "note: {}\n", printable(notice));
+
+  std::string lines;
+  bool broken = false;
+  for (const SuiteResult& suite : result.suites) {
+    for (const CaseResult& one : suite.cases) {
+      if (one.status() == Status::unresolved) {
+        broken = true;
+        fmt::print(stderr, "cordon: {}: {}\n", printable(suite.name), printable(one.attempt().verdict.message));
+      } else if (one.status() != Status::filtered) {
+        lines += line_for(suite, one, arguments.reports.verbose);
+      }
+    }
+  }
+  if (!write_all(STDOUT_FILENO, lines) && errno != EPIPE) throw_system_error("writing the list");
+  if (broken) return 1;
+  if (lines.empty()) fmt::print(stderr, "No case was selected.\n");
+  return lines.empty() ? 3 : 0;
+}
+
+}  // namespace cordon

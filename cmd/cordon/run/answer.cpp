@@ -1,0 +1,53 @@
+#include "run/answer.hpp"
+
+#include "protocol/codec.hpp"
+#include "protocol/overloaded.hpp"
+
+namespace cordon {
+
+void Answer::absorb(Report report) {
+  const auto at = [&](std::uint32_t index) -> CaseFacts& {
+    if (index >= facts.cases.size()) throw ProtocolError("news of a case that was not asked for");
+    return facts.cases[index];
+  };
+  std::visit(
+      Overloaded{
+          [&](CasesListed& part) { std::move(part.cases.begin(), part.cases.end(), std::back_inserter(listed)); },
+          [&](Recognised& result) { recognised = std::move(result); },
+          [&](Launched&) {
+            if (launched) facts = {std::vector<CaseFacts>(asked)};
+            launched = true;
+            ended = false;
+          },
+          [&](CaseStarted& start) {
+            at(start.index).started = true;
+            at(start.index).outcome.reset();
+            facts.latest = start.index;
+          },
+          [&](CaseFailed& failed) { at(failed.index).failures.push_back(std::move(failed.failure)); },
+          [&](CaseEnded& end) {
+            CaseFacts& one = at(end.index);
+            one.outcome = end.outcome;
+            one.duration = end.duration;
+            one.skip_reason = std::move(end.reason);
+          },
+          [&](Output& output) {
+            CaseFacts& one = at(output.index);
+            if (!output.live) (output.stream == Stream::out ? one.out : one.err) += output.bytes;
+          },
+          [&](ProcessEnded& end) {
+            facts.end = std::move(end);
+            ended = true;
+          },
+          [](auto&) { throw ProtocolError("a message out of turn"); },
+      },
+      report);
+}
+
+void Answer::cut_off(Ending ending, std::string why) {
+  if (!ended || !listed.empty())
+    facts.end = {.ending = ending, .progress = Progress::before_done, .detail = std::move(why)};
+  launched = ended = true;
+}
+
+}  // namespace cordon

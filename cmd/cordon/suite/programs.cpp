@@ -1,0 +1,27 @@
+#include "suite/programs.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+
+Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) throw UsageError(fmt::format("cannot run {}: {}", path.string(), error.message()));
+  if (!is_regular_file(status)) throw UsageError(fmt::format("cannot run {}: it is not a file", path.string()));
+  if (access(path.c_str(), X_OK) != 0) {
+    throw UsageError(fmt::format("cannot run {}: it is not executable; try chmod +x", path.string()));
+  }
+  // The file's own name stays, even if it is a link: a program may act on it.
+  const fs::path whole = fs::absolute(path);
+  const fs::path tidy = whole.lexically_normal();
+  const fs::path found =
+      fs::equivalent(whole, tidy, error) ? tidy : fs::canonical(whole.parent_path()) / path.filename();
+  return {.suite = found.lexically_relative(root), .name = path.filename(), .program = {.path = found}};
+}
+
+}  // namespace cordon

@@ -1,0 +1,13 @@
+// Makes entries of the programs that the command line names.
+#pragma once
+
+#include <filesystem>
+
+#include "suite/entry.hpp"
+
+namespace cordon {
+
+// Throws UsageError unless `path` is a file that can be run. The suite is named by its path from `root`.
+Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root);
+
+}  // namespace cordon

@@ -1,0 +1,17 @@
+// Times and sizes as people type them.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+// Such as "90s", "1.5m", "250ms" or "1h30m". A bare number is seconds. Throws UsageError.
+Duration parse_duration(std::string_view text);
+
+// Such as "4096", "64K" or "2MiB", in powers of 1024. Throws UsageError.
+std::uint64_t parse_size(std::string_view text);
+
+}  // namespace cordon

@@ -1,0 +1,17 @@
+// How many processors this process may really use.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+namespace cordon {
+
+// The lesser of its affinity mask and its cgroup quota.
+std::size_t usable_processors();
+
+// The tightest quota, rounded up, of the groups in `membership` (the text of /proc/PID/cgroup) and their parents.
+std::optional<std::size_t> processor_quota(std::string_view membership, const std::filesystem::path& cgroup_root);
+
+}  // namespace cordon

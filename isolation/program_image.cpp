@@ -1,0 +1,131 @@
+#include "isolation/program_image.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace cordon {
+namespace {
+
+#if defined(__x86_64__)
+constexpr GElf_Half native_machine = EM_X86_64;
+#elif defined(__aarch64__)
+constexpr GElf_Half native_machine = EM_AARCH64;
+#endif
+
+bool contains(std::string_view bytes, std::string_view text) {
+  return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+}
+
+std::string_view bytes_of(Elf_Scn* section) {
+  const Elf_Data* const data = elf_rawdata(section, nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
+std::optional<GElf_Sym> find_symbol(Elf* elf, std::string_view name, bool defined) {
+  for (Elf_Scn* section = nullptr; elf != nullptr && (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) == nullptr) continue;
+    if (header.sh_type != SHT_DYNSYM && (header.sh_type != SHT_SYMTAB || !defined)) continue;
+    const std::string_view names = bytes_of(elf_getscn(elf, header.sh_link));
+    Elf_Data* const symbols = elf_getdata(section, nullptr);
+    GElf_Sym symbol{};
+    for (int index = 0; gelf_getsym(symbols, index, &symbol) != nullptr; ++index) {
+      if ((symbol.st_shndx != SHN_UNDEF) != defined || symbol.st_name + name.size() >= names.size()) continue;
+      if (names[symbol.st_name + name.size()] == '\0' && names.substr(symbol.st_name, name.size()) == name) {
+        return symbol;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+ProgramImage::ProgramImage(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status {};
+  if (!file_ || fstat(file_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  gains_privileges_ =
+      (status.st_mode & (S_ISUID | S_ISGID)) != 0 || fgetxattr(file_.get(), "security.capability", nullptr, 0) > 0;
+  std::array<char, 256> block{};
+  const ssize_t size = pread(file_.get(), block.data(), block.size(), 0);
+  const std::string_view start(block.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  if (start.starts_with("#!")) {
+    kind_ = Kind::script;
+  } else if (start.starts_with(ELFMAG)) {
+    elf_version(EV_CURRENT);
+    elf_ = elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr);
+    read_headers();
+  } else if (!start.empty() && start.find('\0') == std::string_view::npos) {
+    kind_ = Kind::bare_text;
+  }
+}
+
+ProgramImage::~ProgramImage() { elf_end(elf_); }
+
+void ProgramImage::read_headers() {
+  GElf_Ehdr file_header{};
+  std::size_t section_names = 0;
+  if (gelf_getehdr(elf_, &file_header) == nullptr || elf_getshdrstrndx(elf_, &section_names) != 0) return;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
+    GElf_Shdr header{};
+    const char* const name =
+        gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf_, section_names, header.sh_name) : nullptr;
+    if (name == nullptr) continue;
+    if (std::strcmp(name, ".rodata") == 0) constants_ = bytes_of(section);
+    if (std::strcmp(name, ".dynstr") == 0) dynamic_names_ = bytes_of(section);
+    if (header.sh_type != SHT_DYNAMIC) continue;
+    GElf_Dyn entry{};
+    for (int index = 0; gelf_getdyn(elf_getdata(section, nullptr), index, &entry) != nullptr; ++index) {
+      if (entry.d_tag != DT_NEEDED) continue;
+      if (const char* const library = elf_strptr(elf_, header.sh_link, entry.d_un.d_val)) {
+        libraries_.emplace_back(library);
+      }
+    }
+  }
+  const bool uses_glibc = std::find(libraries_.begin(), libraries_.end(), "libc.so.6") != libraries_.end();
+  if (file_header.e_machine != native_machine || gelf_getclass(elf_) != ELFCLASS64) {
+    kind_ = Kind::foreign_binary;
+  } else if (libraries_.empty()) {
+    kind_ = Kind::static_binary;
+  } else {
+    kind_ = uses_glibc ? Kind::dynamic_binary : Kind::foreign_binary;
+  }
+}
+
+bool ProgramImage::holds_text(std::string_view text) const { return contains(constants_, text); }
+
+bool ProgramImage::links_symbol(std::string_view part) const { return contains(dynamic_names_, part); }
+
+bool ProgramImage::imports(std::string_view symbol) const {
+  return links_symbol(symbol) && find_symbol(elf_, symbol, false);
+}
+
+std::optional<std::uint64_t> ProgramImage::address_of(std::string_view symbol) const {
+  const auto found = find_symbol(elf_, symbol, true);
+  return found ? std::optional(found->st_value) : std::nullopt;
+}
+
+bool ProgramImage::has_runtime(std::string_view entry_point, std::string_view library) const {
+  return links_symbol(entry_point) || links_symbol(library);
+}
+
+bool ProgramImage::checks_leaks() const {
+  // GCC's -static-libasan exports no entry point.
+  return has_runtime("__asan_init", "libasan.so") || has_runtime("__lsan_init", "liblsan.so") ||
+         (links_symbol("__sanitizer_") && holds_text("LSAN_OPTIONS"));
+}
+
+bool ProgramImage::is_sanitized() const {
+  return checks_leaks() || has_runtime("__tsan_init", "libtsan.so") || has_runtime("__ubsan_handle", "libubsan.so") ||
+         links_symbol("__msan_init");
+}
+
+}  // namespace cordon

@@ -1,0 +1,56 @@
+// What a program's file tells without running it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isolation/descriptor.hpp"
+
+struct Elf;
+
+namespace cordon {
+
+class ProgramImage {
+ public:
+  enum class Kind : std::uint8_t { other, script, bare_text, static_binary, dynamic_binary, foreign_binary };
+
+  // A file that cannot be read is of kind `other`.
+  explicit ProgramImage(const std::string& path);
+  ProgramImage(const ProgramImage&) = delete;
+  ProgramImage& operator=(const ProgramImage&) = delete;
+  ~ProgramImage();
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  // Set-user-id and the like, for which the loader ignores a preload and the kernel a tracer's presence.
+  [[nodiscard]] bool gains_privileges() const { return gains_privileges_; }
+  [[nodiscard]] const std::vector<std::string>& libraries() const { return libraries_; }
+
+  // Among its constant data.
+  [[nodiscard]] bool holds_text(std::string_view text) const;
+  // Within the name of a dynamic symbol, which stripping leaves.
+  [[nodiscard]] bool links_symbol(std::string_view part) const;
+  [[nodiscard]] bool imports(std::string_view symbol) const;
+  // The link-time address of a symbol that it defines.
+  [[nodiscard]] std::optional<std::uint64_t> address_of(std::string_view symbol) const;
+
+  [[nodiscard]] bool is_sanitized() const;
+  // LeakSanitizer attaches to its own process, so nobody else may.
+  [[nodiscard]] bool checks_leaks() const;
+
+ private:
+  void read_headers();
+  [[nodiscard]] bool has_runtime(std::string_view entry_point, std::string_view library) const;
+
+  Descriptor file_;
+  Elf* elf_ = nullptr;
+  Kind kind_ = Kind::other;
+  bool gains_privileges_ = false;
+  std::vector<std::string> libraries_;
+  std::string_view constants_;
+  std::string_view dynamic_names_;
+};
+
+}  // namespace cordon

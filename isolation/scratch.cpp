@@ -1,0 +1,87 @@
+#include "isolation/scratch.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+namespace cordon {
+namespace {
+
+// A socket's path holds 107 bytes.
+constexpr std::size_t longest_base = 40;
+
+constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+
+std::vector<std::string> entries_of(int folder) {
+  std::vector<std::string> names;
+  alignas(dirent64) std::array<char, 4096> block;
+  lseek(folder, 0, SEEK_SET);
+  for (ssize_t size = 0; (size = getdents64(folder, block.data(), block.size())) > 0;) {
+    for (const char* place = block.data(); place < block.data() + size;) {
+      const auto* const entry = reinterpret_cast<const dirent64*>(place);
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+      place += entry->d_reclen;
+    }
+  }
+  return names;
+}
+
+// By descriptor, because a test's tree may be deeper than a path can say.
+bool remove_entry(int parent, const char* name) {
+  if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
+  if (errno != EISDIR) return false;
+  fchmodat(parent, name, S_IRWXU, 0);
+  if (const Descriptor folder(openat(parent, name, folder_flags)); folder) {
+    for (const std::string& entry : entries_of(folder.get())) remove_entry(folder.get(), entry.c_str());
+  }
+  return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+}
+
+}  // namespace
+
+void remove_tree(const std::filesystem::path& path) { remove_entry(AT_FDCWD, path.c_str()); }
+
+TemporaryFolder::TemporaryFolder() {
+  const char* const variable = std::getenv("TMPDIR");
+  const std::string base = variable != nullptr ? variable : "";
+  // LD_PRELOAD, which names a link in here, splits at spaces and colons.
+  const bool suits = base.starts_with('/') && base.size() <= longest_base &&
+                     base.find_first_of(" :") == std::string::npos && access(base.c_str(), W_OK | X_OK) == 0;
+  std::string name = std::filesystem::path(suits ? base : "/tmp") / "cordon-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw_system_error("creating the temporary folder " + name);
+  path_ = name;
+}
+
+ReusedFolder::ReusedFolder(std::filesystem::path path) : path_(std::move(path)) { create(); }
+
+void ReusedFolder::create() {
+  mkdir(path_.parent_path().c_str(), S_IRWXU);
+  checked("creating " + path_.string(), [&] { return mkdir(path_.c_str(), S_IRWXU); });
+  folder_ = Descriptor(checked("opening " + path_.string(), [&] { return open(path_.c_str(), folder_flags); }));
+}
+
+bool ReusedFolder::make_empty() {
+  struct stat named {};
+  struct stat held {};
+  bool intact = lstat(path_.c_str(), &named) == 0 && fstat(folder_.get(), &held) == 0 && named.st_ino == held.st_ino &&
+                (named.st_mode & ALLPERMS) == S_IRWXU;
+  if (intact) {
+    for (const std::string& entry : entries_of(folder_.get())) intact &= remove_entry(folder_.get(), entry.c_str());
+  }
+  if (intact) return true;
+  // What cannot be removed, such as a mount point, is moved out of the next case's way.
+  if (!remove_entry(AT_FDCWD, path_.c_str())) {
+    std::filesystem::rename(path_, path_.string() + "-" + std::to_string(named.st_ino));
+  }
+  create();
+  return false;
+}
+
+}  // namespace cordon

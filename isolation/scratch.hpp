@@ -1,0 +1,43 @@
+// Temporary folders, whatever a test has done to them.
+#pragma once
+
+#include <filesystem>
+
+#include "isolation/descriptor.hpp"
+
+namespace cordon {
+
+// Removes a folder and all in it, read-only parts too. Never follows a link.
+void remove_tree(const std::filesystem::path& path);
+
+// A private folder in TMPDIR, or in /tmp where that would leave no room for a socket's name.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { remove_tree(path_); }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// A folder that one case after another finds empty. Making and removing one costs as much as a fork, so it stays.
+class ReusedFolder {
+ public:
+  explicit ReusedFolder(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  // False when the folder had to be made anew, so that a process which stands in it is lost.
+  bool make_empty();
+
+ private:
+  void create();
+
+  std::filesystem::path path_;
+  Descriptor folder_;
+};
+
+}  // namespace cordon

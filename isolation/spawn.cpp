@@ -1,0 +1,81 @@
+#include "isolation/spawn.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace cordon {
+namespace {
+
+struct SpawnError {
+  bool in_chdir;
+  int number;
+};
+
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Runs between fork and exec. The executor has no stray descriptors: all of its own close on exec.
+[[noreturn]] void become(const SpawnPlan& plan, char* const* arguments, char* const* environment, int gate,
+                         int errors) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+  setpgid(0, 0);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(plan.out, STDOUT_FILENO);
+  dup2(plan.err, STDERR_FILENO);
+  for (const int descriptor : plan.inherited) fcntl(descriptor, F_SETFD, 0);
+  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+
+  char go = 0;
+  if (read(gate, &go, 1) != 1) _exit(127);
+  const bool in_chdir = chdir(plan.directory.c_str()) != 0;
+  if (!in_chdir) execve(arguments[0], arguments, environment);
+  const SpawnError error{in_chdir, errno};
+  [[maybe_unused]] const ssize_t written = write(errors, &error, sizeof error);
+  _exit(127);
+}
+
+}  // namespace
+
+Spawned::Spawned(const SpawnPlan& plan) : program_(plan.command.front()), directory_(plan.directory) {
+  const std::vector<char*> arguments = pointers_to(plan.command);
+  const std::vector<char*> environment = pointers_to(plan.environment);
+  Pipe gate = make_pipe();
+  Pipe errors = make_pipe();
+  fcntl(errors.read_end.get(), F_SETFL, O_NONBLOCK);
+  pid_ = checked("starting a process", fork);
+  if (pid_ == 0) {
+    close(gate.write_end.get());
+    become(plan, arguments.data(), environment.data(), gate.read_end.get(), errors.write_end.get());
+  }
+  gate_ = std::move(gate.write_end);
+  errors_ = std::move(errors.read_end);
+}
+
+void Spawned::release() {
+  write_all(gate_.get(), "g");
+  gate_ = Descriptor();
+}
+
+std::optional<std::string> Spawned::failure() const {
+  SpawnError error{};
+  if (read(errors_.get(), &error, sizeof error) != sizeof error) return std::nullopt;
+  if (error.in_chdir) return fmt::format("cannot enter the folder {}: {}", directory_, std::strerror(error.number));
+  const bool lacks_interpreter = error.number == ENOENT && access(program_.c_str(), F_OK) == 0;
+  return fmt::format("cannot run {}: {}", program_,
+                     lacks_interpreter ? "its interpreter does not exist" : std::strerror(error.number));
+}
+
+}  // namespace cordon

@@ -1,0 +1,41 @@
+// Starts a process in a clean state: its own group, default signals, and only the given descriptors.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isolation/descriptor.hpp"
+
+namespace cordon {
+
+struct SpawnPlan {
+  std::vector<std::string> command;  // starts with the program's path
+  std::vector<std::string> environment;
+  std::string directory;
+  int out = -1;
+  int err = -1;
+  std::vector<int> inherited;  // keep their numbers
+};
+
+// A child that waits before its exec, so that a tracer can attach. Whoever waits for children reaps it.
+class Spawned {
+ public:
+  explicit Spawned(const SpawnPlan& plan);
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  void release();
+  // Once the process has ended: why it never became the program, if it did not.
+  [[nodiscard]] std::optional<std::string> failure() const;
+
+ private:
+  std::string program_;
+  std::string directory_;
+  pid_t pid_ = 0;
+  Descriptor gate_;
+  Descriptor errors_;
+};
+
+}  // namespace cordon

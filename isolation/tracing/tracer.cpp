@@ -1,0 +1,174 @@
+#include "isolation/tracing/tracer.hpp"
+
+#include <fmt/core.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "isolation/descriptor.hpp"
+#include "isolation/process_tree.hpp"
+#include "isolation/program_image.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr int system_call_stop = SIGTRAP | 0x80;
+
+bool is_one_of(int signal, std::initializer_list<int> signals) {
+  return std::find(signals.begin(), signals.end(), signal) != signals.end();
+}
+
+bool stops_process(int signal) { return is_one_of(signal, {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}); }
+
+bool is_fault(int signal) { return is_one_of(signal, {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}); }
+
+bool is_caught_or_ignored(pid_t thread, int signal) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", thread)).value_or("");
+  const auto holds_signal = [&](std::string_view key) {
+    const std::size_t place = status.find(key);
+    return place != std::string::npos &&
+           ((std::strtoull(&status[place + key.size()], nullptr, 16) >> (signal - 1)) & 1) != 0;
+  };
+  return holds_signal("\nSigCgt:") || holds_signal("\nSigIgn:");
+}
+
+Fault fault_of(pid_t thread, int signal, const Position& position) {
+  constexpr std::uint64_t frame_reach = 1 << 16;
+  Fault fault{signal};
+  siginfo_t info{};
+  ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info);
+  if (is_one_of(signal, {SIGSEGV, SIGBUS}) && info.si_code > 0 && info.si_code != SI_KERNEL) {
+    const auto address = reinterpret_cast<std::uint64_t>(info.si_addr);
+    fault.address = address;
+    fault.overflows_stack = address != position.instruction && address + frame_reach > position.stack_pointer &&
+                            address < position.stack_pointer + frame_reach;
+  }
+  return fault;
+}
+
+// The call that a thread at its exit stop is in, or -1.
+long system_call_of(pid_t thread) {
+  return std::strtol(read_file(fmt::format("/proc/{0}/task/{0}/syscall", thread)).value_or("-1").c_str(), nullptr, 10);
+}
+
+}  // namespace
+
+std::string describe(const Fault& fault) {
+  const char* const name = sigabbrev_np(fault.signal);
+  std::string text = name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", fault.signal);
+  if (fault.address) text += fmt::format(" at address {:#x}", *fault.address);
+  return fault.overflows_stack ? text + " (stack overflow)" : text;
+}
+
+Tracer::Tracer(pid_t process, StackReader& reader, TracerHooks hooks)
+    : process_(process), reader_(reader), hooks_(std::move(hooks)) {}
+
+bool Tracer::attach() {
+  constexpr long options =
+      PTRACE_O_TRACEEXIT | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
+  const bool attached = ptrace(PTRACE_SEIZE, process_, nullptr, options) == 0;
+  why_untraced_ = attached ? "" : fmt::format("ptrace was refused: {}", std::strerror(errno));
+  return attached;
+}
+
+void Tracer::on_stop(pid_t thread, int status) {
+  const int event = status >> 16;
+  const int signal = WSTOPSIG(status);
+  const long delivered = event == 0 && signal != system_call_stop ? signal : 0;
+  // A clone that is no thread is traced at first too.
+  bool stays = why_untraced_.empty() && (thread == process_ || syscall(SYS_tgkill, process_, thread, 0) == 0);
+  if (stays && event == PTRACE_EVENT_STOP && stops_process(signal)) {
+    ptrace(PTRACE_LISTEN, thread, nullptr, nullptr);
+    return;
+  }
+  if (stays && event == PTRACE_EVENT_EXIT) on_exit(thread);
+  if (stays && event == PTRACE_EVENT_EXEC) stays = stays_after_exec();
+  if (stays && signal == system_call_stop) stays = stays_after_call(thread);
+  if (stays && delivered != 0) on_signal(thread, signal);
+  const auto resume = watching_calls_ && thread == process_ ? PTRACE_SYSCALL : PTRACE_CONT;
+  ptrace(stays ? resume : PTRACE_DETACH, thread, nullptr, delivered);
+}
+
+bool Tracer::stays_after_exec() {
+  handled_faults_.clear();
+  if (++execs_ == 1 && hooks_.on_system_call) {
+    watching_calls_ = true;
+    return true;
+  }
+  // A script may end by becoming a program that cannot be traced.
+  if (!ProgramImage(fmt::format("/proc/{}/exe", process_)).checks_leaks()) return true;
+  why_untraced_ = "the process was not traced, because it checks for leaks";
+  return false;
+}
+
+bool Tracer::stays_after_call(pid_t thread) {
+  __ptrace_syscall_info info{};
+  if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof info, &info) <= 0 || info.op != PTRACE_SYSCALL_INFO_ENTRY) {
+    return true;
+  }
+  SystemCall call{info.entry.nr};
+  std::copy_n(std::begin(info.entry.args), call.arguments.size(), call.arguments.begin());
+  const AfterCall next = hooks_.on_system_call(call);
+  watching_calls_ = next == AfterCall::keep_watching;
+  if (next == AfterCall::detach) why_untraced_ = "the process was not traced, so that it can attach to itself";
+  return next != AfterCall::detach;
+}
+
+void Tracer::on_signal(pid_t thread, int signal) {
+  if (evidence_ || stops_process(signal) || is_one_of(signal, {SIGCHLD, SIGCONT, SIGURG, SIGWINCH})) return;
+  const bool fatal = !is_caught_or_ignored(thread, signal);
+  if (!fatal && !is_fault(signal)) return;
+  const Position position = position_of(thread).value_or(Position{});
+  const Fault fault = fault_of(thread, signal, position);
+  if (!fatal) {
+    handled_faults_[thread] = {fault, position};
+    return;
+  }
+  // A handler that raises its signal again gets it on return, where the fault was, but without its address.
+  const auto earlier = handled_faults_.find(thread);
+  const bool repeats = earlier != handled_faults_.end() && earlier->second.fault.signal == signal &&
+                       earlier->second.position.instruction == position.instruction && !fault.address;
+  capture(thread, "crashed", repeats ? earlier->second.fault : fault);
+}
+
+void Tracer::on_exit(pid_t thread) {
+  if (evidence_) return;
+  unsigned long message = 0;
+  ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
+  const auto status = static_cast<int>(message);
+  if (WIFSIGNALED(status)) {
+    capture(process_, "killed", Fault{WTERMSIG(status)});
+  } else if (hooks_.wants_exit_stack() && system_call_of(thread) == SYS_exit_group) {
+    capture(thread, "exited");
+  } else {
+    handled_faults_.erase(thread);
+  }
+}
+
+void Tracer::capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault) {
+  if (evidence_) return;
+  SnapshotRequest request{process_, first_thread, label};
+  for (const auto& [thread, handled] : handled_faults_) request.faults[thread] = handled.position;
+  evidence_ = {take_snapshot(request, reader_), fault};
+  if (const pid_t thread = evidence_->snapshot.thread_in_fault_handler; thread != 0) {
+    evidence_->fault = handled_faults_[thread].fault;
+  }
+}
+
+bool Tracer::capture_stuck_fault_handler() {
+  for (auto& [thread, handled] : handled_faults_) {
+    // A lock is what a handler deadlocks on. Each fault is examined once, since that interrupts the threads.
+    if (evidence_ || system_call_of(thread) != SYS_futex || ++handled.checks != 2) continue;
+    capture(thread, "");
+    if (evidence_->fault) return true;
+    evidence_.reset();
+  }
+  return false;
+}
+
+}  // namespace cordon

@@ -1,0 +1,81 @@
+// Follows one test process with ptrace, to take its stacks at the moment that it dies.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "isolation/fork_hazards.hpp"
+#include "isolation/tracing/snapshot.hpp"
+
+namespace cordon {
+
+struct Fault {
+  int signal = 0;
+  std::optional<std::uint64_t> address;
+  bool overflows_stack = false;
+};
+
+// Such as "SIGSEGV at address 0x0".
+std::string describe(const Fault& fault);
+
+struct Evidence {
+  Snapshot snapshot;
+  std::optional<Fault> fault;
+};
+
+enum class AfterCall : std::uint8_t { keep_watching, stop_watching, detach };
+
+struct TracerHooks {
+  // Asked when the process exits of its own accord.
+  std::function<bool()> wants_exit_stack;
+  // If set, sees each system call of the program, from its first.
+  std::function<AfterCall(const SystemCall&)> on_system_call;
+};
+
+class Tracer {
+ public:
+  Tracer(pid_t process, StackReader& reader, TracerHooks hooks);
+
+  // Call it before the process runs any code of the program. Without it, only `capture` gives evidence.
+  bool attach();
+  // Takes each ptrace stop that waitpid reports, and lets the thread go on.
+  void on_stop(pid_t thread, int status);
+
+  // Takes the stacks now, unless there are some already.
+  void capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault = {});
+  // Whether a thread has been asleep in the handler of one fault since the last call; it takes the stacks if so.
+  bool capture_stuck_fault_handler();
+  void forget_evidence() { evidence_.reset(); }
+
+  [[nodiscard]] std::optional<Evidence>& evidence() { return evidence_; }
+  // Empty while the process is traced.
+  [[nodiscard]] const std::string& why_untraced() const { return why_untraced_; }
+
+ private:
+  struct HandledFault {
+    Fault fault;
+    Position position;
+    std::uint32_t checks = 0;
+  };
+
+  void on_signal(pid_t thread, int signal);
+  void on_exit(pid_t thread);
+  bool stays_after_exec();
+  bool stays_after_call(pid_t thread);
+
+  pid_t process_;
+  StackReader& reader_;
+  TracerHooks hooks_;
+  std::string why_untraced_ = "the process was not traced, so that it can attach to itself";
+  int execs_ = 0;
+  bool watching_calls_ = false;
+  std::map<pid_t, HandledFault> handled_faults_;
+  std::optional<Evidence> evidence_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,20 @@
+cordon_library(
+  cordon_executor executor
+  capped_text.cpp
+  case_recorder.cpp
+  channels.cpp
+  controller_link.cpp
+  fork_server.cpp
+  known_program.cpp
+  launcher.cpp
+  session.cpp
+  slot.cpp
+  transcript.cpp
+  watch.cpp)
+target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_tracing)
+
+add_executable(cordon-executor main.cpp)
+target_link_libraries(cordon-executor PRIVATE cordon_executor cordon_warnings fmt::fmt)
+set_target_properties(cordon-executor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CORDON_LIBEXEC})
+add_dependencies(cordon-executor cordon-preload)
+install(TARGETS cordon-executor DESTINATION ${CORDON_LIBEXEC})

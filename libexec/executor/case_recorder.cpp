@@ -1,0 +1,69 @@
+#include "executor/case_recorder.hpp"
+
+#include <utility>
+
+namespace cordon {
+namespace {
+
+constexpr std::size_t failure_text_limit = std::size_t{256} << 10;
+
+std::string capped(std::string_view text) {
+  CappedText kept(failure_text_limit / 4);
+  kept.append(text);
+  return kept.take();
+}
+
+}  // namespace
+
+CaseRecorder::CaseRecorder(ControllerLink& link, const Supervision& supervision, std::size_t cases)
+    : link_(link),
+      supervision_(supervision),
+      cases_(cases),
+      held_{{{CappedText(supervision.output_limit)}, {CappedText(supervision.output_limit)}}},
+      time_(link.now()),
+      last_step_(time_) {}
+
+void CaseRecorder::start_case(std::uint32_t index) {
+  cases_.at(index).started = last_step_ = time_;
+  link_.send(CaseStarted{index});
+}
+
+void CaseRecorder::fail(std::uint32_t index, Failure failure) {
+  std::size_t& bytes = cases_.at(index).failure_bytes;
+  if (bytes > failure_text_limit) return;
+  failure.text = capped(failure.text);
+  bytes += failure.text.size() + 1;
+  if (bytes > failure_text_limit) failure.text += "\n[cordon: any further failures are omitted]";
+  link_.send(CaseFailed{index, std::move(failure)});
+}
+
+void CaseRecorder::end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) {
+  CaseState& state = cases_.at(index);
+  if (state.started != Duration::zero()) {
+    state.duration += time_ - std::exchange(state.started, {});
+    last_step_ = time_;
+  }
+  link_.send(CaseEnded{index, outcome, state.duration, capped(skip_reason)});
+}
+
+void CaseRecorder::output(std::uint32_t index, Stream stream, std::string_view bytes) {
+  if (bytes.empty()) return;
+  if (supervision_.live) link_.send(Output{index, stream, true, std::string(bytes)});
+  HeldOutput& held = held_.at(static_cast<std::size_t>(stream));
+  if (held.index != index) send_held(stream);
+  held.index = index;
+  held.text.append(bytes);
+}
+
+void CaseRecorder::send_held(Stream stream) {
+  HeldOutput& held = held_.at(static_cast<std::size_t>(stream));
+  if (std::string text = held.text.take(); !text.empty())
+    link_.send(Output{held.index, stream, false, std::move(text)});
+}
+
+void CaseRecorder::finish() {
+  send_held(Stream::out);
+  send_held(Stream::err);
+}
+
+}  // namespace cordon

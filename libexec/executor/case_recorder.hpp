@@ -1,0 +1,51 @@
+// Turns a reader's findings into messages for the controller: timed, and capped in size.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "executor/capped_text.hpp"
+#include "executor/controller_link.hpp"
+#include "frameworks/framework.hpp"
+
+namespace cordon {
+
+class CaseRecorder final : public CaseLog {
+ public:
+  CaseRecorder(ControllerLink& link, const Supervision& supervision, std::size_t cases);
+
+  // When the things that the reader is about to read happened.
+  void set_time(Duration time) { time_ = time; }
+  // When a case last started or ended.
+  [[nodiscard]] Duration last_step() const { return last_step_; }
+  // Sends the output that is still held.
+  void finish();
+
+  void start_case(std::uint32_t index) override;
+  void fail(std::uint32_t index, Failure failure) override;
+  void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) override;
+  void output(std::uint32_t index, Stream stream, std::string_view bytes) override;
+
+ private:
+  struct CaseState {
+    Duration started{};
+    Duration duration{};
+    std::size_t failure_bytes = 0;
+  };
+  struct HeldOutput {
+    CappedText text;
+    std::uint32_t index = 0;
+  };
+
+  void send_held(Stream stream);
+
+  ControllerLink& link_;
+  const Supervision& supervision_;
+  std::vector<CaseState> cases_;
+  std::array<HeldOutput, 2> held_;
+  Duration time_;
+  Duration last_step_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,80 @@
+// All that a test's process writes to: two pipes, the journal and a report file. A slot reuses them, since
+// nothing of one case is alive when the next starts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "isolation/descriptor.hpp"
+#include "preload/journal.hpp"
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+struct Arrival {
+  enum class Kind : std::uint8_t { out, err, report, exit_entered, sanitizer_stop, garbage };
+  Kind kind;
+  std::string_view bytes;
+  Duration monotonic_time{};  // zero: about now
+};
+using OnArrival = std::function<void(const Arrival&)>;
+
+// A file in memory that other processes open by path.
+class MemoryFile {
+ public:
+  explicit MemoryFile(const char* name);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::string read_from(std::size_t offset) const;
+  void replace(std::string_view bytes);
+
+ private:
+  Descriptor file_;
+  std::string path_;
+};
+
+class Channels {
+ public:
+  static constexpr const char* journal_name = "cordon-journal";
+
+  Channels();
+  Channels(const Channels&) = delete;
+  Channels& operator=(const Channels&) = delete;
+  ~Channels();
+
+  [[nodiscard]] journal::Journal& journal() { return *journal_; }
+  [[nodiscard]] int journal_descriptor() const { return journal_file_.get(); }
+  [[nodiscard]] const Pipe& pipe(Stream stream) const { return pipes_.at(static_cast<std::size_t>(stream)); }
+  [[nodiscard]] MemoryFile& report() { return report_; }
+  [[nodiscard]] MemoryFile& input() { return input_; }
+
+  // Before each process starts or forks. With `follow_report`, what is added to the report file arrives too.
+  void reset(bool follow_report);
+  // Delivers what has been written, in the order of writing where records say it. Returns how many bytes.
+  std::size_t pump(const OnArrival& deliver);
+  // Lets a process go on that waits for this word of the journal to change.
+  static void signal_change(std::atomic<std::uint32_t>& word, std::uint32_t value);
+
+ private:
+  void read_pipe(std::size_t stream, std::size_t most);
+  void deliver_output(std::size_t stream, std::uint64_t up_to, const OnArrival& deliver);
+  void deliver_records(const OnArrival& deliver);
+  void copy_from_ring(void* to, std::size_t size);
+
+  std::array<Pipe, 2> pipes_;
+  std::array<std::string, 2> undelivered_;
+  std::array<std::uint64_t, 2> consumed_{};
+  Descriptor journal_file_;
+  journal::Journal* journal_;
+  std::uint64_t ring_position_ = 0;
+  MemoryFile report_{"cordon-report"};
+  MemoryFile input_{"cordon-input"};
+  bool follow_report_ = false;
+  std::size_t report_position_ = 0;
+};
+
+}  // namespace cordon

@@ -1,0 +1,57 @@
+// The executor's two pipes, and the state that the controller sets through them.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "protocol/codec.hpp"
+
+namespace cordon {
+
+// The controller has gone, or a signal says to go. All tests are killed.
+class Abandoned : public std::runtime_error {
+ public:
+  Abandoned() : std::runtime_error("abandoned") {}
+};
+
+class ControllerLink {
+ public:
+  ControllerLink(int input, int output) : input_(input), output_(output) {}
+
+  [[nodiscard]] int input() const { return input_; }
+  // Reads once, so it blocks unless the input is ready.
+  void receive();
+  // The next request that is no Control, but for `quit`. It becomes the current one.
+  std::optional<Request> take_request();
+
+  void send(const Report& report);
+  void flush();
+
+  // The signal with which the current request was cancelled, or 0.
+  [[nodiscard]] int cancel_signal() const { return taken_ <= cancelled_through_ ? cancel_signal_ : 0; }
+  [[nodiscard]] bool paused() const { return paused_since_.has_value(); }
+  // A clock that stands still while the run is paused.
+  [[nodiscard]] Duration now() const { return time_of(paused_since_.value_or(monotonic_now())); }
+  [[nodiscard]] Duration time_of(Duration monotonic) const { return monotonic - time_paused_; }
+
+ private:
+  static Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+  void obey(const Control& control);
+
+  int input_;
+  int output_;
+  Decoder<Request> decoder_;
+  std::deque<Request> requests_;
+  std::string unsent_;
+  std::uint64_t taken_ = 0;
+  std::uint64_t cancelled_through_ = 0;
+  int cancel_signal_ = 0;
+  std::optional<Duration> paused_since_;
+  Duration time_paused_{};
+};
+
+}  // namespace cordon

@@ -1,0 +1,59 @@
+#include "executor/known_program.hpp"
+
+#include <unistd.h>
+
+namespace cordon {
+namespace {
+
+Environment with_changes(Environment environment, const Program& program) {
+  environment.apply(program.environment);
+  return environment;
+}
+
+std::string obstacle_to_preload(const Program& program, const ProgramImage& image) {
+  if (!program.wrapper.empty()) return "it runs under a wrapper";
+  if (image.gains_privileges()) return "it gains privileges";
+  if (image.links_symbol("__msan_init")) return "MemorySanitizer needs all code instrumented";
+  switch (image.kind()) {
+    case ProgramImage::Kind::dynamic_binary: return {};
+    case ProgramImage::Kind::static_binary: return "it is linked statically";
+    case ProgramImage::Kind::script:
+    case ProgramImage::Kind::bare_text: return "it is a script";
+    case ProgramImage::Kind::foreign_binary: return "it is built for another processor or C library";
+    case ProgramImage::Kind::other: break;
+  }
+  return "it is not a readable program";
+}
+
+}  // namespace
+
+KnownProgram::KnownProgram(Program described, Environment inherited)
+    : program(std::move(described)),
+      environment(with_changes(std::move(inherited), program)),
+      path(environment.find_program(program.path, program.directory)),
+      image(path),
+      sanitized(image.is_sanitized()),
+      traceable(program.wrapper.empty() && !image.checks_leaks() && !image.imports("ptrace") &&
+                !image.gains_privileges()),
+      why_not_preloaded(obstacle_to_preload(program, image)) {
+  if (!why_not_preloaded.empty()) step_down(Route::exec, why_not_preloaded);
+  // Clang's default is one file, which each process would overwrite.
+  if (image.holds_text("LLVM_PROFILE_FILE") && !environment.get("LLVM_PROFILE_FILE")) {
+    environment.apply("LLVM_PROFILE_FILE=default_%m.profraw");
+  }
+}
+
+std::vector<std::string> KnownProgram::command_start() const {
+  std::vector<std::string> words = program.wrapper;
+  if (!words.empty()) words.front() = environment.find_program(words.front(), program.directory);
+  // As a shell would. An empty file is no script: a failed link leaves one, and it would pass.
+  if (image.kind() == ProgramImage::Kind::bare_text && access(path.c_str(), X_OK) == 0) words.emplace_back("/bin/sh");
+  words.push_back(path);
+  return words;
+}
+
+void KnownProgram::step_down(Route route, const std::string& reason) {
+  if (route < fastest.route) fastest = {route, reason};
+}
+
+}  // namespace cordon

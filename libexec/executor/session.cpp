@@ -1,0 +1,162 @@
+#include "executor/session.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+
+#include "executor/launcher.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::size_t programs_remembered = 8;
+constexpr std::size_t cases_per_message = 1000;
+constexpr std::size_t listing_text_limit = std::size_t{32} << 20;
+
+// Collects all that a listing process writes. An exit is early only before `main`.
+class TrialReader final : public ReportReader {
+ public:
+  TrialReader(Trial& trial, CaseLog& log, const journal::State* state) : trial_(trial), log_(log), state_(state) {}
+
+  void on_report(std::string_view bytes) override { trial_.streamed.append(bytes); }
+  void on_output(Stream stream, std::string_view bytes) override {
+    std::string& text = stream == Stream::out ? trial_.out : trial_.err;
+    text.append(bytes.substr(0, listing_text_limit - text.size()));
+    log_.output(0, stream, bytes);
+  }
+  [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
+    return state_ != nullptr && state_->main_entered == 0 ? Progress::before_done : Progress::no_report;
+  }
+  void finish(std::string_view report_file, ProcessEnded& end) override {
+    trial_.report = report_file;
+    trial_.exited = end.ending == Ending::exited && end.progress != Progress::before_done &&
+                    end.sanitizer != SanitizerStop::while_running;
+    trial_.exit_status = end.exit_status;
+  }
+
+ private:
+  Trial& trial_;
+  CaseLog& log_;
+  const journal::State* state_;
+};
+
+ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder) {
+  Transcript transcript(slot.channels, slot.link, reader, recorder);
+  ProcessEnded end = Launcher(slot, plan, transcript).run();
+  recorder.set_time(slot.link.now());
+  reader.finish(slot.channels.report().read_from(0), end);
+  recorder.finish();
+  return end;
+}
+
+const Framework* framework_of(const KnownProgram& known) {
+  if (!known.program.framework.empty()) return framework_named(known.program.framework);
+  const auto all = frameworks();
+  return *std::find_if(all.begin(), all.end(),
+                       [&](const Framework* framework) { return framework->recognises(known.program, known.image); });
+}
+
+std::string unknown_framework(std::string_view name) {
+  std::string known;
+  for (const Framework* framework : frameworks()) known.append(known.empty() ? "" : ", ").append(framework->name());
+  return fmt::format("there is no framework '{}'; choose from {}", name, known);
+}
+
+}  // namespace
+
+Request Session::await_request() {
+  for (;;) {
+    if (auto request = slot_.link.take_request()) return std::move(*request);
+    slot_.link.flush();
+    std::array<pollfd, 2> watched{{{slot_.link.input(), POLLIN, 0}, {slot_.signals.get(), POLLIN, 0}}};
+    checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
+    if (watched[0].revents != 0) slot_.link.receive();
+    if (watched[1].revents != 0) slot_.take_signals();
+  }
+}
+
+void Session::serve() {
+  slot_.link.send(Hello{protocol_version, slot_.scratch.path()});
+  const Request greeting = await_request();
+  const auto* const hello = std::get_if<Hello>(&greeting);
+  if (hello == nullptr || hello->version != protocol_version) {
+    slot_.link.flush();
+    throw ProtocolError(fmt::format("the controller does not speak protocol version {}", protocol_version));
+  }
+  for (;;) {
+    const Request request = await_request();
+    if (std::holds_alternative<Control>(request)) return;
+    if (slot_.link.cancel_signal() == 0) {
+      if (const auto* const listing = std::get_if<List>(&request)) list(*listing);
+      if (const auto* const running = std::get_if<Run>(&request)) run(*running);
+    }
+    slot_.link.send(Done{});
+    slot_.link.flush();
+  }
+}
+
+KnownProgram& Session::know(const Program& program) {
+  for (const auto& known : recent_programs_) {
+    if (known->program == program) return *known;
+  }
+  if (recent_programs_.size() == programs_remembered) recent_programs_.erase(recent_programs_.begin());
+  return *recent_programs_.emplace_back(std::make_unique<KnownProgram>(program, slot_.environment));
+}
+
+Subject Session::subject_of(const KnownProgram& known) {
+  return {known.program,
+          known.image,
+          known.environment,
+          known.why_not_preloaded.empty(),
+          slot_.channels.report().path(),
+          slot_.channels.input().path()};
+}
+
+void Session::list(const List& request) {
+  KnownProgram& known = know(request.program);
+  const Framework* const framework = framework_of(known);
+  if (framework == nullptr) {
+    return slot_.link.send(Recognised{Recognised::Result::refused, "", "", unknown_framework(known.program.framework)});
+  }
+  const Subject subject = subject_of(known);
+  Listing listing = framework->list(subject, [&](const Command& command) {
+    slot_.link.send(Launched{});
+    Trial trial;
+    CaseRecorder recorder(slot_.link, request.supervision, 1);
+    TrialReader reader(trial, recorder, subject.preloaded ? &slot_.channels.journal().state : nullptr);
+    const LaunchPlan plan{known, *framework, request.supervision, command, {Route::exec}, subject.preloaded};
+    slot_.link.send(launch(slot_, plan, reader, recorder));
+    return trial;
+  });
+  for (auto first = listing.cases.begin(); first != listing.cases.end();) {
+    const auto last = first + std::min<std::ptrdiff_t>(cases_per_message, listing.cases.end() - first);
+    slot_.link.send(CasesListed{{std::make_move_iterator(first), std::make_move_iterator(last)}});
+    first = last;
+  }
+  slot_.link.send(Recognised{listing.result, std::string(framework->name()), listing.dialect, listing.notice});
+}
+
+void Session::run(const Run& request) {
+  KnownProgram& known = know(request.program);
+  const Framework* const framework = framework_named(request.framework);
+  if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
+  const Subject subject = subject_of(known);
+  // A program that is not traced needs the preload to call for its stacks.
+  const bool preloaded = subject.preloaded && (framework->wants_preload(request) || !known.traceable ||
+                                               request.supervision.tracing == Tracing::late);
+  const LaunchPlan plan{known,
+                        *framework,
+                        request.supervision,
+                        framework->select(subject, request),
+                        framework->wants_preload(request) ? request.fastest : Launch{Route::exec, "it runs only once"},
+                        preloaded,
+                        request.cases.size() > 1};
+  slot_.link.send(Launched{});
+  CaseRecorder recorder(slot_.link, request.supervision, request.cases.size());
+  const auto reader = framework->read(subject, request, recorder);
+  slot_.link.send(launch(slot_, plan, *reader, recorder));
+}
+
+}  // namespace cordon

@@ -1,0 +1,33 @@
+#include "executor/transcript.hpp"
+
+namespace cordon {
+
+std::size_t Transcript::catch_up() {
+  return channels_.pump([this](const Arrival& arrival) { take(arrival); });
+}
+
+void Transcript::take(const Arrival& arrival) {
+  if (copy_) copy_(arrival);
+  recorder_.set_time(arrival.monotonic_time == Duration::zero() ? link_.now() : link_.time_of(arrival.monotonic_time));
+  switch (arrival.kind) {
+    case Arrival::Kind::out: reader_.on_output(Stream::out, arrival.bytes); break;
+    case Arrival::Kind::err: reader_.on_output(Stream::err, arrival.bytes); break;
+    case Arrival::Kind::report:
+      // Exit handlers close a report that was cut short.
+      if (!progress_at_exit_) reader_.on_report(arrival.bytes);
+      break;
+    case Arrival::Kind::exit_entered: progress_at_exit_ = progress(); break;
+    case Arrival::Kind::sanitizer_stop: {
+      const bool exiting = exit_entered() || channels_.journal().state.main_returned != 0;
+      sanitizer_ = exiting ? SanitizerStop::at_exit : SanitizerStop::while_running;
+      break;
+    }
+    case Arrival::Kind::garbage: garbled_ = true; break;
+  }
+}
+
+Progress Transcript::progress() const {
+  return progress_at_exit_ ? *progress_at_exit_ : reader_.progress(channels_.report().size() > 0);
+}
+
+}  // namespace cordon

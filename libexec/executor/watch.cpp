@@ -1,0 +1,266 @@
+#include "executor/watch.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+namespace cordon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto patience_after_kill = 5s;
+constexpr auto fault_check_interval = 250ms;
+constexpr std::size_t most_processes_examined = 16;
+constexpr std::size_t most_processes_named = 1000;
+
+bool calls_exit(const Stack& stack) {
+  return std::any_of(stack.frames.begin(), stack.frames.end(),
+                     [](const Frame& frame) { return frame.function == "exit"; });
+}
+
+}  // namespace
+
+Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript)
+    : slot_(slot),
+      supervision_(supervision),
+      framework_(framework),
+      transcript_(transcript),
+      started_(slot.link.now()),
+      next_fault_check_(started_ + fault_check_interval),
+      last_read_(started_) {}
+
+Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
+  process_ = process;
+  const auto wants_exit_stack = [this] {
+    transcript_.catch_up();
+    return transcript_.wants_exit_stack();
+  };
+  return tracer_.emplace(process, slot_.stack_reader, TracerHooks{wants_exit_stack, std::move(on_system_call)});
+}
+
+bool Watch::has_ended() const {
+  return phase_ == Phase::given_up || (wait_status_ && (server_has_spoken_ || !is_forked()));
+}
+
+bool Watch::run_until(const std::function<bool()>& condition) {
+  while (!has_ended() && !(phase_ == Phase::running && condition())) step();
+  return !has_ended();
+}
+
+void Watch::step() {
+  await_activity();
+  answer_stack_call();
+  if (!has_ended()) enforce();
+}
+
+// Waking for each line that a test prints costs more than the test. So after a little output the pipes are
+// left alone for a millisecond, in which most cases end.
+void Watch::await_activity() {
+  const bool watches_pipes = flooding_ || quiet_;
+  const int milliseconds = watches_pipes ? 20 : 1;
+  std::array<pollfd, 5> watched{{
+      {slot_.link.input(), POLLIN, 0},
+      {slot_.signals.get(), POLLIN, 0},
+      {is_forked() ? slot_.server->socket() : -1, POLLIN, 0},
+      {watches_pipes ? slot_.channels.pipe(Stream::out).read_end.get() : -1, POLLIN, 0},
+      {watches_pipes ? slot_.channels.pipe(Stream::err).read_end.get() : -1, POLLIN, 0},
+  }};
+  const int ready = checked("waiting for a test", [&] { return poll(watched.data(), watched.size(), milliseconds); });
+  if (watched[0].revents != 0) slot_.link.receive();
+  if (watched[1].revents != 0) {
+    slot_.take_signals();
+    collect_children();
+  }
+  if (watched[2].revents != 0 && is_forked()) hear_server();
+  if (ready == 0 || watches_pipes || slot_.link.now() - last_read_ > 1ms) {
+    const std::size_t size = transcript_.catch_up();
+    flooding_ = size >= 32768;
+    quiet_ = size == 0;
+    last_read_ = slot_.link.now();
+    slot_.link.flush();
+  }
+}
+
+void Watch::collect_children() {
+  int status = 0;
+  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+    if (WIFSTOPPED(status)) {
+      tracer_->on_stop(child, status);
+      continue;
+    }
+    if (child == process_) wait_status_ = status;
+    if (slot_.server && child == slot_.server->process()) {
+      slot_.server->disown();
+      slot_.server.reset();
+    }
+  }
+}
+
+void Watch::hear_server() {
+  const auto news = slot_.server->await_news(0);
+  if (!news) {
+    // The test has killed it, and is now the executor's own child.
+    slot_.server.reset();
+    collect_children();
+    return;
+  }
+  server_has_spoken_ = true;
+  has_orphans_ = news->has_orphans;
+  wait_status_ = news->value;
+}
+
+void Watch::answer_stack_call() {
+  journal::State& state = slot_.channels.journal().state;
+  const auto caller = static_cast<pid_t>(state.stack_caller.load());
+  if (caller == 0) return;
+  transcript_.catch_up();
+  if (const int signal = state.caller_signal; signal != 0) {
+    tracer_->capture(caller, "crashed", Fault{signal});
+  } else if (transcript_.sanitizer() == SanitizerStop::while_running) {
+    tracer_->capture(caller, "stopped by a sanitizer");
+  } else if (transcript_.wants_exit_stack()) {
+    tracer_->capture(caller, "exited");
+  }
+  Channels::signal_change(state.stack_caller, 0);
+}
+
+std::optional<Duration> Watch::deadline() const {
+  if (phase_ != Phase::running) return phase_deadline_;
+  if (supervision_.timeout == Duration::zero()) return std::nullopt;
+  return (supervision_.timeout_per_case ? std::max(started_, transcript_.last_step()) : started_) +
+         supervision_.timeout;
+}
+
+void Watch::enforce() {
+  if (paused_ != slot_.link.paused()) {
+    paused_ = slot_.link.paused();
+    signal_tree(paused_ ? SIGSTOP : SIGCONT);
+  }
+  const Duration now = slot_.link.now();
+  const int cancel_signal = slot_.link.cancel_signal();
+  const bool overdue = deadline() && now >= *deadline();
+  if (phase_ == Phase::killing) {
+    signal_tree(SIGKILL);
+    if (overdue) phase_ = Phase::given_up;
+  } else if (cancel_signal == SIGKILL || (phase_ == Phase::terminating && overdue)) {
+    stop(Ending::cancelled, SIGKILL);
+  } else if (phase_ == Phase::terminating) {
+    return;
+  } else if (transcript_.garbled()) {
+    stop(Ending::garbled, SIGKILL);
+  } else if (now >= next_fault_check_) {
+    next_fault_check_ = now + fault_check_interval;
+    if (is_forked()) kill(slot_.server->process(), SIGCONT);  // the test may have stopped its parent
+    if (framework_.handles_faults() && tracer_->capture_stuck_fault_handler()) stop(Ending::crashed, SIGKILL);
+  } else if (wait_status_) {
+    return;  // only the fork server's word is missing
+  } else if (cancel_signal != 0) {
+    stop(Ending::cancelled, cancel_signal);
+  } else if (overdue) {
+    stop(Ending::timed_out, SIGTERM);
+  }
+}
+
+std::vector<ProcessInfo> Watch::tree() const {
+  std::vector<ProcessInfo> processes = descendants();
+  std::erase_if(processes, [&](const ProcessInfo& process) {
+    return process.has_ended() || (is_forked() && process.pid == slot_.server->process());
+  });
+  return processes;
+}
+
+void Watch::signal_tree(int signal) const {
+  for (const ProcessInfo& process : tree()) send_signal(process, signal);
+}
+
+// Stacks come first: a framework's handler for the signal would bury them.
+void Watch::stop(Ending reason, int signal) {
+  if (!stopped_for_) stopped_for_ = reason;
+  if (signal != SIGKILL) {
+    tracer_->capture(process_, reason == Ending::timed_out ? "timed out" : "cancelled");
+    std::size_t examined = 0;
+    for (const ProcessInfo& other : tree()) {
+      if (other.pid == process_ || ++examined > most_processes_examined) continue;
+      for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
+        stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
+        other_stacks_.push_back(std::move(stack));
+      }
+    }
+  }
+  signal_tree(signal);
+  signal_tree(SIGCONT);
+  if (is_forked()) kill(slot_.server->process(), SIGCONT);
+  phase_ = signal == SIGKILL ? Phase::killing : Phase::terminating;
+  phase_deadline_ = slot_.link.now() + (signal == SIGKILL ? patience_after_kill : supervision_.grace);
+}
+
+ProcessEnded Watch::run_to_end() {
+  while (!has_ended()) step();
+  ProcessEnded end;
+  end.duration = slot_.link.now() - started_;
+  clear_tree(end);
+  // Bounded, since a process that could not be killed may still write.
+  for (int round = 0; round < 64 && transcript_.catch_up() > 0;) ++round;
+  describe_end(end);
+  return end;
+}
+
+void Watch::clear_tree(ProcessEnded& end) {
+  if (phase_ == Phase::given_up && slot_.server) slot_.server.reset();
+  if (is_forked() ? !has_orphans_ : !has_children()) return;
+  // The rest of the tree gets the rest of the grace period.
+  while (phase_ == Phase::terminating && slot_.link.now() < phase_deadline_ && slot_.link.cancel_signal() != SIGKILL &&
+         !tree().empty()) {
+    await_activity();
+  }
+  for (const ProcessInfo& process : stopped_for_ ? std::vector<ProcessInfo>() : tree()) {
+    if (end.leaked.size() < most_processes_named) end.leaked.push_back({process.pid, command_of(process.pid)});
+  }
+  slot_.kill_all();
+}
+
+void Watch::describe_end(ProcessEnded& end) {
+  const int status = wait_status_.value_or(SIGKILL);
+  Evidence evidence = std::move(tracer_->evidence()).value_or(Evidence{{.why_no_stack = tracer_->why_untraced()}});
+  end.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  end.clean_status = end.exit_status == 0;
+  end.progress = transcript_.progress();
+  end.sanitizer = transcript_.sanitizer();
+  end.stacks = std::move(evidence.snapshot.stacks);
+  end.exit_entered = transcript_.exit_entered() || (!end.stacks.empty() && calls_exit(end.stacks.front()));
+  for (const Stack& stack : end.stacks) {
+    if (end.stage == Stage::unknown) end.stage = framework_.stage_of(stack);
+  }
+
+  // A fault is the true end even where its handler went on to hang, or to exit.
+  const bool fault_was_handled = evidence.snapshot.thread_in_fault_handler != 0;
+  if (fault_was_handled || (!stopped_for_ && WIFSIGNALED(status))) {
+    end.ending = Ending::crashed;
+    end.detail = describe(evidence.fault.value_or(Fault{WTERMSIG(status)}));
+  } else {
+    end.ending = stopped_for_.value_or(Ending::exited);
+  }
+  if (end.ending == Ending::exited && end.progress == Progress::done) {
+    if (end.stage == Stage::unknown) {
+      end.stacks.clear();
+      return;
+    }
+    end.progress = Progress::before_done;
+  }
+  if (end.ending == Ending::exited && end.progress == Progress::no_report && end.stacks.empty()) return;
+
+  if (end.stacks.empty()) end.why_no_stack = std::move(evidence.snapshot.why_no_stack);
+  std::move(other_stacks_.begin(), other_stacks_.end(), std::back_inserter(end.stacks));
+  // A process that went on to exit has written its buffers out itself.
+  if (WIFSIGNALED(status) || (!stopped_for_ && !slot_.channels.journal().settings.call_for_stacks)) {
+    transcript_.take({Arrival::Kind::out, evidence.snapshot.unflushed.out});
+    transcript_.take({Arrival::Kind::err, evidence.snapshot.unflushed.err});
+  }
+}
+
+}  // namespace cordon

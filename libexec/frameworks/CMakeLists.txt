@@ -1,0 +1,14 @@
+cordon_library(
+  cordon_frameworks frameworks
+  framework.cpp
+  gtest/event_reader.cpp
+  gtest/gtest.cpp
+  gtest/listing.cpp
+  gtest/readers.cpp
+  gtest/settings.cpp
+  gtest/xml_reader.cpp
+  plain.cpp)
+target_link_libraries(
+  cordon_frameworks
+  PUBLIC cordon_isolation
+  PRIVATE cordon_journal nlohmann_json::nlohmann_json pugixml::pugixml)

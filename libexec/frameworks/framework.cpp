@@ -1,0 +1,35 @@
+#include "frameworks/framework.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace cordon {
+
+const Framework& gtest_framework();
+const Framework& plain_framework();
+
+std::span<const Framework* const> frameworks() {
+  static const std::array registry{
+      &gtest_framework(),
+      &plain_framework(),
+  };
+  return registry;
+}
+
+const Framework* framework_named(std::string_view name) {
+  for (const Framework* framework : frameworks()) {
+    if (framework->name() == name) return framework;
+  }
+  return nullptr;
+}
+
+Listing without_listing(const Trial& trial, std::string_view framework_title) {
+  if (!trial.exited) return {Recognised::Result::broken};
+  return {Recognised::Result::one_case, std::string(one_case_dialect),
+          fmt::format("it did not list its {} cases when asked, so it runs as one plain program; "
+                      "--framework plain spares it that first start",
+                      framework_title)};
+}
+
+}  // namespace cordon

@@ -1,0 +1,113 @@
+// The framework seam: an adapter recognises a program, lists its cases, selects some and reads the result.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isolation/environment.hpp"
+#include "isolation/program_image.hpp"
+#include "protocol/messages.hpp"
+
+namespace cordon {
+
+// What an adapter knows of the program, and the two files in memory that a command may name.
+struct Subject {
+  const Program& program;
+  const ProgramImage& image;
+  const Environment& environment;  // that the program would get
+  bool preloaded = false;          // cordon's preload will be inside it
+  std::string report_path;         // for the program to write; empty when it starts
+  std::string input_path;          // for the program to read; holds Command::input
+};
+
+// How to start the program. Environment changes are NAME=value, or NAME to unset.
+struct Command {
+  std::vector<std::string> arguments;            // all that follow the program's path, the user's too
+  std::vector<std::string> environment;          // the same for every case: a fork server starts with it
+  std::vector<std::string> startup_environment;  // undone when `main` is entered; needs the preload
+  std::vector<std::string> case_environment;     // may differ by case, so the program must read it after `main`
+  std::string input;
+  // The report is written as the cases go. It then reaches ReportReader::on_report, through the preload where
+  // there is one, so that it survives closed descriptors and a forked child cannot add to it.
+  bool streams_report = false;
+};
+
+// What came of one start of the program for listing.
+struct Trial {
+  std::string report;    // the file at Subject::report_path
+  std::string streamed;  // what reached the preload's tap
+  std::string out;
+  std::string err;
+  bool exited = false;  // of its own accord, and not before `main`
+  int exit_status = 0;
+};
+using TryProgram = std::function<Trial(const Command&)>;
+
+struct Listing {
+  Recognised::Result result = Recognised::Result::listed;
+  std::string dialect;            // handed back with each Run
+  std::string notice;             // for the user; the reason when refused
+  std::vector<ListedCase> cases;  // in the order in which one process runs them
+};
+
+// For a trial that gave no listing: the program is broken, or it ignores the framework's flags.
+Listing without_listing(const Trial& trial, std::string_view framework_title);
+
+// Takes a reader's findings. It times the cases and caps their text.
+class CaseLog {
+ public:
+  virtual ~CaseLog() = default;
+  virtual void start_case(std::uint32_t index) = 0;
+  virtual void fail(std::uint32_t index, Failure failure) = 0;
+  // A second call corrects the outcome, and keeps the time.
+  virtual void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) = 0;
+  virtual void output(std::uint32_t index, Stream stream, std::string_view bytes) = 0;
+};
+
+// Reads what one process reports and prints. Both arrive cut anywhere. With the preload they arrive in the
+// order in which they were written; without it, only roughly so.
+class ReportReader {
+ public:
+  virtual ~ReportReader() = default;
+  virtual void on_report(std::string_view /*bytes*/) {}
+  // Passes all of it to CaseLog::output, under the case that it belongs to.
+  virtual void on_output(Stream stream, std::string_view bytes) = 0;
+  // `report_file_written`: a report that is not streamed has been written.
+  [[nodiscard]] virtual Progress progress(bool report_file_written) const = 0;
+  // Whether only the stack can tell that an exit was early.
+  [[nodiscard]] virtual bool distrusts_done() const { return false; }
+  // The process has ended. Reports what was held back, and may correct `end`.
+  virtual void finish(std::string_view report_file, ProcessEnded& end) = 0;
+};
+
+class Framework {
+ public:
+  virtual ~Framework() = default;
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  // Without running it.
+  [[nodiscard]] virtual bool recognises(const Program& program, const ProgramImage& image) const = 0;
+  [[nodiscard]] virtual Listing list(const Subject& subject, const TryProgram& try_program) const = 0;
+  [[nodiscard]] virtual Command select(const Subject& subject, const Run& run) const = 0;
+  // The reader may keep references to `run` and `log`.
+  [[nodiscard]] virtual std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
+                                                           CaseLog& log) const = 0;
+  [[nodiscard]] virtual Stage stage_of(const Stack& /*stack*/) const { return Stage::unknown; }
+  // Whether it has a use for the preload, and can be given its selection after a fork.
+  [[nodiscard]] virtual bool wants_preload(const Run& /*run*/) const { return true; }
+  // Whether it installs handlers for faults, which may deadlock.
+  [[nodiscard]] virtual bool handles_faults() const { return false; }
+};
+
+// In the order in which they are tried. The last, "plain", recognises anything.
+std::span<const Framework* const> frameworks();
+const Framework* framework_named(std::string_view name);
+
+// The dialect of a program that holds a framework but ignores its flags, and so is one case.
+inline constexpr std::string_view one_case_dialect = "one-case";
+
+}  // namespace cordon

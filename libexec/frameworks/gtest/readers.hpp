@@ -1,0 +1,40 @@
+// The two ways to read what a GoogleTest process did.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "frameworks/framework.hpp"
+
+namespace cordon::gtest {
+
+// From its stream of events, which the preload leads into the journal.
+std::unique_ptr<ReportReader> read_events(const Run& run, CaseLog& log);
+
+// From the XML report that it writes at the end, with printed text as a hint before that.
+std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log);
+
+// Finds a run's cases by name. Namesakes come in turn, and start over when the program repeats itself.
+class CaseFinder {
+ public:
+  explicit CaseFinder(std::span<const CaseId> cases);
+  std::optional<std::uint32_t> next_named(std::string_view name);
+
+ private:
+  struct Namesakes {
+    std::vector<std::uint32_t> indexes;
+    std::size_t turn = 0;
+  };
+  std::unordered_map<std::string_view, Namesakes> by_name_;
+};
+
+// Finds the kind of a failure, and for an exception its stage, in GoogleTest's words.
+Failure failure_from(std::string text, Stage known_stage);
+
+}  // namespace cordon::gtest

@@ -1,0 +1,92 @@
+#include "frameworks/gtest/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "frameworks/glob.hpp"
+
+namespace cordon::gtest {
+namespace {
+
+constexpr std::array falsifying_variables{
+    "GTEST_FAIL_FAST",          "GTEST_FILTER",         "GTEST_FLAGFILE",
+    "GTEST_LIST_TESTS",         "GTEST_OUTPUT",         "GTEST_REPEAT",
+    "GTEST_SHARD_INDEX",        "GTEST_SHUFFLE",        "GTEST_SHARD_STATUS_FILE",
+    "GTEST_STREAM_RESULT_TO",   "GTEST_TOTAL_SHARDS",   "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
+    "TEST_PREMATURE_EXIT_FILE", "TESTBRIDGE_TEST_ONLY", "XML_OUTPUT_FILE",
+};
+
+struct RefusedFlag {
+  std::string_view name;
+  std::string_view advice;
+};
+
+constexpr std::array<RefusedFlag, 7> refused_flags{{
+    {"fail_fast", "use --fail-fast"},
+    {"flagfile", "give its flags directly"},
+    {"list_tests", "use `cordon list`"},
+    {"output", "use --junit or --json"},
+    {"repeat", "use --repeat"},
+    {"shuffle", "cordon chooses the order of cases"},
+    {"stream_result_to", "use --events"},
+}};
+
+bool is_true(std::string_view value) {
+  return !value.starts_with('0') && !value.starts_with('f') && !value.starts_with('F');
+}
+
+bool any_matches(std::string_view patterns, std::string_view name) {
+  for (;;) {
+    const std::size_t colon = patterns.find(':');
+    if (glob_matches(patterns.substr(0, colon), name)) return true;
+    if (colon == std::string_view::npos) return false;
+    patterns.remove_prefix(colon + 1);
+  }
+}
+
+}  // namespace
+
+Settings settings_of(const Program& program, const Environment& environment) {
+  Settings settings;
+  settings.filter = environment.get("GTEST_FILTER");
+  settings.runs_disabled = environment.get("GTEST_ALSO_RUN_DISABLED_TESTS").value_or("0") != "0";
+  for (const std::string_view variable : falsifying_variables) {
+    const bool is_programs_own =
+        program.keep_arguments && variable != "GTEST_FILTER" &&
+        std::any_of(program.environment.begin(), program.environment.end(),
+                    [&](std::string_view change) { return change.substr(0, change.find('=')) == variable; });
+    if (!is_programs_own) settings.environment.emplace_back(variable);
+    settings.has_own_report |= is_programs_own && variable.find("OUTPUT") != std::string_view::npos;
+  }
+
+  constexpr std::string_view prefix = "--gtest_";
+  for (const std::string_view argument : program.arguments) {
+    const std::size_t equals = argument.find('=');
+    const std::string_view flag = argument.starts_with(prefix) ? argument.substr(0, equals).substr(prefix.size()) : "";
+    const std::string_view value = equals == std::string_view::npos ? "" : argument.substr(equals + 1);
+    if (flag == "filter" && equals != std::string_view::npos) {
+      settings.filter = value;
+      continue;
+    }
+    settings.other_arguments.emplace_back(argument);
+    if (flag == "also_run_disabled_tests") settings.runs_disabled = is_true(value);
+    settings.has_own_report |= flag == "output";
+    settings.has_own_stream |= flag == "stream_result_to";
+    for (const RefusedFlag& refused : refused_flags) {
+      if (flag == refused.name && !program.keep_arguments) {
+        settings.refusal = fmt::format("{} cannot be honoured; {}", argument, refused.advice);
+      }
+    }
+  }
+  return settings;
+}
+
+bool filter_selects(std::string_view filter, std::string_view name) {
+  const std::size_t dash = filter.find('-');
+  if (dash == std::string_view::npos) return any_matches(filter, name);
+  return (dash == 0 || any_matches(filter.substr(0, dash), name)) && !any_matches(filter.substr(dash + 1), name);
+}
+
+}  // namespace cordon::gtest

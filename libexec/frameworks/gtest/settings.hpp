@@ -1,0 +1,28 @@
+// What the user asks of GoogleTest through its flags and variables.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frameworks/framework.hpp"
+
+namespace cordon::gtest {
+
+struct Settings {
+  std::optional<std::string> filter;
+  bool runs_disabled = false;
+  bool has_own_report = false;
+  bool has_own_stream = false;
+  std::vector<std::string> other_arguments;  // all but the filter
+  std::vector<std::string> environment;      // removes the inherited variables that could falsify a run
+  std::string refusal;
+};
+
+Settings settings_of(const Program& program, const Environment& environment);
+
+// GoogleTest's own rule: POSITIVE:PATTERNS-NEGATIVE:PATTERNS.
+bool filter_selects(std::string_view filter, std::string_view name);
+
+}  // namespace cordon::gtest

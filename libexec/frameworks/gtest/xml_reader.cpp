@@ -1,0 +1,194 @@
+// Reads a GoogleTest process that has no preload. Its XML report comes only at the end, so until then its
+// printed text says which case runs and what failed. That text never passes a case.
+#include <pugixml.hpp>
+#include <utility>
+
+#include "frameworks/gtest/readers.hpp"
+#include "frameworks/line_splitter.hpp"
+
+namespace cordon::gtest {
+namespace {
+
+constexpr std::size_t longest_text = std::size_t{1} << 16;
+constexpr std::size_t most_texts = 1000;
+
+// The name after a mark such as "[ RUN      ] ".
+std::optional<std::string_view> after_mark(std::string_view line, std::string_view mark) {
+  const std::size_t place = line.find(mark);
+  if (place == std::string_view::npos) return std::nullopt;
+  line.remove_prefix(place + mark.size());
+  constexpr std::string_view colour_end = "\x1b[m";
+  if (line.starts_with(colour_end)) line.remove_prefix(colour_end.size());
+  return line.substr(0, line.find('\n'));
+}
+
+// "file:line\ntext" as "file:line: text"
+std::string with_place(std::string text) {
+  constexpr std::string_view nowhere = "unknown file\n";
+  if (text.starts_with(nowhere)) return text.substr(nowhere.size());
+  const std::size_t newline = text.find('\n');
+  return newline == std::string::npos ? text : text.replace(newline, 1, ": ");
+}
+
+class XmlReader final : public ReportReader {
+ public:
+  XmlReader(const Run& run, CaseLog& log) : cases_(run.cases), log_(log), finder_(run.cases), printed_(cases_.size()) {}
+
+  void on_output(Stream stream, std::string_view bytes) override {
+    if (stream == Stream::err) return log_.output(current_, stream, bytes);
+    lines_.feed(bytes, [&](std::string_view line) { on_line(line); });
+  }
+
+  [[nodiscard]] Progress progress(bool report_file_written) const override {
+    return report_file_written ? Progress::done : Progress::before_done;
+  }
+
+  // A forked child that returns from the test's body writes the report too.
+  [[nodiscard]] bool distrusts_done() const override { return true; }
+
+  void finish(std::string_view report_file, ProcessEnded& end) override {
+    lines_.flush([&](std::string_view line) { on_line(line); });
+    pugi::xml_document document;
+    if (end.progress == Progress::done && document.load_buffer(report_file.data(), report_file.size())) {
+      read_report(document.child("testsuites"));
+      // The report leaves out failures of shared set-up and teardown.
+      if (end.exit_status != 0) report_shared_failures();
+      return;
+    }
+    end.progress = Progress::before_done;
+    for (std::uint32_t index = 0; index < cases_.size(); ++index) {
+      for (const std::string& text : printed_[index]) log_.fail(index, failure_from(with_place(text), Stage::unknown));
+    }
+    report_shared_failures();
+  }
+
+ private:
+  struct SharedFailures {
+    Stage stage;
+    std::optional<std::string> suite;  // nothing: the whole program
+    std::vector<std::string> texts;
+  };
+
+  void on_line(std::string_view line) {
+    constexpr std::string_view failure_mark = ": Failure\n";
+    if (line.ends_with(failure_mark)) {
+      std::vector<std::string>& texts = running_ ? printed_[current_] : shared_texts();
+      collecting_ = texts.size() < most_texts ? &texts : nullptr;
+      if (collecting_ != nullptr)
+        texts.push_back(std::string(line.substr(0, line.size() - failure_mark.size())) + "\n");
+    } else if (follow_marks(line)) {
+      collecting_ = nullptr;
+    } else if (collecting_ != nullptr && collecting_->back().size() < longest_text) {
+      collecting_->back() += line;
+    }
+    log_.output(current_, Stream::out, line);
+  }
+
+  bool follow_marks(std::string_view line) {
+    if (const auto name = after_mark(line, "[ RUN      ] ")) {
+      if (const auto index = running_ ? std::nullopt : finder_.next_named(*name)) {
+        running_ = true;
+        shared_stage_ = Stage::teardown;
+        log_.start_case(current_ = *index);
+      }
+      return true;
+    }
+    for (const std::string_view mark : {"[       OK ] ", "[  SKIPPED ] ", "[  FAILED  ] "}) {
+      const auto name = after_mark(line, mark);
+      if (!name) continue;
+      if (running_ && name->starts_with(cases_[current_].name)) {
+        running_ = false;
+        const bool failed = mark == "[  FAILED  ] ";
+        if (cases_.size() > 1 || failed) log_.end_case(current_, failed ? Outcome::failed : Outcome::unconfirmed, "");
+      }
+      return true;
+    }
+    const auto heading = after_mark(line, "[----------] ");
+    if (heading && !running_) {
+      marked_ = true;
+      const std::size_t from = heading->find(" from ");
+      const std::string_view suite = from == std::string_view::npos ? "" : heading->substr(from + 6);
+      suite_ = suite.empty() ? std::nullopt : std::optional(std::string(suite.substr(0, suite.find(", where "))));
+      shared_stage_ = heading->find("tear-down") == std::string_view::npos ? Stage::setup : Stage::teardown;
+    }
+    return heading || after_mark(line, "[==========] ");
+  }
+
+  std::vector<std::string>& shared_texts() {
+    if (shared_.size() < most_texts) shared_.push_back({shared_stage_, suite_});
+    return shared_.back().texts;
+  }
+
+  void report_shared_failures() {
+    for (const SharedFailures& shared : shared_) {
+      for (std::uint32_t index = 0; index < cases_.size(); ++index) {
+        if (shared.suite && *shared.suite != cases_[index].selector) continue;
+        // Without the printer's marks, a case's own failure would look shared.
+        const Stage stage = marked_ ? shared.stage : Stage::unknown;
+        for (const std::string& text : shared.texts) {
+          if (marked_ || !reported_failure_) log_.fail(index, failure_from(with_place(text), stage));
+        }
+      }
+    }
+  }
+
+  void read_report(const pugi::xml_node& root) {
+    CaseFinder finder(cases_);
+    for (const pugi::xml_node& suite : root.children("testsuite")) {
+      for (const pugi::xml_node& node : suite.children("testcase")) {
+        if (std::string_view(node.attribute("status").value()) != "run") continue;
+        const std::string name = suite.attribute("name").value() + std::string(".") + node.attribute("name").value();
+        if (const auto index = name == "NonTestSuiteFailure." ? std::nullopt : find(finder, name))
+          read_case(*index, node);
+      }
+    }
+  }
+
+  // The report drops bytes that XML cannot hold.
+  std::optional<std::uint32_t> find(CaseFinder& finder, const std::string& name) const {
+    if (const auto index = finder.next_named(name)) return index;
+    const auto plain = [](std::string text) {
+      std::erase_if(text, [](char byte) { return static_cast<unsigned char>(byte) <= ' '; });
+      return text;
+    };
+    for (std::uint32_t index = 0; index < cases_.size(); ++index) {
+      if (plain(cases_[index].name) == plain(name)) return index;
+    }
+    return std::nullopt;
+  }
+
+  void read_case(std::uint32_t index, const pugi::xml_node& node) {
+    for (const pugi::xml_node& failure : node.children("failure")) {
+      reported_failure_ = true;
+      log_.fail(index, failure_from(with_place(failure.attribute("message").value()), Stage::unknown));
+    }
+    // When a global environment skips, cases are "completed", but at the start of 1970.
+    const bool never_started = node.attribute("timestamp").as_int(9999) <= 1970;
+    const bool skipped = never_started || std::string_view(node.attribute("result").value()) == "skipped";
+    const std::string reason = node.child("skipped").attribute("message").value();
+    const Outcome outcome = !node.child("failure").empty() ? Outcome::failed
+                            : skipped                      ? Outcome::skipped
+                                                           : Outcome::passed;
+    log_.end_case(index, outcome, reason.substr(reason.find('\n') + 1));
+  }
+
+  std::span<const CaseId> cases_;
+  CaseLog& log_;
+  CaseFinder finder_;
+  LineSplitter lines_;
+  std::vector<std::vector<std::string>> printed_;  // each case's failures
+  std::vector<SharedFailures> shared_;
+  std::vector<std::string>* collecting_ = nullptr;
+  std::optional<std::string> suite_;
+  Stage shared_stage_ = Stage::setup;
+  std::uint32_t current_ = 0;
+  bool running_ = false;
+  bool marked_ = false;
+  bool reported_failure_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log) { return std::make_unique<XmlReader>(run, log); }
+
+}  // namespace cordon::gtest

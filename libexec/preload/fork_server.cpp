@@ -1,0 +1,86 @@
+// Forks the started program once for each case, one child at a time.
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "preload/preload.hpp"
+
+namespace cordon::preload {
+namespace {
+
+using journal::Order;
+using News = journal::ServerNews;
+
+// The server runs no exit handler: the program's state belongs to its children.
+[[noreturn]] void vanish() {
+  for (;;) syscall(SYS_exit_group, 0);
+}
+
+Order next_order(int socket) {
+  Order order{};
+  if (syscall(SYS_read, socket, &order, sizeof order) != sizeof order) vanish();
+  return order;
+}
+
+void tell(int socket, News news) {
+  if (syscall(SYS_write, socket, &news, sizeof news) != sizeof news) vanish();
+}
+
+// Also reaps the case's orphans, which this process adopts.
+News await_end(pid_t child) {
+  int status = 0;
+  for (long ended = 0; ended != child;) {
+    ended = syscall(SYS_wait4, -1, &status, __WALL, nullptr);
+    if (ended < 0 && errno != EINTR) vanish();
+  }
+  long orphan = 1;
+  while (orphan > 0) orphan = syscall(SYS_wait4, -1, nullptr, __WALL | WNOHANG, nullptr);
+  return {News::Kind::ended, orphan == 0, status};
+}
+
+// The program's own fork handlers must not run, as they would not after an exec; a sanitizer's must.
+pid_t fork_quietly() { return shared->settings.sanitized ? fork() : _Fork(); }
+
+}  // namespace
+
+bool serve_forks() {
+  const int saved_errno = errno;
+  const int socket = shared->settings.server_socket;
+  sigset_t all;
+  sigset_t program_mask;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, &program_mask);
+  syscall(SYS_getppid, journal::own_call_mark);
+
+  const bool forks = shared->state.released == 0 && next_order(socket) == Order::fork;
+  if (forks) {
+    const struct sigaction default_action {};
+    struct sigaction program_action {};
+    sigaction(SIGCHLD, &default_action, &program_action);
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    for (pid_t child = fork_quietly(); child != 0; child = fork_quietly()) {
+      if (child < 0) {
+        tell(socket, {News::Kind::fork_failed, false, errno});
+      } else {
+        tell(socket, {News::Kind::forked, false, child});
+        tell(socket, await_end(child));
+      }
+      next_order(socket);
+    }
+    syscall(SYS_setpgid, 0, 0);
+    claim_journal();
+    sigaction(SIGCHLD, &program_action, nullptr);
+    while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);
+  }
+  apply_environment(shared->environment.bytes.data(), shared->environment.size);
+  syscall(SYS_close, socket);
+  sigprocmask(SIG_SETMASK, &program_mask, nullptr);
+  errno = saved_errno;
+  return forks;
+}
+
+}  // namespace cordon::preload

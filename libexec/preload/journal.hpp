@@ -1,0 +1,96 @@
+// The memory that an executor shares with the preload inside a test's process. What is written here
+// survives a crash and closed descriptors, and printed text cannot forge it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace cordon::journal {
+
+// Names the inherited descriptor of the journal's memory.
+inline constexpr const char* descriptor_variable = "CORDON_JOURNAL";
+
+// GoogleTest streams its events to this host, which the preload leads into the journal.
+inline constexpr const char* stream_host = "cordon.invalid";
+
+// An argument that getpid, gettid and getppid ignore. It tells the tracer of a fork server's start-up that
+// the call is the preload's own; with getppid, that start-up is over.
+inline constexpr std::uint64_t own_call_mark = 0xc0d07f0c;
+
+enum class ForkPoint : std::uint8_t { none, before_main, at_case };
+
+// One byte from the executor to a fork server.
+enum class Order : char { fork = 'f', run_in_place = 'p' };
+
+// From a fork server to the executor.
+struct ServerNews {
+  enum class Kind : std::uint8_t { forked, fork_failed, ended };
+  Kind kind;
+  bool has_orphans;
+  std::int32_t value;  // a pid, an errno or a wait status
+};
+
+// Strings, each ended by a zero byte.
+template <std::size_t Capacity>
+struct Strings {
+  std::uint32_t size;
+  std::array<char, Capacity> bytes;
+};
+
+// How much of a pipe the executor has read. The sequence is odd during a read.
+struct PipeCount {
+  std::atomic<std::uint32_t> sequence;
+  std::atomic<std::uint64_t> consumed;
+};
+
+struct Record {
+  enum class Kind : std::uint8_t { report, exit_entered, sanitizer_stop };
+  Kind kind;
+  std::uint32_t size;  // of the bytes that follow
+  std::int64_t monotonic_nanoseconds;
+  // How much the process had printed to each stream; zero unless Settings::place_output.
+  std::array<std::uint64_t, 2> printed;
+};
+
+inline constexpr std::size_t ring_size = std::size_t{1} << 20;
+inline constexpr std::size_t record_size_limit = std::size_t{1} << 16;
+
+// Set by the executor before a process starts.
+struct Settings {
+  std::int32_t executor;
+  std::int32_t server_socket;
+  ForkPoint fork_point;
+  bool sanitized;
+  bool call_for_stacks;  // the process is not traced, so it must say when to look
+  bool place_output;
+  std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
+};
+
+// Zeroed by the executor before each process starts or forks.
+struct State {
+  std::atomic<std::uint32_t> released;  // a forked child waits for this, so that it can be traced
+  std::atomic<std::uint32_t> attached;
+  std::atomic<std::uint32_t> main_entered;
+  std::atomic<std::uint32_t> main_returned;
+  std::atomic<std::uint32_t> stack_caller;  // the thread that waits for its stack to be taken
+  std::atomic<std::int32_t> caller_signal;
+  std::atomic<std::uint64_t> written;
+  std::atomic<std::uint64_t> read;
+};
+
+struct Journal {
+  Settings settings;
+  State state;
+  std::array<PipeCount, 2> pipes;
+  std::array<std::byte, ring_size> ring;
+  // Environment changes, NAME=value or NAME, that hide cordon from the test's children.
+  Strings<std::size_t{1} << 14> restore_at_load;
+  Strings<std::size_t{1} << 14> restore_at_main;
+  // For a forked child.
+  Strings<std::size_t{1} << 14> environment;
+  Strings<std::size_t{1} << 18> arguments;
+};
+
+}  // namespace cordon::journal

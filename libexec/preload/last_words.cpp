@@ -1,0 +1,77 @@
+// Records that the process begins to end. One that cannot be traced throughout, because it checks for leaks,
+// also calls the executor to take its stacks.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "preload/preload.hpp"
+
+namespace cordon::preload {
+namespace {
+
+using Exit = void(int);
+std::atomic<Exit*> next_exit;
+std::atomic<Exit*> next_raw_exit;
+
+void call_for_stacks(int signal) {
+  if (!owns_journal() || !shared->settings.call_for_stacks) return;
+  journal::State& state = shared->state;
+  const auto self = static_cast<std::uint32_t>(syscall(SYS_gettid));
+  for (std::uint32_t other = 0; !state.stack_caller.compare_exchange_strong(other, self); other = 0) {
+    await_change(state.stack_caller, other, 10);
+  }
+  state.caller_signal = signal;
+  wake_executor();
+  // Bounded, because a test that has changed its user cannot wake the executor.
+  for (int seconds = 0; seconds < 120 && state.stack_caller == self; ++seconds) {
+    await_change(state.stack_caller, self, 1000);
+  }
+}
+
+void on_fatal_signal(int signal) {
+  call_for_stacks(signal);
+  raise(signal);  // SA_RESETHAND has restored the default action
+}
+
+void on_sanitizer_stop() {
+  append(journal::Record::Kind::sanitizer_stop);
+  call_for_stacks(0);
+}
+
+}  // namespace
+
+void watch_for_last_words() {
+  next_definition(next_exit, "exit");
+  next_definition(next_raw_exit, "_exit");
+  if (shared->settings.sanitized) {
+    using SetCallback = void(void (*)());
+    auto* const set_callback = reinterpret_cast<SetCallback*>(dlsym(RTLD_DEFAULT, "__sanitizer_set_death_callback"));
+    if (set_callback != nullptr) set_callback(on_sanitizer_stop);
+  }
+  if (!shared->settings.call_for_stacks) return;
+  for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_DFL) continue;
+    action.sa_handler = on_fatal_signal;
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+CORDON_INTERPOSE void exit(int status) noexcept {
+  append(journal::Record::Kind::exit_entered);
+  call_for_stacks(0);
+  next_definition(next_exit, "exit")(status);
+  __builtin_unreachable();
+}
+
+CORDON_INTERPOSE void _exit(int status) {
+  call_for_stacks(0);
+  next_definition(next_raw_exit, "_exit")(status);
+  __builtin_unreachable();
+}
+
+}  // namespace cordon::preload

@@ -1,0 +1,51 @@
+// What the parts of the preload share. All of it runs inside users' programs, so it uses libc alone, and
+// raw system calls where a sanitizer or a test's own mock could stand in the way.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "preload/journal.hpp"
+
+#define CORDON_INTERPOSE extern "C" __attribute__((visibility("default")))
+
+namespace cordon::preload {
+
+// Null in a process that no executor started.
+extern journal::Journal* shared;
+
+// Makes the calling process the test's own. Its forked children have no say in the journal.
+void claim_journal();
+bool owns_journal();
+
+void append(journal::Record::Kind kind, const void* bytes = nullptr, std::size_t size = 0);
+
+// Waits until the word changes from `value`, or for that many milliseconds.
+void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t value, int milliseconds);
+void wake_executor();
+
+void apply_environment(const char* changes, std::size_t size);
+
+// Returns in each process that is to run a case: true in a forked child, false when told to run in place.
+bool serve_forks();
+
+void watch_for_last_words();
+
+// Looks up what the report tap passes calls on to, which is not safe later, in a signal handler.
+void prepare_report_tap();
+
+// The definition that an interposed function hides.
+template <typename Function>
+Function* next_definition(std::atomic<Function*>& cache, const char* name) {
+  Function* function = cache.load(std::memory_order_relaxed);
+  if (function == nullptr) {
+    function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+    cache.store(function, std::memory_order_relaxed);
+  }
+  return function;
+}
+
+}  // namespace cordon::preload

@@ -1,0 +1,38 @@
+// Messages as bytes on a pipe: a marker, a length, then one Cap'n Proto message.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "protocol/messages.hpp"
+
+namespace cordon {
+
+inline constexpr std::size_t message_size_limit = std::size_t{64} << 20;
+
+class ProtocolError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Both append to `bytes`, and throw ProtocolError past the size limit.
+void encode(const Request& message, std::string& bytes);
+void encode(const Report& message, std::string& bytes);
+
+// Message is Request or Report.
+template <typename Message>
+class Decoder {
+ public:
+  void feed(std::string_view bytes);
+  // Nothing until a whole message has arrived. Throws ProtocolError at the first byte that cannot be one.
+  std::optional<Message> next();
+
+ private:
+  std::string buffer_;
+  std::size_t consumed_ = 0;
+};
+
+}  // namespace cordon

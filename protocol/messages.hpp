@@ -1,0 +1,185 @@
+// What the controller and an executor say to each other. messages.capnp lists the same fields in the same order.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+inline constexpr std::uint32_t protocol_version = 1;
+
+// A test program, and how to start it.
+struct Program {
+  std::string path;
+  std::vector<std::string> arguments;
+  std::vector<std::string> wrapper;
+  std::vector<std::string> environment;  // NAME=value sets, NAME unsets
+  std::string directory;                 // empty: a private, empty one for each case
+  std::string framework;                 // empty: recognise it
+  bool keep_arguments = false;           // run flags that would be refused, as the program's own runner would
+
+  auto operator<=>(const Program&) const = default;
+};
+
+// All that any executor needs to run a case that another one listed.
+struct CaseId {
+  std::string name;
+  std::string selector;  // the adapter's own
+  // The case is number `match`, from 0, of the `matches` that the selector finds.
+  std::uint32_t match = 0;
+  std::uint32_t matches = 1;
+
+  bool operator==(const CaseId&) const = default;
+};
+
+enum class Availability : std::uint8_t {
+  runnable,
+  runs_alone,    // can be selected singly, or with the whole program, but not with some others
+  disabled,      // or hidden
+  filtered,      // by the framework's own filter
+  unselectable,  // runs only with the whole program
+};
+
+struct ListedCase {
+  CaseId id;
+  Availability availability = Availability::runnable;
+  std::string file;
+  std::uint32_t line = 0;
+  std::vector<std::string> tags;
+};
+
+enum class Tracing : std::uint8_t { from_start, late };
+
+struct Supervision {
+  Duration timeout{};  // zero: none
+  Duration grace{};
+  bool timeout_per_case = true;
+  Tracing tracing = Tracing::from_start;
+  bool live = false;
+  std::uint64_t output_limit = 0;  // bytes kept of each stream of each case
+};
+
+struct Hello {
+  std::uint32_t version = protocol_version;
+  std::string scratch;  // an executor's temporary folder, for the controller to remove should it die
+};
+
+// Down
+
+struct List {
+  Program program;
+  Supervision supervision;
+};
+
+// Runs the cases in one process.
+struct Run {
+  Program program;
+  std::string framework;  // and its dialect, as Recognised gave them
+  std::string dialect;
+  std::vector<CaseId> cases;
+  bool whole_program = false;  // the cases are all that the program runs when nothing is selected
+  Launch fastest;              // the fastest route allowed, and why no faster one is
+  Supervision supervision;
+};
+
+struct Control {
+  enum class Action : std::uint8_t { cancel, kill, pause, resume, quit };
+  Action action = Action::quit;
+  std::int32_t signal = 0;  // that `cancel` sends first
+};
+
+using Request = std::variant<Hello, List, Run, Control>;
+
+// Up. Cases are numbered by their place in Run::cases. Each List and Run is answered up to a Done.
+
+struct CasesListed {
+  std::vector<ListedCase> cases;
+};
+
+struct Recognised {
+  enum class Result : std::uint8_t {
+    listed,
+    one_case,  // there is nothing to list: the program is one case
+    refused,   // the arguments cannot be honoured
+    broken,    // the listing process came to a bad end, which ProcessEnded describes
+  };
+  Result result = Result::listed;
+  std::string framework;
+  std::string dialect;
+  std::string notice;
+};
+
+// A process starts. Facts about an earlier one for the same request no longer count.
+struct Launched {};
+
+struct CaseStarted {
+  std::uint32_t index = 0;
+};
+
+struct Failure {
+  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol };
+  Kind kind = Kind::assertion;
+  Stage stage = Stage::unknown;
+  std::string text;  // starts with its file and line, where known
+};
+
+struct CaseFailed {
+  std::uint32_t index = 0;
+  Failure failure;
+};
+
+enum class Outcome : std::uint8_t {
+  passed,
+  failed,
+  skipped,
+  unconfirmed,  // only printed text says that it ended
+};
+
+// A later one for the same case corrects an earlier one.
+struct CaseEnded {
+  std::uint32_t index = 0;
+  Outcome outcome = Outcome::unconfirmed;
+  Duration duration{};
+  std::string reason;  // for a skip
+};
+
+struct Output {
+  std::uint32_t index = 0;
+  Stream stream = Stream::out;
+  bool live = false;  // an uncapped copy, to show and not to keep
+  std::string bytes;
+};
+
+enum class Ending : std::uint8_t { exited, crashed, timed_out, cancelled, not_spawned, garbled, executor_lost };
+
+// How far the framework's own report had come when the process began to end.
+enum class Progress : std::uint8_t { no_report, before_done, done };
+
+enum class SanitizerStop : std::uint8_t { none, while_running, at_exit };
+
+struct ProcessEnded {
+  Ending ending = Ending::exited;
+  std::int32_t exit_status = 0;
+  bool clean_status = false;  // the framework's way to say that nothing failed
+  Progress progress = Progress::no_report;
+  bool exit_entered = false;  // `exit` was called, whatever followed
+  SanitizerStop sanitizer = SanitizerStop::none;
+  Stage stage = Stage::unknown;
+  std::string detail;  // such as "SIGSEGV at address 0x0"
+  Duration duration{};
+  std::vector<Stack> stacks;
+  std::string why_no_stack;
+  std::vector<LeakedProcess> leaked;
+  Launch launch;
+};
+
+struct Done {};
+
+using Report = std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output,
+                            ProcessEnded, Done>;
+
+}  // namespace cordon
