@@ -42,6 +42,14 @@ struct Launch {
   reason @1 :Data;
 }
 
+struct ConsolePatterns {
+  start @0 :Data;
+  pass @1 :Data;
+  fail @2 :Data;
+  skip @3 :Data;
+  done @4 :Data;
+}
+
 struct Program {
   path @0 :Data;
   arguments @1 :List(Data);
@@ -49,7 +57,11 @@ struct Program {
   environment @3 :List(Data);
   directory @4 :Data;
   framework @5 :Data;
-  keepArguments @6 :Bool;
+  console @6 :ConsolePatterns;
+  keepArguments @7 :Bool;
+  keepOutput @8 :Bool;
+  setup @9 :List(Data);
+  teardown @10 :List(Data);
 }
 
 struct CaseId {
@@ -67,6 +79,11 @@ struct ListedCase {
   tags @4 :List(Data);
 }
 
+struct TimeoutAfterMatch {
+  patterns @0 :List(Data);
+  timeout @1 :Int64;
+}
+
 struct Supervision {
   timeout @0 :Int64;
   grace @1 :Int64;
@@ -74,6 +91,12 @@ struct Supervision {
   tracing @3 :Tracing;
   live @4 :Bool;
   outputLimit @5 :UInt64;
+  timeoutSignal @6 :Int32;
+  afterMatch @7 :TimeoutAfterMatch;
+  patterns @8 :List(Data);
+  processors @9 :List(UInt32);
+  keepProcesses @10 :Bool;
+  keepFiles @11 :Bool;
 }
 
 struct Hello {
@@ -94,6 +117,7 @@ struct Run {
   wholeProgram @4 :Bool;
   fastest @5 :Launch;
   supervision @6 :Supervision;
+  shuffleSeed @7 :UInt32;
 }
 
 struct Control {
@@ -116,7 +140,7 @@ struct CasesListed {
 }
 
 struct Recognised {
-  enum Result { listed @0; oneCase @1; refused @2; broken @3; }
+  enum Result { listed @0; oneCase @1; selfListing @2; refused @3; broken @4; }
   result @0 :Result;
   framework @1 :Data;
   dialect @2 :Data;
@@ -125,12 +149,16 @@ struct Recognised {
 
 struct Launched {}
 
+struct CaseFound {
+  name @0 :Data;
+}
+
 struct CaseStarted {
   index @0 :UInt32;
 }
 
 struct Failure {
-  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; }
+  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; }
   kind @0 :Kind;
   stage @1 :Stage;
   text @2 :Data;
@@ -169,6 +197,8 @@ struct ProcessEnded {
   whyNoStack @10 :Data;
   leaked @11 :List(LeakedProcess);
   launch @12 :Launch;
+  matched @13 :List(UInt32);
+  keptFiles @14 :Data;
 }
 
 struct Done {}
@@ -185,5 +215,6 @@ struct Report {
     output @7 :Output;
     processEnded @8 :ProcessEnded;
     done @9 :Done;
+    caseFound @10 :CaseFound;
   }
 }

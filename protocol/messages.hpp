@@ -12,6 +12,17 @@ namespace cordon {
 
 inline constexpr std::uint32_t protocol_version = 1;
 
+// RE2 patterns for single lines of a home-grown program's output. A group captures the case's name.
+struct ConsolePatterns {
+  std::string start;
+  std::string pass;
+  std::string fail;
+  std::string skip;
+  std::string done;
+
+  auto operator<=>(const ConsolePatterns&) const = default;
+};
+
 // A test program, and how to start it.
 struct Program {
   std::string path;
@@ -20,7 +31,14 @@ struct Program {
   std::vector<std::string> environment;  // NAME=value sets, NAME unsets
   std::string directory;                 // empty: a private, empty one for each case
   std::string framework;                 // empty: recognise it
-  bool keep_arguments = false;           // run flags that would be refused, as the program's own runner would
+  ConsolePatterns console;
+  // Its arguments were written for another runner. None is refused: at worst it runs untouched, as one case.
+  bool keep_arguments = false;
+  // Patterns read its output, so it must print just what it would alone, with both streams on one pipe.
+  bool keep_output = false;
+  // Commands for the stages before and after each process.
+  std::vector<std::string> setup;
+  std::vector<std::string> teardown;
 
   auto operator<=>(const Program&) const = default;
 };
@@ -54,13 +72,25 @@ struct ListedCase {
 
 enum class Tracing : std::uint8_t { from_start, late };
 
+// A new time limit, from the moment that the output first matches.
+struct TimeoutAfterMatch {
+  std::vector<std::string> patterns;
+  Duration timeout{};
+};
+
 struct Supervision {
   Duration timeout{};  // zero: none
   Duration grace{};
   bool timeout_per_case = true;
   Tracing tracing = Tracing::from_start;
   bool live = false;
-  std::uint64_t output_limit = 0;  // bytes kept of each stream of each case
+  std::uint64_t output_limit = 0;   // bytes kept of each stream of each case
+  std::int32_t timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
+  TimeoutAfterMatch after_match;
+  std::vector<std::string> patterns;      // RE2, Latin-1, for the whole output
+  std::vector<std::uint32_t> processors;  // to bind it to; none: any
+  bool keep_processes = false;            // what it leaves running lasts until the executor quits
+  bool keep_files = false;                // its whole output and its TMPDIR, for the controller to take or remove
 };
 
 struct Hello {
@@ -84,6 +114,7 @@ struct Run {
   bool whole_program = false;  // the cases are all that the program runs when nothing is selected
   Launch fastest;              // the fastest route allowed, and why no faster one is
   Supervision supervision;
+  std::uint32_t shuffle_seed = 0;  // for the order of the cases; zero: as listed
 };
 
 struct Control {
@@ -103,9 +134,10 @@ struct CasesListed {
 struct Recognised {
   enum class Result : std::uint8_t {
     listed,
-    one_case,  // there is nothing to list: the program is one case
-    refused,   // the arguments cannot be honoured
-    broken,    // the listing process came to a bad end, which ProcessEnded describes
+    one_case,      // there is nothing to list: the program is one case
+    self_listing,  // it names its cases as it runs them; case 0 of its Run stands for the program itself
+    refused,       // the arguments cannot be honoured
+    broken,        // the listing process came to a bad end, which ProcessEnded describes
   };
   Result result = Result::listed;
   std::string framework;
@@ -116,12 +148,17 @@ struct Recognised {
 // A process starts. Facts about an earlier one for the same request no longer count.
 struct Launched {};
 
+// Adds a case to those of the Run.
+struct CaseFound {
+  std::string name;
+};
+
 struct CaseStarted {
   std::uint32_t index = 0;
 };
 
 struct Failure {
-  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol };
+  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol, pattern };
   Kind kind = Kind::assertion;
   Stage stage = Stage::unknown;
   std::string text;  // starts with its file and line, where known
@@ -175,11 +212,13 @@ struct ProcessEnded {
   std::string why_no_stack;
   std::vector<LeakedProcess> leaked;
   Launch launch;
+  std::vector<std::uint32_t> matched;  // which of Supervision::patterns
+  std::string kept_files;              // a folder, with Supervision::keep_files
 };
 
 struct Done {};
 
 using Report = std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output,
-                            ProcessEnded, Done>;
+                            ProcessEnded, Done, CaseFound>;
 
 }  // namespace cordon

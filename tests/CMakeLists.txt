@@ -6,14 +6,47 @@ add_compile_options(-O0)
 
 # A Catch2 program that ctest runs as one entry.
 function(cordon_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;SUBJECTS")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE cordon_test_main cordon_warnings fmt::fmt ${arg_LIBRARIES})
+  if(arg_SUBJECTS)
+    add_dependencies(${name} ${arg_SUBJECTS})
+  endif()
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(folder support subjects protocol isolation isolation/stacks libexec cmd/report cmd/run cmd/suite end_to_end
-               packaging)
+# A misbehaving program, which tests find as subject("name").
+set(subjects_folder ${PROJECT_BINARY_DIR}/subjects)
+function(cordon_subject name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;OPTIONS")
+  add_executable(${name} ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/subjects)
+  target_compile_options(${name} PRIVATE -g -UNDEBUG ${arg_OPTIONS})
+  target_link_options(${name} PRIVATE ${arg_OPTIONS})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${subjects_folder})
+endfunction()
+
+add_subdirectory(support)
+foreach(
+  folder
+  cmd/report
+  cmd/run
+  cmd/suite
+  cmd/suite/config
+  cmd/suite/ctest
+  end_to_end
+  end_to_end/ctest
+  isolation
+  isolation/stacks
+  libexec
+  libexec/boost_test
+  libexec/catch2
+  libexec/doctest
+  libexec/text
+  packaging
+  protocol
+  subjects)
   add_subdirectory(${folder})
 endforeach()

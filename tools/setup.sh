@@ -15,6 +15,8 @@ run_packages=(
   libfmt-dev
   libgtest-dev
   libpugixml-dev
+  libre2-dev
+  libtomlplusplus-dev
   ninja-build
   nlohmann-json3-dev
   pkgconf
@@ -25,16 +27,21 @@ test_packages=(
   clang
   clang-format
   clang-tidy
+  doctest-dev
   dpkg-dev
   file
   git
   googletest
+  libboost-test1.81-dev
   libclang-rt-dev
+  libcmocka-dev
   libgmock-dev
   libxml2-utils
+  lld
   llvm
   procps
   python3
+  valgrind
 )
 
 root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")

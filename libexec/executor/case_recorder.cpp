@@ -23,6 +23,16 @@ CaseRecorder::CaseRecorder(ControllerLink& link, const Supervision& supervision,
       time_(link.now()),
       last_step_(time_) {}
 
+void CaseRecorder::echo(Stream stream, std::string_view bytes) {
+  if (supervision_.live && !bytes.empty()) link_.send(Output{0, stream, true, std::string(bytes)});
+}
+
+std::uint32_t CaseRecorder::add_case(std::string name) {
+  cases_.push_back({.started = last_step_});
+  link_.send(CaseFound{std::move(name)});
+  return static_cast<std::uint32_t>(cases_.size() - 1);
+}
+
 void CaseRecorder::start_case(std::uint32_t index) {
   cases_.at(index).started = last_step_ = time_;
   link_.send(CaseStarted{index});
@@ -48,7 +58,6 @@ void CaseRecorder::end_case(std::uint32_t index, Outcome outcome, std::string sk
 
 void CaseRecorder::output(std::uint32_t index, Stream stream, std::string_view bytes) {
   if (bytes.empty()) return;
-  if (supervision_.live) link_.send(Output{index, stream, true, std::string(bytes)});
   HeldOutput& held = held_.at(static_cast<std::size_t>(stream));
   if (held.index != index) send_held(stream);
   held.index = index;

@@ -19,9 +19,12 @@ class CaseRecorder final : public CaseLog {
   void set_time(Duration time) { time_ = time; }
   // When a case last started or ended.
   [[nodiscard]] Duration last_step() const { return last_step_; }
+  // With --live: output as it comes, before a reader holds any back.
+  void echo(Stream stream, std::string_view bytes);
   // Sends the output that is still held.
   void finish();
 
+  std::uint32_t add_case(std::string name) override;
   void start_case(std::uint32_t index) override;
   void fail(std::uint32_t index, Failure failure) override;
   void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) override;

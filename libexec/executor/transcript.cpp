@@ -10,8 +10,13 @@ void Transcript::take(const Arrival& arrival) {
   if (copy_) copy_(arrival);
   recorder_.set_time(arrival.monotonic_time == Duration::zero() ? link_.now() : link_.time_of(arrival.monotonic_time));
   switch (arrival.kind) {
-    case Arrival::Kind::out: reader_.on_output(Stream::out, arrival.bytes); break;
-    case Arrival::Kind::err: reader_.on_output(Stream::err, arrival.bytes); break;
+    case Arrival::Kind::out:
+    case Arrival::Kind::err: {
+      const Stream stream = arrival.kind == Arrival::Kind::out ? Stream::out : Stream::err;
+      recorder_.echo(stream, arrival.bytes);
+      reader_.on_output(stream, arrival.bytes);
+      break;
+    }
     case Arrival::Kind::report:
       // Exit handlers close a report that was cut short.
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);

@@ -11,4 +11,4 @@ cordon_library(
 target_link_libraries(
   cordon_frameworks
   PUBLIC cordon_isolation
-  PRIVATE cordon_journal nlohmann_json::nlohmann_json pugixml::pugixml)
+  PRIVATE cordon_journal nlohmann_json::nlohmann_json PkgConfig::re2 pugixml::pugixml)

@@ -62,6 +62,8 @@ Listing without_listing(const Trial& trial, std::string_view framework_title);
 class CaseLog {
  public:
   virtual ~CaseLog() = default;
+  // For a self-listing program. The new case's time runs from the last start or end, unless it is started.
+  virtual std::uint32_t add_case(std::string name) = 0;
   virtual void start_case(std::uint32_t index) = 0;
   virtual void fail(std::uint32_t index, Failure failure) = 0;
   // A second call corrects the outcome, and keeps the time.

@@ -69,6 +69,7 @@ Cause cause_of(Failure::Kind kind) {
     case Failure::Kind::exception: return Cause::exception;
     case Failure::Kind::unexpected_pass: return Cause::unexpected_pass;
     case Failure::Kind::protocol: return Cause::protocol;
+    case Failure::Kind::pattern: return Cause::pattern;
   }
   return Cause::none;
 }

@@ -1,38 +1,63 @@
-// What a run is made of: programs, each with the rules for running and judging its cases.
+// What a run is made of: programs, each with its rules and its place among the others.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "protocol/messages.hpp"
+#include "suite/filter.hpp"
+#include "suite/policy.hpp"
 
 namespace cordon {
 
-enum class Isolation : std::uint8_t { per_case, program };
-
-// How to judge a program that has no report of its own.
-struct Expectation {
-  std::optional<int> skip_status = 77;
-  std::optional<int> unresolved_status = 99;
+// For the cases that the filter selects. Later ones win.
+struct Override {
+  Filter filter;
+  PolicyChange change;
 };
 
-struct Policy {
-  Duration timeout = std::chrono::minutes(5);  // zero: none
-  Duration grace = std::chrono::seconds(2);
-  Isolation isolation = Isolation::per_case;
-  std::uint32_t retries = 0;
-  std::uint32_t repeat = 1;
-  Expectation expectation;
+// A CTest entry whose arguments seem to select one case of a program that other entries share. If the program
+// lists that case, the entry runs it and joins the program's suite; if not, it runs as it was written.
+struct DiscoveredCase {
+  std::string suite;
+  std::vector<std::string> arguments;  // without those that select
+  std::string name;                    // the framework's own
+};
+
+struct Fixtures {
+  std::vector<std::string> sets_up;
+  std::vector<std::string> needs;
+  std::vector<std::string> cleans_up;
 };
 
 struct Entry {
+  enum class State : std::uint8_t {
+    runs,
+    disabled,  // skipped
+    filtered,  // by an unmet `requires`, or by -R and its kin
+    unusable,  // unresolved, with cause `spawn`
+  };
+
   std::string suite;
   std::string name;  // of its case, when it is one case
   Program program;
   Policy policy;
+  std::vector<Override> overrides;
+  std::vector<std::string> tags;  // of all its cases
+  State state = State::runs;
+  std::string reason;  // for any other state
+
+  std::vector<std::size_t> after;  // entries that end first, whatever their results
+  Fixtures fixtures;
+  bool serves_others = false;  // a fixture's entry that selected ones need: no filter applies to it
+  double cost = 0;             // the dearest start first
+  std::optional<DiscoveredCase> discovered;
+  bool writes_resource_spec = false;
+  // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.
+  // It may complete the program, or make the entry unusable.
+  std::function<void(Entry&)> on_turn;
 };
 
 }  // namespace cordon

@@ -1,0 +1,80 @@
+// The rules for running and judging a case.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/messages.hpp"
+
+namespace cordon {
+
+enum class Isolation : std::uint8_t { per_case, program };
+
+struct OutputPattern {
+  enum class Kind : std::uint8_t { pass, fail, skip };
+  Kind kind = Kind::pass;
+  std::string written;  // as the user wrote it
+  std::string re2;      // for Latin-1 text
+};
+
+// What a whole process is held to.
+struct Expectation {
+  // For a program without a report of its own.
+  std::optional<int> skip_status = 77;
+  std::optional<int> unresolved_status = 99;
+  // The rest is CTest's. A verdict that differs from ctest's then says so.
+  bool follows_ctest = false;
+  bool will_fail = false;
+  std::vector<OutputPattern> patterns;
+};
+
+struct ResourceNeed {
+  std::string type;
+  std::uint32_t slots = 1;
+};
+
+// What a process holds while it runs.
+struct Claims {
+  std::vector<std::string> locks;
+  std::uint32_t slots = 1;
+  bool serial = false;  // nothing else runs beside it
+  bool binds_processors = false;
+  std::vector<std::vector<ResourceNeed>> resource_groups;
+};
+
+struct Policy {
+  Duration timeout = std::chrono::minutes(5);  // zero: none
+  bool timeout_per_case = true;                // else for the whole process
+  Duration grace = std::chrono::seconds(2);
+  int timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
+  TimeoutAfterMatch after_match;
+  Isolation isolation = Isolation::per_case;
+  std::uint32_t retries = 0;
+  bool retries_only_timeouts = false;
+  std::uint32_t repeat = 1;
+  bool repeats_until_failure = false;
+  Expectation expectation;
+  bool expects_failure = false;           // of the case: failing passes, and passing fails
+  std::optional<std::string> quarantine;  // the reason
+  Claims claims;
+};
+
+// Settings that replace those of a Policy; locks add to them.
+struct PolicyChange {
+  std::optional<Duration> timeout;
+  std::optional<Duration> grace;
+  std::optional<Isolation> isolation;
+  std::optional<std::uint32_t> retries;
+  std::optional<std::uint32_t> repeat;
+  std::optional<std::uint32_t> slots;
+  std::optional<bool> expects_failure;
+  std::optional<std::string> quarantine;
+  std::vector<std::string> locks;
+
+  void apply_to(Policy& policy) const;
+};
+
+}  // namespace cordon
