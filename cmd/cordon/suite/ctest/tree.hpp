@@ -1,0 +1,51 @@
+// Reads a CTest build folder into entries.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "suite/entry.hpp"
+
+namespace cordon {
+
+// Patterns are in CMake's dialect.
+struct CtestOptions {
+  std::string configuration;                 // -C
+  std::string include;                       // -R
+  std::string exclude;                       // -E
+  std::vector<std::string> labels;           // -L: each must match a label
+  std::vector<std::string> excluded_labels;  // -LE: an entry is left out when each matches a label
+  bool rerun_failed = false;
+  std::optional<Duration> timeout;  // --timeout, which loses to a TIMEOUT property
+  // What only a preset gives.
+  std::vector<std::string> environment;  // NAME=value sets, NAME unsets: for ctest and for each entry
+  std::vector<std::string> selection;    // more of ctest's arguments that select, such as -I and -FA
+};
+
+struct CtestTree {
+  // All of the tree's, in order. Those that the options leave out are `filtered`.
+  std::vector<Entry> entries;
+  std::vector<std::string> notices;
+  // Shell commands of CTEST_CUSTOM_PRE_TEST and CTEST_CUSTOM_POST_TEST, for run_ctest_hooks.
+  std::vector<std::string> before_tests;
+  std::vector<std::string> after_tests;
+};
+
+bool is_ctest_tree(const std::filesystem::path& folder);
+
+// Runs no hook, and leaves the tree's Testing folder as it is. Throws UsageError.
+CtestTree load_ctest_tree(const std::filesystem::path& folder, const CtestOptions& options);
+
+// Runs the commands in the folder up to the first that fails, and says what went wrong with that one.
+// ctest runs no entry after a failure in `before_tests`, and fails the run for one in either list.
+std::optional<std::string> run_ctest_hooks(const std::filesystem::path& folder,
+                                           const std::vector<std::string>& commands);
+
+// Writes LastTestsFailed.log, for --rerun-failed under either runner. `failed` holds Entry::name of entries from
+// load_ctest_tree with the same options. As under ctest, a run without failures leaves the last list in place.
+void record_failed_tests(const std::filesystem::path& folder, const CtestTree& tree,
+                         const std::vector<std::string>& failed);
+
+}  // namespace cordon
