@@ -7,7 +7,8 @@ cordon_library(
   gtest/readers.cpp
   gtest/settings.cpp
   gtest/xml_reader.cpp
-  plain.cpp)
+  plain.cpp
+  xml_stream.cpp)
 target_link_libraries(
   cordon_frameworks
   PUBLIC cordon_isolation
