@@ -1,5 +1,17 @@
 cordon_library(
   cordon_frameworks frameworks
+  boost_test/arguments.cpp
+  boost_test/boost_test.cpp
+  boost_test/log_line.cpp
+  boost_test/reader.cpp
+  boost_test/results.cpp
+  boost_test/selection.cpp
+  boost_test/stack.cpp
+  boost_test/tree.cpp
+  doctest/arguments.cpp
+  doctest/doctest.cpp
+  doctest/listing.cpp
+  doctest/reader.cpp
   framework.cpp
   gtest/event_reader.cpp
   gtest/gtest.cpp

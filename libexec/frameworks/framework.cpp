@@ -7,11 +7,15 @@
 namespace cordon {
 
 const Framework& gtest_framework();
+const Framework& doctest_framework();
+const Framework& boost_test_framework();
 const Framework& plain_framework();
 
 std::span<const Framework* const> frameworks() {
   static const std::array registry{
       &gtest_framework(),
+      &doctest_framework(),
+      &boost_test_framework(),
       &plain_framework(),
   };
   return registry;

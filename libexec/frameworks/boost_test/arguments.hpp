@@ -1,0 +1,24 @@
+// What the user asks of Boost.Test through its flags and variables.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frameworks/framework.hpp"
+
+namespace cordon::boost_test {
+
+struct Arguments {
+  std::vector<std::string> filters;      // the values of --run_test
+  std::string log_level;                 // empty when not given
+  std::vector<std::string> others;       // with `--` and all that follows it
+  std::vector<std::string> environment;  // removes the inherited variables that could falsify a run
+  std::string conflict;                  // why a setting cannot stand beside cordon's, with advice
+};
+
+Arguments sort_arguments(const Program& program, const Environment& environment);
+
+// For a program that runs with its own arguments: removes the inherited variables that could make it look green.
+std::vector<std::string> untouched_environment(const Program& program);
+
+}  // namespace cordon::boost_test

@@ -1,0 +1,46 @@
+// Lists a doctest program's cases, and says how to select them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frameworks/doctest/arguments.hpp"
+#include "frameworks/xml_stream.hpp"
+
+namespace cordon::doctest {
+
+// What a CaseId::selector holds. Ranks count from 1 among the cases that run, as --first and --last do.
+struct Selector {
+  std::uint32_t rank = 0;
+  std::uint32_t unsorted_rank = 0;  // under --order-by=none; zero when not known
+  std::string place;                // file:line, which tells namesakes apart
+
+  static Selector parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+};
+
+// The file:line of a case, a subcase or an assertion.
+std::string place_of(const XmlTag& tag);
+
+struct Entry {
+  std::string name;
+  std::string suite;
+  std::string file;
+  std::uint32_t line = 0;
+  bool may_be_skipped = false;
+
+  auto operator<=>(const Entry&) const = default;
+};
+
+// Nothing unless the listing is whole.
+std::optional<std::vector<Entry>> parse_listing(std::string_view xml);
+
+Listing list_cases(const Subject& subject, const Arguments& arguments, const TryProgram& try_program);
+
+// The flags that make one process run just these cases, the user's filters among them.
+std::vector<std::string> selecting_flags(const Arguments& arguments, const Run& run);
+
+}  // namespace cordon::doctest
