@@ -12,6 +12,13 @@ cordon_library(
   doctest/doctest.cpp
   doctest/listing.cpp
   doctest/reader.cpp
+  catch2/arguments.cpp
+  catch2/catch2.cpp
+  catch2/console_reader.cpp
+  catch2/discovery.cpp
+  catch2/listing.cpp
+  catch2/names.cpp
+  catch2/xml_reader.cpp
   framework.cpp
   gtest/event_reader.cpp
   gtest/gtest.cpp

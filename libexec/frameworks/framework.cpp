@@ -6,6 +6,7 @@
 
 namespace cordon {
 
+const Framework& catch2_framework();
 const Framework& gtest_framework();
 const Framework& doctest_framework();
 const Framework& boost_test_framework();
@@ -13,6 +14,7 @@ const Framework& plain_framework();
 
 std::span<const Framework* const> frameworks() {
   static const std::array registry{
+      &catch2_framework(),  // before GoogleTest, which it may link for the mocks
       &gtest_framework(),
       &doctest_framework(),
       &boost_test_framework(),

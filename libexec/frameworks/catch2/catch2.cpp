@@ -1,0 +1,130 @@
+// The adapter for Catch2 2 and 3.
+#include <re2/re2.h>
+
+#include "frameworks/catch2/dialect.hpp"
+#include "frameworks/catch2/discovery.hpp"
+#include "frameworks/catch2/readers.hpp"
+#include "frameworks/plain.hpp"
+
+namespace cordon {
+namespace catch2 {
+namespace {
+
+// Longer selections go in a file, far short of the kernel's limits.
+constexpr std::size_t most_argument_bytes = 30'000;
+constexpr std::size_t longest_console_name = 10'000;
+
+// The console report gives a name raw, and is read by lines.
+bool uses_console(const Run& run, Version version) {
+  const CaseId& id = run.cases.front();
+  const bool comes_with_twins = version == Version::two && id.matches > 1;
+  return run.cases.size() == 1 && !comes_with_twins && id.name.size() <= longest_console_name &&
+         id.selector.find('\n') == std::string::npos && id.name.find('\n') == std::string::npos;
+}
+
+// Specs that end with a comma are alternatives, as are the lines of a file.
+void add_selection(const Subject& subject, const Run& run, Version version, Words& flags, std::string& input) {
+  std::size_t size = 0;
+  for (const CaseId& id : run.cases) {
+    const std::string_view spec = spec_of(id);
+    size += spec.size();
+    if (size > most_argument_bytes && spec.starts_with('"') && spec.find('\n') == std::string_view::npos) {
+      input.append(spec).append("\n");
+    } else {
+      flags.push_back(std::string(spec) + ",");
+    }
+  }
+  if (input.empty()) {
+    flags.back().pop_back();
+  } else {
+    flags.insert(flags.end(), {"--input-file", subject.input_path});
+  }
+  if (const CaseId& id = run.cases.front(); version == Version::three && run.cases.size() == 1 && id.matches > 1) {
+    flags.insert(flags.end(), {"--shard-count", std::to_string(id.matches), "--shard-index", std::to_string(id.match)});
+  }
+}
+
+Command command_to_run(const Subject& subject, const Run& run, const Dialect& dialect) {
+  const Arguments arguments(subject.program.arguments, dialect.spec_words);
+  Command command{.environment = without_bazel(), .streams_report = true};
+  Words flags = without_colour(dialect.version);
+  flags.insert(flags.end(), {"--out", subject.report_path, "--reporter"});
+  if (uses_console(run, dialect.version)) {
+    flags.insert(flags.end(), {"console", "--durations", "yes"});
+  } else {
+    flags.emplace_back("xml");
+  }
+
+  const bool several = run.cases.size() > 1;
+  const bool shuffles = several && run.shuffle_seed != 0;
+  const bool keeps_order = several && !shuffles && subject.program.keep_arguments;
+  if (!keeps_order) flags.insert(flags.end(), {"--order", shuffles ? "rand" : "decl"});
+  if (shuffles && !arguments.has(Role::seed))
+    flags.insert(flags.end(), {"--rng-seed", std::to_string(run.shuffle_seed)});
+
+  if (!run.whole_program) add_selection(subject, run, dialect.version, flags, command.input);
+  command.arguments = arguments.rewritten(
+      {keeps_order ? Role::appearance : Role::order, run.whole_program ? Role::appearance : Role::spec}, flags);
+  return command;
+}
+
+// Of what a fixture's invoker calls.
+Stage stage_of_fixture_call(const std::string& function) {
+  static const RE2 member(R"((\w+)(?:<.*>)?::(~?\w+)\(\)(?: \[clone .*)?$)");
+  std::string type;
+  std::string name;
+  if (!RE2::PartialMatch(function, member, &type, &name)) return Stage::test;
+  return name == type ? Stage::setup : name.starts_with('~') ? Stage::teardown : Stage::test;
+}
+
+class Catch2 final : public Framework {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "catch2"; }
+
+  [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
+    return holds_catch2(image);
+  }
+
+  [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
+    return discover(subject, try_program);
+  }
+
+  [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
+    const auto dialect = Dialect::parse(run.dialect);
+    return dialect ? command_to_run(subject, run, *dialect) : Command{subject.program.arguments};
+  }
+
+  [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
+                                                   CaseLog& log) const override {
+    const auto dialect = Dialect::parse(run.dialect);
+    if (!dialect) return read_plain_program(log);
+    return (uses_console(run, dialect->version) ? read_console : read_xml)(run, log, subject.preloaded);
+  }
+
+  [[nodiscard]] Stage stage_of(const Stack& stack) const override {
+    Stage stage = Stage::unknown;
+    for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+      const std::string& function = frame->function;
+      if (function.starts_with("Catch::RunContext::invokeActiveTestCase") ||
+          function.starts_with("Catch::RunContext::runCurrentTest")) {
+        stage = Stage::test;
+      } else if (function.starts_with("Catch::TestInvokerAsMethod<") && frame + 1 != stack.frames.rend()) {
+        return stage_of_fixture_call((frame + 1)->function);
+      }
+    }
+    return stage;
+  }
+
+  [[nodiscard]] bool wants_preload(const Run& run) const override { return Dialect::parse(run.dialect).has_value(); }
+  [[nodiscard]] bool handles_faults() const override { return true; }
+};
+
+}  // namespace
+}  // namespace catch2
+
+const Framework& catch2_framework() {
+  static const catch2::Catch2 framework;
+  return framework;
+}
+
+}  // namespace cordon

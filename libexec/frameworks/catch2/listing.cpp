@@ -1,0 +1,123 @@
+#include "frameworks/catch2/listing.hpp"
+
+#include <re2/re2.h>
+
+#include <pugixml.hpp>
+
+#include "frameworks/catch2/names.hpp"
+
+namespace cordon::catch2 {
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+
+std::vector<std::string> tags_in(std::string_view text) {
+  std::vector<std::string> tags;
+  for (std::size_t open = text.find('['); open != nowhere;) {
+    const std::size_t close = text.find(']', open);
+    if (close == nowhere) break;
+    tags.emplace_back(text.substr(open + 1, close - open - 1));
+    open = text.find('[', close);
+  }
+  return tags;
+}
+
+// Catch2 breaks a line beside punctuation, or else at a space, which it drops.
+std::string unwrapped(std::string_view text) {
+  static const RE2 beside_punctuation(R"(([\])}>.,:;*+\-=&/\\])\n *|\n *([\[({<|]))", RE2::Latin1);
+  static const RE2 at_space("\n *", RE2::Latin1);
+  std::string joined(text);
+  RE2::GlobalReplace(&joined, beside_punctuation, "\\1\\2");
+  RE2::GlobalReplace(&joined, at_space, " ");
+  return joined;
+}
+
+// Wrapping adds and drops these.
+bool is_filler(char byte) { return byte == '-' || blanks.find(byte) != nowhere; }
+
+// How much of `wrapped` is `text`, if it starts so.
+std::optional<std::size_t> wrapped_size(std::string_view wrapped, std::string_view text) {
+  std::size_t size = 0;
+  for (const char byte : text) {
+    if (is_filler(byte)) continue;
+    while (size < wrapped.size() && is_filler(wrapped[size])) ++size;
+    if (size == wrapped.size() || wrapped[size++] != byte) return std::nullopt;
+  }
+  return size;
+}
+
+// Only the wrapped listing has tags. Each entry is a name, a place, a description without brackets, and the tags.
+bool add_tags(Cases& cases, std::string_view wrapped) {
+  ListedCase* previous = nullptr;
+  for (ListedCase& listed : cases) {
+    const std::string heading = listed.id.name + listed.file + ":" + std::to_string(listed.line);
+    std::size_t start = 0;
+    std::optional<std::size_t> size;
+    while (start != nowhere && !(size = wrapped_size(wrapped.substr(start), heading))) {
+      start = wrapped.find('\n', start + 1);
+    }
+    if (!size) return false;
+    if (previous != nullptr) previous->tags = tags_in(unwrapped(wrapped.substr(0, start)));
+    wrapped.remove_prefix(start + *size);
+    previous = &listed;
+  }
+  if (previous != nullptr) previous->tags = tags_in(unwrapped(wrapped));
+  return true;
+}
+
+std::optional<Cases> parse_names(re2::StringPiece text, std::size_t count) {
+  static const RE2 entry(R"(((?s).*?)\t@([^\t\n]*):(\d+)\n)", RE2::Latin1);
+  Cases cases;
+  while (cases.size() < count) {
+    ListedCase& listed = cases.emplace_back();
+    if (!RE2::Consume(&text, entry, &listed.id.name, &listed.file, &listed.line)) return std::nullopt;
+  }
+  return cases;
+}
+
+// A name that starts with # is put in quotes, which only the wrapped listing tells from a name's own.
+void remove_added_quotes(Cases& cases, std::string_view wrapped) {
+  for (ListedCase& listed : cases) {
+    std::string& name = listed.id.name;
+    if (!name.starts_with("\"#") || !name.ends_with('"')) continue;
+    const std::string heading = name + listed.file + ":" + std::to_string(listed.line);
+    std::size_t start = wrapped.find("\n  \"");
+    while (start != nowhere && !wrapped_size(wrapped.substr(start), heading)) start = wrapped.find("\n  \"", start + 1);
+    if (start == nowhere) name = name.substr(1, name.size() - 2);
+  }
+}
+
+}  // namespace
+
+std::optional<Cases> parse_text_listing(std::string_view out) {
+  // The heading and the count set the listing apart from what else the program prints.
+  static const RE2 first_part(R"((?:Matching|All available) test cases:((?s).*?\n)(\d+) (?:matching )?test cases?\n\n)",
+                              RE2::Latin1);
+  re2::StringPiece rest(out.data(), out.size());
+  std::string wrapped;
+  std::size_t count = 0;
+  if (!RE2::FindAndConsume(&rest, first_part, &wrapped, &count)) return std::nullopt;
+  std::optional<Cases> cases = parse_names(rest, count);
+  if (!cases) return std::nullopt;
+  remove_added_quotes(*cases, wrapped);
+  return add_tags(*cases, wrapped) ? cases : std::nullopt;
+}
+
+std::optional<Cases> parse_xml_listing(std::string_view xml) {
+  pugi::xml_document document;
+  constexpr unsigned keeping_white_space = pugi::parse_escapes | pugi::parse_ws_pcdata_single;
+  if (!document.load_buffer(xml.data(), xml.size(), keeping_white_space, pugi::encoding_utf8)) return std::nullopt;
+  const pugi::xml_node root = document.child("MatchingTests");
+  if (!root) return std::nullopt;
+  Cases cases;
+  for (const pugi::xml_node node : root.children("TestCase")) {
+    const pugi::xml_node source = node.child("SourceInfo");
+    cases.push_back({.id = {node.child_value("Name")},
+                     .file = source.child_value("File"),
+                     .line = source.child("Line").text().as_uint(),
+                     .tags = tags_in(node.child_value("Tags"))});
+  }
+  return cases;
+}
+
+}  // namespace cordon::catch2

@@ -1,0 +1,19 @@
+// Reads Catch2's listings. Neither parser gives anything for one that is incomplete.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "protocol/messages.hpp"
+
+namespace cordon::catch2 {
+
+using Cases = std::vector<ListedCase>;
+
+// Version 2's standard output for `--list-tests --list-test-names-only --verbosity high`.
+std::optional<Cases> parse_text_listing(std::string_view out);
+// Version 3's report for `--list-tests --reporter xml`.
+std::optional<Cases> parse_xml_listing(std::string_view xml);
+
+}  // namespace cordon::catch2

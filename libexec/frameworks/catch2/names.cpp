@@ -1,0 +1,100 @@
+#include "frameworks/catch2/names.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <unordered_map>
+#include <vector>
+
+namespace cordon::catch2 {
+namespace {
+
+bool has_wildcard(std::string_view key) { return key.starts_with('*') || key.ends_with('*'); }
+
+// A star at either end cannot be escaped, but one more beside it makes it literal.
+std::string pattern_for(std::string_view key) {
+  std::string pattern = "\"";
+  // Matching ignores outer spaces. Without one, these would be an exclusion and no pattern at all.
+  if (key.starts_with("exclude:") || key.empty()) pattern += ' ';
+  if (key.starts_with('*')) pattern += '*';
+  for (const char byte : key) {
+    if (std::string_view("\\,[]\"~").find(byte) != std::string_view::npos) pattern += '\\';
+    pattern += byte;
+  }
+  if (key.ends_with('*')) pattern += '*';
+  return pattern + '"';
+}
+
+bool wildcard_finds(std::string_view key, std::string_view other) {
+  if (!key.starts_with('*')) return other.starts_with(key);
+  return key.ends_with('*') ? other.find(key) != std::string_view::npos : other.ends_with(key);
+}
+
+// The others that it finds are longer, so their own patterns cannot exclude it.
+std::string spec_for(const std::string& key, const std::vector<std::string>& keys) {
+  std::string spec = pattern_for(key);
+  if (!has_wildcard(key)) return spec;
+  for (const std::string& other : keys) {
+    if (other != key && wildcard_finds(key, other)) spec += '~' + pattern_for(other);
+  }
+  return spec;
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(blanks) + 1);
+  return text.empty() ? text : text.substr(text.find_first_not_of(blanks));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& byte : lower) {
+    if (byte >= 'A' && byte <= 'Z') byte = static_cast<char>(byte - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string with_bytes_restored(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    unsigned char code = 0;
+    const bool is_escape = text.starts_with("\\x") && text.size() >= 4 &&
+                           std::from_chars(text.data() + 2, text.data() + 4, code, 16).ptr == text.data() + 4 &&
+                           (code < ' ' || code > '~');
+    bytes += is_escape ? static_cast<char>(code) : text.front();
+    text.remove_prefix(is_escape ? 4 : 1);
+  }
+  return bytes;
+}
+
+std::string reported_name(std::string_view name) { return with_bytes_restored(trimmed(name)); }
+
+void assign_selectors(std::span<ListedCase> cases, Version version) {
+  std::vector<std::string> keys;
+  std::unordered_map<std::string, std::uint32_t> twins(cases.size());
+  for (ListedCase& listed : cases) listed.id.match = twins[keys.emplace_back(lower_case(trimmed(listed.id.name)))]++;
+
+  for (std::uint32_t index = 0; index < cases.size(); ++index) {
+    ListedCase& listed = cases[index];
+    const std::string& key = keys[index];
+    listed.id.matches = twins[key];
+    // Version 3 lists in XML, where \x may stand for another byte. But it can select by place.
+    const bool by_place = version == Version::three &&
+                          (listed.id.matches > 1 || has_wildcard(key) || key.find("\\x") != std::string::npos);
+    listed.id.selector = fmt::format("{} {}", listed.line, by_place ? "*" : spec_for(key, keys));
+    if (by_place) {
+      listed.id.match = index;
+      listed.id.matches = static_cast<std::uint32_t>(cases.size());
+      listed.availability = Availability::runs_alone;
+    } else if (listed.id.matches > 1) {
+      listed.availability = Availability::unselectable;
+    }
+  }
+}
+
+std::string_view spec_of(const CaseId& id) { return std::string_view(id.selector).substr(id.selector.find(' ') + 1); }
+
+std::string_view line_of(const CaseId& id) { return std::string_view(id.selector).substr(0, id.selector.find(' ')); }
+
+}  // namespace cordon::catch2
