@@ -40,7 +40,7 @@ constexpr std::array<Option, 41> options{{
     {0, "order", true, Role::order},
     {0, "rng-seed", true, Role::seed},
     {'f', "input-file", true, Role::spec},
-    {'v', "verbosity", true, Role::verbosity},
+    {'v', "verbosity", true, Role::appearance},
     {'d', "durations", true, Role::appearance},
     {'D', "min-duration", true, Role::appearance},
     {0, "use-colour", true, Role::appearance},
@@ -113,7 +113,7 @@ bool Arguments::has(Role role) const {
   return std::any_of(words_.begin(), words_.end(), [&](const Word& word) { return word.role == role; });
 }
 
-Words Arguments::rewritten(std::initializer_list<Role> dropped, const Words& added) const {
+Words Arguments::rewritten(const std::vector<Role>& dropped, const Words& added) const {
   Words result;
   for (const Word& word : words_) {
     const bool drops = word.role == Role::appearance || std::count(dropped.begin(), dropped.end(), word.role) > 0;

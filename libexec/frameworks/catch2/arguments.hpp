@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,7 +18,6 @@ enum class Role : std::uint8_t {
   spec,
   order,
   seed,
-  verbosity,
   appearance,  // of a report that only cordon reads
 };
 
@@ -31,7 +29,7 @@ class Arguments {
   // Why they cannot be combined with cordon's own, with advice; empty when they can.
   [[nodiscard]] const std::string& conflict() const { return conflict_; }
   // Without the `dropped` and those on appearance. `added` come last, but before any `--`.
-  [[nodiscard]] Words rewritten(std::initializer_list<Role> dropped, const Words& added) const;
+  [[nodiscard]] Words rewritten(const std::vector<Role>& dropped, const Words& added) const;
 
  private:
   struct Word {

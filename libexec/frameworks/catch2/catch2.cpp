@@ -62,9 +62,13 @@ Command command_to_run(const Subject& subject, const Run& run, const Dialect& di
   if (shuffles && !arguments.has(Role::seed))
     flags.insert(flags.end(), {"--rng-seed", std::to_string(run.shuffle_seed)});
 
-  if (!run.whole_program) add_selection(subject, run, dialect.version, flags, command.input);
-  command.arguments = arguments.rewritten(
-      {keeps_order ? Role::appearance : Role::order, run.whole_program ? Role::appearance : Role::spec}, flags);
+  std::vector<Role> replaced;
+  if (!keeps_order) replaced.push_back(Role::order);
+  if (!run.whole_program) {
+    replaced.push_back(Role::spec);
+    add_selection(subject, run, dialect.version, flags, command.input);
+  }
+  command.arguments = arguments.rewritten(replaced, flags);
   return command;
 }
 

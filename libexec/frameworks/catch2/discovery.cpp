@@ -59,12 +59,11 @@ class Discovery {
     }
     if (!find_version() || !find_spec_words()) return explain_last_trial();
 
-    std::optional<Cases> cases =
-        list(arguments().rewritten({Role::spec, Role::order, Role::verbosity}, list_flags("*")));
+    std::optional<Cases> cases = list(arguments().rewritten({Role::spec, Role::order}, list_flags("*")));
     if (!cases) return explain_last_trial();
     assign_selectors(*cases, dialect_.version);
     if (arguments().has(Role::spec)) {
-      const std::optional<Cases> selected = list(arguments().rewritten({Role::order, Role::verbosity}, list_flags("")));
+      const std::optional<Cases> selected = list(arguments().rewritten({Role::order}, list_flags("")));
       if (!selected) return explain_last_trial();
       mark_filtered(*cases, *selected);
     } else {
@@ -105,8 +104,7 @@ class Discovery {
   // Leaves out more and more bare words, until the heading of a listing says that Catch2 was given no spec.
   bool find_spec_words() {
     const auto without_spec = [this](SpecWords words) {
-      return Arguments(program_.arguments, words)
-          .rewritten({Role::spec, Role::verbosity}, {"--list-tests", "--reporter", "console"});
+      return Arguments(program_.arguments, words).rewritten({Role::spec}, {"--list-tests", "--reporter", "console"});
     };
     const Words barest = without_spec(SpecWords::all);
     Words tried;

@@ -46,14 +46,25 @@ std::optional<std::size_t> wrapped_size(std::string_view wrapped, std::string_vi
   return size;
 }
 
+// The unwrapped listing puts a name that starts with # in quotes. Only this one tells those from a name's own.
+std::optional<std::size_t> match_heading(std::string_view wrapped, ListedCase& listed) {
+  std::string& name = listed.id.name;
+  const std::string place = listed.file + ":" + std::to_string(listed.line);
+  std::optional<std::size_t> size = wrapped_size(wrapped, name + place);
+  if (size || !name.starts_with("\"#") || !name.ends_with('"')) return size;
+  std::string bare = name.substr(1, name.size() - 2);
+  size = wrapped_size(wrapped, bare + place);
+  if (size) name = std::move(bare);
+  return size;
+}
+
 // Only the wrapped listing has tags. Each entry is a name, a place, a description without brackets, and the tags.
 bool add_tags(Cases& cases, std::string_view wrapped) {
   ListedCase* previous = nullptr;
   for (ListedCase& listed : cases) {
-    const std::string heading = listed.id.name + listed.file + ":" + std::to_string(listed.line);
     std::size_t start = 0;
     std::optional<std::size_t> size;
-    while (start != nowhere && !(size = wrapped_size(wrapped.substr(start), heading))) {
+    while (start != nowhere && !(size = match_heading(wrapped.substr(start), listed))) {
       start = wrapped.find('\n', start + 1);
     }
     if (!size) return false;
@@ -75,18 +86,6 @@ std::optional<Cases> parse_names(re2::StringPiece text, std::size_t count) {
   return cases;
 }
 
-// A name that starts with # is put in quotes, which only the wrapped listing tells from a name's own.
-void remove_added_quotes(Cases& cases, std::string_view wrapped) {
-  for (ListedCase& listed : cases) {
-    std::string& name = listed.id.name;
-    if (!name.starts_with("\"#") || !name.ends_with('"')) continue;
-    const std::string heading = name + listed.file + ":" + std::to_string(listed.line);
-    std::size_t start = wrapped.find("\n  \"");
-    while (start != nowhere && !wrapped_size(wrapped.substr(start), heading)) start = wrapped.find("\n  \"", start + 1);
-    if (start == nowhere) name = name.substr(1, name.size() - 2);
-  }
-}
-
 }  // namespace
 
 std::optional<Cases> parse_text_listing(std::string_view out) {
@@ -99,7 +98,6 @@ std::optional<Cases> parse_text_listing(std::string_view out) {
   if (!RE2::FindAndConsume(&rest, first_part, &wrapped, &count)) return std::nullopt;
   std::optional<Cases> cases = parse_names(rest, count);
   if (!cases) return std::nullopt;
-  remove_added_quotes(*cases, wrapped);
   return add_tags(*cases, wrapped) ? cases : std::nullopt;
 }
 
@@ -112,6 +110,7 @@ std::optional<Cases> parse_xml_listing(std::string_view xml) {
   Cases cases;
   for (const pugi::xml_node node : root.children("TestCase")) {
     const pugi::xml_node source = node.child("SourceInfo");
+    if (!node.child("Name") || !source) return std::nullopt;
     cases.push_back({.id = {node.child_value("Name")},
                      .file = source.child_value("File"),
                      .line = source.child("Line").text().as_uint(),
