@@ -43,11 +43,16 @@ test_packages=(
   python3
   valgrind
 )
+# Newer releases from conda-forge, for optional tests: PACKAGE:the CMake variable that takes its prefix.
+conda_packages=(
+  catch2:CORDON_CATCH2_3_PREFIX
+)
 
 root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")
 build_dir=$root/build
 job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 needed_packages=()
+conda_settings=()
 
 say() { printf 'tools/%s: %s\n' "${0##*/}" "$*" >&2; }
 
@@ -75,6 +80,27 @@ require_packages() {
   # Boost 1.81's headers displace Debian's default 1.74; whether those may go is for the user to say.
   { "${apt[@]}" update && "${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}"; } \
     </dev/null >&2 || fail "could not install packages. As root, run: apt-get install ${missing[*]}"
+}
+
+# Installs each of conda_packages under build/, and adds its prefix to conda_settings, for `configure`.
+offer_conda_packages() {
+  local entry package prefix
+  for entry in "${conda_packages[@]}"; do
+    package=${entry%%:*}
+    prefix=$build_dir/conda/$package
+    if [[ ! -f $prefix/.installed ]]; then
+      if ! command -v micromamba >/dev/null; then
+        say "skipping the tests with conda-forge's $package: micromamba is not on the PATH"
+        continue
+      fi
+      say "installing conda-forge's $package in $prefix"
+      rm -rf "$prefix"
+      micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" \
+        </dev/null >&2 || fail "could not install $package. To skip its tests, take micromamba off the PATH"
+      touch "$prefix/.installed"
+    fi
+    conda_settings+=("${entry#*:}:PATH=$prefix")
+  done
 }
 
 # is_configured NAME:TYPE=VALUE...
