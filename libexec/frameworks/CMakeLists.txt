@@ -8,10 +8,6 @@ cordon_library(
   boost_test/selection.cpp
   boost_test/stack.cpp
   boost_test/tree.cpp
-  doctest/arguments.cpp
-  doctest/doctest.cpp
-  doctest/listing.cpp
-  doctest/reader.cpp
   catch2/arguments.cpp
   catch2/catch2.cpp
   catch2/console_reader.cpp
@@ -19,6 +15,10 @@ cordon_library(
   catch2/listing.cpp
   catch2/names.cpp
   catch2/xml_reader.cpp
+  doctest/arguments.cpp
+  doctest/doctest.cpp
+  doctest/listing.cpp
+  doctest/reader.cpp
   framework.cpp
   gtest/event_reader.cpp
   gtest/gtest.cpp

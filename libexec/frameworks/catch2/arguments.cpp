@@ -80,6 +80,26 @@ std::vector<const Option*> options_in(std::string_view flag) {
   return found;
 }
 
+bool has_enclosed_comma(std::string_view spec) {
+  char closer = 0;
+  bool in_bare_name = false;  // where a quote is an ordinary character
+  for (std::size_t place = 0; place < spec.size(); ++place) {
+    const char byte = spec[place];
+    if (byte == '\\') {
+      ++place;
+    } else if (closer != 0) {
+      if (byte == ',') return true;
+      if (byte == closer) closer = 0;
+    } else if (byte == '[' || (byte == '"' && !in_bare_name)) {
+      closer = byte == '[' ? ']' : '"';
+      in_bare_name = false;
+    } else if (byte != ' ' && byte != '~') {
+      in_bare_name = byte != ',';
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Arguments::Arguments(std::span<const std::string> words, SpecWords spec_words) {
@@ -111,6 +131,13 @@ Arguments::Arguments(std::span<const std::string> words, SpecWords spec_words) {
 
 bool Arguments::has(Role role) const {
   return std::any_of(words_.begin(), words_.end(), [&](const Word& word) { return word.role == role; });
+}
+
+std::optional<std::string> Arguments::invalid_spec() const {
+  for (const Word& word : words_) {
+    if (word.role == Role::spec && has_enclosed_comma(word.text)) return word.text;
+  }
+  return std::nullopt;
 }
 
 Words Arguments::rewritten(const std::vector<Role>& dropped, const Words& added) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ class Arguments {
   [[nodiscard]] bool has(Role role) const;
   // Why they cannot be combined with cordon's own, with advice; empty when they can.
   [[nodiscard]] const std::string& conflict() const { return conflict_; }
+  // A spec with a comma inside a tag or quotes, or nothing. Catch2 2 lists as if it had not been given.
+  [[nodiscard]] std::optional<std::string> invalid_spec() const;
   // Without the `dropped` and those on appearance. `added` come last, but before any `--`.
   [[nodiscard]] Words rewritten(const std::vector<Role>& dropped, const Words& added) const;
 

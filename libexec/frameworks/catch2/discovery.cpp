@@ -58,6 +58,8 @@ class Discovery {
       return refusal("--order: cordon orders the cases itself; use cordon's --shuffle");
     }
     if (!find_version() || !find_spec_words()) return explain_last_trial();
+    if (const auto spec = arguments().invalid_spec())
+      return refusal("Catch2 rejects its arguments: Invalid Filter: " + *spec);
 
     std::optional<Cases> cases = list(arguments().rewritten({Role::spec, Role::order}, list_flags("*")));
     if (!cases) return explain_last_trial();

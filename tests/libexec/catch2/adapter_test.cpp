@@ -237,6 +237,8 @@ TEST_CASE("flags that would displace cordon's are refused with advice") {
                                                        {{"--list-tests"}, "cordon list"},
                                                        {{"--shard-count", "2"}, "--shard"},
                                                        {{"-sa"}, "--fail-fast"},
+                                                       {{"[a,b]"}, "Invalid Filter: [a,b]"},
+                                                       {{"passes,\"a,b\""}, "Invalid Filter"},
                                                        {{"--no-such-flag"}, "Unrecognised token: --no-such-flag"}}));
   Words arguments{subject(lane), "--"};
   arguments.insert(arguments.end(), std::get<0>(row).begin(), std::get<0>(row).end());
