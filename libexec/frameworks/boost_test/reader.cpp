@@ -68,7 +68,7 @@ class Reader final : public ReportReader {
     results_.flush();
     lines_.flush([this](std::string_view line) { take_line(line); });
     if (end.progress != Progress::done) place_the_end(end);
-    if (results_.is_whole()) check_results(end);
+    if (results_.is_whole()) check_results();
     for (std::uint32_t index = 0; index < cases_.size(); ++index) report_failures(index);
     report_shared_failures();
     // A dependency's failure skips the case, and is reported where the dependency itself is run.
@@ -261,7 +261,7 @@ class Reader final : public ReportReader {
     log_.fail(next, {Failure::Kind::assertion, Stage::setup, "the process ended in its dependency " + *running_});
   }
 
-  void check_results(const ProcessEnded& process) {
+  void check_results() {
     for (const Results::Case& reported : results_.cases()) {
       const bool passed = reported.result == "passed";
       const bool skipped = reported.result == "skipped";
@@ -270,7 +270,7 @@ class Reader final : public ReportReader {
       other_failed_ |= !index && !passed && !skipped;
       if (!index) continue;
       Case& one = cases_[*index];
-      one.cleared = !log_closed_ && passed && !reported.suite_failed && process.exit_status != setup_error_status;
+      one.cleared = !log_closed_ && !gave_up_ && passed && !reported.suite_failed;
       const bool ran = one.entered || reported.checked_something || one.cleared;
       if (!passed && !skipped) end(*index, Outcome::failed);
       if (!one.outcome && skipped) end(*index, Outcome::skipped);
