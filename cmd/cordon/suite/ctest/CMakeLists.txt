@@ -1,0 +1,13 @@
+add_library(
+  cordon_ctest STATIC
+  command.cpp
+  discovered.cpp
+  listing.cpp
+  preset.cpp
+  properties.cpp
+  regex.cpp
+  resources.cpp
+  selection.cpp
+  tree.cpp)
+target_link_libraries(cordon_ctest PUBLIC cordon_suite PRIVATE cordon_isolation cordon_warnings fmt::fmt
+                                                               nlohmann_json::nlohmann_json PkgConfig::re2)

@@ -19,6 +19,8 @@ struct CtestPreset {
   std::optional<std::string> repeat;    // as for ctest: "until-fail:3"
   std::optional<std::string> no_tests;  // "error" or "ignore"
   std::optional<std::filesystem::path> resource_spec_file;
+  std::optional<std::filesystem::path> junit_file;
+  bool verbose = false;
   std::vector<std::string> notices;
 };
 

@@ -20,15 +20,21 @@ struct CtestOptions {
   bool rerun_failed = false;
   std::optional<Duration> timeout;  // --timeout, which loses to a TIMEOUT property
   // What only a preset gives.
-  std::vector<std::string> environment;  // NAME=value sets, NAME unsets: for ctest and for each entry
-  std::vector<std::string> selection;    // more of ctest's arguments that select, such as -I and -FA
+  std::vector<std::string> environment;        // NAME=value sets, NAME unsets: for ctest and for each entry
+  std::string numbers;                         // -I: "start,end,stride,number,number..."
+  bool numbers_add = false;                    // -U: they add to what the patterns select
+  std::vector<std::string> unwanted_setups;    // -FS: fixtures whose setup is not pulled in
+  std::vector<std::string> unwanted_cleanups;  // -FC
 };
 
 struct CtestTree {
   // All of the tree's, in order. Those that the options leave out are `filtered`.
   std::vector<Entry> entries;
   std::vector<std::string> notices;
-  // Shell commands of CTEST_CUSTOM_PRE_TEST and CTEST_CUSTOM_POST_TEST, for run_ctest_hooks.
+  std::vector<std::string> ctest_names;                     // of each entry, before repeats were numbered
+  std::vector<std::string> environment;                     // the changes that ctest makes for all that it runs
+  std::optional<std::filesystem::path> resource_spec_file;  // the tree's own, which --resource-spec-file replaces
+  // The commands of CTEST_CUSTOM_PRE_TEST and CTEST_CUSTOM_POST_TEST, for run_ctest_hooks.
   std::vector<std::string> before_tests;
   std::vector<std::string> after_tests;
 };
@@ -41,10 +47,11 @@ CtestTree load_ctest_tree(const std::filesystem::path& folder, const CtestOption
 // Runs the commands in the folder up to the first that fails, and says what went wrong with that one.
 // ctest runs no entry after a failure in `before_tests`, and fails the run for one in either list.
 std::optional<std::string> run_ctest_hooks(const std::filesystem::path& folder,
-                                           const std::vector<std::string>& commands);
+                                           const std::vector<std::string>& commands,
+                                           const std::vector<std::string>& environment = {});
 
-// Writes LastTestsFailed.log, for --rerun-failed under either runner. `failed` holds Entry::name of entries from
-// load_ctest_tree with the same options. As under ctest, a run without failures leaves the last list in place.
+// Writes LastTestsFailed.log, for --rerun-failed under either runner. `failed` holds Entry::name of entries of
+// the tree. As under ctest, a run without failures leaves the last list in place.
 void record_failed_tests(const std::filesystem::path& folder, const CtestTree& tree,
                          const std::vector<std::string>& failed);
 
