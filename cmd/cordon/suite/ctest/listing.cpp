@@ -26,7 +26,7 @@ constexpr std::string_view field_mark = "\x1f\x01\x1f";
 constexpr std::string_view marks_script = R"cmake(
 string(ASCII 30 1 30 cordon_record)
 string(ASCII 31 1 31 cordon_field)
-set(cordon_folder "${CMAKE_CURRENT_LIST_DIR}")
+set(cordon_folder "$ENV{CORDON_CTEST_RECORDS}")
 set(cordon_tree "$ENV{CORDON_CTEST_TREE}")
 )cmake";
 
@@ -52,6 +52,7 @@ cordon_read_customisation()
 // A NOT_AVAILABLE test would vanish from the JSON; under another command it keeps its place.
 constexpr std::string_view tests_script = R"cmake(
 unset(ENV{CORDON_CTEST_TREE})
+unset(ENV{CORDON_CTEST_RECORDS})
 
 function(cordon_prepare count)
   math(EXPR last "${count} - 1")
@@ -95,6 +96,7 @@ file(APPEND "${cordon_folder}/records" "${cordon_records}"
   "${cordon_record}version${cordon_field}${CMAKE_MAJOR_VERSION}${cordon_field}${CMAKE_MINOR_VERSION}"
   "${cordon_record}configuration${cordon_field}${CTEST_CONFIGURATION_TYPE}"
   "${cordon_record}resources${cordon_field}${CTEST_RESOURCE_SPEC_FILE}")
+unset(CTEST_RESOURCE_SPEC_FILE)
 execute_process(COMMAND /bin/cat /proc/self/environ OUTPUT_FILE "${cordon_folder}/environment")
 )cmake";
 
@@ -253,6 +255,7 @@ Listing list_tests(const fs::path& tree, const std::string& configuration, const
   Environment variables = Environment::of_this_process();
   variables.apply(environment);
   variables.apply("CORDON_CTEST_TREE=" + tree.string());
+  variables.apply("CORDON_CTEST_RECORDS=" + folder.path().string());
   const Printed printed = output_of(command, folder.path(), variables, doing);
 
   const auto records = read_file(folder.path() / "records");
