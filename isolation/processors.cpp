@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <sstream>
-#include <thread>
 
 #include "isolation/descriptor.hpp"
 
@@ -38,11 +37,18 @@ std::optional<std::size_t> processor_quota(std::string_view membership, const st
   return tightest;
 }
 
+std::vector<std::uint32_t> allowed_processors() {
+  cpu_set_t mask;
+  const bool is_known = sched_getaffinity(0, sizeof mask, &mask) == 0;
+  std::vector<std::uint32_t> allowed;
+  for (std::uint32_t processor = 0; processor < CPU_SETSIZE; ++processor) {
+    if (!is_known || CPU_ISSET(processor, &mask)) allowed.push_back(processor);
+  }
+  return allowed;
+}
+
 std::size_t usable_processors() {
-  cpu_set_t allowed;
-  const std::size_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                ? static_cast<std::size_t>(CPU_COUNT(&allowed))
-                                : std::thread::hardware_concurrency();
+  const std::size_t count = allowed_processors().size();
   const auto quota = processor_quota(read_file("/proc/self/cgroup").value_or(""), "/sys/fs/cgroup");
   return std::max<std::size_t>(std::min(count, quota.value_or(count)), 1);
 }

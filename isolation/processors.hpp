@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace cordon {
+
+// Those of its affinity mask.
+std::vector<std::uint32_t> allowed_processors();
 
 // The lesser of its affinity mask and its cgroup quota.
 std::size_t usable_processors();

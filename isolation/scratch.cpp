@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <string>
@@ -67,13 +68,18 @@ void ReusedFolder::create() {
   folder_ = Descriptor(checked("opening " + path_.string(), [&] { return open(path_.c_str(), folder_flags); }));
 }
 
-bool ReusedFolder::make_empty() {
+void ReusedFolder::mark() { marked_ = entries_of(folder_.get()); }
+
+bool ReusedFolder::make_empty(bool spare_marked) {
   struct stat named {};
   struct stat held {};
   bool intact = lstat(path_.c_str(), &named) == 0 && fstat(folder_.get(), &held) == 0 && named.st_ino == held.st_ino &&
                 (named.st_mode & ALLPERMS) == S_IRWXU;
   if (intact) {
-    for (const std::string& entry : entries_of(folder_.get())) intact &= remove_entry(folder_.get(), entry.c_str());
+    for (const std::string& entry : entries_of(folder_.get())) {
+ if (spare_marked && std::find(marked_.begin(), marked_.end(), entry) != marked_.end()) continue;
+ intact &= remove_entry(folder_.get(), entry.c_str());
+}
   }
   if (intact) return true;
   // What cannot be removed, such as a mount point, is moved out of the next case's way.

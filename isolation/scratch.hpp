@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "isolation/descriptor.hpp"
 
@@ -31,13 +33,16 @@ class ReusedFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // False when the folder had to be made anew, so that a process which stands in it is lost.
-  bool make_empty();
+  bool make_empty(bool spare_marked = false);
+  // Marks what it holds now.
+  void mark();
 
  private:
   void create();
 
   std::filesystem::path path_;
   Descriptor folder_;
+  std::vector<std::string> marked_;
 };
 
 }  // namespace cordon

@@ -10,6 +10,7 @@ enum Stream { out @0; err @1; }
 enum Route { none @0; exec @1; forkBeforeMain @2; forkAtCase @3; }
 enum Availability { runnable @0; runsAlone @1; disabled @2; filtered @3; unselectable @4; }
 enum Tracing { fromStart @0; late @1; }
+enum SetupSharing { none @0; moreFollow @1; last @2; }
 enum Outcome { passed @0; failed @1; skipped @2; unconfirmed @3; }
 enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; garbled @5; executorLost @6; }
 enum Progress { noReport @0; beforeDone @1; done @2; }
@@ -118,6 +119,7 @@ struct Run {
   fastest @5 :Launch;
   supervision @6 :Supervision;
   shuffleSeed @7 :UInt32;
+  sharing @8 :SetupSharing;
 }
 
 struct Control {
@@ -145,6 +147,7 @@ struct Recognised {
   framework @1 :Data;
   dialect @2 :Data;
   notice @3 :Data;
+  checksAtExit @4 :Bool;
 }
 
 struct Launched {}
@@ -199,6 +202,11 @@ struct ProcessEnded {
   launch @12 :Launch;
   matched @13 :List(UInt32);
   keptFiles @14 :Data;
+  keepsProcesses @15 :Bool;
+}
+
+struct StageFailed {
+  end @0 :ProcessEnded;
 }
 
 struct Done {}
@@ -216,5 +224,6 @@ struct Report {
     processEnded @8 :ProcessEnded;
     done @9 :Done;
     caseFound @10 :CaseFound;
+    stageFailed @11 :StageFailed;
   }
 }

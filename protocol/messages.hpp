@@ -105,6 +105,9 @@ struct List {
   Supervision supervision;
 };
 
+// Whether the case is one of several in a row that share their suite's set-up.
+enum class SetupSharing : std::uint8_t { none, more_follow, last };
+
 // Runs the cases in one process.
 struct Run {
   Program program;
@@ -115,6 +118,7 @@ struct Run {
   Launch fastest;              // the fastest route allowed, and why no faster one is
   Supervision supervision;
   std::uint32_t shuffle_seed = 0;  // for the order of the cases; zero: as listed
+  SetupSharing sharing = SetupSharing::none;
 };
 
 struct Control {
@@ -143,6 +147,7 @@ struct Recognised {
   std::string framework;
   std::string dialect;
   std::string notice;
+  bool checks_at_exit = false;  // for leaks, so a process that dies or fails may hide a fault of an earlier case
 };
 
 // A process starts. Facts about an earlier one for the same request no longer count.
@@ -214,11 +219,17 @@ struct ProcessEnded {
   Launch launch;
   std::vector<std::uint32_t> matched;  // which of Supervision::patterns
   std::string kept_files;              // a folder, with Supervision::keep_files
+  bool keeps_processes = false;  // some, with Supervision::keep_processes
+};
+
+// Of the set-up or the teardown command; its `stage` says which.
+struct StageFailed {
+  ProcessEnded end;
 };
 
 struct Done {};
 
 using Report = std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output,
-                            ProcessEnded, Done, CaseFound>;
+                            ProcessEnded, Done, CaseFound, StageFailed>;
 
 }  // namespace cordon

@@ -41,6 +41,7 @@ test_packages=(
   llvm
   procps
   python3
+  time
   valgrind
 )
 # Newer releases from conda-forge, for optional tests: PACKAGE:the CMake variable that takes its prefix.

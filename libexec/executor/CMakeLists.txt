@@ -2,16 +2,20 @@ cordon_library(
   cordon_executor executor
   capped_text.cpp
   case_recorder.cpp
+  case_run.cpp
   channels.cpp
   controller_link.cpp
   fork_server.cpp
+  gtest_registry.cpp
   known_program.cpp
   launcher.cpp
   session.cpp
   slot.cpp
+  startup_check.cpp
   transcript.cpp
-  watch.cpp)
-target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_tracing)
+  watch.cpp
+  whole_output.cpp)
+target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_tracing PRIVATE PkgConfig::re2)
 
 add_executable(cordon-executor main.cpp)
 target_link_libraries(cordon-executor PRIVATE cordon_executor cordon_warnings fmt::fmt)

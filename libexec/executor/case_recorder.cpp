@@ -15,16 +15,25 @@ std::string capped(std::string_view text) {
 
 }  // namespace
 
-CaseRecorder::CaseRecorder(ControllerLink& link, const Supervision& supervision, std::size_t cases)
-    : link_(link),
+CaseRecorder::CaseRecorder(Slot& slot, const Supervision& supervision, std::size_t cases)
+    : link_(slot.link),
       supervision_(supervision),
       cases_(cases),
       held_{{{CappedText(supervision.output_limit)}, {CappedText(supervision.output_limit)}}},
-      time_(link.now()),
-      last_step_(time_) {}
+      time_(link_.now()),
+      last_step_(time_) {
+  if (!supervision.patterns.empty() || !supervision.after_match.patterns.empty()) {
+    search_.emplace(supervision, slot.scratch.path());
+  }
+  if (supervision.keep_files) kept_.emplace(slot.scratch.path());
+}
 
-void CaseRecorder::echo(Stream stream, std::string_view bytes) {
+void CaseRecorder::witness(Stream stream, std::string_view bytes) {
   if (supervision_.live && !bytes.empty()) link_.send(Output{0, stream, true, std::string(bytes)});
+  if (kept_) kept_->append(stream, bytes);
+  if (!search_) return;
+  search_->append(bytes);
+  if (!matched_at_ && search_->has_matched_for_timeout()) matched_at_ = time_;
 }
 
 std::uint32_t CaseRecorder::add_case(std::string name) {

@@ -6,21 +6,26 @@
 #include <vector>
 
 #include "executor/capped_text.hpp"
-#include "executor/controller_link.hpp"
+#include "executor/slot.hpp"
+#include "executor/whole_output.hpp"
 #include "frameworks/framework.hpp"
 
 namespace cordon {
 
 class CaseRecorder final : public CaseLog {
  public:
-  CaseRecorder(ControllerLink& link, const Supervision& supervision, std::size_t cases);
+  CaseRecorder(Slot& slot, const Supervision& supervision, std::size_t cases);
 
   // When the things that the reader is about to read happened.
   void set_time(Duration time) { time_ = time; }
   // When a case last started or ended.
   [[nodiscard]] Duration last_step() const { return last_step_; }
-  // With --live: output as it comes, before a reader holds any back.
-  void echo(Stream stream, std::string_view bytes);
+  // All output as it comes, before a reader holds any back: for --live, patterns and kept files.
+  void witness(Stream stream, std::string_view bytes);
+  // When the output first matched Supervision::after_match.
+  [[nodiscard]] std::optional<Duration> matched_at() const { return matched_at_; }
+  std::vector<std::uint32_t> matched_patterns() { return search_ ? search_->finish() : std::vector<std::uint32_t>(); }
+  [[nodiscard]] std::string kept_folder() const { return kept_ ? kept_->folder().string() : ""; }
   // Sends the output that is still held.
   void finish();
 
@@ -49,6 +54,9 @@ class CaseRecorder final : public CaseLog {
   std::array<HeldOutput, 2> held_;
   Duration time_;
   Duration last_step_;
+  std::optional<PatternSearch> search_;
+  std::optional<Duration> matched_at_;
+  std::optional<KeptFiles> kept_;
 };
 
 }  // namespace cordon

@@ -29,6 +29,7 @@ void ControllerLink::obey(const Control& control) {
   switch (control.action) {
     case Control::Action::cancel:
     case Control::Action::kill:
+      lifted_ = false;
       cancelled_through_ = taken_ + requests_.size();
       cancel_signal_ = control.action == Control::Action::kill ? SIGKILL : control.signal;
       break;
@@ -46,8 +47,11 @@ std::optional<Request> ControllerLink::take_request() {
   Request request = std::move(requests_.front());
   requests_.pop_front();
   ++taken_;
+  lifted_ = false;
   return request;
 }
+
+void ControllerLink::lift_cancel() { lifted_ = cancel_signal_ != SIGKILL; }
 
 void ControllerLink::send(const Report& report) {
   constexpr std::size_t worth_a_write = 1 << 15;

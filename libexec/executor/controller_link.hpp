@@ -32,7 +32,9 @@ class ControllerLink {
   void flush();
 
   // The signal with which the current request was cancelled, or 0.
-  [[nodiscard]] int cancel_signal() const { return taken_ <= cancelled_through_ ? cancel_signal_ : 0; }
+  [[nodiscard]] int cancel_signal() const { return taken_ <= cancelled_through_ && !lifted_ ? cancel_signal_ : 0; }
+  // Lets the current request's teardown run, unless it is to be killed.
+  void lift_cancel();
   [[nodiscard]] bool paused() const { return paused_since_.has_value(); }
   // A clock that stands still while the run is paused.
   [[nodiscard]] Duration now() const { return time_of(paused_since_.value_or(monotonic_now())); }
@@ -50,6 +52,7 @@ class ControllerLink {
   std::uint64_t taken_ = 0;
   std::uint64_t cancelled_through_ = 0;
   int cancel_signal_ = 0;
+  bool lifted_ = false;
   std::optional<Duration> paused_since_;
   Duration time_paused_{};
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "executor/channels.hpp"
+#include "executor/gtest_registry.hpp"
 #include "protocol/messages.hpp"
 
 namespace cordon {
@@ -21,7 +22,7 @@ class ForkServer {
   };
 
   // Makes the socket. The process is started by the caller, which then calls `adopt`.
-  ForkServer(Program program, Route route);
+  ForkServer(Program program, Route route, std::string shared_suite);
   ForkServer(const ForkServer&) = delete;
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer();
@@ -31,10 +32,12 @@ class ForkServer {
   // The process is no longer this object's to kill: it has been reaped, or has become a case.
   void disown() { process_ = 0; }
 
-  [[nodiscard]] bool serves(const Program& program, Route route) const {
-    return route == route_ && program == program_;
+  [[nodiscard]] bool serves(const Program& program, Route route, const std::string& shared_suite) const {
+    return route == route_ && shared_suite == shared_suite_ && program == program_;
   }
   [[nodiscard]] pid_t process() const { return process_; }
+  [[nodiscard]] bool shares_setup() const { return !shared_suite_.empty(); }
+  [[nodiscard]] GtestRegistry& registry() { return registry_; }
   [[nodiscard]] int socket() const { return socket_.get(); }
   [[nodiscard]] std::vector<EarlyText>& early_text() { return early_text_; }
 
@@ -45,6 +48,8 @@ class ForkServer {
  private:
   Program program_;
   Route route_;
+  std::string shared_suite_;  // whose set-up it has run
+  GtestRegistry registry_;
   pid_t process_ = 0;
   Descriptor socket_;
   Descriptor its_socket_;

@@ -1,6 +1,7 @@
 // What an executor has learned of a program, and which ways of starting it remain open.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,8 @@ struct KnownProgram {
   bool sanitized;
   bool traceable;
   std::string why_not_preloaded;  // empty when the preload can be put inside it
-  Launch fastest{Route::fork_before_main};
+  Launch fastest{Route::fork_at_case};
+  std::map<std::string, std::string> why_setup_not_shared;  // by suite
 };
 
 }  // namespace cordon

@@ -1,11 +1,13 @@
 #include "executor/launcher.hpp"
 
 #include <fmt/core.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
+
+#include "executor/startup_check.hpp"
+#include "executor/watch.hpp"
+#include "isolation/spawn.hpp"
 
 namespace cordon {
 namespace {
@@ -35,14 +37,33 @@ std::string preload_list(const KnownProgram& known, const std::string& preload) 
   return list + preload;
 }
 
-}  // namespace
+class Launcher {
+ public:
+  Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript)
+      : slot_(slot), plan_(plan), transcript_(transcript), watch_(slot, plan.supervision, plan.framework, transcript) {}
+  ProcessEnded run();
 
-Launcher::Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript)
-    : slot_(slot),
-      plan_(plan),
-      transcript_(transcript),
-      watch_(slot, plan.supervision, plan.framework, transcript),
-      launch_(plan.known.fastest.route <= plan.fastest.route ? plan.known.fastest : plan.fastest) {}
+ private:
+  [[nodiscard]] bool traces() const;
+  [[nodiscard]] std::vector<std::string> command_line() const;
+  void choose_route();
+  SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
+  void add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn);
+  bool store_case(bool in_place);
+  bool exec();
+  bool start_server();
+  void run_in_place(std::string_view hazard, Route remaining);
+  bool use_server();
+
+  Slot& slot_;
+  const LaunchPlan& plan_;
+  Transcript& transcript_;
+  Watch watch_;
+  Launch launch_;
+  std::string shared_suite_;
+  std::optional<Spawned> spawned_;
+  std::optional<StartupCheck> check_;
+};
 
 bool Launcher::traces() const { return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start; }
 
@@ -52,28 +73,46 @@ std::vector<std::string> Launcher::command_line() const {
   return words;
 }
 
+void Launcher::choose_route() {
+  const KnownProgram& known = plan_.known;
+  launch_ = known.fastest.route <= plan_.fastest.route ? known.fastest : plan_.fastest;
+  shared_suite_.clear();
+  if (launch_.route != Route::fork_at_case || plan_.sharing == SetupSharing::none) return;
+  const std::string& suite = plan_.cases.front().selector;
+  if (const auto refused = known.why_setup_not_shared.find(suite); refused != known.why_setup_not_shared.end()) {
+    launch_.reason = refused->second;
+  } else if (plan_.sharing == SetupSharing::more_follow ||
+             (slot_.server && slot_.server->serves(known.program, launch_.route, suite))) {
+    shared_suite_ = suite;
+  }
+}
+
 ProcessEnded Launcher::run() {
   const Program& program = plan_.known.program;
-  if (program.directory.empty() && !slot_.private_directory)
+  if (program.directory.empty() && !slot_.private_directory) {
     slot_.private_directory.emplace(slot_.scratch.path() / "w");
-  if (slot_.server && !slot_.server->serves(program, launch_.route)) slot_.server.reset();
-  slot_.channels.input().replace(plan_.command.input);
-  slot_.channels.reset(plan_.command.streams_report && !plan_.preloaded);
-
-  bool started = false;
-  if (slot_.server && (started = fork_child())) {
-    for (const ForkServer::EarlyText& text : slot_.server->early_text()) transcript_.take({text.kind, text.bytes});
   }
-  if (!started && launch_.route != Route::exec) started = start_server();
-  if (!started) exec();
+  slot_.channels.input().replace(plan_.command.input);
+  // Each way of failing to start steps the program down, or rids the slot of a dead server.
+  for (bool started = false; !started;) {
+    choose_route();
+    if (slot_.server && !slot_.server->serves(program, launch_.route, shared_suite_)) {
+      slot_.server.reset();
+      slot_.empty_folders();
+    }
+    slot_.channels.reset(plan_.command.streams_report && !plan_.preloaded);
+    if (!slot_.server) {
+      started = launch_.route == Route::exec ? exec() : start_server();
+    } else if (const std::vector<ForkServer::EarlyText> early = slot_.server->early_text(); (started = use_server())) {
+      for (const ForkServer::EarlyText& text : early) transcript_.take({text.kind, text.bytes});
+    }
+  }
 
   ProcessEnded end = watch_.run_to_end();
   end.launch = launch_;
   if (const auto failure = spawned_ ? spawned_->failure() : std::nullopt) {
     end = {.ending = Ending::not_spawned, .detail = *failure, .launch = launch_};
   }
-  slot_.temporary.make_empty();
-  if (slot_.private_directory && !slot_.private_directory->make_empty()) slot_.server.reset();
   return end;
 }
 
@@ -82,7 +121,7 @@ SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   SpawnPlan spawn{command_line()};
   spawn.directory = program.directory.empty() ? slot_.private_directory->path().string() : program.directory;
   spawn.out = slot_.channels.pipe(Stream::out).write_end.get();
-  spawn.err = slot_.channels.pipe(Stream::err).write_end.get();
+  spawn.err = program.keep_output ? spawn.out : slot_.channels.pipe(Stream::err).write_end.get();
 
   Environment environment = plan_.known.environment;
   environment.apply("PWD=" + spawn.directory);
@@ -104,7 +143,7 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
                       .fork_point = fork_point,
                       .sanitized = plan_.known.sanitized,
                       .call_for_stacks = !traces(),
-                      .place_output = plan_.shared};
+                      .place_output = plan_.cases.size() > 1};
   if (plan_.command.streams_report) {
     slot_.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
   }
@@ -125,34 +164,47 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
   apply_until_restored(plan_.command.startup_environment, journal.restore_at_main);
 }
 
-void Launcher::exec() {
-  launch_.route = Route::exec;
+bool Launcher::exec() {
   spawned_.emplace(prepare_spawn(journal::ForkPoint::none));
   Tracer& tracer = watch_.follow(spawned_->pid());
   if (traces()) tracer.attach();
   spawned_->release();
+  return true;
 }
 
-void Launcher::step_down(Route route, const std::string& reason) {
-  plan_.known.step_down(route, reason);
-  launch_ = {Route::exec, reason};
-}
-
-// Traces the start-up's system calls. After a hazard, the process does not fork but runs the case itself, so
-// nothing that it made is left behind. False when no process runs yet.
-bool Launcher::start_server() {
+// A fork at the case takes its case from the registry; anything else from its arguments and variables.
+bool Launcher::store_case(bool in_place) {
   journal::Journal& journal = slot_.channels.journal();
-  if (!store(journal.arguments, command_line()) || !store(journal.environment, plan_.command.case_environment)) {
-    step_down(Route::exec, "its command line is very long");
+  const bool by_registry = launch_.route == Route::fork_at_case && !(in_place && shared_suite_.empty());
+  journal.settings.place_output = plan_.cases.size() > 1;
+  journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
+  if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
+  return store(journal.arguments, command_line()) && store(journal.environment, plan_.command.case_environment);
+}
+
+// Traces the start-up's system calls. False when no process runs yet.
+bool Launcher::start_server() {
+  KnownProgram& known = plan_.known;
+  journal::Journal& journal = slot_.channels.journal();
+  const bool at_case = launch_.route == Route::fork_at_case;
+  journal.gtest = {.shares_setup = !shared_suite_.empty()};
+  if (const std::string_view obstacle = at_case ? GtestRegistry::prepare(known.image, journal.gtest) : ""; !obstacle.empty()) {
+    known.step_down(Route::fork_before_main, std::string(obstacle));
     return false;
   }
-  ForkServer& server = slot_.server.emplace(plan_.known.program, launch_.route);
-  const SpawnPlan spawn = prepare_spawn(journal::ForkPoint::before_main);
+  ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_);
+  const SpawnPlan spawn = prepare_spawn(at_case ? journal::ForkPoint::at_case : journal::ForkPoint::before_main);
+  const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
-  Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) { return on_startup_call(call); });
-  if (!tracer.attach()) {
+  StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known.sanitized);
+  Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
+    const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
+    return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
+  });
+  if (!fits || !tracer.attach()) {
     slot_.server.reset();
-    step_down(Route::exec, "its start-up cannot be checked, since " + tracer.why_untraced());
+    known.step_down(Route::exec, fits ? "its start-up cannot be checked, since " + tracer.why_untraced()
+                                      : "its command line is very long");
     return false;
   }
   spawned_->release();
@@ -160,58 +212,74 @@ bool Launcher::start_server() {
   std::size_t early_size = 0;
   std::vector<ForkServer::EarlyText> early_text;
   transcript_.copy_to([&](const Arrival& arrival) {
-    if ((early_size += arrival.bytes.size()) > most_early_text) hazard_ = "prints a great deal";
-    if (hazard_.empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
+    if ((early_size += arrival.bytes.size()) > most_early_text) check.note_hazard("prints a great deal");
+    if (check.hazard().empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
   });
-  const bool alive = watch_.run_until([this] { return at_fork_point_ || !hazard_.empty(); });
-  while (alive && hazard_.empty() && transcript_.catch_up() > 0) continue;
+  if (!watch_.run_until([&] { return check.is_over(); })) check.note_hazard("ends the process");
+  while (check.hazard().empty() && transcript_.catch_up() > 0) continue;
   transcript_.copy_to({});
-
-  if (!alive || !hazard_.empty()) {
-    step_down(Route::exec, fmt::format("its start-up {}", alive ? hazard_ : "ends the process"));
-    journal.state.released = 1;  // in case the start-up has closed the socket
-    if (slot_.server) {
-      slot_.server->order(journal::Order::run_in_place);
-      slot_.server->disown();
-      slot_.server.reset();
-    }
+  if (!check.hazard().empty()) {
+    run_in_place(check.hazard(), check.remaining_route());
     return true;
   }
-  slot_.server->early_text() = std::move(early_text);
+  server.early_text() = std::move(early_text);
+  if (server.shares_setup()) slot_.mark_folders();
   slot_.channels.reset(false);
-  if (fork_child()) return true;
-  step_down(Route::exec, "it could not fork");
+  if (use_server()) return true;
+  known.step_down(Route::exec, "it could not fork");
   return false;
 }
 
-AfterCall Launcher::on_startup_call(const SystemCall& call) {
-  const bool is_preloads = call.arguments[0] == journal::own_call_mark;
-  at_fork_point_ = is_preloads && call.number == SYS_getppid;
-  if (!is_preloads && hazard_.empty()) hazard_ = hazard_of(call, plan_.known.sanitized);
-  if (at_fork_point_ && hazard_.empty()) {
-    const std::array allowed{slot_.channels.journal().settings.server_socket};
-    hazard_ = hazard_held_by(spawned_->pid(), allowed, Channels::journal_name);
-  }
-  if (!hazard_.empty()) return traces() ? AfterCall::stop_watching : AfterCall::detach;
-  return at_fork_point_ ? AfterCall::detach : AfterCall::keep_watching;
+// After a hazard the server does not fork, but runs its case itself, so that nothing which it made is left behind.
+void Launcher::run_in_place(std::string_view hazard, Route remaining) {
+  const bool in_setup = remaining == Route::fork_at_case;
+  launch_ = {Route::exec, fmt::format("its {} {}", in_setup ? "shared set-up" : "start-up", hazard)};
+  if (in_setup) plan_.known.why_setup_not_shared[shared_suite_] = launch_.reason;
+  plan_.known.step_down(remaining, launch_.reason);
+  slot_.channels.journal().state.released = 1;  // in case the start-up has closed the socket
+  if (!slot_.server) return;
+  slot_.server->order(journal::Order::run_in_place);
+  slot_.server->disown();
+  slot_.server.reset();
 }
 
-bool Launcher::fork_child() {
-  journal::Journal& journal = slot_.channels.journal();
-  journal.settings.place_output = plan_.shared;
-  std::optional<journal::ServerNews> news;
-  if (store(journal.arguments, command_line()) && store(journal.environment, plan_.command.case_environment)) {
-    slot_.server->order(journal::Order::fork);
-    news = slot_.server->await_news(fork_patience_milliseconds);
+// The last case of a shared set-up runs in the server itself, which then tears down.
+bool Launcher::use_server() {
+  ForkServer& server = *slot_.server;
+  if (!store_case(false)) {
+    const bool at_case = launch_.route == Route::fork_at_case;
+    plan_.known.step_down(at_case ? Route::fork_before_main : Route::exec,
+                          at_case ? "it registers other cases than it listed" : "its command line is very long");
+    slot_.server.reset();
+    return false;
   }
-  if (!news || news->kind != journal::ServerNews::Kind::forked) {
+  const bool is_last = server.shares_setup() && plan_.sharing == SetupSharing::last;
+  pid_t process = server.process();
+  server.order(is_last ? journal::Order::run_in_place : journal::Order::fork);
+  if (is_last) {
+    server.disown();
+    slot_.server.reset();
+  } else if (const auto news = server.await_news(fork_patience_milliseconds); news && news->kind == journal::ServerNews::Kind::forked) {
+    process = news->value;
+  } else {
     slot_.kill_all();
     return false;
   }
-  Tracer& tracer = watch_.follow(news->value);
+  Tracer& tracer = watch_.follow(process);
   if (traces()) tracer.attach();
-  Channels::signal_change(journal.state.released, 1);
+  Channels::signal_change(slot_.channels.journal().state.released, 1);
   return true;
+}
+
+}  // namespace
+
+ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder) {
+  Transcript transcript(slot.channels, slot.link, reader, recorder);
+  ProcessEnded end = Launcher(slot, plan, transcript).run();
+  recorder.set_time(slot.link.now());
+  reader.finish(slot.channels.report().read_from(0), end);
+  recorder.finish();
+  return end;
 }
 
 }  // namespace cordon

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 
+#include "executor/case_run.hpp"
 #include "executor/launcher.hpp"
 
 namespace cordon {
@@ -42,20 +44,16 @@ class TrialReader final : public ReportReader {
   const journal::State* state_;
 };
 
-ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder) {
-  Transcript transcript(slot.channels, slot.link, reader, recorder);
-  ProcessEnded end = Launcher(slot, plan, transcript).run();
-  recorder.set_time(slot.link.now());
-  reader.finish(slot.channels.report().read_from(0), end);
-  recorder.finish();
-  return end;
-}
-
 const Framework* framework_of(const KnownProgram& known) {
   if (!known.program.framework.empty()) return framework_named(known.program.framework);
   const auto all = frameworks();
   return *std::find_if(all.begin(), all.end(),
                        [&](const Framework* framework) { return framework->recognises(known.program, known.image); });
+}
+
+bool checks_at_exit(const ProgramImage& image) {
+  return image.checks_leaks() || image.links_symbol("7testing8internal25UntypedFunctionMockerBase") ||
+         image.holds_text("found at program exit");
 }
 
 std::string unknown_framework(std::string_view name) {
@@ -70,10 +68,18 @@ Request Session::await_request() {
   for (;;) {
     if (auto request = slot_.link.take_request()) return std::move(*request);
     slot_.link.flush();
-    std::array<pollfd, 2> watched{{{slot_.link.input(), POLLIN, 0}, {slot_.signals.get(), POLLIN, 0}}};
+    // What a fixture has left running may still print, and end.
+    const auto output_of = [&](Stream stream) {
+      return pollfd{slot_.kept.empty() ? -1 : slot_.channels.pipe(stream).read_end.get(), POLLIN, 0};
+    };
+    std::array<pollfd, 4> watched{{{slot_.link.input(), POLLIN, 0}, {slot_.signals.get(), POLLIN, 0},
+                                   output_of(Stream::out), output_of(Stream::err)}};
     checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
     if (watched[0].revents != 0) slot_.link.receive();
     if (watched[1].revents != 0) slot_.take_signals();
+    if (slot_.kept.empty()) continue;
+    slot_.channels.pump([](const Arrival& /*arrival*/) {});
+    while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
   }
 }
 
@@ -90,7 +96,7 @@ void Session::serve() {
     if (std::holds_alternative<Control>(request)) return;
     if (slot_.link.cancel_signal() == 0) {
       if (const auto* const listing = std::get_if<List>(&request)) list(*listing);
-      if (const auto* const running = std::get_if<Run>(&request)) run(*running);
+      if (const auto* const running = std::get_if<Run>(&request)) run_cases(slot_, know(running->program), *running);
     }
     slot_.link.send(Done{});
     slot_.link.flush();
@@ -105,29 +111,21 @@ KnownProgram& Session::know(const Program& program) {
   return *recent_programs_.emplace_back(std::make_unique<KnownProgram>(program, slot_.environment));
 }
 
-Subject Session::subject_of(const KnownProgram& known) {
-  return {known.program,
-          known.image,
-          known.environment,
-          known.why_not_preloaded.empty(),
-          slot_.channels.report().path(),
-          slot_.channels.input().path()};
-}
-
 void Session::list(const List& request) {
   KnownProgram& known = know(request.program);
   const Framework* const framework = framework_of(known);
   if (framework == nullptr) {
     return slot_.link.send(Recognised{Recognised::Result::refused, "", "", unknown_framework(known.program.framework)});
   }
-  const Subject subject = subject_of(known);
+  const Subject subject = slot_.subject_of(known);
   Listing listing = framework->list(subject, [&](const Command& command) {
     slot_.link.send(Launched{});
     Trial trial;
-    CaseRecorder recorder(slot_.link, request.supervision, 1);
+    CaseRecorder recorder(slot_, request.supervision, 1);
     TrialReader reader(trial, recorder, subject.preloaded ? &slot_.channels.journal().state : nullptr);
     const LaunchPlan plan{known, *framework, request.supervision, command, {Route::exec}, subject.preloaded};
     slot_.link.send(launch(slot_, plan, reader, recorder));
+    slot_.empty_folders();
     return trial;
   });
   for (auto first = listing.cases.begin(); first != listing.cases.end();) {
@@ -135,28 +133,7 @@ void Session::list(const List& request) {
     slot_.link.send(CasesListed{{std::make_move_iterator(first), std::make_move_iterator(last)}});
     first = last;
   }
-  slot_.link.send(Recognised{listing.result, std::string(framework->name()), listing.dialect, listing.notice});
-}
-
-void Session::run(const Run& request) {
-  KnownProgram& known = know(request.program);
-  const Framework* const framework = framework_named(request.framework);
-  if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
-  const Subject subject = subject_of(known);
-  // A program that is not traced needs the preload to call for its stacks.
-  const bool preloaded = subject.preloaded && (framework->wants_preload(request) || !known.traceable ||
-                                               request.supervision.tracing == Tracing::late);
-  const LaunchPlan plan{known,
-                        *framework,
-                        request.supervision,
-                        framework->select(subject, request),
-                        framework->wants_preload(request) ? request.fastest : Launch{Route::exec, "it runs only once"},
-                        preloaded,
-                        request.cases.size() > 1};
-  slot_.link.send(Launched{});
-  CaseRecorder recorder(slot_.link, request.supervision, request.cases.size());
-  const auto reader = framework->read(subject, request, recorder);
-  slot_.link.send(launch(slot_, plan, *reader, recorder));
+  slot_.link.send(Recognised{listing.result, std::string(framework->name()), listing.dialect, listing.notice, checks_at_exit(known.image)});
 }
 
 }  // namespace cordon

@@ -18,9 +18,7 @@ class Session {
  private:
   Request await_request();
   KnownProgram& know(const Program& program);
-  Subject subject_of(const KnownProgram& known);
   void list(const List& request);
-  void run(const Run& request);
 
   Slot& slot_;
   std::vector<std::unique_ptr<KnownProgram>> recent_programs_;

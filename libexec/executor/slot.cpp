@@ -33,7 +33,10 @@ Slot::Slot(const std::filesystem::path& preload_library)
   }
 }
 
-Slot::~Slot() { kill_all(); }
+Slot::~Slot() {
+  kept.clear();
+  kill_all();
+}
 
 void Slot::take_signals() const {
   std::array<signalfd_siginfo, 8> pending{};
@@ -45,7 +48,34 @@ void Slot::take_signals() const {
 
 void Slot::kill_all() {
   server.reset();
-  kill_descendants();
+  kill_descendants(kept);
+}
+
+void Slot::empty_folders() {
+  const bool spares_setup = server && server->shares_setup();
+  bool intact = temporary.make_empty(spares_setup) || !spares_setup;
+  if (private_directory) intact &= private_directory->make_empty(spares_setup);
+  if (!intact) server.reset();
+}
+
+void Slot::mark_folders() {
+  temporary.mark();
+  if (private_directory) private_directory->mark();
+}
+
+void Slot::keep_folders(const std::filesystem::path& place) {
+  if (server && server->shares_setup()) return;  // later cases need them
+  const auto keep = [&](const ReusedFolder& folder, const char* name) {
+    std::error_code removed_by_test;
+    if (!is_empty(folder.path(), removed_by_test)) rename(folder.path(), place / name, removed_by_test);
+  };
+  keep(temporary, "tmp");
+  if (private_directory) keep(*private_directory, "cwd");
+}
+
+Subject Slot::subject_of(const KnownProgram& known) {
+  return {known.program, known.image, known.environment, known.why_not_preloaded.empty(), channels.report().path(),
+          channels.input().path()};
 }
 
 }  // namespace cordon

@@ -13,7 +13,7 @@ void Transcript::take(const Arrival& arrival) {
     case Arrival::Kind::out:
     case Arrival::Kind::err: {
       const Stream stream = arrival.kind == Arrival::Kind::out ? Stream::out : Stream::err;
-      recorder_.echo(stream, arrival.bytes);
+      recorder_.witness(stream, arrival.bytes);
       reader_.on_output(stream, arrival.bytes);
       break;
     }

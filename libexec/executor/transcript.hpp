@@ -23,7 +23,7 @@ class Transcript {
   [[nodiscard]] bool wants_exit_stack() const {
     return progress() == Progress::before_done || reader_.distrusts_done();
   }
-  [[nodiscard]] Duration last_step() const { return recorder_.last_step(); }
+  [[nodiscard]] const CaseRecorder& recorder() const { return recorder_; }
   [[nodiscard]] bool exit_entered() const { return progress_at_exit_.has_value(); }
   [[nodiscard]] SanitizerStop sanitizer() const { return sanitizer_; }
   [[nodiscard]] bool garbled() const { return garbled_; }

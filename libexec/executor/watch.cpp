@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -17,6 +18,14 @@ constexpr auto patience_after_kill = 5s;
 constexpr auto fault_check_interval = 250ms;
 constexpr std::size_t most_processes_examined = 16;
 constexpr std::size_t most_processes_named = 1000;
+
+void bind_to_processors(pid_t process, const std::vector<std::uint32_t>& processors) {
+  if (processors.empty()) return;
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (const std::uint32_t processor : processors) CPU_SET(processor, &mask);
+  sched_setaffinity(process, sizeof mask, &mask);
+}
 
 bool calls_exit(const Stack& stack) {
   return std::any_of(stack.frames.begin(), stack.frames.end(),
@@ -36,6 +45,7 @@ Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framew
 
 Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
   process_ = process;
+  bind_to_processors(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
     transcript_.catch_up();
     return transcript_.wants_exit_stack();
@@ -131,8 +141,13 @@ void Watch::answer_stack_call() {
 
 std::optional<Duration> Watch::deadline() const {
   if (phase_ != Phase::running) return phase_deadline_;
+  const CaseRecorder& recorder = transcript_.recorder();
+  if (const auto matched = recorder.matched_at()) {
+    const Duration limit = supervision_.after_match.timeout;
+    return limit == Duration::zero() ? std::nullopt : std::optional(*matched + limit);
+  }
   if (supervision_.timeout == Duration::zero()) return std::nullopt;
-  return (supervision_.timeout_per_case ? std::max(started_, transcript_.last_step()) : started_) +
+  return (supervision_.timeout_per_case ? std::max(started_, recorder.last_step()) : started_) +
          supervision_.timeout;
 }
 
@@ -162,12 +177,12 @@ void Watch::enforce() {
   } else if (cancel_signal != 0) {
     stop(Ending::cancelled, cancel_signal);
   } else if (overdue) {
-    stop(Ending::timed_out, SIGTERM);
+    stop(Ending::timed_out, supervision_.timeout_signal != 0 ? supervision_.timeout_signal : SIGTERM);
   }
 }
 
 std::vector<ProcessInfo> Watch::tree() const {
-  std::vector<ProcessInfo> processes = descendants();
+  std::vector<ProcessInfo> processes = descendants(slot_.kept);
   std::erase_if(processes, [&](const ProcessInfo& process) {
     return process.has_ended() || (is_forked() && process.pid == slot_.server->process());
   });
@@ -192,7 +207,11 @@ void Watch::stop(Ending reason, int signal) {
       }
     }
   }
-  signal_tree(signal);
+  if (reason == Ending::timed_out && supervision_.timeout_signal != 0) {
+    if (const auto process = process_info(process_)) send_signal(*process, signal);
+  } else {
+    signal_tree(signal);
+  }
   signal_tree(SIGCONT);
   if (is_forked()) kill(slot_.server->process(), SIGCONT);
   phase_ = signal == SIGKILL ? Phase::killing : Phase::terminating;
@@ -213,6 +232,11 @@ ProcessEnded Watch::run_to_end() {
 void Watch::clear_tree(ProcessEnded& end) {
   if (phase_ == Phase::given_up && slot_.server) slot_.server.reset();
   if (is_forked() ? !has_orphans_ : !has_children()) return;
+  if (supervision_.keep_processes && !stopped_for_) {
+    for (const ProcessInfo& process : tree()) slot_.kept.push_back(process.pid);
+    end.keeps_processes = !slot_.kept.empty();
+    return;
+  }
   // The rest of the tree gets the rest of the grace period.
   while (phase_ == Phase::terminating && slot_.link.now() < phase_deadline_ && slot_.link.cancel_signal() != SIGKILL &&
          !tree().empty()) {

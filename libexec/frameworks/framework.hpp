@@ -22,7 +22,7 @@ struct Subject {
   const Environment& environment;  // that the program would get
   bool preloaded = false;          // cordon's preload will be inside it
   std::string report_path;         // for the program to write; empty when it starts
-  std::string input_path;          // for the program to read; holds Command::input
+  std::string input_path;          // holds Command::input when it starts
 };
 
 // How to start the program. Environment changes are NAME=value, or NAME to unset.
@@ -35,6 +35,7 @@ struct Command {
   // The report is written as the cases go. It then reaches ReportReader::on_report, through the preload where
   // there is one, so that it survives closed descriptors and a forked child cannot add to it.
   bool streams_report = false;
+  std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
 };
 
 // What came of one start of the program for listing.

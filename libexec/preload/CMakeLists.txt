@@ -1,6 +1,6 @@
 cordon_headers(cordon_journal preload)
 
-add_library(cordon-preload MODULE entry.cpp fork_server.cpp journal_writer.cpp last_words.cpp report_tap.cpp)
+add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_fork.cpp journal_writer.cpp last_words.cpp report_tap.cpp)
 set_target_properties(
   cordon-preload
   PROPERTIES CXX_VISIBILITY_PRESET hidden

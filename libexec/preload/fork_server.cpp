@@ -56,31 +56,33 @@ bool serve_forks() {
   sigprocmask(SIG_SETMASK, &all, &program_mask);
   syscall(SYS_getppid, journal::own_call_mark);
 
-  const bool forks = shared->state.released == 0 && next_order(socket) == Order::fork;
-  if (forks) {
+  Order order = shared->state.released == 0 ? next_order(socket) : Order::run_in_place;
+  if (order == Order::fork) {
     const struct sigaction default_action {};
     struct sigaction program_action {};
     sigaction(SIGCHLD, &default_action, &program_action);
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-    for (pid_t child = fork_quietly(); child != 0; child = fork_quietly()) {
+    pid_t child = 0;
+    while (order == Order::fork && (child = fork_quietly()) != 0) {
       if (child < 0) {
         tell(socket, {News::Kind::fork_failed, false, errno});
       } else {
         tell(socket, {News::Kind::forked, false, child});
         tell(socket, await_end(child));
       }
-      next_order(socket);
+      order = next_order(socket);
     }
+    prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0);
     syscall(SYS_setpgid, 0, 0);
     claim_journal();
     sigaction(SIGCHLD, &program_action, nullptr);
     while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);
   }
-  apply_environment(shared->environment.bytes.data(), shared->environment.size);
+  if (shared->settings.has_case_environment) apply_environment(shared->environment.bytes.data(), shared->environment.size);
   syscall(SYS_close, socket);
   sigprocmask(SIG_SETMASK, &program_mask, nullptr);
   errno = saved_errno;
-  return forks;
+  return order == Order::fork;
 }
 
 }  // namespace cordon::preload

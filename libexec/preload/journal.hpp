@@ -65,6 +65,7 @@ struct Settings {
   bool sanitized;
   bool call_for_stacks;  // the process is not traced, so it must say when to look
   bool place_output;
+  bool has_case_environment;  // spares most children a page fault
   std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
 };
 
@@ -80,9 +81,34 @@ struct State {
   std::atomic<std::uint64_t> read;
 };
 
+enum class GtestSymbol : std::uint8_t { instance, filter, shuffle };
+inline constexpr std::array gtest_symbols{"_ZN7testing8UnitTest11GetInstanceEv", "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
+                                          "_ZN7testing19FLAGS_gtest_shuffleE"};
+
+// For forking at the case. All numbers are addresses in the server.
+struct Gtest {
+  // From the executor, before the start.
+  std::array<std::uint64_t, gtest_symbols.size()> linked_addresses;  // zero: a shared library has it
+  bool frees_all_cases;
+  bool shares_setup;  // fork only after the suite's set-up
+  bool spares_teardown;
+  // From the preload, at the fork point.
+  std::uint64_t unit_test;
+  std::uint64_t filter;
+  std::uint64_t shuffle;
+  // From the executor: three vectors, the chosen elements of two, and the suite's set-up and teardown functions.
+  std::uint64_t environments;
+  std::uint64_t suites;
+  std::uint64_t cases;
+  std::uint64_t suite;
+  std::uint64_t test;
+  std::uint64_t suite_hooks;
+};
+
 struct Journal {
   Settings settings;
   State state;
+  Gtest gtest;
   std::array<PipeCount, 2> pipes;
   std::array<std::byte, ring_size> ring;
   // Environment changes, NAME=value or NAME, that hide cordon from the test's children.

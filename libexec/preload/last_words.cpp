@@ -64,6 +64,7 @@ void watch_for_last_words() {
 CORDON_INTERPOSE void exit(int status) noexcept {
   append(journal::Record::Kind::exit_entered);
   call_for_stacks(0);
+  prepare_gtest_exit();
   next_definition(next_exit, "exit")(status);
   __builtin_unreachable();
 }

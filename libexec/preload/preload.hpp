@@ -34,6 +34,9 @@ bool serve_forks();
 
 void watch_for_last_words();
 
+void follow_gtest_event(const char* bytes, std::size_t size);
+void prepare_gtest_exit();
+
 // Looks up what the report tap passes calls on to, which is not safe later, in a signal handler.
 void prepare_report_tap();
 

@@ -1,47 +1,47 @@
-"""The ways of running a program that are compared."""
+"""The ways of running tests that are compared."""
 
 import json
 from pathlib import Path
+from typing import Callable
 
 from .compiler import compile_cached
-from .model import Contender, Program, Workload
+from .model import Bench, Contender, Program
 
 
-def contenders_for(workload: Workload, program: Program, folder: Path, cordon: Path, jobs: int) -> list[Contender]:
-    """The first is the baseline for ratios."""
+def all_ways(bench: Bench, program: Program, *modes: list[str]) -> list[Contender]:
+    """ctest with one entry a case, cordon by default and in each mode, a fork loop, and the program alone."""
+    cases = len(program.cases)
+    commands = {name: [program.path, *arguments] for name, arguments in program.cases.items()}
     return [
-        under_ctest(program, folder, jobs),
-        *(under_cordon(program, folder, jobs, cordon, mode) for mode in workload.modes),
-        fork_loop(program, folder, jobs),
-        Contender("program alone, no isolation", [program.path], len(program.cases), program.count_passes),
+        under_ctest(bench, commands, program.count_passes),
+        *(under_cordon(bench, [program.path], cases, mode) for mode in ([], *modes)),
+        fork_loop(bench, cases),
+        Contender("program alone, no isolation", [program.path], cases, program.count_passes),
     ]
 
 
-def under_ctest(program: Program, folder: Path, jobs: int) -> Contender:
-    with open(folder / "CTestTestfile.cmake", "w") as entries:
-        for name, arguments in program.cases.items():
-            words = " ".join(f"[==[{word}]==]" for word in [name, program.path, *arguments])
+def under_ctest(bench: Bench, commands: dict[str, list], count: Callable[[str], int], status: int = 0) -> Contender:
+    with open(bench.folder / "CTestTestfile.cmake", "w") as entries:
+        for name, command in commands.items():
+            words = " ".join(f"[==[{word}]==]" for word in [name, *command])
             entries.write(f"add_test({words})\n")
     # ctest also passes an entry that selects no case, so count the program's own words in ctest's log.
-    log = folder / "Testing/Temporary/LastTest.log"
-    return Contender(f"ctest -j{jobs}", ["ctest", f"-j{jobs}"], len(program.cases), program.count_passes, log)
+    log = bench.folder / "Testing/Temporary/LastTest.log"
+    return Contender(f"ctest -j{bench.jobs}", ["ctest", f"-j{bench.jobs}"], len(commands), count, log, status)
 
 
-def under_cordon(program: Program, folder: Path, jobs: int, cordon: Path, mode: list[str]) -> Contender:
-    report = folder / "report.json"
-    return Contender(
-        " ".join(["cordon", f"-j{jobs}", *mode]),
-        [cordon, "run", "-j", str(jobs), *mode, "--json", report, program.path],
-        len(program.cases),
-        lambda text: json.loads(text)["counts"].get("passed", 0),
-        report,
-    )
+def count_passed(report: str) -> int:
+    return json.loads(report)["counts"].get("passed", 0)
 
 
-def fork_loop(program: Program, folder: Path, jobs: int) -> Contender:
+def under_cordon(bench: Bench, paths: list[Path], cases: int, mode: list[str], count=count_passed, status=0) -> Contender:
+    report = bench.folder / "report.json"
+    command = [bench.cordon, "run", "-j", str(bench.jobs), *mode, "--json", report, *paths]
+    return Contender(" ".join(["cordon", f"-j{bench.jobs}", *mode]), command, cases, count, report, status)
+
+
+def fork_loop(bench: Bench, cases: int) -> Contender:
     source = Path(__file__).with_name("fork_loop.cpp").read_text()
-    loop = compile_cached(folder.parent / "fork_loop", source, ["-O2"])
-    cases = len(program.cases)
-    return Contender(
-        "bare fork, exit, wait", [loop, str(cases), str(jobs)], cases, lambda text: sum(map(int, text.split()))
-    )
+    loop = compile_cached(bench.folder.parent / "fork_loop", source, ["-O2"])
+    command = [loop, str(cases), str(bench.jobs)]
+    return Contender("bare fork, exit, wait", command, cases, lambda text: sum(map(int, text.split())))

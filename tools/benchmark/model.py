@@ -1,6 +1,6 @@
 """What is timed, and what times it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
@@ -10,8 +10,15 @@ class BenchError(Exception):
 
 
 @dataclass(frozen=True)
+class Bench:
+    folder: Path  # the workload's own, kept between runs
+    cordon: Path
+    jobs: int
+
+
+@dataclass(frozen=True)
 class Program:
-    """A built test program, all of whose cases pass."""
+    """A built test program."""
 
     path: Path
     cases: dict[str, list[str]]  # for each case, the arguments that run it alone
@@ -19,19 +26,19 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Workload:
-    name: str
-    description: str
-    build: Callable[[Path], Program]  # given a folder that is kept between runs
-    modes: list[list[str]] = field(default_factory=lambda: [[]])  # cordon's options; each list is timed
-
-
-@dataclass(frozen=True)
 class Contender:
-    """One way to get through a program's cases."""
+    """One way to get through some cases."""
 
     name: str
     command: list[str | Path]
     cases: int
-    count_passes: Callable[[str], int]
-    evidence: Path | None = None  # the file in which passes are counted; default: the command's output
+    count_expected: Callable[[str], int]  # the cases that came out as they should
+    evidence: Path | None = None  # the file in which they are counted; default: the command's output
+    status: int = 0
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    description: str
+    contenders: Callable[[Bench], list[Contender]]  # builds them; the first is the baseline for ratios

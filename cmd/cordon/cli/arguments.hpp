@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "report/reports.hpp"
-#include "run/runner.hpp"
-#include "suite/entry.hpp"
+#include "run/options.hpp"
+#include "suite/ctest/tree.hpp"
+#include "suite/policy.hpp"
 
 namespace cordon {
 
@@ -19,19 +20,27 @@ struct Arguments {
   Verb verb = Verb::run;
   std::vector<std::string> paths;
   std::vector<std::string> program_arguments;
+  std::vector<std::string> wrapper;
   std::string framework;
+  std::string profile;
   std::optional<std::string> directory;
   std::optional<std::size_t> jobs;
-  std::optional<Duration> timeout;
-  std::optional<Duration> grace;
-  std::optional<Isolation> isolation;
-  std::optional<std::uint32_t> retries;
-  std::optional<std::uint32_t> repeat;
+  PolicyChange policy;
+  bool has_filter = false;
+  bool serial_cases = false;
+  bool builds = false;
+  CtestOptions ctest;
+  std::string preset;
+  std::string test_directory;
+  std::optional<bool> may_be_empty;
   RunOptions run;
   ReportOptions reports;
 };
 
 // An exit status instead, when there is nothing more to do, as after --help. Throws UsageError.
 std::variant<Arguments, int> parse_arguments(std::span<const std::string> words);
+
+// "3", or ctest's "until-fail:3", "until-pass:3" and "after-timeout:3". Throws UsageError.
+void parse_repeat(std::string_view text, PolicyChange& into);
 
 }  // namespace cordon

@@ -5,6 +5,7 @@
 #include "cli/verbs.hpp"
 #include "isolation/descriptor.hpp"
 #include "report/text.hpp"
+#include "run/runner.hpp"
 
 namespace cordon {
 namespace {
@@ -22,7 +23,7 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
 int list_verb(const Arguments& arguments) {
   Preparation preparation = prepare(arguments);
   preparation.options.list_only = true;
-  const RunResult result = run_entries(preparation.entries, preparation.options, {});
+  const RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;
   if (result.signal != 0) return exit_status(result);
   for (const std::string& notice : result.notices) fmt::print(stderr, "note: {}\n", printable(notice));
 
@@ -41,7 +42,7 @@ int list_verb(const Arguments& arguments) {
   if (!write_all(STDOUT_FILENO, lines) && errno != EPIPE) throw_system_error("writing the list");
   if (broken) return 1;
   if (lines.empty()) fmt::print(stderr, "No case was selected.\n");
-  return lines.empty() ? 3 : 0;
+  return lines.empty() && !result.may_be_empty ? 3 : 0;
 }
 
 }  // namespace cordon

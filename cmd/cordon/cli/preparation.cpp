@@ -2,9 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <map>
 #include <set>
+#include <utility>
 
+#include "cli/build.hpp"
 #include "isolation/processors.hpp"
+#include "run/fixtures.hpp"
+#include "run/runner.hpp"
+#include "suite/config/config.hpp"
+#include "suite/ctest/preset.hpp"
 #include "suite/programs.hpp"
 #include "suite/usage_error.hpp"
 
@@ -13,6 +22,45 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* config_name = "cordon.toml";
+
+template <typename T>
+void append(std::vector<T>& to, const std::vector<T>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+// The command line wins over the preset.
+void take_preset(Arguments& arguments) {
+  CtestPreset preset = load_test_preset(arguments.preset);
+  CtestOptions& given = arguments.ctest;
+  const auto fill = [](auto& value, auto& from_preset) {
+    if (value.empty()) value = std::move(from_preset);
+  };
+  fill(given.configuration, preset.options.configuration);
+  fill(given.include, preset.options.include);
+  fill(given.exclude, preset.options.exclude);
+  fill(given.labels, preset.options.labels);
+  fill(given.excluded_labels, preset.options.excluded_labels);
+  given.environment = preset.options.environment;
+  given.selection = preset.options.selection;
+  given.timeout = preset.options.timeout;
+  if (arguments.paths.empty()) arguments.paths = {preset.folder};
+  if (!arguments.jobs && preset.jobs) arguments.jobs = *preset.jobs == 0 ? usable_processors() : *preset.jobs;
+  if (!arguments.policy.repeat && !arguments.policy.retries && preset.repeat) parse_repeat(*preset.repeat, arguments.policy);
+  if (!arguments.may_be_empty && preset.no_tests) arguments.may_be_empty = preset.no_tests == "ignore";
+  if (arguments.run.resource_spec.empty()) arguments.run.resource_spec = preset.resource_spec_file.value_or("");
+  arguments.run.fail_fast |= preset.stop_on_failure.value_or(false);
+  append(arguments.run.notices, preset.notices);
+}
+
+std::string default_path() {
+  if (fs::exists(config_name)) return config_name;
+  for (const char* const folder : {".", "build"}) {
+    if (is_ctest_tree(folder)) return folder;
+  }
+  throw UsageError("name a test program, a CTest build folder or a cordon.toml: none is here or in ./build");
+}
+
 std::string directory_for(const std::string& option) {
   if (option == "private") return {};
   std::error_code error;
@@ -20,34 +68,162 @@ std::string directory_for(const std::string& option) {
   return fs::canonical(option);
 }
 
-void apply_options(const Arguments& arguments, Entry& entry) {
-  entry.program.arguments = arguments.program_arguments;
-  entry.program.framework = arguments.framework;
-  entry.program.directory = directory_for(arguments.directory.value_or("."));
-  Policy& policy = entry.policy;
-  policy.timeout = arguments.timeout.value_or(policy.timeout);
-  policy.grace = arguments.grace.value_or(policy.grace);
-  policy.isolation = arguments.isolation.value_or(policy.isolation);
-  policy.retries = arguments.retries.value_or(policy.retries);
-  policy.repeat = arguments.repeat.value_or(policy.repeat);
-}
+class Preparer {
+ public:
+  explicit Preparer(Arguments arguments) : arguments_(std::move(arguments)) { made_.options = arguments_.run; }
+
+  Preparation finish() && {
+    std::set<fs::path> seen;
+    for (const std::string& path : arguments_.paths) {
+      if (seen.insert(fs::absolute(path).lexically_normal()).second) add_path(path);
+    }
+    refuse_idle_options();
+    for (Entry& entry : made_.entries) apply_options(entry);
+    RunOptions& options = made_.options;
+    options.may_be_empty = arguments_.may_be_empty.value_or(false);
+    options.slots = arguments_.jobs ? *arguments_.jobs : default_slots();
+    options.executor = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-executor";
+    pull_in_fixtures(made_.entries, users_of_fixtures());
+    return std::move(made_);
+  }
+
+ private:
+  void add_path(const fs::path& path) {
+    std::error_code unreadable;
+    if (!fs::is_directory(path, unreadable)) {
+      if (path.extension() == ".toml") return add_config(path);
+      Entry entry = entry_for_program(path, fs::current_path());
+      entry.program.directory = fs::current_path();
+      return add_entries({std::move(entry)}, path);
+    }
+    if (is_ctest_tree(path)) return add_tree(path, nullptr);
+    if (fs::exists(path / config_name, unreadable)) return add_config(path / config_name);
+    throw UsageError(fmt::format("{} is a folder, but has no CTestTestfile.cmake and no cordon.toml", path.string()));
+  }
+
+  void add_config(const fs::path& file) {
+    const std::vector<std::string> command = arguments_.builds ? build_command_of(file, arguments_.profile) : std::vector<std::string>();
+    if (!command.empty()) build(command, fs::absolute(file).parent_path());
+    has_built_ |= !command.empty();
+    Config config = load_config(file, arguments_.profile);
+    has_config_ = true;
+    if (!arguments_.jobs) arguments_.jobs = config.jobs;
+    if (made_.options.variant.empty()) made_.options.variant = config.variant.value_or("");
+    made_.options.fail_fast |= config.fail_fast;
+    arguments_.serial_cases |= config.serial_cases;
+    add_entries(std::move(config.entries), file);
+    for (const fs::path& folder : config.ctest_trees) add_tree(folder, &config);
+  }
+
+  void add_tree(const fs::path& folder, const Config* config) {
+    CtestOptions options = arguments_.ctest;
+    if (arguments_.builds && (config == nullptr || config->build_command.empty())) {
+      std::vector<std::string> command{"cmake", "--build", fs::absolute(folder)};
+      if (!options.configuration.empty()) append(command, {"--config", options.configuration});
+      build(command, fs::current_path());
+      has_built_ = true;
+    }
+    // As ctest's own --timeout, a default loses to a TIMEOUT property.
+    PolicyChange defaults = config != nullptr ? config->defaults : PolicyChange{};
+    for (const auto& timeout : {std::exchange(defaults.timeout, {}), arguments_.policy.timeout}) {
+      if (timeout) options.timeout = timeout;
+    }
+    CtestTree tree = load_ctest_tree(folder, options);
+    append(made_.options.notices, tree.notices);
+    std::vector<Entry> entries = tree.entries;
+    for (Entry& entry : entries) {
+      defaults.apply_to(entry.policy);
+      if (config != nullptr) append(entry.overrides, config->overrides);
+    }
+    made_.trees.push_back({folder, std::move(tree), made_.entries.size()});
+    add_entries(std::move(entries), folder);
+  }
+
+  // Names that an earlier source has taken get this one's path before them.
+  void add_entries(std::vector<Entry> entries, const fs::path& source) {
+    const std::size_t first = made_.entries.size();
+    const auto claim = [&](std::map<std::string, std::size_t>& owners, std::string& name) {
+      while (owners.try_emplace(name, first).first->second != first) name.insert(0, source.string() + ":");
+    };
+    for (Entry& entry : entries) {
+      claim(suite_owners_, entry.suite);
+      if (entry.discovered) claim(suite_owners_, entry.discovered->suite);
+      for (auto* names : {&entry.fixtures.sets_up, &entry.fixtures.needs, &entry.fixtures.cleans_up}) {
+        for (std::string& name : *names) claim(fixture_owners_, name);
+      }
+      for (std::size_t& earlier : entry.after) earlier += first;
+      made_.entries.push_back(std::move(entry));
+    }
+  }
+
+  void refuse_idle_options() const {
+    const CtestOptions& ctest = arguments_.ctest;
+    const bool selects = !ctest.include.empty() || !ctest.exclude.empty() || !ctest.labels.empty() ||
+                         !ctest.excluded_labels.empty() || ctest.rerun_failed;
+    if (selects && made_.trees.empty()) {
+      throw UsageError("-R, -E, -L, -LE and --rerun-failed select from a CTest tree; use -k for anything else");
+    }
+    if (!arguments_.profile.empty() && !has_config_) throw UsageError("--profile needs a cordon.toml");
+    if (arguments_.builds && !has_built_) throw UsageError("--build needs a CTest tree, or a cordon.toml with a build command");
+  }
+
+  void apply_options(Entry& entry) const {
+    Program& program = entry.program;
+    append(program.arguments, arguments_.program_arguments);
+    if (entry.discovered) append(entry.discovered->arguments, arguments_.program_arguments);
+    if (!arguments_.wrapper.empty()) program.wrapper = arguments_.wrapper;
+    if (!arguments_.framework.empty()) program.framework = arguments_.framework;
+    if (arguments_.directory) program.directory = directory_for(*arguments_.directory);
+    PolicyChange change = arguments_.policy;
+    if (entry.policy.expectation.follows_ctest) change.timeout.reset();
+    if (arguments_.serial_cases) change.locks.push_back("program " + program.path);
+    entry.overrides.push_back({Filter(), std::move(change)});
+  }
+
+  std::size_t default_slots() {
+    const bool only_ctest = std::all_of(made_.entries.begin(), made_.entries.end(),
+                                        [](const Entry& entry) { return entry.policy.expectation.follows_ctest; });
+    if (!only_ctest) return usable_processors();
+    if (const char* const level = std::getenv("CTEST_PARALLEL_LEVEL")) {
+      const long number = std::strtol(level, nullptr, 10);
+      return number > 0 ? static_cast<std::size_t>(std::min(number, 4096L)) : usable_processors();
+    }
+    if (made_.entries.size() > 1 && usable_processors() > 1 && arguments_.verb == Arguments::Verb::run) {
+      made_.options.notices.push_back(fmt::format("one job at a time, as under ctest; -j {} would use every processor", usable_processors()));
+    }
+    return 1;
+  }
+
+  // Only a listing tells whether -k selects a case of an entry.
+  [[nodiscard]] std::vector<bool> users_of_fixtures() const {
+    std::vector<bool> selected;
+    for (const Entry& entry : made_.entries) {
+      selected.push_back(!entry.fixtures.needs.empty() && entry.state != Entry::State::filtered);
+    }
+    if (!arguments_.has_filter || std::find(selected.begin(), selected.end(), true) == selected.end()) return selected;
+    std::vector<Entry> users = made_.entries;
+    for (std::size_t index = 0; index < users.size(); ++index) {
+      if (!selected[index]) users[index].state = Entry::State::filtered;
+    }
+    RunOptions options = made_.options;
+    options.list_only = true;
+    return run_entries(std::move(users), options, {}).selected;
+  }
+
+  Arguments arguments_;
+  Preparation made_;
+  std::map<std::string, std::size_t> suite_owners_;
+  std::map<std::string, std::size_t> fixture_owners_;
+  bool has_config_ = false;
+  bool has_built_ = false;
+};
 
 }  // namespace
 
-Preparation prepare(const Arguments& arguments) {
-  if (arguments.paths.empty()) throw UsageError("name a test program to run");
-  Preparation preparation{{}, arguments.run};
-  std::set<std::string> suites;
-  for (const std::string& path : arguments.paths) {
-    Entry entry = entry_for_program(path, fs::current_path());
-    apply_options(arguments, entry);
-    if (suites.insert(entry.suite).second) preparation.entries.push_back(std::move(entry));
-  }
-  RunOptions& options = preparation.options;
-  options.slots = arguments.jobs.value_or(usable_processors());
-  options.executor =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-executor";
-  return preparation;
+Preparation prepare(Arguments arguments) {
+  if (!arguments.preset.empty()) take_preset(arguments);
+  if (arguments.paths.empty()) arguments.paths = {default_path()};
+  return Preparer(std::move(arguments)).finish();
 }
 
 }  // namespace cordon

@@ -1,13 +1,58 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
 #include "cli/preparation.hpp"
 #include "cli/verbs.hpp"
+#include "run/runner.hpp"
+#include "suite/usage_error.hpp"
 
 namespace cordon {
+namespace {
+
+void check_artifacts_folder(std::filesystem::path& folder) {
+  if (folder.empty()) return;
+  folder = absolute(folder);
+  std::error_code error;
+  create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) throw UsageError(fmt::format("--artifacts: cannot write in {}: {}", folder.string(), error.message()));
+}
+
+std::optional<std::string> run_hooks(const Preparation& preparation, std::vector<std::string> CtestTree::*hooks) {
+  for (const Preparation::Tree& source : preparation.trees) {
+    if (auto trouble = run_ctest_hooks(source.folder, source.tree.*hooks)) return trouble;
+  }
+  return std::nullopt;
+}
+
+void record_failures(const Preparation::Tree& source, const RunOutcome& outcome) {
+  std::vector<std::string> failed;
+  for (std::size_t index = 0; index < source.tree.entries.size(); ++index) {
+    if (outcome.went_wrong[source.first_entry + index]) failed.push_back(source.tree.entries[index].name);
+  }
+  record_failed_tests(source.folder, source.tree, failed);
+}
+
+}  // namespace
 
 int run_verb(const Arguments& arguments) {
-  Preparation preparation = prepare(arguments);
-  preparation.options.keeps_output = !arguments.reports.json.empty() || !arguments.reports.junit.empty();
+  const char* const makeflags = std::getenv("MAKEFLAGS");
+  std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   const auto observers = make_observers(arguments.reports);
-  return exit_status(run_entries(preparation.entries, preparation.options, observers));
+  Preparation preparation = prepare(arguments);
+  RunOptions& options = preparation.options;
+  options.keeps_output = !arguments.reports.json.empty() || !arguments.reports.junit.empty();
+  if (options.shuffle_seed != 0) options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
+  check_artifacts_folder(options.artifacts);
+  if (const auto trouble = run_hooks(preparation, &CtestTree::before_tests)) throw UsageError(*trouble);
+
+  const RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
+                                     [&] { return run_hooks(preparation, &CtestTree::after_tests); }};
+  const RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
+  for (const Preparation::Tree& source : preparation.trees) record_failures(source, outcome);
+  return exit_status(outcome.result);
 }
 
 }  // namespace cordon

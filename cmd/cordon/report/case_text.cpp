@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstring>
 
@@ -108,6 +109,23 @@ std::string tail_text(std::string_view stream, std::string_view output, std::siz
   return text;
 }
 
+// GoogleTest's progress lines, and failures that the message has shown, would bury what the test printed.
+std::string own_output(const Attempt& attempt) {
+  static constexpr std::array<std::string_view, 9> marks{
+      "[==========] ", "[----------] ", "[ RUN      ] ",        "[       OK ] ",             "[  PASSED  ] ",
+      "[  FAILED  ] ", "[  SKIPPED ] ", "Running main() from ", "Note: Google Test filter = "};
+  if (attempt.out.find(marks[2]) == std::string::npos) return attempt.out;
+  std::string text;
+  bool in_failure = false;
+  for (const std::string_view line : lines_of(attempt.out)) {
+    const bool is_mark = std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) { return line.starts_with(mark); });
+    const bool is_count = line.ends_with(" FAILED TEST") || line.ends_with(" FAILED TESTS") || line.ends_with(" FAILED TEST SUITE");
+    in_failure = line.ends_with(": Failure") || (in_failure && attempt.verdict.message.find(line) != std::string::npos);
+    if (!line.empty() && !is_mark && !is_count && !in_failure) text.append(line).append("\n");
+  }
+  return text;
+}
+
 std::string evidence_text(const CaseResult& result, const Attempt& attempt, const TextStyle& style) {
   std::string text = console_stacks(attempt.stacks, style.folder, style.verbose);
   const bool placed = !text.empty() || attempt.verdict.message.find(file_name(result.file)) != std::string::npos;
@@ -116,7 +134,7 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
   }
   if (!attempt.why_no_stack.empty()) text += fmt::format("    no stack: {}\n", printable(attempt.why_no_stack));
   const std::size_t error_lines = attempt.verdict.cause == Cause::sanitizer ? sanitizer_output_lines : output_lines;
-  return text + tail_text("stdout", attempt.out, output_lines, style) +
+  return text + tail_text("stdout", style.verbose ? attempt.out : own_output(attempt), output_lines, style) +
          tail_text("stderr", attempt.err, error_lines, style);
 }
 
@@ -157,6 +175,10 @@ std::string advice_text(const CaseResult& result, const TextStyle& style) {
     text = fmt::format("    launch: {}", name_of(launch.route));
     text += launch.reason.empty() ? "\n" : fmt::format(" ({})\n", printable(launch.reason));
   }
+  if (const std::string& folder = result.attempt().artifacts; !folder.empty()) {
+    text += fmt::format("    its whole output and its files: {}\n", printable(short_path(folder, style.folder)));
+  }
+  if (result.quarantine) text += fmt::format("    in quarantine: {}\n", printable(*result.quarantine));
   for (const std::string& note : result.notes) text += fmt::format("    note: {}\n", printable(note));
   const bool forked = launch.route == Route::fork_before_main || launch.route == Route::fork_at_case;
   if (forked && went_wrong(result.attempt())) text += "    it ran in a fork; to rule that out, add --launch exec\n";
@@ -216,14 +238,19 @@ std::string counts_text(const Counts& counts) {
 std::string run_text(const RunResult& run, const TextStyle& style) {
   const Counts counts = run.counts();
   std::size_t flaky = 0;
+  std::size_t quarantined = 0;
   std::size_t filtered_out = 0;
   for (const SuiteResult& suite : run.suites) {
     filtered_out += suite.filtered_out;
-    for (const CaseResult& result : suite.cases) flaky += result.flaky ? 1 : 0;
+    for (const CaseResult& result : suite.cases) {
+ flaky += result.flaky ? 1 : 0;
+ quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
+}
   }
   std::string text = recap_text(run, counts, style);
   if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));
   if (flaky > 0) text += fmt::format("{} passed only on a retry.\n", counted(flaky, "flaky case"));
+  if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));
   if (run.signal != 0) {
     text += fmt::format("The run was cancelled by signal {} ({}).\n", run.signal, strsignal(run.signal));
   } else if (counts.total() == counts[Status::filtered]) {
@@ -231,6 +258,7 @@ std::string run_text(const RunResult& run, const TextStyle& style) {
   }
   const std::string summary =
       fmt::format("{} in {}", counts.total() == 0 ? "0 cases" : counts_text(counts), readable(run.duration));
+  if (!run.variant.empty()) text += fmt::format("Variant: {}\n", printable(run.variant));
   return text + painted(summary, exit_status(run) == 0 ? green : red, style) + '\n';
 }
 

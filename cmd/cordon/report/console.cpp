@@ -72,6 +72,7 @@ struct Slot {
   std::string suite;
   std::string name;
   Duration since{};
+  std::size_t passed_by = 0;  // cases before this one in its process, whose verdicts come at its end
   std::array<std::string, 2> unfinished_line;  // by Stream
 };
 
@@ -91,14 +92,21 @@ class Console : public Observer {
   }
 
  private:
-  void on(const event::RunStarted& started) { slots_.resize(started.slots); }
+  void on(const event::RunStarted& started) {
+ slots_.resize(started.slots);
+ unlisted_ = started.entries;
+}
 
-  void on(const event::CasesFound& found) { total_ += found.count; }
+  void on(const event::CasesFound& found) {
+ total_ += found.count;
+ unlisted_ -= std::min<std::size_t>(unlisted_, 1);
+}
 
   void on(const event::CaseStarted& started) {
     Slot& slot = slot_at(started.slot);
+    const std::size_t passed_by = slot.busy ? slot.passed_by + 1 : 0;
     release(slot);
-    slot = {true, false, std::string(started.suite), std::string(started.name), now_};
+    slot = {true, false, std::string(started.suite), std::string(started.name), now_, passed_by};
   }
 
   void on(const event::SlotIdle& idle) { release(slot_at(idle.slot)); }
@@ -141,7 +149,7 @@ class Console : public Observer {
   void on(const event::Tick& /*tick*/) {
     announce_slow_cases();
     if (!interactive_ && now_ >= next_reminder_) {
-      screen_.print(fmt::format("{} of {} done after {}; running: {}\n", grouped(counts_.total()), grouped(total_),
+      screen_.print(fmt::format("{} of {} done after {}; running: {}\n", grouped(done()), grouped(expected()),
                                 readable(now_), running_cases()));
       next_reminder_ = now_ + reminder_interval;
     }
@@ -205,10 +213,19 @@ class Console : public Observer {
     return text.empty() ? "nothing" : text;
   }
 
+  [[nodiscard]] std::size_t expected() const { return total_ + unlisted_; }
+
+  [[nodiscard]] std::size_t done() const {
+    std::size_t count = counts_.total();
+    for (const Slot& slot : slots_) count += slot.busy ? slot.passed_by : 0;
+    return std::min(count, expected());
+  }
+
   // Assumes that the cases to come take as long as those that ran.
   [[nodiscard]] std::string time_left() const {
-    if (ran_ == 0 || counts_.total() >= total_) return {};
-    const double ratio = static_cast<double>(total_ - counts_.total()) / static_cast<double>(ran_);
+    const std::size_t ran = ran_ + done() - counts_.total();
+    if (ran == 0 || done() >= expected()) return {};
+    const double ratio = static_cast<double>(expected() - done()) / static_cast<double>(ran);
     const auto left = std::chrono::ceil<std::chrono::seconds>(now_ * ratio);
     return fmt::format("  {} left", left < 1min ? fmt::format("{} s", left.count()) : readable(left));
   }
@@ -217,9 +234,8 @@ class Console : public Observer {
     // A line that fills the last column wraps on some terminals.
     const std::size_t columns = columns_of(descriptor_) - 1;
     const std::size_t cells = std::clamp<std::size_t>(columns / 7, 3, 24);
-    const std::size_t done = counts_.total();
-    const std::size_t filled = total_ == 0 ? 0 : std::min(cells, cells * done / total_);
-    std::string bar = fmt::format("[{:{}}] {}/{}", std::string(filled, '='), cells, grouped(done), grouped(total_));
+    const std::size_t filled = expected() == 0 ? 0 : cells * done() / expected();
+    std::string bar = fmt::format("[{:{}}] {}/{}", std::string(filled, '='), cells, grouped(done()), grouped(expected()));
     for (const Status status : {Status::failed, Status::unresolved, Status::blocked}) {
       if (counts_[status] > 0) bar += fmt::format(", {} {}", grouped(counts_[status]), name_of(status));
     }
@@ -236,6 +252,7 @@ class Console : public Observer {
   Duration next_reminder_ = reminder_interval;
   std::vector<Slot> slots_;
   std::size_t total_ = 0;
+  std::size_t unlisted_ = 0;  // entries, which count as one case until they are listed
   std::size_t ran_ = 0;
   Counts counts_;
   Counts unnamed_;

@@ -57,6 +57,7 @@ void add_attempt(Json& object, const Attempt& attempt) {
     object["leaked"].push_back(Json{{"pid", process.pid}, {"command", process.command}});
   }
   for (const Stack& stack : attempt.stacks) object["stacks"].push_back(describe(stack));
+  put(object, "artifacts", attempt.artifacts);
   put(object, "why_no_stack", attempt.why_no_stack);
 }
 
@@ -71,6 +72,7 @@ Json describe(const CaseResult& result) {
   put(object, "file", result.file);
   put(object, "line", result.line);
   if (!result.tags.empty()) object["tags"] = result.tags;
+  if (result.quarantine) object["quarantine"] = *result.quarantine;
   if (!result.notes.empty()) object["notes"] = result.notes;
   if (result.attempts.size() > 1) {
     Json& attempts = object["attempts"];
@@ -92,6 +94,7 @@ void add_totals(Json& object, const RunResult& run) {
   object["started"] = utc_timestamp(run.started);
   object["seconds"] = seconds_of(run.duration);
   object["exit_status"] = exit_status(run);
+  put(object, "variant", run.variant);
   if (run.signal != 0) object["signal"] = run.signal;
   if (!run.notices.empty()) object["notices"] = run.notices;
 }
@@ -128,6 +131,7 @@ class EventLine {
     begin("run-started");
     line_["format"] = format_version;
     line_["slots"] = started.slots;
+    put(line_, "variant", started.variant);
   }
   void operator()(const event::CasesFound& found) {
     begin("cases-found");

@@ -97,7 +97,10 @@ void write_case(std::string_view suite, const CaseResult& result, Output& output
   set_time(testcase, attempt.duration);
   if (result.status() == Status::failed || is_error(result.status())) {
     const char* name = is_error(result.status()) ? "error" : "failure";
-    add_verdict(testcase, name, attempt.verdict).text() = printable_block(evidence(attempt)).c_str();
+    std::string text = evidence(attempt);
+    if (result.quarantine) text += fmt::format("in quarantine: {}\n", *result.quarantine);
+    for (const std::string& note : result.notes) text += fmt::format("note: {}\n", note);
+    add_verdict(testcase, name, attempt.verdict).text() = printable_block(text).c_str();
   } else if (result.status() != Status::passed) {
     add_verdict(testcase, "skipped", attempt.verdict);
   }
@@ -106,7 +109,7 @@ void write_case(std::string_view suite, const CaseResult& result, Output& output
   output.write(text_of(testcase, 2));
 }
 
-void write_suite(const SuiteResult& suite, std::string_view timestamp, Output& output) {
+void write_suite(const SuiteResult& suite, std::string_view timestamp, std::string_view variant, Output& output) {
   const Counts counts = suite.counts();
   Duration total{};
   for (const CaseResult& result : suite.cases) total += result.attempt().duration;
@@ -117,6 +120,7 @@ void write_suite(const SuiteResult& suite, std::string_view timestamp, Output& o
   element.append_attribute("skipped") = counts[Status::skipped] + counts[Status::filtered] + counts[Status::not_run];
   set_time(element, total);
   set(element, "timestamp", timestamp);
+  if (!variant.empty()) set(element, "group", variant);
   output.write(opening_tag(element, 1));
   for (const CaseResult& result : suite.cases) write_case(suite.name, result, output);
   output.write("  </testsuite>\n");
@@ -127,13 +131,13 @@ void write_suite(const SuiteResult& suite, std::string_view timestamp, Output& o
 void write_junit(const RunResult& run, Output& output) {
   pugi::xml_document document;
   const pugi::xml_node root = document.append_child("testsuites");
-  set(root, "name", "cordon");
+  set(root, "name", run.variant.empty() ? "cordon" : "cordon " + run.variant);
   set_counts(root, run.counts());
   set_time(root, run.duration);
   output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
   output.write(opening_tag(root, 0));
   const std::string timestamp = utc_timestamp(run.started);
-  for (const SuiteResult& suite : run.suites) write_suite(suite, timestamp, output);
+  for (const SuiteResult& suite : run.suites) write_suite(suite, timestamp, run.variant, output);
   output.write("</testsuites>\n");
 }
 

@@ -18,32 +18,33 @@ std::uint32_t worse(const CaseResult& result, std::optional<std::uint32_t> earli
   return earlier && weight(*earlier) >= weight(later) ? *earlier : later;
 }
 
+// Each is proof of a bug, however seldom it shows.
+bool is_final(Cause cause) { return cause == Cause::sanitizer || cause == Cause::order_dependent; }
+
 }  // namespace
 
-bool AttemptTally::add(Attempt attempt, const Policy& policy, CaseResult& result) {
+bool is_worth_retrying(const Verdict& verdict, const Policy& policy) {
+  if (!is_bad(verdict.status) || is_final(verdict.cause) || verdict.cause == Cause::cancelled) return false;
+  return !policy.retries_only_timeouts || verdict.cause == Cause::timeout;
+}
+
+void AttemptTally::add(Attempt attempt, CaseResult& result) {
   const auto index = static_cast<std::uint32_t>(result.attempts.size());
-  const Verdict& verdict = result.attempts.emplace_back(std::move(attempt)).verdict;
-  const bool follows_failure = worst_in_round_ && result.attempts[*worst_in_round_].verdict.status != Status::blocked;
+  const Status status = result.attempts.emplace_back(std::move(attempt)).verdict.status;
+  const Verdict* const earlier = worst_in_round_ ? &result.attempts[*worst_in_round_].verdict : nullptr;
+  const bool follows_failure = earlier != nullptr && severity(earlier->status) > severity(Status::blocked);
   // Only a pass makes up for a failure; a skip does not.
-  const bool replaces = verdict.status == Status::passed || !follows_failure;
-  passed_on_retry_ |= follows_failure && verdict.status == Status::passed;
-  worst_in_round_ = replaces ? index : worse(result, worst_in_round_, index);
-
-  const std::uint32_t deciding = worse(result, worst_of_rounds_, *worst_in_round_);
-  result.deciding = deciding;
+  const bool makes_up = follows_failure && status == Status::passed && !is_final(earlier->cause);
+  passed_on_retry_ |= makes_up;
+  worst_in_round_ = makes_up || !follows_failure ? index : worse(result, worst_in_round_, index);
+  result.deciding = worse(result, worst_of_rounds_, *worst_in_round_);
   result.flaky = passed_on_retry_ && result.status() == Status::passed;
+}
 
-  // A sanitizer's report is proof of a bug, however seldom it shows.
-  const bool may_retry = is_bad(verdict.status) && verdict.cause != Cause::sanitizer && retries_ < policy.retries;
-  if (may_retry) {
-    ++retries_;
-    return true;
-  }
-  has_failed_ = is_bad(result.status());
-  worst_of_rounds_ = deciding;
+void AttemptTally::end_round(const CaseResult& result) {
+  if (!worst_in_round_) return;
+  worst_of_rounds_ = static_cast<std::uint32_t>(result.deciding);
   worst_in_round_.reset();
-  retries_ = 0;
-  return ++rounds_ < policy.repeat;
 }
 
 }  // namespace cordon

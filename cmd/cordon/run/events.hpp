@@ -14,6 +14,8 @@ namespace event {
 
 struct RunStarted {
   std::size_t slots;
+  std::size_t entries = 0;  // each of which will find a case or more
+  std::string_view variant;
 };
 
 // Adds to the number of cases that will finish. Listing overlaps running, and a suite may grow more than once.

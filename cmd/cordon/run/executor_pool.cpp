@@ -19,6 +19,8 @@
 #include <boost/process/v2/stdio.hpp>
 #include <csignal>
 #include <cstring>
+#include <deque>
+#include <optional>
 #include <vector>
 
 #include "isolation/descriptor.hpp"
@@ -53,6 +55,7 @@ struct Executor {
   }
 
   pid_t pid = 0;
+  std::size_t slot = 0;
   asio::posix::stream_descriptor requests;
   asio::posix::stream_descriptor reports;
   std::string unsent;
@@ -80,7 +83,7 @@ std::string describe_end(int status) {
 
 class ExecutorPool::Loop {
  public:
-  Loop(std::filesystem::path executor, std::size_t slots) : path_(std::move(executor)), slots_(slots) {
+  Loop(std::filesystem::path executor, std::size_t slots) : path_(std::move(executor)), working_slots_(slots), slots_(slots) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) signals_.add(SIGHUP);
@@ -120,13 +123,33 @@ class ExecutorPool::Loop {
     }
   }
 
+  std::size_t set_aside(std::size_t index) {
+    const std::size_t holder = slots_.size();
+    slots_.push_back({std::exchange(slots_[index].executor, nullptr)});
+    if (slots_[holder].executor) slots_[holder].executor->slot = holder;
+    return holder;
+  }
+
+  void release(std::size_t holder) {
+    if (slots_[holder].executor) send(holder, Control{Control::Action::quit});
+  }
+
+  void wake_on(int descriptor) {
+    if (waker_) return;
+    waker_.emplace(io_, checked("copying a descriptor", [&] { return fcntl(descriptor, F_DUPFD_CLOEXEC, 0); }));
+    waker_->async_wait(asio::posix::descriptor_base::wait_read, [this](const boost::system::error_code& /*error*/) {
+      waker_.reset();
+      listener_->on_tick();
+    });
+  }
+
   void set_patience(std::size_t index, Duration patience) {
     slots_[index].patience = patience;
     if (slots_[index].executor) slots_[index].executor->silence = {};
   }
 
   void shut_down() {
-    shutting_down_ = true;
+    if (std::exchange(shutting_down_, true)) return;
     send_to_all({Control::Action::quit});
     for (std::size_t index = 0; index < slots_.size(); ++index) set_patience(index, 60s);
     stop_if_finished();
@@ -145,7 +168,8 @@ class ExecutorPool::Loop {
     if (access(path_.c_str(), X_OK) != 0) throw_system_error("starting " + path_.string());
     auto executor = slots_[index].executor = std::make_shared<Executor>(io_, path_);
     encode(Request(Hello{}), executor->unsent);
-    start(read_reports(index, executor));
+    executor->slot = index;
+    start(read_reports(executor));
   }
 
   void flush(const std::shared_ptr<Executor>& executor) {
@@ -178,7 +202,7 @@ class ExecutorPool::Loop {
     flush(slot.executor);
   }
 
-  asio::awaitable<void> read_reports(std::size_t index, std::shared_ptr<Executor> executor) {
+  asio::awaitable<void> read_reports(std::shared_ptr<Executor> executor) {
     Decoder<Report> decoder;
     std::vector<char> block(std::size_t{1} << 16);
     std::string babble;
@@ -190,16 +214,16 @@ class ExecutorPool::Loop {
       try {
         while (auto report = decoder.next()) {
           if (executor->greeted) {
-            listener_->on_report(index, std::move(*report));
+            listener_->on_report(executor->slot, std::move(*report));
           } else {
-            greet(slots_[index], *report);
+            greet(slots_[executor->slot], *report);
           }
         }
       } catch (const ProtocolError& mistake) {
         babble = fmt::format("sent {}", mistake.what());
       }
     }
-    bury(index, babble);
+    bury(executor->slot, babble);
   }
 
   static void remove_scratch(const Executor& executor) {
@@ -224,6 +248,7 @@ class ExecutorPool::Loop {
       remove_scratch(*executor);
     }
     if (shutting_down_) return stop_if_finished();
+    if (index >= working_slots_) return;
 
     const std::string why = !babble.empty()                ? babble
                             : executor->why_killed.empty() ? describe_end(status)
@@ -284,7 +309,9 @@ class ExecutorPool::Loop {
   std::filesystem::path path_;
   asio::io_context io_{1};
   asio::signal_set signals_{io_};
-  std::vector<PoolSlot> slots_;
+  std::size_t working_slots_;
+  std::deque<PoolSlot> slots_;  // after the working ones, executors that were set aside
+  std::optional<asio::posix::stream_descriptor> waker_;
   std::vector<pid_t> inherited_;
   PoolListener* listener_ = nullptr;
   Clock::time_point started_ = Clock::now();
@@ -297,7 +324,9 @@ ExecutorPool::~ExecutorPool() = default;
 
 void ExecutorPool::run(PoolListener& listener) { loop_->run(listener); }
 void ExecutorPool::send(std::size_t slot, const Request& request) { loop_->send(slot, request); }
-void ExecutorPool::send_to_all(const Control& control) { loop_->send_to_all(control); }
+std::size_t ExecutorPool::set_aside(std::size_t slot) { return loop_->set_aside(slot); }
+void ExecutorPool::release(std::size_t holder) { loop_->release(holder); }
+void ExecutorPool::wake_on(int descriptor) { loop_->wake_on(descriptor); }
 void ExecutorPool::set_patience(std::size_t slot, Duration patience) { loop_->set_patience(slot, patience); }
 void ExecutorPool::shut_down() { loop_->shut_down(); }
 Duration ExecutorPool::now() const { return loop_->now(); }

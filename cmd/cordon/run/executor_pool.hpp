@@ -32,7 +32,11 @@ class ExecutorPool {
   // Returns after `shut_down`, once every executor has gone. Throws when none can be started.
   void run(PoolListener& listener);
   void send(std::size_t slot, const Request& request);
-  void send_to_all(const Control& control);
+  // Sets the slot's executor aside, with the processes that it keeps, until `release` is given the result.
+  std::size_t set_aside(std::size_t slot);
+  void release(std::size_t holder);
+  // Calls PoolListener::on_tick early, once, when the descriptor can be read.
+  void wake_on(int descriptor);
   // The slot's executor counts as lost if it says nothing for this long. Zero: wait for ever.
   void set_patience(std::size_t slot, Duration patience);
   void shut_down();

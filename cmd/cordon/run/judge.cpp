@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "run/expectations.hpp"
+
 namespace cordon {
 namespace {
 
@@ -22,13 +24,19 @@ std::string crash_text(const ProcessEnded& end, const CaseFacts& facts) {
   return end.detail + " from std::terminate\n" + reason;
 }
 
+std::string timeout_text(const Policy& policy) {
+  const auto seconds = [](Duration time) { return fmt::format("{:g} s", std::chrono::duration<double>(time).count()); };
+  const std::string text = "still running after " + seconds(policy.timeout);
+  if (policy.after_match.patterns.empty()) return text;
+  return fmt::format("{}, or {} after its output matched", text, seconds(policy.after_match.timeout));
+}
+
 // Why the process allows no verdict on the case that it was in, if it does not.
 std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& facts, const Policy& policy) {
   const auto unresolved = [&](Cause cause, std::string message) {
     return Verdict{Status::unresolved, cause, end.stage, std::move(message)};
   };
   const bool early = end.progress == Progress::before_done;
-  const std::string seconds = fmt::format("{:g} s", std::chrono::duration<double>(policy.timeout).count());
   if (early && end.exit_entered && end.ending != Ending::exited && end.ending != Ending::cancelled) {
     return unresolved(Cause::no_done, fmt::format("exit was called before the tests were done, and then came {}",
                                                   end.ending == Ending::crashed ? end.detail : "a hang"));
@@ -38,7 +46,7 @@ std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& fa
   }
   switch (end.ending) {
     case Ending::crashed: return unresolved(Cause::crash, crash_text(end, facts));
-    case Ending::timed_out: return unresolved(Cause::timeout, "still running after " + seconds);
+    case Ending::timed_out: return unresolved(Cause::timeout, timeout_text(policy));
     case Ending::cancelled: return unresolved(Cause::cancelled, "the run was cancelled while it ran");
     case Ending::not_spawned: return unresolved(Cause::spawn, end.detail);
     case Ending::executor_lost: return unresolved(Cause::executor_lost, end.detail);
@@ -50,15 +58,22 @@ std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& fa
   return unresolved(Cause::no_done, fmt::format("exited with status {} before the tests were done", end.exit_status));
 }
 
+bool is_unused_file_case(const ProcessFacts& facts) {
+  const CaseFacts& first = facts.cases.front();
+  return facts.self_listing && facts.cases.size() > 1 && !first.started && !first.outcome && first.failures.empty();
+}
+
 // The case that an abnormal end is laid to.
 std::size_t blamed_case(const ProcessFacts& facts) {
   if (facts.latest) {
     const bool after_it = facts.end.stage == Stage::teardown || facts.end.progress == Progress::done;
     if (!facts.cases[*facts.latest].outcome || after_it) return *facts.latest;
   }
-  // Between two cases, it is the next one's set-up.
+  // Between two cases, it is the next one's set-up. For a self-listing program, that is the file's own case.
   const auto next = std::find_if(facts.cases.begin(), facts.cases.end(),
                                  [](const CaseFacts& candidate) { return !candidate.outcome; });
+  const bool all_is_over = facts.end.progress == Progress::done && facts.end.ending == Ending::exited;
+  if (all_is_over && is_unused_file_case(facts)) return facts.cases.size() - 1;
   if (next != facts.cases.end()) return static_cast<std::size_t>(next - facts.cases.begin());
   return facts.latest.value_or(facts.cases.size() - 1);
 }
@@ -112,7 +127,7 @@ Verdict verdict_without_report(const ProcessEnded& end, const CaseFacts& facts, 
 
 std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts& facts, const Policy& policy,
                                        const std::optional<Verdict>& abnormal) {
-  if (all.end.progress == Progress::no_report && !abnormal) {
+  if (all.end.progress == Progress::no_report && !abnormal && !facts.outcome) {
     return verdict_without_report(all.end, facts, policy.expectation);
   }
   if (facts.outcome == Outcome::unconfirmed && abnormal) return std::nullopt;
@@ -132,55 +147,87 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
                                : "the program finished without running this case"};
 }
 
-Attempt attempt_of(Verdict verdict, CaseFacts& facts, const Launch& launch) {
-  for (const Failure& failure : facts.failures) add_line(verdict.message, failure.text);
-  const bool ran = verdict.status != Status::blocked;
-  return {.verdict = std::move(verdict),
-          .duration = facts.duration,
-          .out = std::move(facts.out),
-          .err = std::move(facts.err),
-          .launch = ran ? launch : Launch{}};
+using Verdicts = std::vector<std::optional<Verdict>>;
+
+bool any_bad(const Verdicts& verdicts) {
+  return std::any_of(verdicts.begin(), verdicts.end(), [](const auto& verdict) { return verdict && is_bad(verdict->status); });
+}
+
+// What is known only of the whole process is said through one case.
+void speak_for_process(const ProcessEnded& end, const std::optional<Verdict>& abnormal, Verdicts& verdicts,
+                       Judgement& judgement) {
+  std::optional<Verdict>& spoken = verdicts[judgement.speaker];
+  std::optional<Verdict> fault = abnormal;
+  if (const Verdict on_exit = verdict_on_exit(end); !abnormal && end.progress == Progress::done) {
+    judgement.ended_cleanly = !is_bad(on_exit.status);
+    const bool is_explained = on_exit.cause == Cause::sanitizer ? is_bad(spoken->status) : any_bad(verdicts);
+    if (!judgement.ended_cleanly && !is_explained) fault = on_exit;
+  }
+  if (!fault) return;
+  if (end.progress == Progress::done && fault->cause != Cause::cancelled) judgement.before_exit = spoken;
+  spoken = fault;
+}
+
+// A failed set-up means no test. A failed teardown spoils a pass, and leaves a failure as it is.
+void apply_stage(ProcessEnded stage, const Policy& policy, Judgement& judgement) {
+  Verdict verdict = abnormal_end(stage, {}, policy).value_or(verdict_on_exit(stage));
+  const bool is_setup = stage.stage == Stage::setup;
+  const bool skips = is_setup && verdict.cause == Cause::exit_code && stage.exit_status == policy.expectation.skip_status;
+  verdict = {skips ? Status::skipped : Status::unresolved, skips ? Cause::none : verdict.cause, stage.stage,
+             fmt::format("its {} command: {}", name_of(stage.stage), verdict.message)};
+  for (std::optional<Attempt>& attempt : judgement.attempts) {
+    if (!attempt) continue;
+    if (!is_setup && is_bad(attempt->verdict.status)) {
+      add_line(attempt->verdict.message, verdict.message);
+      continue;
+    }
+    attempt->verdict = verdict;
+    attempt->stacks = stage.stacks;
+    if (is_setup) attempt->launch = stage.launch;
+  }
+  judgement.before_exit.reset();
 }
 
 }  // namespace
 
-std::vector<std::optional<Attempt>> judge(ProcessFacts facts, const Policy& policy) {
+Judgement judge(ProcessFacts facts, const Policy& policy) {
   ProcessEnded& end = facts.end;
-  const std::size_t blamed = blamed_case(facts);
-  const std::optional<Verdict> abnormal = abnormal_end(end, facts.cases[blamed], policy);
+  Judgement judgement{.speaker = blamed_case(facts)};
+  const std::optional<Verdict> abnormal = abnormal_end(end, facts.cases[judgement.speaker], policy);
 
-  std::vector<std::optional<Verdict>> verdicts;
+  Verdicts verdicts;
   verdicts.reserve(facts.cases.size());
   for (const CaseFacts& one : facts.cases) verdicts.push_back(verdict_on_case(facts, one, policy, abnormal));
+  if (is_unused_file_case(facts) && judgement.speaker != 0) verdicts.front() = {Status::passed};
+  speak_for_process(end, abnormal, verdicts, judgement);
+  if (policy.expectation.follows_ctest) apply_ctest_rules(facts, policy.expectation, judgement.speaker, verdicts);
 
-  // The process as a whole speaks through one case.
-  const bool any_bad = std::any_of(verdicts.begin(), verdicts.end(),
-                                   [](const auto& verdict) { return verdict && is_bad(verdict->status); });
-  if (abnormal) {
-    verdicts[blamed] = abnormal;
-  } else if (Verdict on_exit = verdict_on_exit(end); end.progress == Progress::done && is_bad(on_exit.status)) {
-    if (!any_bad || (on_exit.cause == Cause::sanitizer && !is_bad(verdicts[blamed]->status)))
-      verdicts[blamed] = on_exit;
-  }
-
-  std::vector<std::optional<Attempt>> attempts(facts.cases.size());
+  const auto began = std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
+  judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.speaker;
   Duration accounted{};
-  for (std::size_t index = 0; index < attempts.size(); ++index) {
-    accounted += facts.cases[index].duration;
-    if (verdicts[index]) attempts[index] = attempt_of(std::move(*verdicts[index]), facts.cases[index], end.launch);
+  judgement.attempts.resize(verdicts.size());
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    CaseFacts& one = facts.cases[index];
+    accounted += one.duration;
+    if (!verdicts[index]) continue;
+    Verdict& verdict = *verdicts[index];
+    for (const Failure& failure : one.failures) add_line(verdict.message, failure.text);
+    const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
+    judgement.attempts[index] = {std::move(verdict), one.duration, std::move(one.out), std::move(one.err), {}, {}, {}, launch};
   }
-  Attempt& speaker = *attempts[blamed];
-  if (attempts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
+  Attempt& speaker = *judgement.attempts[judgement.speaker];
+  if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
   speaker.leaked = std::move(end.leaked);
   if (abnormal) {
     speaker.stacks = std::move(end.stacks);
     speaker.why_no_stack = std::move(end.why_no_stack);
   }
-  return attempts;
+  for (ProcessEnded& stage : facts.failed_stages) apply_stage(std::move(stage), policy, judgement);
+  return judgement;
 }
 
 Attempt judge_broken_listing(ProcessFacts facts, const Policy& policy) {
-  Attempt attempt = *judge(std::move(facts), policy).front();
+  Attempt attempt = *judge(std::move(facts), Policy{.timeout = policy.timeout}).attempts.front();
   Verdict& verdict = attempt.verdict;
   if (verdict.cause == Cause::cancelled || verdict.cause == Cause::spawn || verdict.cause == Cause::executor_lost) {
     return attempt;

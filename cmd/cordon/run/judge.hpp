@@ -6,13 +6,22 @@
 
 #include "run/process_facts.hpp"
 #include "run/result.hpp"
-#include "suite/entry.hpp"
+#include "suite/policy.hpp"
 
 namespace cordon {
 
-// One for each case. Nothing for a case whose end only printed text vouches for: it must run again, alone.
-// A process that ended badly always leaves at least one case failed or unresolved.
-std::vector<std::optional<Attempt>> judge(ProcessFacts facts, const Policy& policy);
+struct Judgement {
+  // One for each case. Nothing for a case whose end only printed text vouches for: it must run again, alone.
+  std::vector<std::optional<Attempt>> attempts;
+  std::size_t speaker = 0;  // the case that answers for the process as a whole
+  // Set when the process went wrong only after all its cases had ended: what the speaker was until then.
+  std::optional<Verdict> before_exit;
+  bool died_in_first = false;  // no other case had begun
+  bool ended_cleanly = false;  // its checks at exit ran, and its status shows that they found nothing
+};
+
+// A process that ended badly leaves a case failed or unresolved, unless the policy expects that.
+Judgement judge(ProcessFacts facts, const Policy& policy);
 
 // For a process that should have listed a program's cases, and did not.
 Attempt judge_broken_listing(ProcessFacts facts, const Policy& policy);

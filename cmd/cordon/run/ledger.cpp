@@ -1,89 +1,153 @@
 #include "run/ledger.hpp"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "suite/names.hpp"
 
 namespace cordon {
 
-Ledger::Ledger(std::span<const Entry> entries, const Filter& filter, Announce announce, bool keeps_passed_output)
-    : entries_(entries),
-      filter_(filter),
-      announce_(std::move(announce)),
-      keeps_passed_output_(keeps_passed_output),
-      pages_(entries.size()) {}
+Ledger::Ledger(std::span<const Entry> entries, const RunOptions& options, Announce announce)
+    : entries_(entries), options_(options), announce_(std::move(announce)), pages_(entries.size()) {}
+
+bool Ledger::selects(std::size_t entry, const CaseResult& result) const {
+  const Entry& source = entries_[entry];
+  return source.serves_others || options_.filter.selects({source.reported_suite(), result.name, result.tags});
+}
+
+Ledger::Case Ledger::make_case(std::size_t entry, ListedCase listed) {
+  const Entry& source = entries_[entry];
+  CaseResult result{source.discovered ? source.name : listed.id.name, std::move(listed.file), listed.line,
+                    std::move(listed.tags)};
+  result.tags.insert(result.tags.end(), source.tags.begin(), source.tags.end());
+  return {std::move(listed.id), std::move(result), &source.policy, {}, listed.availability};
+}
+
+void Ledger::assign_policy(std::size_t entry, Case& one) {
+  const Entry& source = entries_[entry];
+  std::vector<bool> applies;
+  applies.reserve(source.overrides.size());
+  for (const Override& rule : source.overrides) {
+    applies.push_back(rule.filter.selects({source.reported_suite(), one.result.name, one.result.tags}));
+  }
+  const auto [place, is_new] = pages_[entry].policies.try_emplace(applies, source.policy);
+  Policy& policy = place->second;
+  if (is_new) {
+    for (std::size_t index = 0; index < applies.size(); ++index) {
+      if (applies[index]) source.overrides[index].change.apply_to(policy);
+    }
+    policy.scale_timeouts(options_.timeout_scale);
+  }
+  one.policy = &policy;
+  one.result.quarantine = policy.quarantine;
+}
+
+void Ledger::announce_found(std::size_t entry, std::size_t count) {
+  if (count > 0) announce_(event::CasesFound{entries_[entry].reported_suite(), pages_[entry].recognised.framework, count});
+}
 
 void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
-  const Entry& source = entries_[entry];
   Page& page = pages_[entry];
   page.listed = true;
-  page.framework = recognised.framework;
-  page.dialect = recognised.dialect;
+  page.recognised = recognised;
+  page.whole_program = !entries_[entry].discovered;
   if (listed.empty()) {
-    const bool is_one_case = recognised.result == Recognised::Result::one_case;
-    listed.push_back({{source.name}, is_one_case ? Availability::runnable : Availability::filtered});
+    const bool has_none = recognised.result == Recognised::Result::listed;
+    listed.push_back({{entries_[entry].name}, has_none ? Availability::filtered : Availability::runnable});
   }
-
   std::vector<std::string*> names;
   page.cases.reserve(listed.size());
-  for (ListedCase& one : listed) {
-    CaseResult result{one.id.name, std::move(one.file), one.line, std::move(one.tags)};
-    names.push_back(&page.cases.emplace_back(Case{std::move(one.id), one.availability, std::move(result)}).result.name);
-  }
-  listed = {};
+  for (ListedCase& one : listed) names.push_back(&page.cases.emplace_back(make_case(entry, std::move(one))).result.name);
+  listed = std::vector<ListedCase>();
   number_repeats(names);
 
   std::erase_if(page.cases, [&](Case& one) {
     if (one.availability != Availability::filtered) {
-      if (filter_.selects({source.suite, one.result.name, one.result.tags})) return false;
+      if (page.is_self_listing() || selects(entry, one.result)) return false;
       page.whole_program &= one.availability == Availability::disabled;
     }
     page.unselected.push_back(std::move(one.result));
     return true;
   });
+  for (Case& one : page.cases) {
+    assign_policy(entry, one);
+    one.hidden = page.is_self_listing();
+    page.runnable += one.availability != Availability::disabled ? 1 : 0;
+  }
   page.filtered_out = page.unselected.size();
-  for (const Case& one : page.cases) page.runnable += one.availability != Availability::disabled ? 1 : 0;
   if (page.cases.empty()) return;
-  page.unselected = {};
-  announce_(event::CasesFound{source.suite, page.framework, page.cases.size()});
+  page.unselected = std::vector<CaseResult>();
+  if (!page.is_self_listing()) announce_found(entry, page.cases.size());
 }
 
-void Ledger::enter_failure(std::size_t entry, std::string framework, Attempt attempt) {
+void Ledger::enter_unrun(std::size_t entry, Attempt attempt, bool regardless) {
   Page& page = pages_[entry];
-  page.listed = page.started = true;
-  page.framework = std::move(framework);
-  page.cases.push_back({.result = {entries_[entry].name}});
-  announce_(event::CasesFound{entries_[entry].suite, page.framework, 1});
-  page.cases.back().result.attempts.push_back(std::move(attempt));
+  page.listed = true;
+  Case one = make_case(entry, {{entries_[entry].name}});
+  if (attempt.verdict.status == Status::filtered || (!regardless && !selects(entry, one.result))) {
+    if (attempt.verdict.status == Status::filtered) one.result.attempts.push_back(std::move(attempt));
+    page.unselected.push_back(std::move(one.result));
+    page.filtered_out = 1;
+    return;
+  }
+  assign_policy(entry, page.cases.emplace_back(std::move(one)));
+  announce_found(entry, 1);
+  enter_attempt(entry, 0, std::move(attempt));
   conclude(entry, 0);
 }
 
-bool Ledger::enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt) {
+// By place, since a later attempt may reach a case for which an earlier one had only a number.
+void Ledger::enter_found(std::size_t entry, std::vector<std::string> names) {
+  Page& page = pages_[entry];
+  names.insert(names.begin(), entries_[entry].name);
+  std::vector<std::string*> pointers;
+  pointers.reserve(names.size());
+  for (std::string& name : names) pointers.push_back(&name);
+  number_repeats(pointers);
+  const bool selects_file = selects(entry, page.cases.front().result);
+  std::size_t shown = 0;
+  for (std::size_t index = 1; index < names.size(); ++index) {
+    if (index < page.cases.size()) {
+      page.cases[index].result.name = std::move(names[index]);
+      continue;
+    }
+    Case& one = page.cases.emplace_back(make_case(entry, {{std::move(names[index])}}));
+    assign_policy(entry, one);
+    one.hidden = !selects_file && !selects(entry, one.result);
+    shown += one.hidden ? 0 : 1;
+  }
+  announce_found(entry, shown);
+}
+
+void Ledger::reveal(std::size_t entry, std::uint32_t index) {
+  if (std::exchange(at(entry, index).hidden, false)) announce_found(entry, 1);
+}
+
+void Ledger::enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt) {
   pages_[entry].started = true;
-  Case& one = pages_[entry].cases[index];
-  const bool again = one.tally.add(std::move(attempt), entries_[entry].policy, one.result);
-  if (!again) conclude(entry, index);
-  return again;
+  Case& one = at(entry, index);
+  one.tally.add(std::move(attempt), one.result);
 }
 
 void Ledger::conclude(std::size_t entry, std::uint32_t index) {
-  Case& one = pages_[entry].cases[index];
-  one.concluded = true;
-  announce_(event::CaseFinished{entries_[entry].suite, one.result});
-  if (keeps_passed_output_) return;
+  Case& one = at(entry, index);
+  if (std::exchange(one.concluded, true) || one.hidden) return;
+  pages_[entry].went_wrong |= is_bad(one.result.status());
+  has_failure_ |= is_bad(one.result.status()) && !one.result.quarantine;
+  announce_(event::CaseFinished{entries_[entry].reported_suite(), one.result});
+  if (options_.keeps_output) return;
   for (Attempt& attempt : one.result.attempts) {
     std::string().swap(attempt.out);
     std::string().swap(attempt.err);
   }
 }
 
-void Ledger::conclude_unrun(std::size_t entry, std::uint32_t index, Verdict verdict) {
-  Case& one = pages_[entry].cases[index];
+void Ledger::conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict) {
+  Case& one = at(entry, index);
   if (one.concluded) return;
   if (one.result.attempts.empty()) {
-    one.result.attempts.push_back({std::move(verdict)});
-  } else {
+    one.result.attempts.push_back({verdict});
+  } else if (verdict.cause == Cause::cancelled) {
     one.result.notes.emplace_back("The run stopped before its last attempt.");
   }
   conclude(entry, index);
@@ -104,27 +168,31 @@ void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suit
   bool started = false;
   bool selected = false;
   for (const std::size_t entry : entries) {
-    if (!pages_[entry].listed) {
-      const Entry& source = entries_[entry];
-      pages_[entry].cases.push_back({.result = {source.name}});
-      announce_(event::CasesFound{source.suite, "", 1});
+    Page& page = pages_[entry];
+    if (!page.listed) enter_listing(entry, {.result = Recognised::Result::self_listing}, {});
+    if (page.is_self_listing() && !page.started) reveal(entry, 0);
+    for (std::size_t index = 0; index < page.cases.size(); ++index) {
+      if (!page.cases[index].hidden || (index == 0 && page.cases.size() > 1)) continue;
+      page.unselected.push_back({page.cases[index].result.name});
+      ++page.filtered_out;
     }
-    started |= pages_[entry].started;
-    selected |= !pages_[entry].cases.empty();
+    std::erase_if(page.cases, [](const Case& one) { return one.hidden; });
+    started |= page.started && !page.cases.empty();
+    selected |= !page.cases.empty();
   }
+  const Verdict unrun = started    ? Verdict{Status::blocked, Cause::cancelled, Stage::unknown, "the run stopped first"}
+                        : selected ? Verdict{Status::not_run}
+                                   : Verdict{Status::filtered};
   for (const std::size_t entry : entries) {
     Page& page = pages_[entry];
-    if (suite.framework.empty()) suite.framework = page.framework;
+    if (suite.framework.empty()) suite.framework = page.recognised.framework;
     if (selected) {
       suite.filtered_out += page.filtered_out;
     } else {
-      announce_(event::CasesFound{suite.name, page.framework, page.unselected.size()});
+      announce_found(entry, page.unselected.size());
       for (CaseResult& result : page.unselected) page.cases.push_back({.result = std::move(result)});
     }
     if (started) close(entry);
-    const Verdict unrun = started ? Verdict{Status::blocked, Cause::cancelled, Stage::unknown, "the run stopped first"}
-                          : selected ? Verdict{Status::not_run}
-                                     : Verdict{Status::filtered};
     for (std::uint32_t index = 0; index < page.cases.size(); ++index) conclude_unrun(entry, index, unrun);
     if (entries.size() == 1) suite.cases.reserve(page.cases.size());
     for (Case& one : page.cases) suite.cases.push_back(std::move(one.result));
@@ -136,8 +204,9 @@ std::vector<SuiteResult> Ledger::close_all() {
   std::vector<SuiteResult> suites;
   std::map<std::string_view, std::vector<std::size_t>> entries_of;
   for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
-    std::vector<std::size_t>& members = entries_of[entries_[entry].suite];
-    if (members.empty()) suites.push_back({entries_[entry].suite});
+    const std::string& name = entries_[entry].reported_suite();
+    std::vector<std::size_t>& members = entries_of[name];
+    if (members.empty()) suites.push_back({name});
     members.push_back(entry);
   }
   for (SuiteResult& suite : suites) close_suite(entries_of[suite.name], suite);

@@ -3,14 +3,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "run/attempts.hpp"
 #include "run/events.hpp"
+#include "run/options.hpp"
 #include "suite/entry.hpp"
-#include "suite/filter.hpp"
 
 namespace cordon {
 
@@ -20,49 +21,66 @@ class Ledger {
  public:
   struct Case {
     CaseId id;
-    Availability availability = Availability::runnable;
     CaseResult result;
+    const Policy* policy = nullptr;
     AttemptTally tally;
+    Availability availability = Availability::runnable;
     bool concluded = false;
+    bool hidden = false;  // of a self-listing program: the file's own case, or one that the filter leaves out
   };
 
+  // One entry's part.
   struct Page {
     bool listed = false;
     bool started = false;
-    std::string framework;
-    std::string dialect;
+    bool went_wrong = false;
+    Recognised recognised;
     std::vector<Case> cases;             // the selected ones
     std::vector<CaseResult> unselected;  // kept only when none is selected
     std::size_t filtered_out = 0;
     std::size_t runnable = 0;   // selected and not disabled
-    bool whole_program = true;  // no case that the program runs by itself has been filtered out
+    bool whole_program = true;  // no case that the program runs by itself has been left out
+    std::map<std::vector<bool>, Policy> policies;  // by which overrides apply
+
+    [[nodiscard]] bool is_self_listing() const { return recognised.result == Recognised::Result::self_listing; }
   };
 
-  Ledger(std::span<const Entry> entries, const Filter& filter, Announce announce, bool keeps_passed_output);
+  Ledger(std::span<const Entry> entries, const RunOptions& options, Announce announce);
 
   [[nodiscard]] const Page& page(std::size_t entry) const { return pages_[entry]; }
+  [[nodiscard]] Case& at(std::size_t entry, std::uint32_t index) { return pages_[entry].cases[index]; }
 
   void enter_listing(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
-  // The entry is one case, with this result, whatever the filter says.
-  void enter_failure(std::size_t entry, std::string framework, Attempt attempt);
-  // Returns whether the case needs another attempt.
-  bool enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt);
+  // The entry is one case, which does not run. A filter can take it away, unless it is `regardless`.
+  void enter_unrun(std::size_t entry, Attempt attempt, bool regardless);
+  // For a self-listing program: the names of its cases, in order, after the file's own.
+  void enter_found(std::size_t entry, std::vector<std::string> names);
+  // Shows the file's own case, or one that the filter left out, since it has something to say.
+  void reveal(std::size_t entry, std::uint32_t index);
+
+  void enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt);
   void conclude(std::size_t entry, std::uint32_t index);
-  // No more of the entry's cases will run: the disabled ones are reported now.
+  // None of the entry's cases will run again: the disabled ones are reported now.
   void close(std::size_t entry);
 
   // Reports what the run did not reach, and hands everything over.
   std::vector<SuiteResult> close_all();
+  // Whether a case has gone wrong that is not in quarantine.
+  [[nodiscard]] bool has_failure() const { return has_failure_; }
 
  private:
-  void conclude_unrun(std::size_t entry, std::uint32_t index, Verdict verdict);
+  [[nodiscard]] bool selects(std::size_t entry, const CaseResult& result) const;
+  Case make_case(std::size_t entry, ListedCase listed);
+  void assign_policy(std::size_t entry, Case& one);
+  void announce_found(std::size_t entry, std::size_t count);
+  void conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict);
   void close_suite(std::span<const std::size_t> entries, SuiteResult& suite);
 
   std::span<const Entry> entries_;
-  const Filter& filter_;
+  const RunOptions& options_;
   Announce announce_;
-  bool keeps_passed_output_;
   std::vector<Page> pages_;
+  bool has_failure_ = false;
 };
 
 }  // namespace cordon

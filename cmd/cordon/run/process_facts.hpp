@@ -10,6 +10,7 @@
 namespace cordon {
 
 struct CaseFacts {
+  std::string found_name;  // when the program named it while running
   bool started = false;
   std::optional<Outcome> outcome;  // once it has ended
   Duration duration{};
@@ -23,6 +24,9 @@ struct ProcessFacts {
   std::vector<CaseFacts> cases;
   std::optional<std::uint32_t> latest;  // the case that started last
   ProcessEnded end;
+  bool is_part = false;  // of a CTest entry's cases, so that its exit status is not the one that ctest would see
+  bool self_listing = false;  // case 0 stands for the program, and counts only if something is laid to it
+  std::vector<ProcessEnded> failed_stages;  // of the set-up and teardown commands
 };
 
 }  // namespace cordon

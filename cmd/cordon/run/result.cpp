@@ -104,11 +104,15 @@ Counts RunResult::counts() const {
 
 int exit_status(const RunResult& run) {
   if (run.signal != 0) return 128 + run.signal;
-  const Counts counts = run.counts();
-  for (const Status status : all_statuses) {
-    if (is_bad(status) && counts[status] > 0) return 1;
+  bool selected = false;
+  for (const SuiteResult& suite : run.suites) {
+    for (const CaseResult& result : suite.cases) {
+      if (is_bad(result.status()) && !result.quarantine) return 1;
+      selected |= result.status() != Status::filtered;
+    }
   }
-  return counts.total() == counts[Status::filtered] ? 3 : 0;
+  if (run.broken) return 1;
+  return selected || run.may_be_empty ? 0 : 3;
 }
 
 }  // namespace cordon

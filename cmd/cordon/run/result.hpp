@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -67,6 +68,7 @@ struct Attempt {
   std::string why_no_stack;
   std::vector<LeakedProcess> leaked;
   Launch launch;
+  std::string artifacts;  // the folder that holds its whole output and its files
 };
 
 struct CaseResult {
@@ -78,6 +80,8 @@ struct CaseResult {
   std::size_t deciding = 0;        // the attempt that speaks for the case
   bool flaky = false;              // passed only on a retry
   std::vector<std::string> notes;  // advice for the reader, a sentence each
+
+  std::optional<std::string> quarantine;  // the reason; it leaves the exit status alone
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
   [[nodiscard]] Status status() const { return attempt().verdict.status; }
@@ -110,6 +114,9 @@ struct RunResult {
   Duration duration{};
   int signal = 0;  // that cancelled the run
   std::vector<std::string> notices;
+  std::string variant;
+  bool broken = false;      // something other than a case went wrong; a notice says what
+  bool may_be_empty = false;  // selecting no case is no error
 
   [[nodiscard]] Counts counts() const;
 };

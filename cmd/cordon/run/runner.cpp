@@ -6,247 +6,306 @@
 #include <csignal>
 #include <utility>
 
+#include "isolation/processors.hpp"
 #include "protocol/codec.hpp"
-#include "run/answer.hpp"
+#include "run/artifacts.hpp"
 #include "run/executor_pool.hpp"
-#include "run/judge.hpp"
-#include "run/ledger.hpp"
-#include "run/schedule.hpp"
+#include "run/follow_up.hpp"
+#include "run/overlaps.hpp"
+#include "run/planner.hpp"
+#include "run/requests.hpp"
 #include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Listing starts the program and then visits every case.
-constexpr auto extra_time_to_list = 5s;
-// Reading the debug information of a huge program, or removing a huge folder.
-constexpr auto extra_time_for_executor = 120s;
-constexpr auto patience_after_kill = 2s;
+constexpr auto patience_after_kill = std::chrono::seconds(2);
 
 class Runner final : public PoolListener {
  public:
-  Runner(std::span<const Entry> entries, const RunOptions& options,
-         std::span<const std::unique_ptr<Observer>> observers)
-      : entries_(entries),
-        options_(options),
-        observers_(observers),
-        pool_(options.executor, options.slots),
-        ledger_(
-            entries, options.filter, [this](const Event& event) { announce(event); }, options.keeps_output),
-        schedule_(entries.size(), options.slots),
-        work_(options.slots) {}
+  Runner(std::vector<Entry> entries, const RunOptions& options, const RunSurroundings& surroundings)
+      : entries_(std::move(entries)), options_(options), surroundings_(surroundings) {
+    if (!options.resource_spec.empty()) claims_.use_resources(load_resource_spec(options.resource_spec));
+  }
 
-  RunResult run() {
+  RunOutcome run() {
     result_.started = std::chrono::system_clock::now();
     pool_.run(*this);
-    if (!refusal_.empty()) {
-      announce(event::Suspending{});
-      throw UsageError(refusal_);
+    if (refusal_) throw UsageError(*refusal_);
+    follow_up_.give_up();
+    RunOutcome outcome;
+    for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
+      outcome.selected.push_back(!ledger_.page(entry).cases.empty());
+      outcome.went_wrong.push_back(ledger_.page(entry).went_wrong);
     }
+    if (const auto trouble = surroundings_.epilogue ? surroundings_.epilogue() : std::nullopt) break_run(*trouble);
     result_.suites = ledger_.close_all();
     result_.duration = pool_.now();
     announce(event::RunFinished{result_});
-    return std::move(result_);
+    outcome.result = std::move(result_);
+    return outcome;
   }
 
   void on_start() override {
-    announce(event::RunStarted{options_.slots});
+    const auto will_run = std::count_if(entries_.begin(), entries_.end(),
+                                        [](const Entry& entry) { return entry.state != Entry::State::filtered; });
+    announce(event::RunStarted{options_.slots, static_cast<std::size_t>(will_run), options_.variant});
+    for (const std::string& text : options_.notices) notice(text);
     dispatch();
   }
 
   void on_report(std::size_t slot, Report report) override {
-    if (!work_[slot]) throw ProtocolError("a message out of turn");
-    Work& work = *work_[slot];
+    if (slot >= work_.size() || !work_[slot]) throw ProtocolError("a message out of turn");
+    Answer& answer = work_[slot]->answer;
     if (std::holds_alternative<Done>(report)) {
-      const bool complete = work.job.is_listing() ? work.answer.recognised.has_value() : work.answer.ended;
-      if (!complete && result_.signal == 0 && refusal_.empty()) throw ProtocolError("Done before its answer");
+      const bool is_listing = work_[slot]->granted.job.purpose == Job::Purpose::list;
+      const bool complete = is_listing ? answer.recognised.has_value() : answer.ended;
+      if (!complete && stop_ == Stop::no) throw ProtocolError("Done before its answer");
       return finish(slot);
     }
     if (const auto* const output = std::get_if<Output>(&report); output != nullptr && output->live) {
       announce(event::CaseOutput{slot, output->stream, output->bytes});
     }
-    const auto before = work.answer.facts.latest.value_or(0);
-    work.answer.absorb(std::move(report));
-    if (const auto latest = work.answer.facts.latest.value_or(0); latest != before) announce_start(slot, latest);
+    const auto before = answer.facts.latest.value_or(0);
+    answer.absorb(std::move(report));
+    if (const auto latest = answer.facts.latest.value_or(0); latest != before) announce_start(slot, latest);
   }
 
   void on_executor_lost(std::size_t slot, Ending ending, const std::string& why) override {
     if (!work_[slot]) return;
-    work_[slot]->answer.cut_off(ending, why);
+    work_[slot]->answer.cut_off(stop_ == Stop::at_once ? Ending::cancelled : ending, why);
     finish(slot);
   }
 
   void on_signal(int signal) override {
-    if (result_.signal != 0) {
-      pool_.send_to_all({Control::Action::kill});
-      for (std::size_t slot = 0; slot < work_.size(); ++slot) pool_.set_patience(slot, patience_after_kill);
-      return;
-    }
+    if (result_.signal != 0) return kill_all();
     result_.signal = signal;
-    stopping_ = true;
-    pool_.send_to_all({Control::Action::cancel, signal == SIGINT ? SIGINT : SIGTERM});
+    cancel(signal == SIGINT ? SIGINT : SIGTERM);
   }
 
   void on_suspend() override { announce(event::Suspending{}); }
-  void on_tick() override { announce(event::Tick{}); }
+
+  void on_tick() override {
+    const bool is_overdue = options_.run_timeout != Duration::zero() && pool_.now() > options_.run_timeout;
+    if (is_overdue && !result_.broken && running() > 0) {
+      break_run("--run-timeout ended the run");
+      cancel(SIGTERM);
+    }
+    if (surroundings_.jobserver != nullptr) dispatch();
+    announce(event::Tick{});
+  }
 
  private:
+  enum class Stop : std::uint8_t { no, after_cleanup, at_once };
+
   struct Work {
-    Job job;
+    GrantedJob granted;
     Answer answer;
   };
 
   void announce(const Event& event) {
     const Duration now = pool_.now();
-    for (const auto& observer : observers_) observer->observe(event, now);
+    for (const auto& observer : surroundings_.observers) observer->observe(event, now);
   }
 
-  void notice(std::size_t entry, std::string_view text) {
-    announce(event::Notice{result_.notices.emplace_back(fmt::format("{}: {}", entries_[entry].suite, text))});
+  void notice(std::string text) { announce(event::Notice{result_.notices.emplace_back(std::move(text))}); }
+
+  void break_run(std::string why) {
+    result_.broken = true;
+    notice(std::move(why));
   }
 
   void announce_start(std::size_t slot, std::uint32_t place) {
-    const Job& job = work_[slot]->job;
-    announce(event::CaseStarted{slot, entries_[job.entry].suite,
-                                ledger_.page(job.entry).cases[job.cases[place]].result.name});
+    const Job& job = work_[slot]->granted.job;
+    if (job.purpose != Job::Purpose::run && job.purpose != Job::Purpose::confirm) return;
+    const std::string& name = place < job.cases.size() ? ledger_.at(job.entry, job.cases[place]).result.name
+                                                       : work_[slot]->answer.facts.cases[place].found_name;
+    announce(event::CaseStarted{slot, entries_[job.entry].reported_suite(), name});
+  }
+
+  [[nodiscard]] std::size_t running() const {
+    return static_cast<std::size_t>(std::count_if(work_.begin(), work_.end(), [](const auto& work) { return work.has_value(); }));
+  }
+
+  [[nodiscard]] bool fails_fast() const { return options_.fail_fast && ledger_.has_failure(); }
+
+  [[nodiscard]] bool may_run(const Job& job) const {
+    return stop_ == Stop::no || (stop_ == Stop::after_cleanup && fixtures_.is_due_cleanup(job.entry));
+  }
+
+  void cancel(int signal) {
+    stop_ = std::max(stop_, Stop::after_cleanup);
+    for (std::size_t slot = 0; slot < work_.size(); ++slot) {
+      if (work_[slot] && !may_run(work_[slot]->granted.job)) pool_.send(slot, Control{Control::Action::cancel, signal});
+    }
+  }
+
+  void kill_all() {
+    stop_ = Stop::at_once;
+    for (std::size_t slot = 0; slot < work_.size(); ++slot) {
+      if (work_[slot]) pool_.send(slot, Control{Control::Action::kill});
+      pool_.set_patience(slot, patience_after_kill);
+    }
+  }
+
+  bool has_token() {
+    Jobserver* const jobserver = surroundings_.jobserver;
+    if (jobserver == nullptr || jobserver->may_start_beside(running())) return true;
+    pool_.wake_on(jobserver->descriptor());
+    return false;
   }
 
   void dispatch() {
-    for (std::size_t slot = 0; slot < work_.size() && !stopping_; ++slot) {
-      while (!work_[slot]) {
-        auto job = schedule_.take(slot);
-        if (!job) break;
-        start(slot, std::move(*job));
+    for (std::size_t slot = 0; slot < work_.size();) {
+      if (fails_fast()) stop_ = std::max(stop_, Stop::after_cleanup);
+      if (work_[slot]) {
+        ++slot;
+        continue;
       }
+      auto granted = has_token() ? schedule_.take(slot) : std::nullopt;
+      if (!granted) break;
+      if (!may_run(granted->job) || !start(slot, *granted)) retire(*granted);
     }
-    if (std::none_of(work_.begin(), work_.end(), [](const auto& work) { return work.has_value(); })) pool_.shut_down();
+    if (surroundings_.jobserver != nullptr) surroundings_.jobserver->keep_tokens_for(running());
+    if (running() > 0) return;
+    auto diagnosis = stop_ == Stop::no ? overlaps_.next_diagnosis() : std::nullopt;
+    if (!diagnosis) return pool_.shut_down();
+    GrantedJob granted{*diagnosis, *claims_.grant(diagnosis->policy->claims)};
+    start(0, granted);
   }
 
-  void start(std::size_t slot, Job job) {
+  // False when the job needs no executor.
+  bool start(std::size_t slot, GrantedJob& granted) {
+    const Job& job = granted.job;
     const Entry& entry = entries_[job.entry];
-    if (job.is_listing() && !options_.filter.may_select_from(entry.suite)) {
-      ledger_.enter_listing(job.entry, {}, {});
-      schedule_.finish(job);
-      return;
-    }
-    Supervision supervision{.timeout = entry.policy.timeout,
-                            .grace = entry.policy.grace,
-                            .tracing = options_.tracing,
-                            .live = options_.live && !job.is_listing(),
-                            .output_limit = options_.output_limit};
-    const bool has_timeout = supervision.timeout != Duration::zero();
-    if (job.is_listing()) {
-      if (has_timeout) supervision.timeout += extra_time_to_list;
-      pool_.send(slot, List{entry.program, supervision});
+    if (job.purpose == Job::Purpose::list) {
+      auto program = planner_.begin(job.entry, fixtures_, claims_);
+      if (!program) return false;
+      send(slot, request_to_list(std::move(*program), entry, options_));
     } else {
-      pool_.send(slot, request_to_run(job, supervision));
+      Run run = request_to_run(granted, entry, ledger_.page(job.entry), options_);
+      if (const auto folder = fixtures_.begin(job.entry)) {
+        std::vector<std::string>& changes = run.program.environment;
+        changes.insert(changes.begin(), {"TMPDIR=" + *folder, "TEST_TMPDIR=" + *folder});
+      }
+      send(slot, std::move(run));
+      if (options_.diagnoses_overlaps) overlaps_.on_start(slot, job);
     }
-    pool_.set_patience(slot, has_timeout ? supervision.timeout + supervision.grace + extra_time_for_executor : 0s);
     Answer answer(std::max<std::size_t>(job.cases.size(), 1));
-    work_[slot].emplace(Work{std::move(job), std::move(answer)});
-    if (!work_[slot]->job.is_listing()) announce_start(slot, 0);
+    work_[slot].emplace(Work{std::move(granted), std::move(answer)});
+    announce_start(slot, 0);
+    return true;
   }
 
-  Run request_to_run(const Job& job, const Supervision& supervision) {
-    const Ledger::Page& page = ledger_.page(job.entry);
-    Run run{entries_[job.entry].program, page.framework, page.dialect};
-    for (const std::uint32_t index : job.cases) run.cases.push_back(page.cases[index].id);
-    run.whole_program = page.whole_program && job.cases.size() == page.runnable;
-    const bool only_process = job.cases.size() == page.runnable && options_.fastest.route != Route::exec;
-    run.fastest = only_process ? Launch{Route::exec, "it needs only one process"} : options_.fastest;
-    run.supervision = supervision;
-    return run;
+  template <typename ListOrRun>
+  void send(std::size_t slot, ListOrRun request) {
+    const Duration patience = patience_for(request.program, request.supervision);
+    pool_.send(slot, std::move(request));
+    pool_.set_patience(slot, patience);
   }
 
   void finish(std::size_t slot) {
     Work work = *std::exchange(work_[slot], std::nullopt);
+    const Job& job = work.granted.job;
     pool_.set_patience(slot, {});
     announce(event::SlotIdle{slot});
-    if (work.job.is_listing()) {
-      take_listing(work.job.entry, std::move(work.answer));
-    } else if (work.answer.ended) {
-      take_results(work.job, std::move(work.answer.facts));
+    if (work.answer.facts.end.keeps_processes) fixtures_.hold(job.entry, pool_.set_aside(slot));
+    try {
+      if (job.purpose == Job::Purpose::list) {
+        planner_.take_listing(job.entry, std::move(work.answer));
+      } else if (work.answer.ended) {
+        take_results(job, std::move(work.answer.facts));
+      }
+    } catch (const UsageError& error) {
+      refusal_ = error.what();
+      kill_all();
     }
-    if (schedule_.finish(work.job) && !stopping_) ledger_.close(work.job.entry);
+    overlaps_.on_finish(slot, job);
+    if (job.purpose == Job::Purpose::diagnose) {
+      claims_.release(work.granted.grant);
+    } else if (Job& chain = work.granted.job; !chain.following.empty() && may_run(chain) && !fails_fast()) {
+      chain.cases = {chain.following.back()};
+      chain.following.pop_back();
+      start(slot, work.granted);
+    } else {
+      retire(work.granted);
+    }
     dispatch();
   }
 
-  void take_listing(std::size_t entry, Answer answer) {
-    if (answer.facts.end.ending == Ending::cancelled || (!answer.recognised && !answer.ended)) return;
-    const Recognised recognised = answer.recognised.value_or(Recognised{Recognised::Result::broken});
-    if (recognised.result == Recognised::Result::refused) {
-      refusal_ = fmt::format("{}: {}", entries_[entry].suite, recognised.notice);
-      stopping_ = true;
-      return pool_.send_to_all({Control::Action::kill});
+  void retire(const GrantedJob& granted) {
+    if (!schedule_.finish(granted)) return;
+    const std::size_t entry = granted.job.entry;
+    if (!ledger_.page(entry).listed && entries_[entry].state == Entry::State::filtered) planner_.settle_by_state(entry);
+    if (stop_ == Stop::no) ledger_.close(entry);
+    for (const std::size_t holder : fixtures_.end(entry, ledger_.page(entry).went_wrong)) pool_.release(holder);
+    const std::string& resource_spec = entries_[entry].writes_resource_spec;
+    if (resource_spec.empty() || !ledger_.page(entry).started || ledger_.page(entry).went_wrong) return;
+    try {
+      claims_.use_resources(load_resource_spec(resource_spec));
+    } catch (const UsageError& error) {
+      break_run(error.what());
+      cancel(SIGTERM);
     }
-    if (!recognised.notice.empty()) notice(entry, recognised.notice);
-    if (recognised.result == Recognised::Result::broken) {
-      Policy policy = entries_[entry].policy;
-      policy.timeout += extra_time_to_list;
-      ledger_.enter_failure(entry, recognised.framework, judge_broken_listing(std::move(answer.facts), policy));
-      stopping_ |= options_.fail_fast;
+  }
+
+  void take_results(const Job& job, ProcessFacts facts) {
+    const Entry& entry = entries_[job.entry];
+    const std::string kept = std::move(facts.end.kept_files);
+    std::vector<std::string> found;
+    for (std::size_t place = job.cases.size(); place < facts.cases.size(); ++place) {
+      found.push_back(std::move(facts.cases[place].found_name));
+    }
+    facts.is_part = job.cases.size() < ledger_.page(job.entry).runnable || (!ledger_.page(job.entry).whole_program && !entry.discovered);
+    Judgement judgement = judge(std::move(facts), *job.policy);
+    if (job.purpose == Job::Purpose::diagnose) {
+      if (const auto text = overlaps_.take_diagnosis(judgement)) notice(entry.reported_suite() + ": " + *text);
       return;
     }
-    if (recognised.result == Recognised::Result::listed && answer.listed.empty()) notice(entry, "it has no cases");
-    ledger_.enter_listing(entry, recognised, std::move(answer.listed));
-    if (!options_.list_only) plan(entry);
+    if (!kept.empty()) keep_artifacts(kept, job, judgement);
+    follow_up_.take(job, std::move(judgement), std::move(found));
   }
 
-  void plan(std::size_t entry) {
-    const Ledger::Page& page = ledger_.page(entry);
-    const bool shares = entries_[entry].policy.isolation == Isolation::program;
-    Job shared{entry};
-    for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
-      const Availability availability = page.cases[index].availability;
-      if (availability == Availability::disabled) continue;
-      if (shares && (page.whole_program || availability == Availability::runnable)) {
-        shared.cases.push_back(index);
-      } else {
-        schedule_.add({entry, {index}});
+  void keep_artifacts(const std::string& kept, const Job& job, Judgement& judgement) {
+    std::string place;
+    for (std::size_t index = 0; index < judgement.attempts.size(); ++index) {
+      std::optional<Attempt>& attempt = judgement.attempts[index];
+      if (!attempt || !is_bad(attempt->verdict.status) || attempt->verdict.status == Status::blocked) continue;
+      const std::string& name = ledger_.at(job.entry, job.cases[index < job.cases.size() ? index : 0]).result.name;
+      try {
+        if (place.empty()) place = store_artifacts(kept, options_.artifacts, entries_[job.entry].reported_suite(), name);
+      } catch (const std::filesystem::filesystem_error& error) {
+        notice(fmt::format("could not keep the files of {}: {}", name, error.what()));
+        break;
       }
+      attempt->artifacts = place;
     }
-    if (!shared.cases.empty()) schedule_.add_first(std::move(shared));
+    if (std::filesystem::path(kept).filename().string().starts_with("kept-")) remove_tree(kept);
   }
 
-  // A shared process is repeated whole, so that a case which fails after others fails again.
-  void take_results(const Job& job, ProcessFacts facts) {
-    std::vector<std::optional<Attempt>> attempts = judge(std::move(facts), entries_[job.entry].policy);
-    bool again = false;
-    std::vector<std::uint32_t> unconfirmed;
-    for (std::size_t place = 0; place < attempts.size(); ++place) {
-      const std::uint32_t index = job.cases[place];
-      const Ledger::Case& one = ledger_.page(job.entry).cases[index];
-      if (one.concluded) continue;
-      if (!attempts[place]) {
-        unconfirmed.push_back(index);
-        continue;
-      }
-      again |= ledger_.enter_attempt(job.entry, index, std::move(*attempts[place]));
-      stopping_ |= options_.fail_fast && one.tally.has_failed();
-    }
-    if (again) return schedule_.add_first(job);
-    for (const std::uint32_t index : unconfirmed) schedule_.add({job.entry, {index}});
-  }
-
-  std::span<const Entry> entries_;
+  std::vector<Entry> entries_;
   const RunOptions& options_;
-  std::span<const std::unique_ptr<Observer>> observers_;
-  ExecutorPool pool_;
-  Ledger ledger_;
-  Schedule schedule_;
-  std::vector<std::optional<Work>> work_;
-  RunResult result_;
-  bool stopping_ = false;
-  std::string refusal_;
+  const RunSurroundings& surroundings_;
+  RunResult result_{.variant = options_.variant, .may_be_empty = options_.may_be_empty};
+  Ledger ledger_{entries_, options_, [this](const Event& event) { announce(event); }};
+  ClaimBook claims_{options_.slots, allowed_processors()};
+  Schedule schedule_{entries_, claims_, options_.slots, options_.shuffle_seed};
+  FixtureBook fixtures_{entries_};
+  Planner planner_{entries_, options_, ledger_, schedule_, [this](std::size_t entry, std::string_view text) {
+                     notice(fmt::format("{}: {}", entries_[entry].suite, text));
+                   }};
+  FollowUp follow_up_{ledger_, schedule_, options_.fail_fast};
+  Overlaps overlaps_{entries_, ledger_, options_.slots};
+  ExecutorPool pool_{options_.executor, options_.slots};
+  std::vector<std::optional<Work>> work_{options_.slots};
+  Stop stop_ = Stop::no;
+  std::optional<std::string> refusal_;
 };
 
 }  // namespace
 
-RunResult run_entries(std::span<const Entry> entries, const RunOptions& options,
-                      std::span<const std::unique_ptr<Observer>> observers) {
-  return Runner(entries, options, observers).run();
+RunOutcome run_entries(std::vector<Entry> entries, const RunOptions& options, const RunSurroundings& surroundings) {
+  return Runner(std::move(entries), options, surroundings).run();
 }
 
 }  // namespace cordon

@@ -1,46 +1,101 @@
 #include "run/schedule.hpp"
 
-namespace cordon {
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <utility>
 
-Schedule::Schedule(std::size_t entries, std::size_t slots) : queues_(entries), last_entry_of_slot_(slots) {}
+namespace cordon {
+namespace {
+
+// How far past jobs that wait for a lock a slot looks, within one entry.
+constexpr std::size_t lookahead = 64;
+
+}  // namespace
+
+Schedule::Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed)
+    : entries_(entries), claims_(claims), queues_(entries.size()), rank_of_(entries.size()), last_rank_of_slot_(slots) {
+  std::vector<std::size_t> order(entries.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (shuffle_seed != 0) {
+    std::shuffle(order.begin(), order.end(), std::mt19937(shuffle_seed));
+  } else if (slots > 1) {
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::size_t left, std::size_t right) { return entries[left].cost > entries[right].cost; });
+  }
+  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    queues_[rank].entry = order[rank];
+    queues_[rank].waits_for = entries[order[rank]].after.size();
+    rank_of_[order[rank]] = rank;
+  }
+  for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+    for (const std::size_t earlier : entries[entry].after) queues_[rank_of_[earlier]].followers.push_back(entry);
+    if (entries[entry].after.empty()) open(entry);
+  }
+}
+
+void Schedule::open(std::size_t entry) {
+  const Policy& policy = entries_[entry].policy;
+  add({Job::Purpose::list, entry, &policy});
+  if (!policy.expectation.follows_ctest) to_list_early_.insert(rank_of_[entry]);
+}
 
 void Schedule::add(Job job) {
-  with_jobs_.insert(job.entry);
-  queues_[job.entry].jobs.push_back(std::move(job));
+  const std::size_t rank = rank_of_[job.entry];
+  with_jobs_.insert(rank);
+  queues_[rank].jobs.push_back(std::move(job));
 }
 
 void Schedule::add_first(Job job) {
-  with_jobs_.insert(job.entry);
-  queues_[job.entry].jobs.push_front(std::move(job));
+  const std::size_t rank = rank_of_[job.entry];
+  with_jobs_.insert(rank);
+  queues_[rank].jobs.push_front(std::move(job));
 }
 
-std::optional<std::size_t> Schedule::choose(std::size_t slot) const {
-  if (const auto warm = last_entry_of_slot_[slot]; warm && with_jobs_.contains(*warm)) return warm;
-  for (const std::size_t entry : with_jobs_) {
-    if (queues_[entry].running == 0) return entry;
+std::optional<GrantedJob> Schedule::take_from(std::size_t rank) {
+  Queue& queue = queues_[rank];
+  const Policy* refused = nullptr;
+  auto job = queue.jobs.begin();
+  for (std::size_t seen = 0; job != queue.jobs.end() && seen < lookahead; ++job, ++seen) {
+    auto grant = job->policy == refused ? std::nullopt : claims_.grant(job->policy->claims);
+    refused = job->policy;
+    if (!grant) continue;
+    GrantedJob granted{std::move(*job), std::move(*grant)};
+    queue.jobs.erase(job);
+    ++queue.running;
+    to_list_early_.erase(rank);
+    if (queue.jobs.empty()) with_jobs_.erase(rank);
+    return granted;
   }
-  return with_jobs_.empty() ? std::nullopt : std::optional(*with_jobs_.begin());
+  return std::nullopt;
 }
 
-std::optional<Job> Schedule::take(std::size_t slot) {
-  if (next_to_list_ < queues_.size()) {
-    ++queues_[next_to_list_].running;
-    return Job{next_to_list_++};
+std::optional<GrantedJob> Schedule::take(std::size_t slot) {
+  if (claims_.is_full()) return std::nullopt;
+  for (const std::size_t rank : to_list_early_) {
+    if (auto granted = take_from(rank)) return granted;
   }
-  const auto entry = choose(slot);
-  if (!entry) return std::nullopt;
-  Queue& queue = queues_[*entry];
-  Job job = std::move(queue.jobs.front());
-  queue.jobs.pop_front();
-  if (queue.jobs.empty()) with_jobs_.erase(*entry);
-  ++queue.running;
-  last_entry_of_slot_[slot] = entry;
-  return job;
+  std::optional<std::size_t>& last_rank = last_rank_of_slot_[slot];
+  if (auto granted = last_rank ? take_from(*last_rank) : std::nullopt) return granted;
+  for (const bool shares_entry : {false, true}) {
+    for (const std::size_t rank : with_jobs_) {
+      if (auto granted = (queues_[rank].running > 0) == shares_entry ? take_from(rank) : std::nullopt) {
+        last_rank = rank;
+        return granted;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
-bool Schedule::finish(const Job& job) {
-  Queue& queue = queues_[job.entry];
-  return --queue.running == 0 && queue.jobs.empty();
+bool Schedule::finish(const GrantedJob& granted) {
+  claims_.release(granted.grant);
+  Queue& queue = queues_[rank_of_[granted.job.entry]];
+  if (--queue.running > 0 || !queue.jobs.empty()) return false;
+  for (const std::size_t follower : std::exchange(queue.followers, {})) {
+    if (--queues_[rank_of_[follower]].waits_for == 0) open(follower);
+  }
+  return true;
 }
 
 }  // namespace cordon

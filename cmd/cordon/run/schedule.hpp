@@ -2,46 +2,57 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
+
+#include "run/claim_book.hpp"
+#include "run/job.hpp"
+#include "suite/entry.hpp"
 
 namespace cordon {
 
-// One request to an executor.
-struct Job {
-  std::size_t entry = 0;
-  std::vector<std::uint32_t> cases;  // of the entry, for one process; none: list them
-
-  [[nodiscard]] bool is_listing() const { return cases.empty(); }
+struct GrantedJob {
+  Job job;
+  Grant grant;
 };
 
 class Schedule {
  public:
-  // Each entry starts with a job that lists it.
-  Schedule(std::size_t entries, std::size_t slots);
+  // An entry starts with a job that lists it, once those in its `after` have ended. Entries are preferred in
+  // their order; on several slots, the dearest first; with a seed, in a shuffled order.
+  Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed);
 
   void add(Job job);
   void add_first(Job job);
-  // Listings come first, so that the size of the run is soon known. Then a slot stays with the entry whose
-  // fork server it has, or turns to one that no other slot has.
-  std::optional<Job> take(std::size_t slot);
+  // Listings come first, so that the size of the run is soon known; a CTest entry is listed in its turn, since
+  // an earlier one may build it. Then a slot stays with the entry whose fork server it has, or turns to one
+  // that no other slot has.
+  std::optional<GrantedJob> take(std::size_t slot);
   // Returns whether that was the entry's last job.
-  bool finish(const Job& job);
+  bool finish(const GrantedJob& granted);
 
  private:
   struct Queue {
-    std::deque<Job> jobs;
+    std::size_t entry = 0;
+    std::list<Job> jobs;
     std::size_t running = 0;
+    std::size_t waits_for = 0;
+    std::vector<std::size_t> followers;
   };
 
-  [[nodiscard]] std::optional<std::size_t> choose(std::size_t slot) const;
+  void open(std::size_t entry);
+  std::optional<GrantedJob> take_from(std::size_t rank);
 
-  std::vector<Queue> queues_;
-  std::size_t next_to_list_ = 0;
+  std::span<const Entry> entries_;
+  ClaimBook& claims_;
+  std::vector<Queue> queues_;  // by rank
+  std::vector<std::size_t> rank_of_;
   std::set<std::size_t> with_jobs_;
-  std::vector<std::optional<std::size_t>> last_entry_of_slot_;
+  std::set<std::size_t> to_list_early_;
+  std::vector<std::optional<std::size_t>> last_rank_of_slot_;
 };
 
 }  // namespace cordon

@@ -58,6 +58,8 @@ struct Entry {
   // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.
   // It may complete the program, or make the entry unusable.
   std::function<void(Entry&)> on_turn;
+
+  [[nodiscard]] const std::string& reported_suite() const { return discovered ? discovered->suite : suite; }
 };
 
 }  // namespace cordon

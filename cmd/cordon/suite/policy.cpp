@@ -1,13 +1,26 @@
 #include "suite/policy.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace cordon {
+
+void Policy::scale_timeouts(double factor) {
+  constexpr double longest = 1e18;
+  for (Duration* const limit : {&timeout, &after_match.timeout}) {
+    *limit = Duration(std::llround(std::min(static_cast<double>(limit->count()) * factor, longest)));
+  }
+}
 
 void PolicyChange::apply_to(Policy& policy) const {
   policy.timeout = timeout.value_or(policy.timeout);
   policy.grace = grace.value_or(policy.grace);
   policy.isolation = isolation.value_or(policy.isolation);
+  policy.shares_setup = shares_setup.value_or(policy.shares_setup);
   policy.retries = retries.value_or(policy.retries);
   policy.repeat = repeat.value_or(policy.repeat);
+  policy.retries_only_timeouts = retries_only_timeouts.value_or(policy.retries_only_timeouts);
+  policy.repeats_until_failure = repeats_until_failure.value_or(policy.repeats_until_failure);
   policy.claims.slots = slots.value_or(policy.claims.slots);
   policy.expects_failure = expects_failure.value_or(policy.expects_failure);
   if (quarantine) policy.quarantine = quarantine;

@@ -11,7 +11,7 @@
 
 namespace cordon {
 
-enum class Isolation : std::uint8_t { per_case, program };
+enum class Isolation : std::uint8_t { per_case, batch, program };
 
 struct OutputPattern {
   enum class Kind : std::uint8_t { pass, fail, skip };
@@ -52,6 +52,7 @@ struct Policy {
   int timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
   TimeoutAfterMatch after_match;
   Isolation isolation = Isolation::per_case;
+  bool shares_setup = false;  // a suite's, among its cases on one slot
   std::uint32_t retries = 0;
   bool retries_only_timeouts = false;
   std::uint32_t repeat = 1;
@@ -60,6 +61,8 @@ struct Policy {
   bool expects_failure = false;           // of the case: failing passes, and passing fails
   std::optional<std::string> quarantine;  // the reason
   Claims claims;
+
+  void scale_timeouts(double factor);
 };
 
 // Settings that replace those of a Policy; locks add to them.
@@ -67,8 +70,11 @@ struct PolicyChange {
   std::optional<Duration> timeout;
   std::optional<Duration> grace;
   std::optional<Isolation> isolation;
+  std::optional<bool> shares_setup;
   std::optional<std::uint32_t> retries;
   std::optional<std::uint32_t> repeat;
+  std::optional<bool> retries_only_timeouts;
+  std::optional<bool> repeats_until_failure;
   std::optional<std::uint32_t> slots;
   std::optional<bool> expects_failure;
   std::optional<std::string> quarantine;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include "suite/usage_error.hpp"
 
@@ -22,6 +23,16 @@ Entry entry_for_program(const std::filesystem::path& path, const std::filesystem
   const fs::path found =
       fs::equivalent(whole, tidy, error) ? tidy : fs::canonical(whole.parent_path()) / path.filename();
   return {.suite = found.lexically_relative(root), .name = path.filename(), .program = {.path = found}};
+}
+
+std::vector<std::string> split_words(const std::string& command) {
+  wordexp_t expansion{};
+  if (wordexp(command.c_str(), &expansion, WRDE_NOCMD) != 0) {
+    throw UsageError(fmt::format("cannot split '{}' into words; quote its special characters", command));
+  }
+  std::vector<std::string> words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
+  wordfree(&expansion);
+  return words;
 }
 
 }  // namespace cordon

@@ -1,4 +1,4 @@
-// Makes entries of the programs that the command line names.
+// Makes entries of the programs that users name.
 #pragma once
 
 #include <filesystem>
@@ -9,5 +9,8 @@ namespace cordon {
 
 // Throws UsageError unless `path` is a file that can be run. The suite is named by its path from `root`.
 Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root);
+
+// As a shell would, but running nothing. Throws UsageError.
+std::vector<std::string> split_words(const std::string& command);
 
 }  // namespace cordon

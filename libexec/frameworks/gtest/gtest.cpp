@@ -56,11 +56,13 @@ class GoogleTest final : public Framework {
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     const Settings settings = settings_of(subject.program, subject.environment);
     if (!settings.refusal.empty()) return {Recognised::Result::refused, "", settings.refusal};
+    const bool tries_stream = can_stream(subject, settings);
+    // Its own report would have to give way to cordon's.
+    if (settings.only_lists || (settings.has_own_report && !tries_stream)) return {Recognised::Result::one_case};
     Command command{settings.other_arguments, settings.environment};
     command.arguments.insert(command.arguments.end(),
                              {"--gtest_list_tests", "--gtest_output=json:" + subject.report_path});
     if (settings.filter) command.arguments.emplace_back("--gtest_filter=*");
-    const bool tries_stream = can_stream(subject, settings);
     if (tries_stream) command.startup_environment = {stream_variable()};
     Trial trial = try_program(command);
     if (tries_stream && trial.streamed.empty() && trial.err.find("stream_result_to") != std::string::npos) {
@@ -88,6 +90,12 @@ class GoogleTest final : public Framework {
     if (run.dialect == events_dialect || run.dialect == one_case_dialect) {
       command.startup_environment = {stream_variable()};
     }
+    if (run.shuffle_seed != 0 && run.cases.size() > 1) {
+      command.arguments.insert(command.arguments.end(), {"--gtest_shuffle", fmt::format("--gtest_random_seed={}", run.shuffle_seed)});
+    }
+    command.why_no_fork_at_case = run.cases.size() > 1             ? "its cases share a process"
+                                  : run.dialect != events_dialect ? "its events cannot be followed"
+                                                                  : "";
     if (!run.whole_program) {
       select_cases(subject, run, command);
     } else if (settings.filter) {

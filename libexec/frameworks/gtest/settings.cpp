@@ -29,7 +29,7 @@ constexpr std::array<RefusedFlag, 7> refused_flags{{
     {"list_tests", "use `cordon list`"},
     {"output", "use --junit or --json"},
     {"repeat", "use --repeat"},
-    {"shuffle", "cordon chooses the order of cases"},
+    {"shuffle", "use --shuffle"},
     {"stream_result_to", "use --events"},
 }};
 
@@ -72,6 +72,7 @@ Settings settings_of(const Program& program, const Environment& environment) {
     }
     settings.other_arguments.emplace_back(argument);
     if (flag == "also_run_disabled_tests") settings.runs_disabled = is_true(value);
+    settings.only_lists |= flag == "list_tests";
     settings.has_own_report |= flag == "output";
     settings.has_own_stream |= flag == "stream_result_to";
     for (const RefusedFlag& refused : refused_flags) {

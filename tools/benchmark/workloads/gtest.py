@@ -1,24 +1,72 @@
 """GoogleTest programs."""
 
-from functools import partial
+import dataclasses
+import json
+import subprocess
 from pathlib import Path
 
 from ..compiler import compile_cached
-from ..model import Program, Workload
+from ..contenders import all_ways, under_cordon, under_ctest
+from ..model import Bench, Contender, Program, Workload
 
 CASES_PER_SUITE = 100
+BATCH = ["--isolate", "batch"]
 
 
-def empty_cases(count: int, folder: Path) -> Program:
-    names = [(f"Suite{index // CASES_PER_SUITE}", f"Case{index}") for index in range(count)]
-    source = "#include <gtest/gtest.h>\n" + "".join(f"TEST({suite}, {case}) {{}}\n" for suite, case in names)
-    return Program(
-        path=compile_cached(folder / "empty_tests", source, ["-g", "-lgtest_main", "-lgtest", "-pthread"]),
-        cases={f"{suite}.{case}": [f"--gtest_filter={suite}.{case}"] for suite, case in names},
-        count_passes=lambda output: output.count("[       OK ] "),
-    )
+def build(bench: Bench, name: str, tests: str) -> Path:
+    source = "#include <gtest/gtest.h>\n" + tests
+    return compile_cached(bench.folder / name, source, ["-g", "-lgtest_main", "-lgtest", "-pthread"])
+
+
+def program_at(bench: Bench, path: Path) -> Program:
+    listing = bench.folder / "listing.json"
+    subprocess.run([path, "--gtest_list_tests", f"--gtest_output=json:{listing}"], stdout=subprocess.DEVNULL, check=True)
+    suites = json.loads(listing.read_text())["testsuites"]
+    names = [f"{suite['name']}.{case['name']}" for suite in suites for case in suite["testsuite"]]
+    cases = {name: [f"--gtest_filter={name}"] for name in names if "DISABLED_" not in name}
+    return Program(path, cases, lambda output: output.count("[       OK ] "))
+
+
+def empty_cases(bench: Bench) -> list[Contender]:
+    tests = "".join(f"TEST(Suite{index // CASES_PER_SUITE}, Case{index}) {{}}\n" for index in range(2000))
+    return all_ways(bench, program_at(bench, build(bench, "empty_tests", tests)), ["--launch", "exec"], BATCH)
+
+
+def parameterised(bench: Bench, count: int, body: str = "") -> Path:
+    """So many TEST macros would take the compiler an hour."""
+    tests = f"""
+        struct Many : testing::TestWithParam<int> {{}};
+        TEST_P(Many, Case) {{ {body} }}
+        INSTANTIATE_TEST_SUITE_P(All, Many, testing::Range(0, {count}));"""
+    return build(bench, f"tests_{count}", tests)
+
+
+def growing(bench: Bench, counts: list[int], mode: list[str]) -> list[Contender]:
+    runs = [under_cordon(bench, [parameterised(bench, count)], count, mode) for count in counts]
+    return [dataclasses.replace(run, name=f"{run.name}, {run.cases:,} cases") for run in runs]
+
+
+def count_crashes_with_stacks(report: str) -> int:
+    cases = json.loads(report)["suites"][0]["cases"]
+    return sum(case.get("cause") == "crash" and "line" in case["stacks"][0]["frames"][0] for case in cases)
+
+
+def crashes(bench: Bench) -> list[Contender]:
+    program = program_at(bench, parameterised(bench, 200, "int* volatile nowhere = nullptr; *nowhere = 1;"))
+    commands = {name: [program.path, *arguments] for name, arguments in program.cases.items()}
+    return [
+        under_ctest(bench, commands, lambda log: log.count("Test Failed."), status=8),
+        under_cordon(bench, [program.path], len(commands), [], count_crashes_with_stacks, status=1),
+    ]
+
+
+def for_program(path: Path) -> Workload:
+    return Workload(path.name, "a GoogleTest program", lambda bench: all_ways(bench, program_at(bench, path), BATCH))
 
 
 WORKLOADS = [
-    Workload("gtest-2000", "2,000 empty GoogleTest cases", partial(empty_cases, 2000)),
+    Workload("gtest-2000", "2,000 empty GoogleTest cases", empty_cases),
+    Workload("gtest-20000", "ten times the cases", lambda bench: growing(bench, [2000, 20_000], [])),
+    Workload("batch-200000", "batches of many cases", lambda bench: growing(bench, [20_000, 200_000], BATCH)),
+    Workload("crashes-200", "200 cases that crash; only cordon takes stacks", crashes),
 ]

@@ -1,0 +1,50 @@
+#include "run/artifacts.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A name is any text; this one stays inside its folder, and is easy to type.
+std::string as_file_name(std::string_view name) {
+  constexpr std::size_t longest = 120;
+  std::string text(name.substr(0, longest));
+  for (char& byte : text) {
+    const bool is_mark = (byte == '.' || byte == '-') && &byte != text.data();
+    if (std::isalnum(static_cast<unsigned char>(byte)) == 0 && !is_mark) byte = '_';
+  }
+  return text.empty() ? "_" : text;
+}
+
+// Sockets, FIFOs and what cannot be read are left out.
+void copy_tree(const fs::path& from, const fs::path& to) {
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(from, unreadable)) {
+    const fs::path target = to / entry.path().filename();
+    if (entry.is_symlink() || entry.is_regular_file()) {
+      fs::copy(entry.path(), target, fs::copy_options::copy_symlinks, unreadable);
+    } else if (entry.is_directory()) {
+      fs::create_directory(target);
+      copy_tree(entry.path(), target);
+    }
+  }
+}
+
+}  // namespace
+
+std::string store_artifacts(const fs::path& kept, const fs::path& root, std::string_view suite, std::string_view name) {
+  const fs::path stem = root / as_file_name(suite) / as_file_name(name);
+  fs::create_directories(stem.parent_path());
+  fs::path place = stem;
+  for (int number = 2; !fs::create_directory(place); ++number) place = fmt::format("{}-{}", stem.string(), number);
+  std::error_code other_file_system;
+  fs::rename(kept, place, other_file_system);
+  if (other_file_system) copy_tree(kept, place);
+  return place;
+}
+
+}  // namespace cordon

@@ -1,0 +1,44 @@
+// What running jobs hold: slots, locks, processors and CTest's resources. No I/O.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "suite/ctest/resources.hpp"
+
+namespace cordon {
+
+struct Grant {
+  const Claims* claims = nullptr;
+  std::vector<std::uint32_t> processors;
+  Allocation resources;
+};
+
+class ClaimBook {
+ public:
+  ClaimBook(std::size_t slots, std::vector<std::uint32_t> processors);
+
+  // Without it, resource groups are ignored, as by ctest.
+  void use_resources(ResourcePool pool) { resources_ = std::move(pool); }
+  [[nodiscard]] bool could_ever_grant(const Claims& claims) const;
+  [[nodiscard]] bool is_full() const { return free_slots_ == 0; }
+
+  // A claim for more slots or processors than there are takes them all.
+  std::optional<Grant> grant(const Claims& claims);
+  void release(const Grant& grant);
+
+ private:
+  [[nodiscard]] std::size_t slots_for(const Claims& claims) const;
+
+  std::size_t slots_;
+  std::size_t free_slots_;
+  std::size_t processors_;
+  std::vector<std::uint32_t> free_processors_;
+  std::set<std::string> locks_;
+  std::optional<ResourcePool> resources_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,102 @@
+#include "run/fixtures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace cordon {
+namespace {
+
+std::vector<std::string> fixtures_of(const Entry& entry) {
+  std::vector<std::string> all = entry.fixtures.sets_up;
+  all.insert(all.end(), entry.fixtures.needs.begin(), entry.fixtures.needs.end());
+  all.insert(all.end(), entry.fixtures.cleans_up.begin(), entry.fixtures.cleans_up.end());
+  return all;
+}
+
+}  // namespace
+
+void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selected) {
+  std::multimap<std::string_view, std::size_t> servers;
+  std::vector<std::size_t> users;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const Entry& entry = entries[index];
+    for (const std::string& fixture : entry.fixtures.sets_up) servers.emplace(fixture, index);
+    for (const std::string& fixture : entry.fixtures.cleans_up) servers.emplace(fixture, index);
+    if (selected[index] && entry.state != Entry::State::disabled) users.push_back(index);
+  }
+  while (!users.empty()) {
+    const Entry& user = entries[users.back()];
+    users.pop_back();
+    for (const std::string& fixture : user.fixtures.needs) {
+      while (const auto server = servers.extract(fixture)) {
+        Entry& entry = entries[server.mapped()];
+        if (entry.state == Entry::State::filtered) entry.state = Entry::State::runs;
+        entry.serves_others = true;
+        if (entry.state != Entry::State::disabled) users.push_back(server.mapped());
+      }
+    }
+  }
+}
+
+FixtureBook::FixtureBook(std::span<const Entry> entries) : entries_(entries) {
+  for (const Entry& entry : entries) {
+    const std::vector<std::string> names = fixtures_of(entry);
+    for (const std::string& name : names) {
+      ++fixtures_.try_emplace(name, Fixture{.group = name}).first->second.members_left;
+      fixtures_[std::string(group_of(name))].group = std::string(group_of(names.front()));
+    }
+  }
+  for (const auto& [name, fixture] : fixtures_) groups_[group_of(name)].members_left += fixture.members_left;
+}
+
+const std::string& FixtureBook::group_of(const std::string& fixture) const {
+  const std::string& parent = fixtures_.at(fixture).group;
+  return parent == fixture ? parent : group_of(parent);
+}
+
+std::optional<std::string> FixtureBook::blocker_of(std::size_t entry) const {
+  for (const std::string& name : entries_[entry].fixtures.needs) {
+    if (const auto setup = fixtures_.at(name).failed_setup) {
+      return fmt::format("{} did not set up the fixture {}", entries_[*setup].name, name);
+    }
+  }
+  return std::nullopt;
+}
+
+bool FixtureBook::is_due_cleanup(std::size_t entry) const {
+  const std::vector<std::string>& names = entries_[entry].fixtures.cleans_up;
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return fixtures_.at(name).begun; });
+}
+
+std::optional<std::string> FixtureBook::begin(std::size_t entry) {
+  const std::vector<std::string> names = fixtures_of(entries_[entry]);
+  if (names.empty()) return std::nullopt;
+  for (const std::string& name : names) fixtures_.at(name).begun = true;
+  std::unique_ptr<TemporaryFolder>& folder = groups_.at(group_of(names.front())).folder;
+  if (!folder) folder = std::make_unique<TemporaryFolder>();
+  return folder->path();
+}
+
+void FixtureBook::hold(std::size_t entry, std::size_t holder) { holders_.emplace(entry, holder); }
+
+std::vector<std::size_t> FixtureBook::end(std::size_t entry, bool went_wrong) {
+  for (const std::string& name : entries_[entry].fixtures.sets_up) {
+    if (went_wrong) fixtures_.at(name).failed_setup = entry;
+  }
+  for (const std::string& name : fixtures_of(entries_[entry])) {
+    --fixtures_.at(name).members_left;
+    if (Group& group = groups_.at(group_of(name)); --group.members_left == 0) group.folder.reset();
+  }
+  std::vector<std::size_t> released;
+  std::erase_if(holders_, [&](const auto& held) {
+    const std::vector<std::string>& names = entries_[held.first].fixtures.sets_up;
+    const bool is_over = std::all_of(names.begin(), names.end(),
+                                     [&](const std::string& name) { return fixtures_.at(name).members_left == 0; });
+    if (is_over) released.push_back(held.second);
+    return is_over;
+  });
+  return released;
+}
+
+}  // namespace cordon

@@ -1,0 +1,56 @@
+// CTest's fixtures as a run goes: who is blocked, which cleanups are due, and how long things must last.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isolation/scratch.hpp"
+#include "suite/entry.hpp"
+
+namespace cordon {
+
+// Brings back the set-up and cleanup entries that the `selected` ones need, whatever a filter said of them.
+void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selected);
+
+class FixtureBook {
+ public:
+  explicit FixtureBook(std::span<const Entry> entries);
+
+  // Why the entry cannot run, if a set-up that it needs has gone wrong.
+  [[nodiscard]] std::optional<std::string> blocker_of(std::size_t entry) const;
+  // Whether it cleans up after something that has begun, and so runs even when the run is stopping.
+  [[nodiscard]] bool is_due_cleanup(std::size_t entry) const;
+
+  // Returns the TMPDIR that the entry shares with the others of its fixtures, if it has any.
+  std::optional<std::string> begin(std::size_t entry);
+  // `holder` names an executor that holds what the set-up entry left running.
+  void hold(std::size_t entry, std::size_t holder);
+  // Returns the holders that may now go.
+  std::vector<std::size_t> end(std::size_t entry, bool went_wrong);
+
+ private:
+  struct Fixture {
+    std::size_t members_left = 0;
+    bool begun = false;
+    std::optional<std::size_t> failed_setup;
+    std::string group;  // fixtures that share an entry share a folder
+  };
+  struct Group {
+    std::size_t members_left = 0;
+    std::unique_ptr<TemporaryFolder> folder;
+  };
+
+  [[nodiscard]] const std::string& group_of(const std::string& fixture) const;
+
+  std::span<const Entry> entries_;
+  std::map<std::string, Fixture> fixtures_;
+  std::map<std::string, Group> groups_;
+  std::multimap<std::size_t, std::size_t> holders_;  // by entry
+};
+
+}  // namespace cordon

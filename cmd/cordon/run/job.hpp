@@ -1,0 +1,33 @@
+// One request to an executor, as the controller keeps it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "suite/policy.hpp"
+
+namespace cordon {
+
+struct Job {
+  enum class Purpose : std::uint8_t {
+    list,
+    run,
+    confirm,    // alone, a case that went wrong in a batch
+    narrow,     // part of a batch, to find the case behind a fault at its exit
+    diagnose,   // with nothing else running, a job that went wrong beside others
+  };
+
+  Purpose purpose = Purpose::list;
+  std::size_t entry = 0;
+  const Policy* policy = nullptr;
+  std::vector<std::uint32_t> cases;  // of the entry, for one process
+  // A job runs `repeat` rounds. A round is an attempt and its retries.
+  std::uint32_t rounds_done = 0;
+  std::uint32_t retries_done = 0;
+  std::uint32_t probe = 0;  // which, when narrowing
+  // Cases that share this one's suite set-up, and so follow it on its slot, the last of them first.
+  std::vector<std::uint32_t> following;
+  bool shares_setup = false;
+};
+
+}  // namespace cordon

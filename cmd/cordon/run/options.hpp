@@ -1,0 +1,36 @@
+// What holds for a whole run.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "protocol/messages.hpp"
+#include "suite/filter.hpp"
+
+namespace cordon {
+
+struct RunOptions {
+  std::filesystem::path executor;
+  std::size_t slots = 1;
+  Filter filter;
+  Launch fastest{Route::fork_at_case};
+  Tracing tracing = Tracing::from_start;
+  std::uint64_t output_limit = std::uint64_t{256} << 10;
+  std::uint32_t shuffle_seed = 0;  // zero: no shuffle
+  Duration run_timeout{};          // zero: none
+  double timeout_scale = 1;
+  std::filesystem::path artifacts;
+  std::filesystem::path resource_spec;
+  std::string variant;
+  std::vector<std::string> notices;  // from preparing the run
+  bool live = false;
+  bool fail_fast = false;
+  bool diagnoses_overlaps = true;
+  bool may_be_empty = false;
+  bool list_only = false;     // every case that would run comes out as not run
+  bool keeps_output = false;  // in the result, and not only in the events
+};
+
+}  // namespace cordon

@@ -1,0 +1,217 @@
+#include "run/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "run/judge.hpp"
+#include "run/requests.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+using Result = Recognised::Result;
+
+// More batches than slots even out their lengths; each costs a start of the program.
+constexpr std::size_t batches_per_slot = 3;
+constexpr std::size_t smallest_batch = 32;
+
+Program shared_program_of(const Entry& entry) {
+  Program program = entry.program;
+  program.arguments = entry.discovered->arguments;
+  return program;
+}
+
+// Where a listing says nothing, ctest would still run the program, and so does cordon.
+bool runs_as_under_ctest(const Recognised& recognised, const Answer& answer) {
+  const ProcessEnded& end = answer.facts.end;
+  const bool left_before_main = end.ending == Ending::exited && end.exit_status == 0;
+  switch (recognised.result) {
+    case Result::refused: return true;
+    case Result::listed:
+      return std::all_of(answer.listed.begin(), answer.listed.end(),
+                         [](const ListedCase& one) { return one.availability == Availability::filtered; });
+    case Result::broken: return !left_before_main;
+    default: return false;
+  }
+}
+
+// Cases that differ only in how they are judged can share a process.
+bool can_share(const Policy& left, const Policy& right) {
+  return left.isolation == right.isolation && left.timeout == right.timeout && left.retries == right.retries && left.shares_setup == right.shares_setup &&
+         left.repeat == right.repeat && left.claims.locks == right.claims.locks &&
+         left.claims.slots == right.claims.slots;
+}
+
+// Each suite's cases, in at most one chain for each slot.
+std::vector<Job> chained_by_suite(std::span<const Job> jobs, const Ledger::Page& page, std::size_t slots) {
+  const auto suite_of = [&](const Job& job) -> const std::string& { return page.cases[job.cases.front()].id.selector; };
+  std::vector<Job> chains;
+  while (!jobs.empty()) {
+    std::size_t count = 1;
+    while (count < jobs.size() && suite_of(jobs[count]) == suite_of(jobs.front())) ++count;
+    const std::size_t length = (count + slots - 1) / slots;
+    for (std::size_t first = 0; first < count; first += length) {
+      Job& chain = chains.emplace_back(jobs[first]);
+      for (std::size_t later = std::min(first + length, count) - 1; later > first; --later) {
+        chain.following.push_back(jobs[later].cases.front());
+      }
+      chain.shares_setup = !chain.following.empty();
+    }
+    jobs = jobs.subspan(count);
+  }
+  return chains;
+}
+
+}  // namespace
+
+bool Planner::settle_by_state(std::size_t entry) {
+  const Entry& source = entries_[entry];
+  const bool may_be_selected = source.serves_others || options_.filter.may_select_from(source.suite) ||
+                               options_.filter.may_select_from(source.reported_suite());
+  Verdict verdict{Status::filtered, Cause::none, Stage::unknown, source.reason};
+  if (may_be_selected && source.state == Entry::State::runs) return false;
+  if (may_be_selected && source.state == Entry::State::disabled) verdict.status = Status::skipped;
+  if (may_be_selected && source.state == Entry::State::unusable) {
+    verdict.status = Status::unresolved;
+    verdict.cause = Cause::spawn;
+  }
+  ledger_.enter_unrun(entry, {std::move(verdict)}, false);
+  return true;
+}
+
+std::optional<Program> Planner::begin(std::size_t entry, const FixtureBook& fixtures, const ClaimBook& claims) {
+  Entry& source = entries_[entry];
+  if (settle_by_state(entry)) return std::nullopt;
+  if (auto blocker = fixtures.blocker_of(entry); blocker && !options_.list_only) {
+    ledger_.enter_unrun(entry, {{Status::blocked, Cause::fixture, Stage::unknown, std::move(*blocker)}}, true);
+    return std::nullopt;
+  }
+  if (source.on_turn && !options_.list_only) std::exchange(source.on_turn, {})(source);
+  if (!claims.could_ever_grant(source.policy.claims)) {
+    source.state = Entry::State::unusable;
+    source.reason = "it needs more resources than the resource specification has";
+  }
+  if (settle_by_state(entry)) return std::nullopt;
+  if (source.program.path.empty()) {
+    enter(entry, {Result::one_case, "plain"}, {});
+    return std::nullopt;
+  }
+  if (source.discovered) {
+    Program program = shared_program_of(source);
+    const auto known = shared_listings_.find(program);
+    if (known == shared_listings_.end()) return program;
+    if (adopt_discovered(entry, known->second)) return std::nullopt;
+  }
+  return source.program;
+}
+
+bool Planner::adopt_discovered(std::size_t entry, const SharedListing& listing) {
+  Entry& source = entries_[entry];
+  const auto found = listing.cases.find(source.discovered->name);
+  if (found == listing.cases.end() || !found->second) {
+    source.discovered.reset();
+    return false;
+  }
+  source.program.arguments = source.discovered->arguments;
+  enter(entry, listing.recognised, {*found->second});
+  return true;
+}
+
+void Planner::take_listing(std::size_t entry, Answer answer) {
+  if (answer.facts.end.ending == Ending::cancelled || (!answer.recognised && !answer.ended)) return;
+  Entry& source = entries_[entry];
+  const Recognised recognised = answer.recognised.value_or(Recognised{Result::broken});
+  if (source.discovered) {
+    SharedListing listing{recognised};
+    for (ListedCase& one : answer.listed) {
+      const auto [place, is_new] = listing.cases.try_emplace(one.id.name);
+      const bool can_run = one.availability == Availability::runnable || one.availability == Availability::runs_alone;
+      place->second = is_new && can_run ? std::optional(std::move(one)) : std::nullopt;
+    }
+    const SharedListing& kept = shared_listings_[shared_program_of(source)] = std::move(listing);
+    if (!adopt_discovered(entry, kept)) schedule_.add_first({Job::Purpose::list, entry, &source.policy});
+    return;
+  }
+  if (source.policy.expectation.follows_ctest && runs_as_under_ctest(recognised, answer)) {
+    return enter(entry, {Result::one_case, "plain"}, {});
+  }
+  if (recognised.result == Result::refused) throw UsageError(fmt::format("{}: {}", source.suite, recognised.notice));
+  if (!recognised.notice.empty()) notify_(entry, recognised.notice);
+  if (recognised.result == Result::broken) {
+    const Policy policy{.timeout = listing_timeout(source, options_)};
+    return ledger_.enter_unrun(entry, judge_broken_listing(std::move(answer.facts), policy), true);
+  }
+  if (recognised.result == Result::listed && answer.listed.empty()) notify_(entry, "it has no cases");
+  enter(entry, recognised, std::move(answer.listed));
+}
+
+void Planner::enter(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
+  ledger_.enter_listing(entry, recognised, std::move(listed));
+  if (!options_.list_only) plan(entry);
+}
+
+void Planner::plan(std::size_t entry) {
+  const Ledger::Page& page = ledger_.page(entry);
+  std::vector<std::pair<const Policy*, std::vector<std::uint32_t>>> groups;
+  for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
+    const Ledger::Case& one = page.cases[index];
+    if (one.availability == Availability::disabled) continue;
+    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& known) {
+      return known.first == one.policy || can_share(*known.first, *one.policy);
+    });
+    if (group == groups.end()) group = groups.insert(group, {one.policy, {}});
+    group->second.push_back(index);
+  }
+  std::vector<Job> jobs;
+  for (const auto& [policy, cases] : groups) {
+    for (Job& job : jobs_for(entry, *policy, cases)) jobs.push_back(std::move(job));
+  }
+  if (options_.shuffle_seed != 0) {
+    std::shuffle(jobs.begin(), jobs.end(), std::mt19937(options_.shuffle_seed));
+  } else {
+    std::sort(jobs.begin(), jobs.end(), [](const Job& left, const Job& right) { return left.cases[0] < right.cases[0]; });
+  }
+  for (Job& job : jobs) schedule_.add(std::move(job));
+}
+
+std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, const std::vector<std::uint32_t>& cases) {
+  const Ledger::Page& page = ledger_.page(entry);
+  const bool is_whole = page.whole_program && cases.size() == page.runnable;
+  const Expectation& expectation = policy.expectation;
+  const bool judged_whole = expectation.will_fail || !expectation.patterns.empty();
+  if (judged_whole && policy.isolation != Isolation::program && cases.size() > 1) {
+    notify_(entry, "WILL_FAIL and output patterns speak of a whole process, so it is not split");
+  }
+  const bool as_one = policy.isolation == Isolation::program || judged_whole;
+  if (is_whole && (as_one || cases.size() == 1)) return {{Job::Purpose::run, entry, &policy, cases}};
+
+  std::size_t size = as_one ? cases.size() : 1;
+  if (!as_one && policy.isolation == Isolation::batch) {
+    const std::size_t batches = options_.slots == 1 ? 1 : options_.slots * batches_per_slot;
+    size = std::max((cases.size() + batches - 1) / batches, smallest_batch);
+  }
+  std::vector<Job> jobs;
+  std::optional<std::size_t> filling;
+  for (const std::uint32_t index : cases) {
+    const Availability availability = page.cases[index].availability;
+    if (availability == Availability::unselectable) {
+      ledger_.enter_attempt(entry, index,
+                            {{Status::unresolved, Cause::listing, Stage::unknown,
+                              "its framework has no way to select this case; rename it, or use --isolate program"}});
+      ledger_.conclude(entry, index);
+    } else if (availability == Availability::runnable && filling && jobs[*filling].cases.size() < size) {
+      jobs[*filling].cases.push_back(index);
+    } else {
+      if (availability == Availability::runnable) filling = jobs.size();
+      jobs.push_back({Job::Purpose::run, entry, &policy, {index}});
+    }
+  }
+  const bool chains = size == 1 && policy.shares_setup && page.recognised.framework == "gtest";
+  return chains ? chained_by_suite(jobs, page, options_.slots) : jobs;
+}
+
+}  // namespace cordon

@@ -1,0 +1,71 @@
+#include "run/requests.hpp"
+
+namespace cordon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Listing starts the program and then visits every case.
+constexpr auto extra_time_to_list = 5s;
+// Reading the debug information of a huge program, or removing a huge folder.
+constexpr auto extra_time_for_executor = 120s;
+
+}  // namespace
+
+Duration listing_timeout(const Entry& entry, const RunOptions& options) {
+  Policy policy = entry.policy;
+  for (const Override& rule : entry.overrides) {
+    if (rule.filter.selects({entry.suite, entry.name, entry.tags})) rule.change.apply_to(policy);
+  }
+  policy.scale_timeouts(options.timeout_scale);
+  return policy.timeout == Duration::zero() ? policy.timeout : policy.timeout + extra_time_to_list;
+}
+
+List request_to_list(Program program, const Entry& entry, const RunOptions& options) {
+  return {std::move(program),
+          {.timeout = listing_timeout(entry, options),
+           .grace = entry.policy.grace,
+           .tracing = options.tracing,
+           .output_limit = options.output_limit}};
+}
+
+Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::Page& page, const RunOptions& options) {
+  const Job& job = granted.job;
+  const Policy& policy = *job.policy;
+  Run run{entry.program, page.recognised.framework, page.recognised.dialect};
+  const std::vector<std::string>& resources = granted.grant.resources.environment;
+  run.program.environment.insert(run.program.environment.end(), resources.begin(), resources.end());
+  run.cases.reserve(job.cases.size());
+  for (const std::uint32_t index : job.cases) run.cases.push_back(page.cases[index].id);
+  const bool has_all_cases = job.cases.size() == page.runnable;
+  run.whole_program = page.whole_program && has_all_cases;
+  const bool only_process = has_all_cases && !entry.discovered && policy.repeat == 1;
+  run.fastest = only_process && options.fastest.route != Route::exec ? Launch{Route::exec, "it needs only one process"}
+                                                                     : options.fastest;
+  run.shuffle_seed = options.shuffle_seed;
+  if (job.shares_setup) run.sharing = job.following.empty() ? SetupSharing::last : SetupSharing::more_follow;
+
+  const bool counts = job.purpose == Job::Purpose::run || job.purpose == Job::Purpose::confirm;
+  run.supervision = {.timeout = policy.timeout,
+                     .grace = policy.grace,
+                     .timeout_per_case = policy.timeout_per_case || policy.isolation == Isolation::batch,
+                     .tracing = options.tracing,
+                     .live = options.live && counts,
+                     .output_limit = options.output_limit,
+                     .timeout_signal = policy.timeout_signal,
+                     .after_match = policy.after_match,
+                     .processors = granted.grant.processors,
+                     .keep_processes = !entry.fixtures.sets_up.empty(),
+                     .keep_files = !options.artifacts.empty() && counts};
+  for (const OutputPattern& pattern : policy.expectation.patterns) run.supervision.patterns.push_back(pattern.re2);
+  return run;
+}
+
+Duration patience_for(const Program& program, const Supervision& supervision) {
+  const bool may_match = !supervision.after_match.patterns.empty();
+  if (supervision.timeout == 0s || (may_match && supervision.after_match.timeout == 0s)) return {};
+  const int processes = program.setup.empty() && program.teardown.empty() ? 1 : 3;
+  return processes * (supervision.timeout + supervision.after_match.timeout + supervision.grace) + extra_time_for_executor;
+}
+
+}  // namespace cordon

@@ -1,0 +1,262 @@
+#include "suite/config/config.hpp"
+
+#include <fmt/format.h>
+#include <glob.h>
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "isolation/environment.hpp"
+#include "suite/config/section.hpp"
+#include "suite/programs.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr std::uint32_t most_attempts = 1'000'000;
+constexpr std::uint32_t most_slots = 4096;
+
+// Runs `read`, and gives a UsageError from it the key's line.
+template <typename Read>
+auto at_key(const Section& section, std::string_view key, Read read) {
+  try {
+    return read();
+  } catch (const UsageError& error) {
+    section.refuse(key, error.what());
+  }
+}
+
+template <typename T>
+void take(std::optional<T> value, auto& target) {
+  if (value) target = std::move(*value);
+}
+
+void read_policy(Section& section, PolicyChange& change) {
+  take(section.duration("timeout"), change.timeout);
+  take(section.duration("grace"), change.grace);
+  take(section.number("retries", 0, most_attempts), change.retries);
+  take(section.number("repeat", 1, most_attempts), change.repeat);
+  take(section.number("slots", 1, most_slots), change.slots);
+  take(section.flag("share_setup"), change.shares_setup);
+  take(section.flag("expect_failure"), change.expects_failure);
+  take(section.text("quarantine"), change.quarantine);
+  take(section.texts("locks"), change.locks);
+  if (const auto word = section.text("isolate")) {
+    if (word != "case" && word != "batch" && word != "program") section.refuse("isolate", "expected case, batch or program");
+    change.isolation = word == "case" ? Isolation::per_case : word == "batch" ? Isolation::batch : Isolation::program;
+  }
+}
+
+// A string is split into words.
+std::optional<Words> words_of(Section& section, std::string_view key) {
+  if (!section.holds_text(key)) return section.texts(key);
+  const std::string text = *section.text(key);
+  return at_key(section, key, [&] { return split_words(text); });
+}
+
+// A string is for the shell.
+std::optional<Words> command_of(Section& section, std::string_view key) {
+  return section.holds_text(key) ? Words{"/bin/sh", "-c", *section.text(key)} : section.texts(key);
+}
+
+// What programs share unless they say otherwise.
+void read_surroundings(Section& section, const fs::path& root, Program& program) {
+  take(words_of(section, "wrapper"), program.wrapper);
+  if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos) {
+    program.wrapper.front() = root / program.wrapper.front();
+  }
+  if (const auto folder = section.text("cwd")) {
+    program.directory = folder == "private" ? "" : (root / *folder).lexically_normal().string();
+  }
+  auto variables = section.section("env");
+  for (const std::string& name : variables ? variables->keys() : Words()) {
+    if (name.empty() || name.find('=') != std::string::npos) variables->refuse(name, "this cannot name a variable");
+    const bool unsets = variables->holds_flag(name) && variables->flag(name) == false;
+    program.environment.push_back(unsets ? name : name + "=" + *variables->text(name));
+  }
+}
+
+void read_console(Section& section, Program& program) {
+  auto console = section.section("console");
+  if (!console) return;
+  ConsolePatterns& patterns = program.console;
+  for (const auto& [key, pattern] : {std::pair{"start", &patterns.start}, {"pass", &patterns.pass}, {"fail", &patterns.fail},
+                                     {"skip", &patterns.skip}, {"done", &patterns.done}}) {
+    take(console->text(key), *pattern);
+    if (const RE2 compiled(*pattern, RE2::Quiet); !compiled.ok()) console->refuse(key, compiled.error());
+  }
+  console->refuse_unknown_keys();
+  if (program.framework.empty()) program.framework = "console";
+}
+
+// What is missing, if anything.
+std::optional<std::string> unmet_requirement(Section& section, const fs::path& root, const Program& program) {
+  auto needs = section.section("requires");
+  if (!needs) return std::nullopt;
+  Environment environment = Environment::of_this_process();
+  environment.apply(program.environment);
+  std::optional<std::string> unmet;
+  std::error_code absent;
+  for (const std::string& name : needs->texts("program").value_or(Words())) {
+    const fs::path found = environment.find_program(name, root);
+    if (!found.is_absolute() || access(found.c_str(), X_OK) != 0) unmet = "the program " + name;
+  }
+  for (const std::string& name : needs->texts("file").value_or(Words())) {
+    if (!fs::exists(root / name, absent)) unmet = "the file " + name;
+  }
+  for (const std::string& name : needs->texts("variable").value_or(Words())) {
+    if (!environment.get(name)) unmet = "the variable " + name;
+  }
+  needs->refuse_unknown_keys();
+  return unmet;
+}
+
+// A glob takes the executable files that it matches.
+std::vector<fs::path> paths_for(const std::string& pattern, const fs::path& root) {
+  std::error_code absent;
+  if (pattern.find_first_of("*?[") == std::string::npos || fs::exists(root / pattern, absent)) return {root / pattern};
+  std::string literal_root;
+  for (const char byte : pattern.starts_with('/') ? std::string() : root.string()) {
+    literal_root.append(byte == '/' ? "" : "\\").push_back(byte);
+  }
+  glob_t matches{};
+  glob((fs::path(literal_root) / pattern).c_str(), 0, nullptr, &matches);
+  std::vector<fs::path> paths;
+  for (const char* const match : std::span(matches.gl_pathv, matches.gl_pathc)) {
+    if (fs::is_regular_file(match, absent) && access(match, X_OK) == 0) paths.emplace_back(match);
+  }
+  globfree(&matches);
+  if (paths.empty()) throw UsageError(fmt::format("no executable file matches {}", pattern));
+  return paths;
+}
+
+class Loader {
+ public:
+  Loader(const fs::path& file, const std::string& profile)
+      : top_(Section::parse(file)), root_(fs::canonical(fs::absolute(file).parent_path())) {
+    shared_.directory = root_;
+    read_settings(top_, config_, shared_);
+    read_profiles(profile);
+    programs_ = top_.sections("program");
+    top_.refuse_unknown_keys();
+  }
+
+  [[nodiscard]] const Words& build_command() const { return config_.build_command; }
+
+  Config finish() && {
+    if (programs_.empty() && config_.ctest_trees.empty()) top_.refuse("", "there is no [[program]] and no ctest");
+    for (Section& section : programs_) add_programs(section);
+    return std::move(config_);
+  }
+
+ private:
+  void read_settings(Section& section, Config& config, Program& shared) const {
+    read_policy(section, config.defaults);
+    read_surroundings(section, root_, shared);
+    take(section.number("jobs", 1, most_slots), config.jobs);
+    take(section.text("variant"), config.variant);
+    take(section.flag("fail_fast"), config.fail_fast);
+    take(section.flag("serial_cases"), config.serial_cases);
+    take(command_of(section, "build"), config.build_command);
+    if (const auto folders = section.texts("ctest")) {
+      config.ctest_trees.clear();
+      for (const std::string& folder : *folders) config.ctest_trees.push_back(root_ / folder);
+    }
+    for (Section& rule : section.sections("override")) {
+      const auto expression = rule.text("filter");
+      PolicyChange change;
+      read_policy(rule, change);
+      rule.refuse_unknown_keys();
+      if (!expression) rule.refuse("filter", "an override needs one, to say which cases it is for");
+      config.overrides.push_back({at_key(rule, "filter", [&] { return Filter(*expression); }), std::move(change)});
+    }
+  }
+
+  // The others are read too, for their mistakes.
+  void read_profiles(const std::string& chosen) {
+    auto profiles = top_.section("profile");
+    const Words names = profiles ? profiles->keys() : Words();
+    for (const std::string& name : names) {
+      Section profile = *profiles->section(name);
+      Config unused_config;
+      Program unused_program;
+      read_settings(profile, name == chosen ? config_ : unused_config, name == chosen ? shared_ : unused_program);
+      profile.refuse_unknown_keys();
+    }
+    if (!chosen.empty() && std::find(names.begin(), names.end(), chosen) == names.end()) {
+      top_.refuse("profile", fmt::format("there is none named '{}'; it has {}", chosen,
+                                         names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
+    }
+  }
+
+  Entry read_model(Section& section) const {
+    Entry model{.program = shared_, .overrides = config_.overrides};
+    Program& program = model.program;
+    read_surroundings(section, root_, program);
+    take(words_of(section, "args"), program.arguments);
+    take(section.text("framework"), program.framework);
+    take(command_of(section, "setup"), program.setup);
+    take(command_of(section, "teardown"), program.teardown);
+    take(section.texts("tags"), model.tags);
+    read_console(section, program);
+    PolicyChange own;
+    read_policy(section, own);
+    config_.defaults.apply_to(model.policy);
+    own.apply_to(model.policy);
+    if (const auto unmet = unmet_requirement(section, root_, program)) {
+      model.state = Entry::State::filtered;
+      model.reason = "it requires " + *unmet;
+    }
+    return model;
+  }
+
+  void add_programs(Section& section) {
+    const Entry model = read_model(section);
+    const auto name = section.text("name");
+    const auto patterns = section.texts("path");
+    section.refuse_unknown_keys();
+    if (!patterns || patterns->empty()) section.refuse("path", "a program needs one");
+    std::vector<Entry> found;
+    for (const std::string& pattern : *patterns) {
+      if (model.state == Entry::State::filtered) {
+        found.push_back({.suite = pattern, .name = fs::path(pattern).filename()});
+        continue;
+      }
+      at_key(section, "path", [&] {
+        for (const fs::path& path : paths_for(pattern, root_)) found.push_back(entry_for_program(path, root_));
+      });
+    }
+    if (name && found.size() > 1) section.refuse("name", "the path matches several programs, which cannot share a name");
+    for (Entry& one : found) {
+      Entry& entry = config_.entries.emplace_back(model);
+      entry.suite = name.value_or(one.suite);
+      entry.name = name.value_or(one.name);
+      entry.program.path = std::move(one.program.path);
+      if (!suites_.insert(entry.suite).second) {
+        section.refuse(name ? "name" : "path", fmt::format("there is already a suite {}; give this one another name", entry.suite));
+      }
+    }
+  }
+
+  Section top_;
+  fs::path root_;
+  Config config_;
+  Program shared_;
+  std::vector<Section> programs_;
+  std::set<std::string> suites_;
+};
+
+}  // namespace
+
+Config load_config(const fs::path& file, const std::string& profile) { return Loader(file, profile).finish(); }
+
+Words build_command_of(const fs::path& file, const std::string& profile) { return Loader(file, profile).build_command(); }
+
+}  // namespace cordon

@@ -1,0 +1,47 @@
+// One table of a TOML file, read key by key. A mistake is a UsageError that gives its line.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+class Section {
+ public:
+  static Section parse(const std::filesystem::path& file);
+
+  // Each gives nothing when the key is absent, and marks the key as known.
+  std::optional<std::string> text(std::string_view key);
+  std::optional<bool> flag(std::string_view key);
+  std::optional<std::uint32_t> number(std::string_view key, std::uint32_t least, std::uint32_t most);
+  std::optional<Duration> duration(std::string_view key);
+  // An array of strings; a lone string is one too.
+  std::optional<std::vector<std::string>> texts(std::string_view key);
+  std::optional<Section> section(std::string_view key);
+  std::vector<Section> sections(std::string_view key);
+
+  [[nodiscard]] bool holds_text(std::string_view key) const;
+  [[nodiscard]] bool holds_flag(std::string_view key) const;
+  [[nodiscard]] std::vector<std::string> keys() const;
+
+  // Call it once every known key has been asked for.
+  void refuse_unknown_keys() const;
+  // At the key's line, or the table's if the key is absent.
+  [[noreturn]] void refuse(std::string_view key, std::string_view why) const;
+
+ private:
+  struct Table;
+  explicit Section(std::shared_ptr<Table> table) : table_(std::move(table)) {}
+
+  std::shared_ptr<Table> table_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,58 @@
+// A process's output before any cap, spooled to files, for patterns to read and for --artifacts to keep.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "isolation/descriptor.hpp"
+#include "protocol/messages.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace cordon {
+
+// Searches text as ctest holds it: CRLF is LF, and it ends in a newline.
+class PatternSearch {
+ public:
+  PatternSearch(const Supervision& supervision, const std::filesystem::path& scratch);
+  ~PatternSearch();
+
+  void append(std::string_view bytes);
+  // Whether the lines so far have matched one of Supervision::after_match.
+  [[nodiscard]] bool has_matched_for_timeout() const { return matched_for_timeout_; }
+  // Which of Supervision::patterns match the whole.
+  std::vector<std::uint32_t> finish();
+
+ private:
+  void write(std::string_view text);
+  [[nodiscard]] bool matches(const re2::RE2& pattern, std::size_t from, std::size_t to) const;
+
+  const Supervision& supervision_;
+  std::vector<std::unique_ptr<re2::RE2>> timeout_patterns_;
+  Descriptor spool_;
+  std::size_t size_ = 0;
+  bool holds_return_ = false;
+  bool at_line_start_ = true;
+  bool matched_for_timeout_ = false;
+};
+
+// The files `stdout` and `stderr` in a new folder.
+class KeptFiles {
+ public:
+  explicit KeptFiles(const std::filesystem::path& scratch);
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  void append(Stream stream, std::string_view bytes);
+
+ private:
+  std::filesystem::path folder_;
+  std::array<Descriptor, 2> files_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,174 @@
+// Forks a GoogleTest program once it has registered its cases. The child's lists of suites and cases are
+// narrowed to one, so that GoogleTest runs, reports and frees that one just as it would under a filter, in a time
+// that does not depend on the others. They are whole again whenever the case itself runs.
+#include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <string_view>
+
+#include "preload/preload.hpp"
+
+namespace cordon::preload {
+namespace {
+
+// A std::vector of pointers.
+struct Pointers {
+  void** begin;
+  void** end;
+};
+
+class NarrowedList {
+ public:
+  void choose(std::uint64_t vector, std::uint64_t element) {
+    widen();
+    list_ = reinterpret_cast<Pointers*>(vector);
+    chosen_ = reinterpret_cast<void*>(element);
+    narrow();
+  }
+
+  void narrow() {
+    if (list_ == nullptr || size_ != 0) return;
+    size_ = list_->end - list_->begin;
+    first_ = *list_->begin;
+    *list_->begin = chosen_;
+    list_->end = list_->begin + 1;
+  }
+
+  void widen() {
+    if (size_ == 0) return;
+    *list_->begin = first_;
+    list_->end = list_->begin + size_;
+    size_ = 0;
+  }
+
+ private:
+  Pointers* list_ = nullptr;
+  void* chosen_ = nullptr;
+  void* first_ = nullptr;
+  std::ptrdiff_t size_ = 0;  // of the whole, while it is narrowed
+};
+
+using SuiteHook = void();
+
+NarrowedList suites;
+NarrowedList cases;
+SuiteHook* suite_setup = nullptr;
+bool has_registered = false;
+bool has_reached_fork_point = false;
+std::array<void*, 64> spared_environments;  // kept where a leak checker finds them
+
+// No libc: a sanitizer's own start-up may be what asks for a variable.
+const char* after_prefix(const char* text, const char* prefix) {
+  for (; *prefix != '\0'; ++text, ++prefix) {
+    if (*text != *prefix) return nullptr;
+  }
+  return text;
+}
+
+std::uint64_t address_of(journal::GtestSymbol symbol) {
+  const auto index = static_cast<std::size_t>(symbol);
+  if (const std::uint64_t linked = shared->gtest.linked_addresses[index]; linked != 0) {
+    return _r_debug.r_map->l_addr + linked;
+  }
+  return reinterpret_cast<std::uint64_t>(dlsym(RTLD_DEFAULT, journal::gtest_symbols[index]));
+}
+
+// The server was started with its first case's filter. The flag is a std::string, which has room for this.
+void select_everything() {
+  struct String {
+    char* bytes;
+    std::size_t size;
+  };
+  auto* const filter = reinterpret_cast<String*>(shared->gtest.filter);
+  filter->bytes[0] = '*';
+  filter->bytes[1] = '\0';
+  filter->size = 1;
+}
+
+void choose_case() {
+  const journal::Gtest& gtest = shared->gtest;
+  suites.choose(gtest.suites, gtest.suite);
+  cases.choose(gtest.cases, gtest.test);
+}
+
+// What the shared set-up made outside the process must outlast this case.
+void spare_teardown() {
+  const journal::Gtest& gtest = shared->gtest;
+  reinterpret_cast<SuiteHook**>(gtest.suite_hooks)[1] = [] {};
+  auto* const environments = reinterpret_cast<Pointers*>(gtest.environments);
+  for (void*& spared : spared_environments) {
+    if (environments->end != environments->begin) spared = *--environments->end;
+  }
+}
+
+void set_up_suite_then_fork() {
+  // GoogleTest has marked all of the suite's cases to run. Should the set-up throw, the first goes on alone.
+  choose_case();
+  if (suite_setup != nullptr) suite_setup();
+  if (serve_forks() && shared->gtest.spares_teardown) spare_teardown();
+  choose_case();
+}
+
+void reach_fork_point() {
+  journal::Gtest& gtest = shared->gtest;
+  using Instance = void*();
+  auto* const instance = reinterpret_cast<Instance*>(address_of(journal::GtestSymbol::instance));
+  gtest.unit_test = instance != nullptr ? reinterpret_cast<std::uint64_t>(instance()) : 0;
+  gtest.filter = address_of(journal::GtestSymbol::filter);
+  gtest.shuffle = address_of(journal::GtestSymbol::shuffle);
+  if (!gtest.shares_setup) {
+    if (!serve_forks()) return;
+    select_everything();
+    return choose_case();
+  }
+  syscall(SYS_getppid, journal::own_call_mark);
+  if (gtest.test == 0) {
+    serve_forks();  // the executor has refused, and this only lets the case run in place
+    return;
+  }
+  select_everything();
+  suites.choose(gtest.suites, gtest.suite);
+  auto** const hooks = reinterpret_cast<SuiteHook**>(gtest.suite_hooks);
+  suite_setup = hooks[0];
+  hooks[0] = set_up_suite_then_fork;
+}
+
+}  // namespace
+
+void follow_gtest_event(const char* bytes, std::size_t size) {
+  if (shared->settings.fork_point != journal::ForkPoint::at_case) return;
+  has_registered = true;  // GoogleTest opens its stream after that
+  const auto is = [&](std::string_view start) { return size >= start.size() && after_prefix(bytes, start.data()) != nullptr; };
+  if (is("event=TestStart") || is("event=TestProgramEnd")) {
+    suites.widen();
+    cases.widen();
+  } else if (is("event=TestEnd")) {
+    suites.narrow();
+    cases.narrow();
+  }
+}
+
+void prepare_gtest_exit() {
+  if (shared == nullptr) return;
+  for (NarrowedList* const list : {&suites, &cases}) {
+    shared->gtest.frees_all_cases ? list->widen() : list->narrow();
+  }
+}
+
+// GoogleTest asks for this variable just before it filters its cases.
+CORDON_INTERPOSE char* getenv(const char* name) noexcept {
+  const char* const rest = has_registered && !has_reached_fork_point ? after_prefix(name, "GTEST_SHARD_STATUS_FILE") : nullptr;
+  if (rest != nullptr && *rest == '\0' && owns_journal()) {
+    has_reached_fork_point = true;
+    reach_fork_point();
+  }
+  for (char** entry = environ; entry != nullptr && *entry != nullptr && *name != '\0'; ++entry) {
+    const char* const after_name = after_prefix(*entry, name);
+    if (after_name != nullptr && *after_name == '=') return const_cast<char*>(after_name + 1);
+  }
+  return nullptr;
+}
+
+}  // namespace cordon::preload
