@@ -17,6 +17,7 @@ namespace {
 // A socket's path holds 107 bytes.
 constexpr std::size_t longest_base = 40;
 
+constexpr int deepest_descent = 64;
 constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 
 std::vector<std::string> entries_of(int folder) {
@@ -34,13 +35,37 @@ std::vector<std::string> entries_of(int folder) {
   return names;
 }
 
+// The top of a tree that is being removed, and the names in it that are still to go.
+struct Top {
+  int folder;
+  std::vector<std::string> pending;
+  std::size_t lifted = 0;
+};
+
+// Each level holds a descriptor, so the deep part of a tree is moved up to its top, and removed from there.
+bool lift(int parent, const char* name, Top& top) {
+  std::string new_name;
+  do {
+    new_name = "lifted-" + std::to_string(top.lifted++);
+  } while (faccessat(top.folder, new_name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0);
+  if (renameat(parent, name, top.folder, new_name.c_str()) != 0) return false;
+  top.pending.push_back(std::move(new_name));
+  return true;
+}
+
 // By descriptor, because a test's tree may be deeper than a path can say.
-bool remove_entry(int parent, const char* name) {
+bool remove_entry(int parent, const char* name, Top* top = nullptr, int depth = 0) {
   if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
   if (errno != EISDIR) return false;
   fchmodat(parent, name, S_IRWXU, 0);
+  if (top != nullptr && depth > deepest_descent) return lift(parent, name, *top);
   if (const Descriptor folder(openat(parent, name, folder_flags)); folder) {
-    for (const std::string& entry : entries_of(folder.get())) remove_entry(folder.get(), entry.c_str());
+    Top here{folder.get(), entries_of(folder.get())};
+    while (!here.pending.empty()) {
+      const std::string entry = std::move(here.pending.back());
+      here.pending.pop_back();
+      remove_entry(folder.get(), entry.c_str(), top != nullptr ? top : &here, depth + 1);
+    }
   }
   return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }

@@ -76,6 +76,18 @@ std::optional<Registers> return_from_entry(Registers registers, [[maybe_unused]]
   return registers;
 }
 
+bool is_returning_from_clone([[maybe_unused]] const Registers& registers, [[maybe_unused]] ProcessMemory& memory) {
+#if defined(__x86_64__)
+  // mov $SYS_clone, %eax; syscall; and the same for clone3. The new thread, whose result is zero, has no caller.
+  using Code = std::array<std::uint8_t, 7>;
+  const auto code = memory.read<Code>(registers.instruction - sizeof(Code));
+  return registers.general[0] != 0 && (code == Code{0xb8, 0x38, 0x00, 0x00, 0x00, 0x0f, 0x05} ||
+                                       code == Code{0xb8, 0xb3, 0x01, 0x00, 0x00, 0x0f, 0x05});
+#else
+  return false;
+#endif
+}
+
 bool is_signal_trampoline(Address instruction, ProcessMemory& memory) {
   return memory.read<std::remove_const_t<decltype(trampoline_code)>>(instruction) == trampoline_code;
 }

@@ -37,6 +37,9 @@ std::optional<Registers> registers_of(pid_t thread);
 // The state that a return would give, for a function that has not yet run any instruction.
 std::optional<Registers> return_from_entry(Registers registers, ProcessMemory& memory);
 
+// glibc's unwind tables leave out the place where a thread that has started another stops.
+bool is_returning_from_clone(const Registers& registers, ProcessMemory& memory);
+
 // Whether this is the code that signal handlers return to.
 bool is_signal_trampoline(Address instruction, ProcessMemory& memory);
 

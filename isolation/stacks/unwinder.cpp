@@ -37,7 +37,9 @@ class Unwinder::Walk {
   CallChain run(Dwfl* session, const Registers& registers) {
     std::optional<Registers> next = registers;
     while (next && chain_.addresses.size() < most_frames) {
-      if (space_.code_at(next->instruction) == nullptr) next = leave_wild_call(*next);
+      if (space_.code_at(next->instruction) == nullptr || is_returning_from_clone(*next, memory_)) {
+        next = leave_frameless_call(*next);
+      }
       if (!next) break;
       follow_calls(session, *next);
       next = signal_frame_ ? interrupted_registers(*signal_frame_, memory_) : std::nullopt;
@@ -49,7 +51,7 @@ class Unwinder::Walk {
  private:
   static Walk& current(void* unwinder) { return *static_cast<Unwinder*>(unwinder)->walk_; }
 
-  std::optional<Registers> leave_wild_call(const Registers& registers) {
+  std::optional<Registers> leave_frameless_call(const Registers& registers) {
     chain_.addresses.push_back(registers.instruction);
     auto caller = return_from_entry(registers, memory_);
     if (!caller || space_.code_at(caller->instruction - 1) == nullptr) return std::nullopt;

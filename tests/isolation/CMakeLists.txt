@@ -1,0 +1,1 @@
+cordon_test(isolation_tests SOURCES isolation_test.cpp LIBRARIES cordon_end_to_end)

@@ -1,0 +1,1 @@
+cordon_test(executor_tests SOURCES capped_text_test.cpp LIBRARIES cordon_executor)

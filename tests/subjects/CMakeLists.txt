@@ -1,0 +1,59 @@
+foreach(name plain_crash peak_memory without_ptrace)
+  cordon_subject(${name} SOURCES ${name}.cpp)
+endforeach()
+foreach(name gtest_crashes gtest_startup)
+  cordon_subject(${name} SOURCES ${name}.cpp LIBRARIES GTest::gtest_main)
+endforeach()
+cordon_subject(gtest_sanitized SOURCES gtest_sanitized.cpp LIBRARIES GTest::gtest_main OPTIONS -fsanitize=address)
+
+# Compiled once, and linked in each way that cordon treats differently.
+function(linked_subjects name)
+  add_library(${name}_object OBJECT ${name}.cpp)
+  target_compile_options(${name}_object PRIVATE -g)
+  target_link_libraries(${name}_object PUBLIC ${ARGN})
+  cordon_subject(${name} LIBRARIES ${name}_object)
+  cordon_subject(${name}_static LIBRARIES ${name}_object OPTIONS -static)
+endfunction()
+linked_subjects(gtest_faults GTest::gmock GTest::gtest_main)
+linked_subjects(gtest_mains GTest::gtest)
+linked_subjects(gtest_scripted GTest::gtest_main)
+cordon_subject(gtest_faults_stripped LIBRARIES gtest_faults_object OPTIONS -s)
+
+add_custom_target(core_subjects)
+add_dependencies(
+  core_subjects gtest_crashes gtest_faults gtest_faults_static gtest_faults_stripped gtest_mains gtest_mains_static
+  gtest_sanitized gtest_scripted gtest_scripted_static gtest_startup peak_memory plain_crash without_ptrace)
+
+# Built by plain commands: the compiler is what is tested, whichever builds cordon.
+function(covered_subject name compiler)
+  find_program(CORDON_COMPILER_${name} ${compiler})
+  if(NOT CORDON_COMPILER_${name})
+    return()
+  endif()
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/gtest_covered.cpp)
+  add_custom_command(
+    OUTPUT ${subjects_folder}/${name}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${subjects_folder}
+    COMMAND ${CORDON_COMPILER_${name}} -std=c++17 -pthread ${ARGN} ${source} -o ${subjects_folder}/${name}
+            "-I$<JOIN:$<TARGET_PROPERTY:GTest::gtest,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+            $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>
+    DEPENDS ${source}
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${name}_subject DEPENDS ${subjects_folder}/${name})
+  add_dependencies(core_subjects ${name}_subject)
+endfunction()
+covered_subject(covered_by_gcc g++ --coverage)
+covered_subject(covered_by_clang clang++ -fprofile-instr-generate -fcoverage-mapping)
+
+# Real input: GoogleTest's own tests, from the sources that Debian installs.
+find_path(CORDON_GTEST_SOURCES test/gtest_unittest.cc PATHS /usr/src/googletest/googletest NO_DEFAULT_PATH)
+if(CORDON_GTEST_SOURCES)
+  add_library(gtest_from_source STATIC ${CORDON_GTEST_SOURCES}/src/gtest-all.cc ${CORDON_GTEST_SOURCES}/src/gtest_main.cc)
+  target_include_directories(gtest_from_source SYSTEM PUBLIC ${CORDON_GTEST_SOURCES} ${CORDON_GTEST_SOURCES}/include)
+  set_target_properties(gtest_from_source PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  foreach(name gtest_unittest googletest-death-test-test)
+    cordon_subject(${name} SOURCES ${CORDON_GTEST_SOURCES}/test/${name}.cc LIBRARIES gtest_from_source OPTIONS -g0 -w)
+    set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    add_dependencies(core_subjects ${name})
+  endforeach()
+endif()

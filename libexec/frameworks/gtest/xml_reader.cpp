@@ -52,7 +52,9 @@ class XmlReader final : public ReportReader {
     if (end.progress == Progress::done && document.load_buffer(report_file.data(), report_file.size())) {
       read_report(document.child("testsuites"));
       // The report leaves out failures of shared set-up and teardown.
-      if (end.exit_status != 0) report_shared_failures();
+      if (marked_ || end.exit_status != 0) report_shared_failures();
+      // Those of a global environment are in it, but with no stage.
+      if (!marked_) report_global_failures(document.child("testsuites"));
       return;
     }
     end.progress = Progress::before_done;
@@ -88,6 +90,7 @@ class XmlReader final : public ReportReader {
     if (const auto name = after_mark(line, "[ RUN      ] ")) {
       if (const auto index = running_ ? std::nullopt : finder_.next_named(*name)) {
         running_ = true;
+        shared_before_end_.reset();
         shared_stage_ = Stage::teardown;
         log_.start_case(current_ = *index);
       }
@@ -96,8 +99,10 @@ class XmlReader final : public ReportReader {
     for (const std::string_view mark : {"[       OK ] ", "[  SKIPPED ] ", "[  FAILED  ] "}) {
       const auto name = after_mark(line, mark);
       if (!name) continue;
-      if (running_ && name->starts_with(cases_[current_].name)) {
+      if ((running_ || shared_before_end_) && name->starts_with(cases_[current_].name)) {
+        if (!running_) take_back_shared_failures();
         running_ = false;
+        shared_before_end_ = shared_.size();
         const bool failed = mark == "[  FAILED  ] ";
         if (cases_.size() > 1 || failed) log_.end_case(current_, failed ? Outcome::failed : Outcome::unconfirmed, "");
       }
@@ -106,12 +111,23 @@ class XmlReader final : public ReportReader {
     const auto heading = after_mark(line, "[----------] ");
     if (heading && !running_) {
       marked_ = true;
+      shared_before_end_.reset();
       const std::size_t from = heading->find(" from ");
       const std::string_view suite = from == std::string_view::npos ? "" : heading->substr(from + 6);
       suite_ = suite.empty() ? std::nullopt : std::optional(std::string(suite.substr(0, suite.find(", where "))));
       shared_stage_ = heading->find("tear-down") == std::string_view::npos ? Stage::setup : Stage::teardown;
     }
-    return heading || after_mark(line, "[==========] ");
+    const bool summary = after_mark(line, "[==========] ").has_value();
+    if (summary) shared_before_end_.reset();
+    return heading || summary;
+  }
+
+  // A second end mark shows that the case printed the first itself, and the failures since.
+  void take_back_shared_failures() {
+    for (std::size_t index = *shared_before_end_; index < shared_.size(); ++index) {
+      for (std::string& text : shared_[index].texts) printed_[current_].push_back(std::move(text));
+    }
+    shared_.resize(*shared_before_end_);
   }
 
   std::vector<std::string>& shared_texts() {
@@ -128,6 +144,15 @@ class XmlReader final : public ReportReader {
         for (const std::string& text : shared.texts) {
           if (marked_ || !reported_failure_) log_.fail(index, failure_from(with_place(text), stage));
         }
+      }
+    }
+  }
+
+  void report_global_failures(const pugi::xml_node& root) {
+    const pugi::xml_node node = root.find_child_by_attribute("name", "NonTestSuiteFailure").child("testcase");
+    for (const pugi::xml_node& failure : node.children("failure")) {
+      for (std::uint32_t index = 0; index < cases_.size(); ++index) {
+        log_.fail(index, failure_from(with_place(failure.attribute("message").value()), Stage::unknown));
       }
     }
   }
@@ -178,6 +203,7 @@ class XmlReader final : public ReportReader {
   LineSplitter lines_;
   std::vector<std::vector<std::string>> printed_;  // each case's failures
   std::vector<SharedFailures> shared_;
+  std::optional<std::size_t> shared_before_end_;  // how many, at the end mark of the current case
   std::vector<std::string>* collecting_ = nullptr;
   std::optional<std::string> suite_;
   Stage shared_stage_ = Stage::setup;

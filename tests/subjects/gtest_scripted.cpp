@@ -1,0 +1,40 @@
+// Registers a case for each name in the file ./cases, where a zero byte ends a name. A case prints its number,
+// then runs ./case.sh with it, if there is one, and fails if that does.
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <fstream>
+
+namespace {
+
+class Scripted : public testing::Test {
+ public:
+  explicit Scripted(int number) : number_(std::to_string(number)) {}
+
+  void TestBody() override {
+    std::fprintf(stderr, "<%s>", number_.c_str());
+    if (access("case.sh", X_OK) != 0) return;
+    const pid_t child = fork();
+    if (child == 0) _exit(execl("./case.sh", "case.sh", number_.c_str(), nullptr));
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+
+ private:
+  std::string number_;
+};
+
+[[maybe_unused]] const int count = [] {
+  int number = 0;
+  std::ifstream file("cases");
+  for (std::string name; std::getline(file, name, '\0'); ++number) {
+    testing::RegisterTest("S", name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                          [number] { return new Scripted(number); });
+  }
+  return number;
+}();
+
+}  // namespace

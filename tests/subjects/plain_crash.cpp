@@ -1,0 +1,4 @@
+// A program without a framework.
+#include "faults.hpp"
+
+int main() { store_at_zero(); }
