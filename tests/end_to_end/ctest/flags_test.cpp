@@ -1,0 +1,142 @@
+#include "project.hpp"
+#include "support/catch.hpp"
+
+namespace cordon::testing {
+namespace {
+
+constexpr const char* mixed = R"cmake(
+  sh(unit_a "echo unit_a >>log; echo quiet words" LABELS fast)
+  sh(unit_b "echo unit_b >>log; echo loud words; false" LABELS "fast;net")
+  sh(system "echo system >>log" LABELS net)
+)cmake";
+
+TEST_CASE("ctest's filters select the same tests") {
+  const Project project(mixed);
+  for (const Words& filter : {Words{"-R", "^unit"}, Words{"-E", "_b$"}, Words{"-R", "unit", "-E", "a"},
+                              Words{"-L", "fast", "-L", "net"}, Words{"-LE", "fast"}}) {
+    CHECK(in_ctest_terms(project.compare(filter)).size() < 3);
+  }
+  CHECK(project.cordon({"-R", "(open"}).status == 2);
+}
+
+TEST_CASE("the tree is found with --test-dir, or unasked") {
+  const Project project(mixed);
+  CHECK(run_cordon(project, {"--test-dir", "build"}).suites.size() == 3);
+  CHECK(run_cordon(project, {}).suites.size() == 3);
+}
+
+TEST_CASE("-N lists without running a test or a hook") {
+  const Project project(mixed);
+  project.write("build/CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST \"touch log\")");
+  const Finished listed = project.execute({cordon_path(), "run", "build", "-N", "-R", "unit"});
+  CHECK(listed.status == 0);
+  CHECK((contains(listed.out, "unit_b") && !contains(listed.out, "system")));
+  CHECK_FALSE(exists(project.path() / "build/log"));
+}
+
+TEST_CASE("output is shown and reported as asked") {
+  const Project project(mixed);
+  const std::string failures = project.cordon({"--output-on-failure", "--output-junit", "out.xml"}).out;
+  CHECK((contains(failures, "loud words") && !contains(failures, "quiet words")));
+  CHECK(contains(project.read("build/out.xml"), "<failure"));
+  CHECK(contains(project.cordon({"-V"}).out, "quiet words"));
+}
+
+TEST_CASE("--rerun-failed follows either runner") {
+  const Project project(mixed);
+  const Verdicts failure = {{"unit_b", "failed"}};
+  project.cordon();
+  CHECK(project.under_ctest({"--rerun-failed"}) == failure);
+  remove_all(project.path() / "build/Testing");
+  project.under_ctest({});
+  CHECK(in_ctest_terms(project.cordon({"--rerun-failed"})) == failure);
+}
+
+TEST_CASE("--stop-on-failure starts nothing more") {
+  const Project project(mixed);
+  project.compare({"--stop-on-failure"});
+  CHECK(project.read("build/log") == "unit_a\nunit_b\n");
+}
+
+TEST_CASE("--no-tests says what an empty run is") {
+  const Project project(mixed);
+  CHECK(project.cordon({"-R", "absent"}).status == 3);
+  CHECK(project.cordon({"-R", "absent", "--no-tests=error"}).status == 3);
+  CHECK(project.cordon({"-R", "absent", "--no-tests=ignore"}).status == 0);
+}
+
+TEST_CASE("--repeat makes as many attempts as ctest") {
+  const Project project(R"cmake(
+    sh(steady "echo steady >>log")
+    sh(tires [[echo tires >>log; test $(grep -c tires log) -lt 2]])
+    sh(warms [[echo warms >>log; test $(grep -c warms log) -ge 2]])
+  )cmake");
+  const Words repeat = {"--repeat", GENERATE("until-fail:3", "until-pass:3", "after-timeout:3")};
+  project.under_ctest(repeat);
+  const std::string expected = project.read("build/log");
+  project.compare(repeat);
+  CHECK(project.read("build/log") == expected);
+}
+
+TEST_CASE("--repeat after-timeout tries again after a timeout") {
+  const Project project(R"cmake(
+    sh(stalls "if mkdir once; then echo stalled; exec sleep 600; fi" TIMEOUT_AFTER_MATCH "0.1;stalled")
+  )cmake");
+  CHECK(project.cordon({"--repeat", "after-timeout:3"})["stalls"].attempts == Words{"unresolved", "passed"});
+}
+
+TEST_CASE("-C chooses among configurations") {
+  const Project project(R"cmake(sh(which [[test "$<CONFIG> $CMAKE_CONFIG_TYPE" = "Release Release"]]))cmake",
+                        {"-G", "Ninja Multi-Config"});
+  CHECK(project.compare({"-C", "Release"}).status == 0);
+  CHECK(project.compare({"-C", "Debug"})["which"].verdict == "failed exit-code");
+  CHECK(contains(project.compare()["which"].message, "-C"));
+}
+
+TEST_CASE("--preset gives the folder, the filter and the environment") {
+  const Project project(std::string(mixed) + R"(sh(unit_colour [[test "$COLOUR" = green]]))");
+  project.write("CMakePresets.json", R"({"version": 3,
+    "configurePresets": [{"name": "dev", "binaryDir": "build"}],
+    "testPresets": [{"name": "quick", "configurePreset": "dev", "environment": {"COLOUR": "green"},
+                     "filter": {"include": {"name": "unit"}, "exclude": {"label": "net"}}}]})");
+  CHECK(in_ctest_terms(run_cordon(project, {"--preset", "quick"})) ==
+        Verdicts{{"unit_a", "passed"}, {"unit_colour", "passed"}});
+  CHECK(in_ctest_terms(run_cordon(project, {"--preset", "quick", "-R", "system|_a"})) ==
+        Verdicts{{"unit_a", "passed"}});
+  CHECK(run_cordon(project, {"--preset", "absent"}).status == 2);
+}
+
+TEST_CASE("--build builds first, and a failed build runs nothing") {
+  const Project project(R"cmake(
+    add_custom_target(made ALL COMMAND cp ../source made)
+    sh(finds "echo ran >>log; test -f made")
+  )cmake");
+  CHECK(project.cordon({"--build"}).status != 0);
+  CHECK(project.read("build/log").empty());
+  project.write("source", "");
+  CHECK(project.cordon({"--build"}).status == 0);
+}
+
+TEST_CASE("hooks run once around the tests, and can fail the run") {
+  const Project project("sh(test \"echo test >>log\")");
+  const auto run_with = [&](const std::string& before, const std::string& after) {
+    project.write("build/log", "");
+    project.write("build/CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST \"sh -c 'echo before >>log && " + before +
+                                                 "'\")\nset(CTEST_CUSTOM_POST_TEST \"sh -c 'echo after >>log && " +
+                                                 after + "'\")");
+    return project.cordon().status;
+  };
+  CHECK(run_with("true", "true") == 0);
+  CHECK(project.read("build/log") == "before\ntest\nafter\n");
+  CHECK(run_with("true", "false") != 0);
+  CHECK(run_with("false", "true") != 0);
+  CHECK(project.read("build/log") == "before\n");
+}
+
+TEST_CASE("a property without effect is named") {
+  const RunOutcome outcome = Project("sh(test true ATTACHED_FILES log)").cordon();
+  CHECK(contains(outcome.out + outcome.err, "ATTACHED_FILES"));
+}
+
+}  // namespace
+}  // namespace cordon::testing
