@@ -48,45 +48,42 @@ endfunction()
 cordon_read_customisation()
 )cmake";
 
-// ${ARGV} would lose empty arguments and split those with semicolons, so each is passed on by its number.
+// ${ARGV} would lose empty arguments and split those with semicolons, so each is passed on by its number, in a
+// macro made for that count. Having no arguments itself, the macro reads those of the function that calls it.
 // A NOT_AVAILABLE test would vanish from the JSON; under another command it keeps its place.
 constexpr std::string_view tests_script = R"cmake(
 unset(ENV{CORDON_CTEST_TREE})
 unset(ENV{CORDON_CTEST_RECORDS})
 
-function(cordon_prepare count)
+function(cordon_define command count)
   math(EXPR last "${count} - 1")
   set(arguments "")
-  set(fields "")
+  set(record "${cordon_record}${command}${cordon_field}\${CMAKE_CURRENT_LIST_FILE}")
   foreach(index RANGE ${last})
     string(APPEND arguments " \"\${ARGV${index}}\"")
-    string(APPEND fields "${cordon_field}\${ARGV${index}}")
+    string(APPEND record "${cordon_field}\${ARGV${index}}")
   endforeach()
-  set(cordon_arguments_${count} "${arguments}" CACHE INTERNAL "")
-  set(cordon_fields_${count} "${fields}" CACHE INTERNAL "")
+  cmake_language(EVAL CODE "macro(cordon_${command}_${count})
+    set_property(GLOBAL APPEND_STRING PROPERTY cordon_records \"${record}\")
+    _${command}(${arguments})
+  endmacro()")
 endfunction()
 
 function(add_test)
-  if(NOT DEFINED cordon_fields_${ARGC})
-    cordon_prepare(${ARGC})
+  if(NOT COMMAND cordon_add_test_${ARGC})
+    cordon_define(add_test ${ARGC})
   endif()
   if(ARGV1 STREQUAL [[NOT_AVAILABLE]])
-    set(call "_add_test(\"\${ARGV0}\" /dev/null/NOT_AVAILABLE)")
-  else()
-    set(call "_add_test(${cordon_arguments_${ARGC}})")
+    set(ARGV1 /dev/null/NOT_AVAILABLE)
   endif()
-  set(script "${CMAKE_CURRENT_LIST_FILE}")
-  cmake_language(EVAL CODE "${call}
-    set_property(GLOBAL APPEND_STRING PROPERTY cordon_records
-      \"${cordon_record}test${cordon_field}\${script}${cordon_fields_${ARGC}}\")")
+  cmake_language(CALL cordon_add_test_${ARGC})
 endfunction()
 
 function(set_tests_properties)
-  if(NOT DEFINED cordon_fields_${ARGC})
-    cordon_prepare(${ARGC})
+  if(NOT COMMAND cordon_set_tests_properties_${ARGC})
+    cordon_define(set_tests_properties ${ARGC})
   endif()
-  cmake_language(EVAL CODE "_set_tests_properties(${cordon_arguments_${ARGC}})
-    set_property(GLOBAL APPEND_STRING PROPERTY cordon_records \"${cordon_record}properties${cordon_fields_${ARGC}}\")")
+  cmake_language(CALL cordon_set_tests_properties_${ARGC})
 endfunction()
 
 subdirs("${cordon_tree}")
@@ -162,7 +159,7 @@ class Replay {
     Test& test = *found->second.tests[found->second.added++];
     test.script = fields[0].substr(fields[0].rfind('/') + 1);
     test.written_command.assign(fields.begin() + 2, fields.end());
-    test.available = fields[2] != "NOT_AVAILABLE";
+    test.available = fields[2] != "/dev/null/NOT_AVAILABLE";
   }
 
   void set_properties(std::span<const std::string> arguments) {
@@ -204,8 +201,8 @@ void read_records(std::string_view records, Listing& listing) {
     const std::string& kind = fields.front();
     const auto rest = std::span(fields).subspan(1);
     if (rest.empty()) continue;
-    if (kind == "test" && rest.size() >= 3) replay.add_test(rest);
-    if (kind == "properties") replay.set_properties(rest);
+    if (kind == "add_test" && rest.size() >= 3) replay.add_test(rest);
+    if (kind == "set_tests_properties") replay.set_properties(rest.subspan(1));
     if (kind == "PRE_TEST") listing.before_tests.push_back(rest[0]);
     if (kind == "POST_TEST") listing.after_tests.push_back(rest[0]);
     if (kind == "configuration") listing.configuration = rest[0];
