@@ -30,6 +30,10 @@ pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 add_library(cordon_warnings INTERFACE)
 target_compile_options(cordon_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
                                                  $<$<BOOL:${CORDON_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # With optimisation, GCC 12 raises both for plain uses of std::string.
+  target_compile_options(cordon_warnings INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+endif()
 
 # Offers the current folder's headers as "<prefix>/name.hpp". Only targets that link it see that prefix,
 # so an include that points the wrong way through the layers does not compile.

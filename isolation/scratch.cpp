@@ -102,9 +102,9 @@ bool ReusedFolder::make_empty(bool spare_marked) {
                 (named.st_mode & ALLPERMS) == S_IRWXU;
   if (intact) {
     for (const std::string& entry : entries_of(folder_.get())) {
- if (spare_marked && std::find(marked_.begin(), marked_.end(), entry) != marked_.end()) continue;
- intact &= remove_entry(folder_.get(), entry.c_str());
-}
+      if (spare_marked && std::find(marked_.begin(), marked_.end(), entry) != marked_.end()) continue;
+      intact &= remove_entry(folder_.get(), entry.c_str());
+    }
   }
   if (intact) return true;
   // What cannot be removed, such as a mount point, is moved out of the next case's way.

@@ -161,10 +161,11 @@ struct CaseStarted {
 }
 
 struct Failure {
-  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; }
+  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; crash @5; }
   kind @0 :Kind;
   stage @1 :Stage;
   text @2 :Data;
+  stacks @3 :List(Stack);
 }
 
 struct CaseFailed {

@@ -163,10 +163,11 @@ struct CaseStarted {
 };
 
 struct Failure {
-  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol, pattern };
+  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol, pattern, crash };
   Kind kind = Kind::assertion;
   Stage stage = Stage::unknown;
   std::string text;  // starts with its file and line, where known
+  std::vector<Stack> stacks;
 };
 
 struct CaseFailed {
@@ -219,7 +220,7 @@ struct ProcessEnded {
   Launch launch;
   std::vector<std::uint32_t> matched;  // which of Supervision::patterns
   std::string kept_files;              // a folder, with Supervision::keep_files
-  bool keeps_processes = false;  // some, with Supervision::keep_processes
+  bool keeps_processes = false;        // some, with Supervision::keep_processes
 };
 
 // Of the set-up or the teardown command; its `stage` says which.

@@ -127,6 +127,7 @@ void Tracer::on_signal(pid_t thread, int signal) {
   const Fault fault = fault_of(thread, signal, position);
   if (!fatal) {
     handled_faults_[thread] = {fault, position};
+    if (hooks_.on_handled_fault) hooks_.on_handled_fault(thread, fault);
     return;
   }
   // A handler that raises its signal again gets it on return, where the fault was, but without its address.

@@ -35,6 +35,8 @@ struct TracerHooks {
   std::function<bool()> wants_exit_stack;
   // If set, sees each system call of the program, from its first.
   std::function<AfterCall(const SystemCall&)> on_system_call;
+  // If set, sees each fault that the program is about to handle, while its thread still stands there.
+  std::function<void(pid_t thread, const Fault&)> on_handled_fault;
 };
 
 class Tracer {

@@ -1,6 +1,5 @@
 cordon_library(
   cordon_executor executor
-  capped_text.cpp
   case_recorder.cpp
   case_run.cpp
   channels.cpp

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "executor/capped_text.hpp"
 #include "executor/slot.hpp"
 #include "executor/whole_output.hpp"
+#include "frameworks/capped_text.hpp"
 #include "frameworks/framework.hpp"
 
 namespace cordon {

@@ -49,8 +49,9 @@ class CaseRun {
  private:
   bool run_stage(Stage stage, const std::vector<std::string>& command, std::uint32_t index) {
     const Program& program = known_.program;
-    KnownProgram known({command.front(), {command.begin() + 1, command.end()}, {}, program.environment, program.directory},
-                       slot_.environment);
+    KnownProgram known(
+        {command.front(), {command.begin() + 1, command.end()}, {}, program.environment, program.directory},
+        slot_.environment);
     Supervision supervision = request_.supervision;
     supervision.timeout_per_case = false;
     supervision.keep_processes = stage == Stage::setup;
@@ -69,8 +70,8 @@ class CaseRun {
     if (!known_.program.setup.empty()) return {Route::exec, "its start-up must follow its setup command"};
     if (request_.supervision.keep_processes) return {Route::exec, "it sets up a fixture"};
     if (request_.fastest.route == Route::fork_at_case && !command.why_no_fork_at_case.empty()) {
- return {Route::fork_before_main, std::string(command.why_no_fork_at_case)};
- }
+      return {Route::fork_before_main, std::string(command.why_no_fork_at_case)};
+    }
     return request_.fastest;
   }
 
@@ -87,16 +88,15 @@ class CaseRun {
     const bool needs_preload =
         framework_.wants_preload(request_) || !known_.traceable || supervision.tracing == Tracing::late;
     const Command command = framework_.select(subject, request_);
-    const LaunchPlan plan{known_,
-                          framework_,
- supervision,
-                          command,
- fastest(command),
-                          subject.preloaded && needs_preload,
-                          request_.cases,
- request_.sharing};
+    const LaunchPlan plan{known_,         framework_,       supervision,
+                          command,        fastest(command), subject.preloaded && needs_preload,
+                          request_.cases, request_.sharing};
     const auto reader = framework_.read(subject, request_, recorder_);
     ProcessEnded end = launch(slot_, plan, *reader, recorder_);
+    if (const std::string_view dialect = reader->better_dialect(); !dialect.empty()) {
+      known_.better_dialect = dialect;
+      slot_.server.reset();
+    }
     end.matched = recorder_.matched_patterns();
     return end;
   }
@@ -113,7 +113,11 @@ class CaseRun {
 void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   const Framework* const framework = framework_named(request.framework);
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
-  CaseRun(slot, known, request, *framework).run();
+  if (known.better_dialect.empty()) CaseRun(slot, known, request, *framework).run();
+  if (known.better_dialect.empty()) return;
+  Run adapted = request;
+  adapted.dialect = known.better_dialect;
+  CaseRun(slot, known, adapted, *framework).run();
 }
 
 }  // namespace cordon

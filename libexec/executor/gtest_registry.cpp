@@ -28,7 +28,8 @@ std::optional<Address> find_list(ProcessMemory& memory, Address object) {
     const Address bytes = word_at(memory, list + word) - word_at(memory, list);
     const Address indexes = word_at(memory, list + vector_size);
     const Address count = bytes / word;
-    if (count == 0 || bytes % word != 0 || word_at(memory, list + vector_size + word) - indexes != count * sizeof(int)) continue;
+    if (count == 0 || bytes % word != 0 || word_at(memory, list + vector_size + word) - indexes != count * sizeof(int))
+      continue;
     Address index = 0;
     while (index < count && memory.read<std::uint32_t>(indexes + index * sizeof(int)) == index) ++index;
     if (index == count) return list;
@@ -55,7 +56,8 @@ std::optional<Address> find_implementation(ProcessMemory& memory, Address unit_t
 }  // namespace
 
 std::string_view GtestRegistry::prepare(const ProgramImage& image, journal::Gtest& gtest) {
-  const bool is_in_library = image.imports("_ZN7testing8internal13GetTestTypeIdEv") || !image.holds_text("GTEST_SHARD_STATUS_FILE");
+  const bool is_in_library =
+      image.imports("_ZN7testing8internal13GetTestTypeIdEv") || !image.holds_text("GTEST_SHARD_STATUS_FILE");
   for (std::size_t index = 0; index < journal::gtest_symbols.size(); ++index) {
     const auto address = is_in_library ? Address{0} : image.address_of(journal::gtest_symbols.at(index));
     if (!address) return "GoogleTest's symbols are missing: it is stripped, link-time optimised or of an unknown build";

@@ -38,8 +38,10 @@ KnownProgram::KnownProgram(Program described, Environment inherited)
       why_not_preloaded(obstacle_to_preload(program, image)) {
   if (!why_not_preloaded.empty()) step_down(Route::exec, why_not_preloaded);
   // Clang's default is one file, which each process would overwrite.
-  if (image.holds_text("LLVM_PROFILE_FILE") && !environment.get("LLVM_PROFILE_FILE")) {
-    environment.apply("LLVM_PROFILE_FILE=default_%m.profraw");
+  if (image.holds_text("LLVM_PROFILE_FILE")) {
+    const std::string pattern = environment.get("LLVM_PROFILE_FILE").value_or("default_%m.profraw");
+    environment.apply("LLVM_PROFILE_FILE=" + pattern);
+    merges_profiles = pattern.find("%m") != std::string::npos && pattern.find("%p") == std::string::npos;
   }
 }
 

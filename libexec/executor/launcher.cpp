@@ -121,7 +121,8 @@ SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   SpawnPlan spawn{command_line()};
   spawn.directory = program.directory.empty() ? slot_.private_directory->path().string() : program.directory;
   spawn.out = slot_.channels.pipe(Stream::out).write_end.get();
-  spawn.err = program.keep_output ? spawn.out : slot_.channels.pipe(Stream::err).write_end.get();
+  spawn.err = program.keep_output || plan_.command.merges_streams ? spawn.out
+                                                                  : slot_.channels.pipe(Stream::err).write_end.get();
 
   Environment environment = plan_.known.environment;
   environment.apply("PWD=" + spawn.directory);
@@ -188,7 +189,8 @@ bool Launcher::start_server() {
   journal::Journal& journal = slot_.channels.journal();
   const bool at_case = launch_.route == Route::fork_at_case;
   journal.gtest = {.shares_setup = !shared_suite_.empty()};
-  if (const std::string_view obstacle = at_case ? GtestRegistry::prepare(known.image, journal.gtest) : ""; !obstacle.empty()) {
+  if (const std::string_view obstacle = at_case ? GtestRegistry::prepare(known.image, journal.gtest) : "";
+      !obstacle.empty()) {
     known.step_down(Route::fork_before_main, std::string(obstacle));
     return false;
   }
@@ -196,7 +198,7 @@ bool Launcher::start_server() {
   const SpawnPlan spawn = prepare_spawn(at_case ? journal::ForkPoint::at_case : journal::ForkPoint::before_main);
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
-  StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known.sanitized);
+  StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known);
   Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
     const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
     return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
@@ -259,7 +261,8 @@ bool Launcher::use_server() {
   if (is_last) {
     server.disown();
     slot_.server.reset();
-  } else if (const auto news = server.await_news(fork_patience_milliseconds); news && news->kind == journal::ServerNews::Kind::forked) {
+  } else if (const auto news = server.await_news(fork_patience_milliseconds);
+             news && news->kind == journal::ServerNews::Kind::forked) {
     process = news->value;
   } else {
     slot_.kill_all();

@@ -17,6 +17,17 @@ constexpr std::size_t programs_remembered = 8;
 constexpr std::size_t cases_per_message = 1000;
 constexpr std::size_t listing_text_limit = std::size_t{32} << 20;
 
+// Only named frames can tell.
+bool left_before_main(const std::vector<Stack>& stacks) {
+  const auto holds = [&](std::string_view name) {
+    const std::vector<Frame>& frames = stacks.front().frames;
+    return std::any_of(frames.begin(), frames.end(),
+                       [&](const Frame& frame) { return frame.function.starts_with(name); });
+  };
+  return !stacks.empty() && (holds("_GLOBAL__sub_I") ||
+                             (holds("__libc_start_main") && !holds("main") && !holds("__libc_start_call_main")));
+}
+
 // Collects all that a listing process writes. An exit is early only before `main`.
 class TrialReader final : public ReportReader {
  public:
@@ -31,7 +42,10 @@ class TrialReader final : public ReportReader {
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     return state_ != nullptr && state_->main_entered == 0 ? Progress::before_done : Progress::no_report;
   }
+  [[nodiscard]] bool distrusts_done() const override { return state_ == nullptr; }
   void finish(std::string_view report_file, ProcessEnded& end) override {
+    if (state_ == nullptr && end.ending == Ending::exited && left_before_main(end.stacks))
+      end.progress = Progress::before_done;
     trial_.report = report_file;
     trial_.exited = end.ending == Ending::exited && end.progress != Progress::before_done &&
                     end.sanitizer != SanitizerStop::while_running;
@@ -72,8 +86,10 @@ Request Session::await_request() {
     const auto output_of = [&](Stream stream) {
       return pollfd{slot_.kept.empty() ? -1 : slot_.channels.pipe(stream).read_end.get(), POLLIN, 0};
     };
-    std::array<pollfd, 4> watched{{{slot_.link.input(), POLLIN, 0}, {slot_.signals.get(), POLLIN, 0},
-                                   output_of(Stream::out), output_of(Stream::err)}};
+    std::array<pollfd, 4> watched{{{slot_.link.input(), POLLIN, 0},
+                                   {slot_.signals.get(), POLLIN, 0},
+                                   output_of(Stream::out),
+                                   output_of(Stream::err)}};
     checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
     if (watched[0].revents != 0) slot_.link.receive();
     if (watched[1].revents != 0) slot_.take_signals();
@@ -133,7 +149,8 @@ void Session::list(const List& request) {
     slot_.link.send(CasesListed{{std::make_move_iterator(first), std::make_move_iterator(last)}});
     first = last;
   }
-  slot_.link.send(Recognised{listing.result, std::string(framework->name()), listing.dialect, listing.notice, checks_at_exit(known.image)});
+  slot_.link.send(Recognised{listing.result, std::string(framework->name()), listing.dialect, listing.notice,
+                             checks_at_exit(known.image)});
 }
 
 }  // namespace cordon

@@ -39,6 +39,7 @@ void StartupCheck::on_mark() {
 
 AfterCall StartupCheck::on_system_call(const SystemCall& call) {
   if (call.arguments[0] != journal::own_call_mark) {
+    if (call.number == SYS_getpid && std::exchange(profiler_reads_pid_, false)) return AfterCall::keep_watching;
     const std::string_view hazard = hazard_of(call, sanitized_);
     // The user has asked to share whatever the set-up does. Only what it still holds at its end counts.
     journal_.gtest.spares_teardown |= in_shared_setup_ && !hazard.empty();

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "executor/fork_server.hpp"
+#include "executor/known_program.hpp"
 #include "isolation/tracing/tracer.hpp"
 
 namespace cordon {
@@ -13,8 +14,12 @@ namespace cordon {
 class StartupCheck {
  public:
   // `first` is the case that the server was started for.
-  StartupCheck(journal::Journal& journal, ForkServer& server, const CaseId& first, bool sanitized)
-      : journal_(journal), server_(server), first_(first), sanitized_(sanitized) {}
+  StartupCheck(journal::Journal& journal, ForkServer& server, const CaseId& first, const KnownProgram& known)
+      : journal_(journal),
+        server_(server),
+        first_(first),
+        sanitized_(known.sanitized),
+        profiler_reads_pid_(known.merges_profiles) {}
 
   // `stop_watching` when it has found a hazard, `detach` at a safe fork point.
   AfterCall on_system_call(const SystemCall& call);
@@ -25,7 +30,6 @@ class StartupCheck {
   [[nodiscard]] std::string_view hazard() const { return hazard_; }
   // The fastest route that the hazard may leave open.
   [[nodiscard]] Route remaining_route() const { return remaining_route_; }
-  [[nodiscard]] bool is_in_shared_setup() const { return in_shared_setup_; }
 
  private:
   void on_mark();
@@ -34,6 +38,7 @@ class StartupCheck {
   ForkServer& server_;
   const CaseId& first_;
   bool sanitized_;
+  bool profiler_reads_pid_;
   bool at_fork_point_ = false;
   bool in_shared_setup_ = false;
   std::string_view hazard_;

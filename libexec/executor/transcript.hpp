@@ -23,6 +23,7 @@ class Transcript {
   [[nodiscard]] bool wants_exit_stack() const {
     return progress() == Progress::before_done || reader_.distrusts_done();
   }
+  [[nodiscard]] ReportReader& reader() { return reader_; }
   [[nodiscard]] const CaseRecorder& recorder() const { return recorder_; }
   [[nodiscard]] bool exit_entered() const { return progress_at_exit_.has_value(); }
   [[nodiscard]] SanitizerStop sanitizer() const { return sanitizer_; }

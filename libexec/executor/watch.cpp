@@ -50,7 +50,15 @@ Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)>
     transcript_.catch_up();
     return transcript_.wants_exit_stack();
   };
-  return tracer_.emplace(process, slot_.stack_reader, TracerHooks{wants_exit_stack, std::move(on_system_call)});
+  const auto on_handled_fault = [this](pid_t thread, const Fault& fault) {
+    transcript_.catch_up();
+    if (ReportReader& reader = transcript_.reader(); reader.wants_caught_fault()) {
+      reader.on_caught_fault({Failure::Kind::crash, Stage::unknown, describe(fault),
+                              take_snapshot({process_, thread, "crashed"}, slot_.stack_reader).stacks});
+    }
+  };
+  return tracer_.emplace(process, slot_.stack_reader,
+                         TracerHooks{wants_exit_stack, std::move(on_system_call), on_handled_fault});
 }
 
 bool Watch::has_ended() const {
@@ -147,8 +155,7 @@ std::optional<Duration> Watch::deadline() const {
     return limit == Duration::zero() ? std::nullopt : std::optional(*matched + limit);
   }
   if (supervision_.timeout == Duration::zero()) return std::nullopt;
-  return (supervision_.timeout_per_case ? std::max(started_, recorder.last_step()) : started_) +
-         supervision_.timeout;
+  return (supervision_.timeout_per_case ? std::max(started_, recorder.last_step()) : started_) + supervision_.timeout;
 }
 
 void Watch::enforce() {

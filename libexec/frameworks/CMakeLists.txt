@@ -8,6 +8,7 @@ cordon_library(
   boost_test/selection.cpp
   boost_test/stack.cpp
   boost_test/tree.cpp
+  capped_text.cpp
   catch2/arguments.cpp
   catch2/catch2.cpp
   catch2/console_reader.cpp
@@ -15,6 +16,8 @@ cordon_library(
   catch2/listing.cpp
   catch2/names.cpp
   catch2/xml_reader.cpp
+  console/console.cpp
+  console/reader.cpp
   doctest/arguments.cpp
   doctest/doctest.cpp
   doctest/listing.cpp
@@ -27,6 +30,10 @@ cordon_library(
   gtest/settings.cpp
   gtest/xml_reader.cpp
   plain.cpp
+  tap/line.cpp
+  tap/plan.cpp
+  tap/reader.cpp
+  tap/tap.cpp
   xml_stream.cpp)
 target_link_libraries(
   cordon_frameworks

@@ -10,15 +10,18 @@ const Framework& catch2_framework();
 const Framework& gtest_framework();
 const Framework& doctest_framework();
 const Framework& boost_test_framework();
+const Framework& tap_framework();
+const Framework& cmocka_framework();
+const Framework& unity_framework();
+const Framework& console_framework();
 const Framework& plain_framework();
 
 std::span<const Framework* const> frameworks() {
   static const std::array registry{
+      &tap_framework(),
       &catch2_framework(),  // before GoogleTest, which it may link for the mocks
-      &gtest_framework(),
-      &doctest_framework(),
-      &boost_test_framework(),
-      &plain_framework(),
+      &gtest_framework(),  &doctest_framework(), &boost_test_framework(), &cmocka_framework(),
+      &unity_framework(),  &console_framework(), &plain_framework(),
   };
   return registry;
 }

@@ -35,6 +35,7 @@ struct Command {
   // The report is written as the cases go. It then reaches ReportReader::on_report, through the preload where
   // there is one, so that it survives closed descriptors and a forked child cannot add to it.
   bool streams_report = false;
+  bool merges_streams = false;  // into standard output, to keep the order of their lines
   std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
 };
 
@@ -84,6 +85,11 @@ class ReportReader {
   [[nodiscard]] virtual Progress progress(bool report_file_written) const = 0;
   // Whether only the stack can tell that an exit was early.
   [[nodiscard]] virtual bool distrusts_done() const { return false; }
+  // For a framework that catches a fault and goes on with the next case.
+  [[nodiscard]] virtual bool wants_caught_fault() const { return false; }
+  virtual void on_caught_fault(Failure&& /*fault*/) {}
+  // Not empty when the run's dialect is what broke the process, which must then run again in this one.
+  [[nodiscard]] virtual std::string_view better_dialect() const { return {}; }
   // The process has ended. Reports what was held back, and may correct `end`.
   virtual void finish(std::string_view report_file, ProcessEnded& end) = 0;
 };

@@ -78,7 +78,8 @@ bool serve_forks() {
     sigaction(SIGCHLD, &program_action, nullptr);
     while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);
   }
-  if (shared->settings.has_case_environment) apply_environment(shared->environment.bytes.data(), shared->environment.size);
+  if (shared->settings.has_case_environment)
+    apply_environment(shared->environment.bytes.data(), shared->environment.size);
   syscall(SYS_close, socket);
   sigprocmask(SIG_SETMASK, &program_mask, nullptr);
   errno = saved_errno;

@@ -140,7 +140,9 @@ void reach_fork_point() {
 void follow_gtest_event(const char* bytes, std::size_t size) {
   if (shared->settings.fork_point != journal::ForkPoint::at_case) return;
   has_registered = true;  // GoogleTest opens its stream after that
-  const auto is = [&](std::string_view start) { return size >= start.size() && after_prefix(bytes, start.data()) != nullptr; };
+  const auto is = [&](std::string_view start) {
+    return size >= start.size() && after_prefix(bytes, start.data()) != nullptr;
+  };
   if (is("event=TestStart") || is("event=TestProgramEnd")) {
     suites.widen();
     cases.widen();
@@ -159,7 +161,8 @@ void prepare_gtest_exit() {
 
 // GoogleTest asks for this variable just before it filters its cases.
 CORDON_INTERPOSE char* getenv(const char* name) noexcept {
-  const char* const rest = has_registered && !has_reached_fork_point ? after_prefix(name, "GTEST_SHARD_STATUS_FILE") : nullptr;
+  const char* const rest =
+      has_registered && !has_reached_fork_point ? after_prefix(name, "GTEST_SHARD_STATUS_FILE") : nullptr;
   if (rest != nullptr && *rest == '\0' && owns_journal()) {
     has_reached_fork_point = true;
     reach_fork_point();

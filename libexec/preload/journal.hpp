@@ -65,7 +65,7 @@ struct Settings {
   bool sanitized;
   bool call_for_stacks;  // the process is not traced, so it must say when to look
   bool place_output;
-  bool has_case_environment;  // spares most children a page fault
+  bool has_case_environment;         // spares most children a page fault
   std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
 };
 
@@ -82,7 +82,8 @@ struct State {
 };
 
 enum class GtestSymbol : std::uint8_t { instance, filter, shuffle };
-inline constexpr std::array gtest_symbols{"_ZN7testing8UnitTest11GetInstanceEv", "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
+inline constexpr std::array gtest_symbols{"_ZN7testing8UnitTest11GetInstanceEv",
+                                          "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
                                           "_ZN7testing19FLAGS_gtest_shuffleE"};
 
 // For forking at the case. All numbers are addresses in the server.

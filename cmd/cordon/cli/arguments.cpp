@@ -7,6 +7,7 @@
 #include <charconv>
 #include <random>
 
+#include "cli/preset.hpp"
 #include "suite/programs.hpp"
 #include "suite/quantities.hpp"
 #include "suite/usage_error.hpp"
@@ -34,7 +35,7 @@ CLI::Option* add_text(CLI::App& verb, const std::string& names, const std::strin
 
 template <typename Target, typename Value>
 CLI::Option* add_choice(CLI::App& verb, const std::string& name, const std::string& help, Target& target,
-                const std::vector<std::pair<std::string, Value>>& choices) {
+                        const std::vector<std::pair<std::string, Value>>& choices) {
   std::string words;
   for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
   return add_text(verb, name, words, help, [=, &target](const std::string& text) {
@@ -71,7 +72,8 @@ std::uint32_t seed_from(const std::string& text) {
   return number % largest == 0 ? largest : static_cast<std::uint32_t>(number % largest);
 }
 
-CLI::Option* add_string(CLI::App& verb, const std::string& names, const std::string& type, const std::string& help, auto& target) {
+CLI::Option* add_string(CLI::App& verb, const std::string& names, const std::string& type, const std::string& help,
+                        auto& target) {
   return add_text(verb, names, type, help, [&target](const std::string& text) { target = text; });
 }
 
@@ -108,8 +110,7 @@ void add_ctest_selection(CLI::App& verb, Arguments& into) {
   add_each("-L,--label-regex", "REGEX", "Entries with such a label", ctest.labels);
   add_each("--label-exclude", "REGEX", "Not those with such a label; also -LE", ctest.excluded_labels);
   verb.add_flag("--rerun-failed", ctest.rerun_failed, "Entries that failed last time")->group(ctest_group);
-  add_string(verb, "--test-dir", "DIR", "The same as a PATH", into.test_directory)
-      ->group(ctest_group);
+  add_string(verb, "--test-dir", "DIR", "The same as a PATH", into.test_directory)->group(ctest_group);
   add_string(verb, "--preset", "NAME", "A test preset", into.preset)->group(ctest_group);
   add_choice<std::optional<bool>, bool>(verb, "--no-tests", "What selecting no case means", into.may_be_empty,
                                         {{"error", false}, {"ignore", true}})
@@ -134,7 +135,9 @@ void add_launching(CLI::App& verb, Arguments& into) {
                              {{"auto", into.run.fastest}, {"exec", {Route::exec, "--launch exec"}}});
   add_choice<Tracing, Tracing>(verb, "--attach", "When to attach for stacks; late suits tests that use a debugger",
                                into.run.tracing, {{"start", Tracing::from_start}, {"late", Tracing::late}});
-  verb.add_flag_callback("--share-setup", [&] { into.policy.shares_setup = true; }, "Run a GoogleTest suite's set-up once a slot, and fork its cases from there");
+  verb.add_flag_callback(
+      "--share-setup", [&] { into.policy.shares_setup = true; },
+      "Run a GoogleTest suite's set-up once a slot, and fork its cases from there");
   verb.add_flag("--serial-cases", into.serial_cases, "One case of a program at a time");
   add_text(verb, "--shuffle", "[=SEED]", "Run in a random order",
            [&](const std::string& text) { into.run.shuffle_seed = seed_from(text); });
@@ -232,6 +235,7 @@ std::variant<Arguments, int> parse_arguments(std::span<const std::string> words)
   if (!run && !list) throw UsageError("say what to do, as in `cordon run PROGRAM`; see cordon --help");
   if (list) arguments.verb = Arguments::Verb::list;
   if (!arguments.test_directory.empty()) arguments.paths.push_back(arguments.test_directory);
+  if (!arguments.preset.empty()) take_preset(arguments);
   return arguments;
 }
 

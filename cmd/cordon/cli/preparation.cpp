@@ -13,7 +13,6 @@
 #include "run/fixtures.hpp"
 #include "run/runner.hpp"
 #include "suite/config/config.hpp"
-#include "suite/ctest/preset.hpp"
 #include "suite/programs.hpp"
 #include "suite/usage_error.hpp"
 
@@ -27,30 +26,6 @@ constexpr const char* config_name = "cordon.toml";
 template <typename T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
-}
-
-// The command line wins over the preset.
-void take_preset(Arguments& arguments) {
-  CtestPreset preset = load_test_preset(arguments.preset);
-  CtestOptions& given = arguments.ctest;
-  const auto fill = [](auto& value, auto& from_preset) {
-    if (value.empty()) value = std::move(from_preset);
-  };
-  fill(given.configuration, preset.options.configuration);
-  fill(given.include, preset.options.include);
-  fill(given.exclude, preset.options.exclude);
-  fill(given.labels, preset.options.labels);
-  fill(given.excluded_labels, preset.options.excluded_labels);
-  given.environment = preset.options.environment;
-  given.selection = preset.options.selection;
-  given.timeout = preset.options.timeout;
-  if (arguments.paths.empty()) arguments.paths = {preset.folder};
-  if (!arguments.jobs && preset.jobs) arguments.jobs = *preset.jobs == 0 ? usable_processors() : *preset.jobs;
-  if (!arguments.policy.repeat && !arguments.policy.retries && preset.repeat) parse_repeat(*preset.repeat, arguments.policy);
-  if (!arguments.may_be_empty && preset.no_tests) arguments.may_be_empty = preset.no_tests == "ignore";
-  if (arguments.run.resource_spec.empty()) arguments.run.resource_spec = preset.resource_spec_file.value_or("");
-  arguments.run.fail_fast |= preset.stop_on_failure.value_or(false);
-  append(arguments.run.notices, preset.notices);
 }
 
 std::string default_path() {
@@ -82,7 +57,8 @@ class Preparer {
     RunOptions& options = made_.options;
     options.may_be_empty = arguments_.may_be_empty.value_or(false);
     options.slots = arguments_.jobs ? *arguments_.jobs : default_slots();
-    options.executor = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-executor";
+    options.executor =
+        fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-executor";
     pull_in_fixtures(made_.entries, users_of_fixtures());
     return std::move(made_);
   }
@@ -102,7 +78,8 @@ class Preparer {
   }
 
   void add_config(const fs::path& file) {
-    const std::vector<std::string> command = arguments_.builds ? build_command_of(file, arguments_.profile) : std::vector<std::string>();
+    const std::vector<std::string> command =
+        arguments_.builds ? build_command_of(file, arguments_.profile) : std::vector<std::string>();
     if (!command.empty()) build(command, fs::absolute(file).parent_path());
     has_built_ |= !command.empty();
     Config config = load_config(file, arguments_.profile);
@@ -130,6 +107,7 @@ class Preparer {
     }
     CtestTree tree = load_ctest_tree(folder, options);
     append(made_.options.notices, tree.notices);
+    if (made_.options.resource_spec.empty()) made_.options.resource_spec = tree.resource_spec_file.value_or("");
     std::vector<Entry> entries = tree.entries;
     for (Entry& entry : entries) {
       defaults.apply_to(entry.policy);
@@ -164,7 +142,8 @@ class Preparer {
       throw UsageError("-R, -E, -L, -LE and --rerun-failed select from a CTest tree; use -k for anything else");
     }
     if (!arguments_.profile.empty() && !has_config_) throw UsageError("--profile needs a cordon.toml");
-    if (arguments_.builds && !has_built_) throw UsageError("--build needs a CTest tree, or a cordon.toml with a build command");
+    if (arguments_.builds && !has_built_)
+      throw UsageError("--build needs a CTest tree, or a cordon.toml with a build command");
   }
 
   void apply_options(Entry& entry) const {
@@ -189,7 +168,8 @@ class Preparer {
       return number > 0 ? static_cast<std::size_t>(std::min(number, 4096L)) : usable_processors();
     }
     if (made_.entries.size() > 1 && usable_processors() > 1 && arguments_.verb == Arguments::Verb::run) {
-      made_.options.notices.push_back(fmt::format("one job at a time, as under ctest; -j {} would use every processor", usable_processors()));
+      made_.options.notices.push_back(
+          fmt::format("one job at a time, as under ctest; -j {} would use every processor", usable_processors()));
     }
     return 1;
   }
@@ -221,7 +201,6 @@ class Preparer {
 }  // namespace
 
 Preparation prepare(Arguments arguments) {
-  if (!arguments.preset.empty()) take_preset(arguments);
   if (arguments.paths.empty()) arguments.paths = {default_path()};
   return Preparer(std::move(arguments)).finish();
 }

@@ -22,7 +22,7 @@ void check_artifacts_folder(std::filesystem::path& folder) {
 
 std::optional<std::string> run_hooks(const Preparation& preparation, std::vector<std::string> CtestTree::*hooks) {
   for (const Preparation::Tree& source : preparation.trees) {
-    if (auto trouble = run_ctest_hooks(source.folder, source.tree.*hooks)) return trouble;
+    if (auto trouble = run_ctest_hooks(source.folder, source.tree.*hooks, source.tree.environment)) return trouble;
   }
   return std::nullopt;
 }
@@ -44,7 +44,8 @@ int run_verb(const Arguments& arguments) {
   Preparation preparation = prepare(arguments);
   RunOptions& options = preparation.options;
   options.keeps_output = !arguments.reports.json.empty() || !arguments.reports.junit.empty();
-  if (options.shuffle_seed != 0) options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
+  if (options.shuffle_seed != 0)
+    options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);
   if (const auto trouble = run_hooks(preparation, &CtestTree::before_tests)) throw UsageError(*trouble);
 

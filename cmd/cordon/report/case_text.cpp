@@ -112,14 +112,17 @@ std::string tail_text(std::string_view stream, std::string_view output, std::siz
 // GoogleTest's progress lines, and failures that the message has shown, would bury what the test printed.
 std::string own_output(const Attempt& attempt) {
   static constexpr std::array<std::string_view, 9> marks{
-      "[==========] ", "[----------] ", "[ RUN      ] ",        "[       OK ] ",             "[  PASSED  ] ",
-      "[  FAILED  ] ", "[  SKIPPED ] ", "Running main() from ", "Note: Google Test filter = "};
+      "[==========] ", "[----------] ",        "[ RUN      ] ",
+      "[       OK ] ", "[  PASSED  ] ",        "[  FAILED  ] ",
+      "[  SKIPPED ] ", "Running main() from ", "Note: Google Test filter = "};
   if (attempt.out.find(marks[2]) == std::string::npos) return attempt.out;
   std::string text;
   bool in_failure = false;
   for (const std::string_view line : lines_of(attempt.out)) {
-    const bool is_mark = std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) { return line.starts_with(mark); });
-    const bool is_count = line.ends_with(" FAILED TEST") || line.ends_with(" FAILED TESTS") || line.ends_with(" FAILED TEST SUITE");
+    const bool is_mark =
+        std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) { return line.starts_with(mark); });
+    const bool is_count =
+        line.ends_with(" FAILED TEST") || line.ends_with(" FAILED TESTS") || line.ends_with(" FAILED TEST SUITE");
     in_failure = line.ends_with(": Failure") || (in_failure && attempt.verdict.message.find(line) != std::string::npos);
     if (!line.empty() && !is_mark && !is_count && !in_failure) text.append(line).append("\n");
   }
@@ -243,9 +246,9 @@ std::string run_text(const RunResult& run, const TextStyle& style) {
   for (const SuiteResult& suite : run.suites) {
     filtered_out += suite.filtered_out;
     for (const CaseResult& result : suite.cases) {
- flaky += result.flaky ? 1 : 0;
- quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
-}
+      flaky += result.flaky ? 1 : 0;
+      quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
+    }
   }
   std::string text = recap_text(run, counts, style);
   if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));

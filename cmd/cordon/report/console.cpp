@@ -72,7 +72,7 @@ struct Slot {
   std::string suite;
   std::string name;
   Duration since{};
-  std::size_t passed_by = 0;  // cases before this one in its process, whose verdicts come at its end
+  std::size_t passed_by = 0;                   // cases before this one in its process, whose verdicts come at its end
   std::array<std::string, 2> unfinished_line;  // by Stream
 };
 
@@ -93,14 +93,14 @@ class Console : public Observer {
 
  private:
   void on(const event::RunStarted& started) {
- slots_.resize(started.slots);
- unlisted_ = started.entries;
-}
+    slots_.resize(started.slots);
+    unlisted_ = started.entries;
+  }
 
   void on(const event::CasesFound& found) {
- total_ += found.count;
- unlisted_ -= std::min<std::size_t>(unlisted_, 1);
-}
+    total_ += found.count;
+    unlisted_ -= std::min<std::size_t>(unlisted_, 1);
+  }
 
   void on(const event::CaseStarted& started) {
     Slot& slot = slot_at(started.slot);
@@ -235,7 +235,8 @@ class Console : public Observer {
     const std::size_t columns = columns_of(descriptor_) - 1;
     const std::size_t cells = std::clamp<std::size_t>(columns / 7, 3, 24);
     const std::size_t filled = expected() == 0 ? 0 : cells * done() / expected();
-    std::string bar = fmt::format("[{:{}}] {}/{}", std::string(filled, '='), cells, grouped(done()), grouped(expected()));
+    std::string bar =
+        fmt::format("[{:{}}] {}/{}", std::string(filled, '='), cells, grouped(done()), grouped(expected()));
     for (const Status status : {Status::failed, Status::unresolved, Status::blocked}) {
       if (counts_[status] > 0) bar += fmt::format(", {} {}", grouped(counts_[status]), name_of(status));
     }

@@ -53,9 +53,12 @@ std::string bare_name(std::string_view function) {
 // Tests may themselves be declared in the framework's namespace.
 bool is_framework(const Frame& frame) {
   const std::string name = bare_name(frame.function);
-  return starts_with_any(file_name(frame.module), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2", "libboost_unit_test_framework.", "libcmocka."}) ||
+  return starts_with_any(file_name(frame.module), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.",
+                                                   "libCatch2", "libboost_unit_test_framework.", "libcmocka."}) ||
          (name.starts_with("testing::") && name.find("_Test::") == std::string::npos) || name == "RUN_ALL_TESTS" ||
- starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::", "boost::detail::function::", "boost::detail::forward::", "boost::function0::", "boost::detail::do_invoke"});
+         starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::",
+                                "boost::detail::function::", "boost::detail::forward::", "boost::function0::",
+                                "boost::detail::do_invoke"});
 }
 
 // Names matter where the runtime is inlined or linked statically.

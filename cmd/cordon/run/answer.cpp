@@ -20,10 +20,11 @@ void Answer::absorb(Report report) {
             ended = false;
           },
           [&](CaseFound& found) {
- facts.self_listing = true;
- facts.cases.push_back({std::move(found.name)}); },
- [&](StageFailed& failed) { facts.failed_stages.push_back(std::move(failed.end)); },
- [&](CaseStarted& start) {
+            facts.self_listing = true;
+            facts.cases.push_back({std::move(found.name)});
+          },
+          [&](StageFailed& failed) { facts.failed_stages.push_back(std::move(failed.end)); },
+          [&](CaseStarted& start) {
             at(start.index).started = true;
             at(start.index).outcome.reset();
             facts.latest = start.index;

@@ -9,7 +9,7 @@ namespace cordon {
 
 // Moves the executor's folder `kept` to a new one under `root`, named after the suite and the case, and returns
 // that. It never replaces one from an earlier run. Throws std::filesystem::filesystem_error.
-std::string store_artifacts(const std::filesystem::path& kept, const std::filesystem::path& root, std::string_view suite,
-                            std::string_view name);
+std::string store_artifacts(const std::filesystem::path& kept, const std::filesystem::path& root,
+                            std::string_view suite, std::string_view name);
 
 }  // namespace cordon

@@ -83,7 +83,8 @@ std::string describe_end(int status) {
 
 class ExecutorPool::Loop {
  public:
-  Loop(std::filesystem::path executor, std::size_t slots) : path_(std::move(executor)), working_slots_(slots), slots_(slots) {
+  Loop(std::filesystem::path executor, std::size_t slots)
+      : path_(std::move(executor)), working_slots_(slots), slots_(slots) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) signals_.add(SIGHUP);

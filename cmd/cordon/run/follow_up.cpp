@@ -32,7 +32,8 @@ void FollowUp::take(const Job& job, Judgement judgement, std::vector<std::string
   }
   if (job.purpose == Job::Purpose::confirm) return take_confirmation(job, std::move(*judgement.attempts.front()));
   const Expectation& expectation = job.policy->expectation;
-  const bool is_batch = job.policy->isolation == Isolation::batch && !expectation.will_fail && expectation.patterns.empty();
+  const bool is_batch =
+      job.policy->isolation == Isolation::batch && !expectation.will_fail && expectation.patterns.empty();
   if (is_batch && job.cases.size() > 1) return take_batch(job, std::move(judgement));
 
   Attempts attempts;
@@ -57,7 +58,8 @@ void FollowUp::take_self_listed(const Job& job, Judgement judgement, std::vector
       apply_expected_failure(attempt.verdict);
     }
     const Status status = attempt.verdict.status;
-    if (status == Status::unresolved || (is_file && (is_file_alone || is_bad(status)))) ledger_.reveal(job.entry, index);
+    if (status == Status::unresolved || (is_file && (is_file_alone || is_bad(status))))
+      ledger_.reveal(job.entry, index);
     attempts.emplace(index, std::move(attempt));
   }
   settle(job, std::move(attempts));
@@ -65,9 +67,10 @@ void FollowUp::take_self_listed(const Job& job, Judgement judgement, std::vector
 
 void FollowUp::settle(Job job, Attempts attempts) {
   const Policy& policy = *job.policy;
-  const bool retries = job.retries_done < policy.retries && std::any_of(attempts.begin(), attempts.end(), [&](const auto& one) {
-    return !ledger_.at(job.entry, one.first).hidden && is_worth_retrying(one.second.verdict, policy);
-  });
+  const bool retries =
+      job.retries_done < policy.retries && std::any_of(attempts.begin(), attempts.end(), [&](const auto& one) {
+        return !ledger_.at(job.entry, one.first).hidden && is_worth_retrying(one.second.verdict, policy);
+      });
   bool has_failed = false;
   std::vector<std::uint32_t> cases;
   for (auto& [index, attempt] : attempts) {
@@ -123,7 +126,8 @@ void FollowUp::take_batch(const Job& job, Judgement judgement) {
   if (!cut_off.empty()) schedule_.add(with_cases(job, std::move(cut_off)));
 
   // A crash skips the checks at exit, and a failure's exit status hides theirs.
-  const bool may_hide_fault = !judgement.ended_cleanly && ledger_.page(job.entry).recognised.checks_at_exit && !was_cancelled;
+  const bool may_hide_fault =
+      !judgement.ended_cleanly && ledger_.page(job.entry).recognised.checks_at_exit && !was_cancelled;
   if (ended_well.empty() || (!exit_fault && !may_hide_fault)) return close_inquiry(*inquiry);
   // Unless they were the whole batch, the fault may belong to a case that now runs alone.
   if (ended_well.size() < job.cases.size()) exit_fault.reset();
@@ -142,7 +146,8 @@ void FollowUp::schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vec
 
 void FollowUp::take_probe(const Job& job, Judgement judgement) {
   const auto [inquiry, number] = probes_.extract(job.probe).mapped();
-  std::optional<Attempt> fault = judgement.before_exit ? std::move(judgement.attempts[judgement.speaker]) : std::nullopt;
+  std::optional<Attempt> fault =
+      judgement.before_exit ? std::move(judgement.attempts[judgement.speaker]) : std::nullopt;
   schedule_probes(inquiry, inquiry->narrowing.report(number, std::move(fault)));
 }
 

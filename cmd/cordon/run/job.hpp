@@ -12,9 +12,9 @@ struct Job {
   enum class Purpose : std::uint8_t {
     list,
     run,
-    confirm,    // alone, a case that went wrong in a batch
-    narrow,     // part of a batch, to find the case behind a fault at its exit
-    diagnose,   // with nothing else running, a job that went wrong beside others
+    confirm,   // alone, a case that went wrong in a batch
+    narrow,    // part of a batch, to find the case behind a fault at its exit
+    diagnose,  // with nothing else running, a job that went wrong beside others
   };
 
   Purpose purpose = Purpose::list;

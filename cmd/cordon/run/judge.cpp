@@ -85,6 +85,7 @@ Cause cause_of(Failure::Kind kind) {
     case Failure::Kind::unexpected_pass: return Cause::unexpected_pass;
     case Failure::Kind::protocol: return Cause::protocol;
     case Failure::Kind::pattern: return Cause::pattern;
+    case Failure::Kind::crash: return Cause::crash;
   }
   return Cause::none;
 }
@@ -92,7 +93,7 @@ Cause cause_of(Failure::Kind kind) {
 // A failed set-up outweighs a failed test, which outweighs a failed teardown.
 Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcome) {
   const auto weight = [](const Failure& failure) {
-    if (failure.kind == Failure::Kind::protocol) return 3;
+    if (failure.kind == Failure::Kind::protocol || failure.kind == Failure::Kind::crash) return 3;
     return failure.stage == Stage::setup ? 2 : failure.stage == Stage::teardown ? 0 : 1;
   };
   const auto heaviest =
@@ -150,7 +151,8 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
 using Verdicts = std::vector<std::optional<Verdict>>;
 
 bool any_bad(const Verdicts& verdicts) {
-  return std::any_of(verdicts.begin(), verdicts.end(), [](const auto& verdict) { return verdict && is_bad(verdict->status); });
+  return std::any_of(verdicts.begin(), verdicts.end(),
+                     [](const auto& verdict) { return verdict && is_bad(verdict->status); });
 }
 
 // What is known only of the whole process is said through one case.
@@ -172,7 +174,8 @@ void speak_for_process(const ProcessEnded& end, const std::optional<Verdict>& ab
 void apply_stage(ProcessEnded stage, const Policy& policy, Judgement& judgement) {
   Verdict verdict = abnormal_end(stage, {}, policy).value_or(verdict_on_exit(stage));
   const bool is_setup = stage.stage == Stage::setup;
-  const bool skips = is_setup && verdict.cause == Cause::exit_code && stage.exit_status == policy.expectation.skip_status;
+  const bool skips =
+      is_setup && verdict.cause == Cause::exit_code && stage.exit_status == policy.expectation.skip_status;
   verdict = {skips ? Status::skipped : Status::unresolved, skips ? Cause::none : verdict.cause, stage.stage,
              fmt::format("its {} command: {}", name_of(stage.stage), verdict.message)};
   for (std::optional<Attempt>& attempt : judgement.attempts) {
@@ -202,7 +205,8 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   speak_for_process(end, abnormal, verdicts, judgement);
   if (policy.expectation.follows_ctest) apply_ctest_rules(facts, policy.expectation, judgement.speaker, verdicts);
 
-  const auto began = std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
+  const auto began =
+      std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
   judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.speaker;
   Duration accounted{};
   judgement.attempts.resize(verdicts.size());
@@ -211,9 +215,14 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     accounted += one.duration;
     if (!verdicts[index]) continue;
     Verdict& verdict = *verdicts[index];
-    for (const Failure& failure : one.failures) add_line(verdict.message, failure.text);
+    std::vector<Stack> stacks;
+    for (Failure& failure : one.failures) {
+      add_line(verdict.message, failure.text);
+      if (stacks.empty()) stacks = std::move(failure.stacks);
+    }
     const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
-    judgement.attempts[index] = {std::move(verdict), one.duration, std::move(one.out), std::move(one.err), {}, {}, {}, launch};
+    judgement.attempts[index] = {
+        std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
   }
   Attempt& speaker = *judgement.attempts[judgement.speaker];
   if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());

@@ -43,7 +43,8 @@ void Ledger::assign_policy(std::size_t entry, Case& one) {
 }
 
 void Ledger::announce_found(std::size_t entry, std::size_t count) {
-  if (count > 0) announce_(event::CasesFound{entries_[entry].reported_suite(), pages_[entry].recognised.framework, count});
+  if (count > 0)
+    announce_(event::CasesFound{entries_[entry].reported_suite(), pages_[entry].recognised.framework, count});
 }
 
 void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
@@ -57,7 +58,8 @@ void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std:
   }
   std::vector<std::string*> names;
   page.cases.reserve(listed.size());
-  for (ListedCase& one : listed) names.push_back(&page.cases.emplace_back(make_case(entry, std::move(one))).result.name);
+  for (ListedCase& one : listed)
+    names.push_back(&page.cases.emplace_back(make_case(entry, std::move(one))).result.name);
   listed = std::vector<ListedCase>();
   number_repeats(names);
 

@@ -38,8 +38,8 @@ class Ledger {
     std::vector<Case> cases;             // the selected ones
     std::vector<CaseResult> unselected;  // kept only when none is selected
     std::size_t filtered_out = 0;
-    std::size_t runnable = 0;   // selected and not disabled
-    bool whole_program = true;  // no case that the program runs by itself has been left out
+    std::size_t runnable = 0;                      // selected and not disabled
+    bool whole_program = true;                     // no case that the program runs by itself has been left out
     std::map<std::vector<bool>, Policy> policies;  // by which overrides apply
 
     [[nodiscard]] bool is_self_listing() const { return recognised.result == Recognised::Result::self_listing; }

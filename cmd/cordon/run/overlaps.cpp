@@ -39,9 +39,11 @@ void Overlaps::on_finish(std::size_t slot, const Job& job) {
   // What such an entry stands on is gone by the end of the run. Retries and repeats tell their own story.
   const Entry& entry = entries_[job.entry];
   const Fixtures& fixtures = entry.fixtures;
-  if (!entry.after.empty() || !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty()) return;
+  if (!entry.after.empty() || !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty())
+    return;
   if (job.policy->retries > 0 || job.policy->repeat > 1 || ledger_.page(job.entry).is_self_listing()) return;
-  if (std::any_of(job.cases.begin(), job.cases.end(), [&](std::uint32_t index) { return may_have_collided(job.entry, index); })) {
+  if (std::any_of(job.cases.begin(), job.cases.end(),
+                  [&](std::uint32_t index) { return may_have_collided(job.entry, index); })) {
     suspects_.push_back({{Job::Purpose::diagnose, job.entry, job.policy, job.cases}, std::move(finished->beside)});
   }
 }
@@ -70,7 +72,8 @@ std::optional<std::string> Overlaps::take_diagnosis(const Judgement& judgement) 
   for (std::size_t place = 0; place < job.cases.size(); ++place) {
     const std::optional<Attempt>& attempt = judgement.attempts[place];
     Ledger::Case& one = ledger_.at(job.entry, job.cases[place]);
-    if (!attempt || attempt->verdict.status != Status::passed || !may_have_collided(job.entry, job.cases[place])) continue;
+    if (!attempt || attempt->verdict.status != Status::passed || !may_have_collided(job.entry, job.cases[place]))
+      continue;
     one.result.notes.push_back("It " + advice);
     if (!notice) notice = one.result.name + " " + advice;
   }

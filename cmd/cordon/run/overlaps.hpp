@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "run/judge.hpp"
 #include "run/job.hpp"
+#include "run/judge.hpp"
 #include "run/ledger.hpp"
 
 namespace cordon {

@@ -41,9 +41,9 @@ bool runs_as_under_ctest(const Recognised& recognised, const Answer& answer) {
 
 // Cases that differ only in how they are judged can share a process.
 bool can_share(const Policy& left, const Policy& right) {
-  return left.isolation == right.isolation && left.timeout == right.timeout && left.retries == right.retries && left.shares_setup == right.shares_setup &&
-         left.repeat == right.repeat && left.claims.locks == right.claims.locks &&
-         left.claims.slots == right.claims.slots;
+  return left.isolation == right.isolation && left.timeout == right.timeout && left.retries == right.retries &&
+         left.shares_setup == right.shares_setup && left.repeat == right.repeat &&
+         left.claims.locks == right.claims.locks && left.claims.slots == right.claims.slots;
 }
 
 // Each suite's cases, in at most one chain for each slot.
@@ -173,7 +173,8 @@ void Planner::plan(std::size_t entry) {
   if (options_.shuffle_seed != 0) {
     std::shuffle(jobs.begin(), jobs.end(), std::mt19937(options_.shuffle_seed));
   } else {
-    std::sort(jobs.begin(), jobs.end(), [](const Job& left, const Job& right) { return left.cases[0] < right.cases[0]; });
+    std::sort(jobs.begin(), jobs.end(),
+              [](const Job& left, const Job& right) { return left.cases[0] < right.cases[0]; });
   }
   for (Job& job : jobs) schedule_.add(std::move(job));
 }

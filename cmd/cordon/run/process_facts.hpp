@@ -24,7 +24,7 @@ struct ProcessFacts {
   std::vector<CaseFacts> cases;
   std::optional<std::uint32_t> latest;  // the case that started last
   ProcessEnded end;
-  bool is_part = false;  // of a CTest entry's cases, so that its exit status is not the one that ctest would see
+  bool is_part = false;       // of a CTest entry's cases, so that its exit status is not the one that ctest would see
   bool self_listing = false;  // case 0 stands for the program, and counts only if something is laid to it
   std::vector<ProcessEnded> failed_stages;  // of the set-up and teardown commands
 };

@@ -65,7 +65,8 @@ Duration patience_for(const Program& program, const Supervision& supervision) {
   const bool may_match = !supervision.after_match.patterns.empty();
   if (supervision.timeout == 0s || (may_match && supervision.after_match.timeout == 0s)) return {};
   const int processes = program.setup.empty() && program.teardown.empty() ? 1 : 3;
-  return processes * (supervision.timeout + supervision.after_match.timeout + supervision.grace) + extra_time_for_executor;
+  return processes * (supervision.timeout + supervision.after_match.timeout + supervision.grace) +
+         extra_time_for_executor;
 }
 
 }  // namespace cordon

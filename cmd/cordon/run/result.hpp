@@ -115,7 +115,7 @@ struct RunResult {
   int signal = 0;  // that cancelled the run
   std::vector<std::string> notices;
   std::string variant;
-  bool broken = false;      // something other than a case went wrong; a notice says what
+  bool broken = false;        // something other than a case went wrong; a notice says what
   bool may_be_empty = false;  // selecting no case is no error
 
   [[nodiscard]] Counts counts() const;

@@ -124,7 +124,8 @@ class Runner final : public PoolListener {
   }
 
   [[nodiscard]] std::size_t running() const {
-    return static_cast<std::size_t>(std::count_if(work_.begin(), work_.end(), [](const auto& work) { return work.has_value(); }));
+    return static_cast<std::size_t>(
+        std::count_if(work_.begin(), work_.end(), [](const auto& work) { return work.has_value(); }));
   }
 
   [[nodiscard]] bool fails_fast() const { return options_.fail_fast && ledger_.has_failure(); }
@@ -256,7 +257,8 @@ class Runner final : public PoolListener {
     for (std::size_t place = job.cases.size(); place < facts.cases.size(); ++place) {
       found.push_back(std::move(facts.cases[place].found_name));
     }
-    facts.is_part = job.cases.size() < ledger_.page(job.entry).runnable || (!ledger_.page(job.entry).whole_program && !entry.discovered);
+    facts.is_part = job.cases.size() < ledger_.page(job.entry).runnable ||
+                    (!ledger_.page(job.entry).whole_program && !entry.discovered);
     Judgement judgement = judge(std::move(facts), *job.policy);
     if (job.purpose == Job::Purpose::diagnose) {
       if (const auto text = overlaps_.take_diagnosis(judgement)) notice(entry.reported_suite() + ": " + *text);
@@ -273,7 +275,8 @@ class Runner final : public PoolListener {
       if (!attempt || !is_bad(attempt->verdict.status) || attempt->verdict.status == Status::blocked) continue;
       const std::string& name = ledger_.at(job.entry, job.cases[index < job.cases.size() ? index : 0]).result.name;
       try {
-        if (place.empty()) place = store_artifacts(kept, options_.artifacts, entries_[job.entry].reported_suite(), name);
+        if (place.empty())
+          place = store_artifacts(kept, options_.artifacts, entries_[job.entry].reported_suite(), name);
       } catch (const std::filesystem::filesystem_error& error) {
         notice(fmt::format("could not keep the files of {}: {}", name, error.what()));
         break;

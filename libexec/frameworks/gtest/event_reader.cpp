@@ -64,6 +64,8 @@ class EventReader final : public ReportReader {
   }
 
   void on_output(Stream stream, std::string_view bytes) override {
+    broke_on_closed_stream_ |=
+        program_ended_ && stream == Stream::err && bytes.find("sockfd_ != -1") != std::string_view::npos;
     // The printer's line for a case's end follows the event.
     if (stream == Stream::out && closing_) {
       const std::size_t newline = bytes.find('\n');
@@ -80,6 +82,11 @@ class EventReader final : public ReportReader {
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     if (one_case_) return program_started_ && !program_ended_ ? Progress::before_done : Progress::no_report;
     return program_ended_ ? Progress::done : Progress::before_done;
+  }
+
+  // GoogleTest closes the stream after RUN_ALL_TESTS, and aborts on any later event, such as a second call's.
+  [[nodiscard]] std::string_view better_dialect() const override {
+    return !broke_on_closed_stream_ ? "" : one_case_ ? plain_dialect : xml_dialect;
   }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {
@@ -188,6 +195,7 @@ class EventReader final : public ReportReader {
 
   bool program_started_ = false;
   bool program_ended_ = false;
+  bool broke_on_closed_stream_ = false;
   bool cut_short_ = false;
   std::size_t suites_ = 0;
   Messages global_setup_;

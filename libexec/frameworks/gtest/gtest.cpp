@@ -13,8 +13,6 @@ namespace gtest {
 namespace {
 
 constexpr std::string_view help_text = "This program contains tests written using";
-constexpr std::string_view events_dialect = "events";
-constexpr std::string_view xml_dialect = "xml";
 
 // The kernel refuses an argument of 128 KiB.
 constexpr std::size_t longest_filter_argument = 100'000;
@@ -58,7 +56,8 @@ class GoogleTest final : public Framework {
     if (!settings.refusal.empty()) return {Recognised::Result::refused, "", settings.refusal};
     const bool tries_stream = can_stream(subject, settings);
     // Its own report would have to give way to cordon's.
-    if (settings.only_lists || (settings.has_own_report && !tries_stream)) return {Recognised::Result::one_case};
+    if (settings.only_lists || (settings.has_own_report && !tries_stream))
+      return {Recognised::Result::one_case, std::string(plain_dialect)};
     Command command{settings.other_arguments, settings.environment};
     command.arguments.insert(command.arguments.end(),
                              {"--gtest_list_tests", "--gtest_output=json:" + subject.report_path});
@@ -79,7 +78,7 @@ class GoogleTest final : public Framework {
       return {Recognised::Result::refused, "", "GoogleTest printed its help and would run nothing: check its flags"};
     }
     Listing listing = without_listing(trial, "GoogleTest");
-    if (trial.streamed.empty()) listing.dialect.clear();
+    if (trial.streamed.empty()) listing.dialect = plain_dialect;
     return listing;
   }
 
@@ -91,9 +90,10 @@ class GoogleTest final : public Framework {
       command.startup_environment = {stream_variable()};
     }
     if (run.shuffle_seed != 0 && run.cases.size() > 1) {
-      command.arguments.insert(command.arguments.end(), {"--gtest_shuffle", fmt::format("--gtest_random_seed={}", run.shuffle_seed)});
+      command.arguments.insert(command.arguments.end(),
+                               {"--gtest_shuffle", fmt::format("--gtest_random_seed={}", run.shuffle_seed)});
     }
-    command.why_no_fork_at_case = run.cases.size() > 1             ? "its cases share a process"
+    command.why_no_fork_at_case = run.cases.size() > 1            ? "its cases share a process"
                                   : run.dialect != events_dialect ? "its events cannot be followed"
                                                                   : "";
     if (!run.whole_program) {
@@ -106,7 +106,7 @@ class GoogleTest final : public Framework {
 
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& /*subject*/, const Run& run,
                                                    CaseLog& log) const override {
-    if (run.dialect.empty()) return read_plain_program(log);
+    if (run.dialect == plain_dialect) return read_plain_program(log);
     return run.dialect == xml_dialect ? read_xml(run, log) : read_events(run, log);
   }
 

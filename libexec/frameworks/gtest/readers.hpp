@@ -14,6 +14,10 @@
 
 namespace cordon::gtest {
 
+inline constexpr std::string_view events_dialect = "events";
+inline constexpr std::string_view xml_dialect = "xml";
+inline constexpr std::string_view plain_dialect = "plain";
+
 // From its stream of events, which the preload leads into the journal.
 std::unique_ptr<ReportReader> read_events(const Run& run, CaseLog& log);
 

@@ -22,7 +22,8 @@ std::string words_for(const Verdict& verdict) {
 
 Words verdicts(const ProcessFacts& facts, const Policy& policy = {}) {
   Words all;
-  for (const auto& attempt : judge(facts, policy).attempts) all.push_back(attempt ? words_for(attempt->verdict) : "again");
+  for (const auto& attempt : judge(facts, policy).attempts)
+    all.push_back(attempt ? words_for(attempt->verdict) : "again");
   return all;
 }
 
@@ -88,7 +89,8 @@ TEST_CASE("an exit before Done is no-done, whatever follows it") {
 }
 
 TEST_CASE("a crash in a shared process is laid to one case") {
-  CHECK(verdicts(process({passed, running, untouched}, crashed())) == Words{"passed", "unresolved crash", "blocked crash"});
+  CHECK(verdicts(process({passed, running, untouched}, crashed())) ==
+        Words{"passed", "unresolved crash", "blocked crash"});
   CHECK(verdicts(process({passed, untouched}, crashed(Progress::before_done, Stage::setup))) ==
         Words{"passed", "unresolved crash setup"});
   CHECK(verdicts(process({passed, untouched}, crashed(Progress::before_done, Stage::teardown))) ==
@@ -213,7 +215,8 @@ TEST_CASE("a suite's status follows from its cases', in every combination") {
     }
     const SuiteStatus status = suite_status(counts);
     CAPTURE(present);
-    CHECK((status == SuiteStatus::error) == (has(Status::unresolved) || (has(Status::blocked) && !has(Status::failed))));
+    CHECK((status == SuiteStatus::error) ==
+          (has(Status::unresolved) || (has(Status::blocked) && !has(Status::failed))));
     CHECK((status == SuiteStatus::failed) == (has(Status::failed) && !has(Status::unresolved)));
     CHECK((status == SuiteStatus::skipped) == only(Status::skipped));
     CHECK((status == SuiteStatus::filtered) == only(Status::filtered));

@@ -103,7 +103,8 @@ TEST_CASE("a slot stays with the program that it has warm") {
 }
 
 // The culprits among 1,000 cases, and how many processes it took.
-std::pair<std::map<std::uint32_t, Attempt>, int> narrow(const std::function<bool(const std::vector<std::uint32_t>&)>& is_faulty) {
+std::pair<std::map<std::uint32_t, Attempt>, int> narrow(
+    const std::function<bool(const std::vector<std::uint32_t>&)>& is_faulty) {
   const Attempt fault{{Status::unresolved, Cause::crash}};
   std::vector<std::uint32_t> cases(1000);
   std::iota(cases.begin(), cases.end(), 0);
@@ -138,7 +139,8 @@ TEST_CASE("tokens are taken from make's jobserver, and given back") {
   const Pipe pipe = make_pipe();
   REQUIRE(write_all(pipe.write_end.get(), "+"));
   {
-    auto jobserver = Jobserver::join(fmt::format(" -j2 --jobserver-auth={},{}", pipe.read_end.get(), pipe.write_end.get()));
+    auto jobserver =
+        Jobserver::join(fmt::format(" -j2 --jobserver-auth={},{}", pipe.read_end.get(), pipe.write_end.get()));
     REQUIRE(jobserver);
     CHECK(jobserver->may_start_beside(0));
     CHECK(jobserver->may_start_beside(1));

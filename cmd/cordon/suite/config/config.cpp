@@ -49,7 +49,8 @@ void read_policy(Section& section, PolicyChange& change) {
   take(section.text("quarantine"), change.quarantine);
   take(section.texts("locks"), change.locks);
   if (const auto word = section.text("isolate")) {
-    if (word != "case" && word != "batch" && word != "program") section.refuse("isolate", "expected case, batch or program");
+    if (word != "case" && word != "batch" && word != "program")
+      section.refuse("isolate", "expected case, batch or program");
     change.isolation = word == "case" ? Isolation::per_case : word == "batch" ? Isolation::batch : Isolation::program;
   }
 }
@@ -87,8 +88,11 @@ void read_console(Section& section, Program& program) {
   auto console = section.section("console");
   if (!console) return;
   ConsolePatterns& patterns = program.console;
-  for (const auto& [key, pattern] : {std::pair{"start", &patterns.start}, {"pass", &patterns.pass}, {"fail", &patterns.fail},
-                                     {"skip", &patterns.skip}, {"done", &patterns.done}}) {
+  for (const auto& [key, pattern] : {std::pair{"start", &patterns.start},
+                                     {"pass", &patterns.pass},
+                                     {"fail", &patterns.fail},
+                                     {"skip", &patterns.skip},
+                                     {"done", &patterns.done}}) {
     take(console->text(key), *pattern);
     if (const RE2 compiled(*pattern, RE2::Quiet); !compiled.ok()) console->refuse(key, compiled.error());
   }
@@ -233,14 +237,16 @@ class Loader {
         for (const fs::path& path : paths_for(pattern, root_)) found.push_back(entry_for_program(path, root_));
       });
     }
-    if (name && found.size() > 1) section.refuse("name", "the path matches several programs, which cannot share a name");
+    if (name && found.size() > 1)
+      section.refuse("name", "the path matches several programs, which cannot share a name");
     for (Entry& one : found) {
       Entry& entry = config_.entries.emplace_back(model);
       entry.suite = name.value_or(one.suite);
       entry.name = name.value_or(one.name);
       entry.program.path = std::move(one.program.path);
       if (!suites_.insert(entry.suite).second) {
-        section.refuse(name ? "name" : "path", fmt::format("there is already a suite {}; give this one another name", entry.suite));
+        section.refuse(name ? "name" : "path",
+                       fmt::format("there is already a suite {}; give this one another name", entry.suite));
       }
     }
   }
@@ -257,6 +263,8 @@ class Loader {
 
 Config load_config(const fs::path& file, const std::string& profile) { return Loader(file, profile).finish(); }
 
-Words build_command_of(const fs::path& file, const std::string& profile) { return Loader(file, profile).build_command(); }
+Words build_command_of(const fs::path& file, const std::string& profile) {
+  return Loader(file, profile).build_command();
+}
 
 }  // namespace cordon

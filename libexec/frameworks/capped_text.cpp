@@ -1,4 +1,4 @@
-#include "executor/capped_text.hpp"
+#include "frameworks/capped_text.hpp"
 
 #include <fmt/core.h>
 

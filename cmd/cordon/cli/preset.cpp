@@ -1,0 +1,37 @@
+#include "cli/preset.hpp"
+
+#include "isolation/processors.hpp"
+#include "suite/ctest/preset.hpp"
+
+namespace cordon {
+
+void take_preset(Arguments& arguments) {
+  CtestPreset preset = load_test_preset(arguments.preset);
+  CtestOptions& given = arguments.ctest;
+  const auto fill = [](auto& value, auto& from_preset) {
+    if (value.empty()) value = std::move(from_preset);
+  };
+  fill(given.configuration, preset.options.configuration);
+  fill(given.include, preset.options.include);
+  fill(given.exclude, preset.options.exclude);
+  fill(given.labels, preset.options.labels);
+  fill(given.excluded_labels, preset.options.excluded_labels);
+  given.environment = preset.options.environment;
+  given.numbers = preset.options.numbers;
+  given.numbers_add = preset.options.numbers_add;
+  given.unwanted_setups = preset.options.unwanted_setups;
+  given.unwanted_cleanups = preset.options.unwanted_cleanups;
+  given.timeout = preset.options.timeout;
+  if (arguments.paths.empty()) arguments.paths = {preset.folder};
+  if (!arguments.jobs && preset.jobs) arguments.jobs = *preset.jobs == 0 ? usable_processors() : *preset.jobs;
+  if (!arguments.policy.repeat && !arguments.policy.retries && preset.repeat)
+    parse_repeat(*preset.repeat, arguments.policy);
+  if (!arguments.may_be_empty && preset.no_tests) arguments.may_be_empty = preset.no_tests == "ignore";
+  if (arguments.run.resource_spec.empty()) arguments.run.resource_spec = preset.resource_spec_file.value_or("");
+  arguments.run.fail_fast |= preset.stop_on_failure.value_or(false);
+  arguments.run.live |= preset.verbose;
+  if (arguments.reports.junit.empty()) arguments.reports.junit = preset.junit_file.value_or("");
+  arguments.run.notices = std::move(preset.notices);
+}
+
+}  // namespace cordon
