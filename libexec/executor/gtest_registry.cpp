@@ -1,4 +1,5 @@
 #include "executor/gtest_registry.hpp"
+#include "frameworks/gtest/listing.hpp"
 
 namespace cordon {
 namespace {
@@ -68,10 +69,12 @@ std::string_view GtestRegistry::prepare(const ProgramImage& image, journal::Gtes
   return {};
 }
 
-std::string_view GtestRegistry::read(pid_t server, journal::Gtest& gtest) {
+std::string_view GtestRegistry::read(pid_t server, const CaseId& first, journal::Gtest& gtest) {
   constexpr std::string_view unknown = "leaves GoogleTest's lists in an unknown form";
   ProcessMemory memory(server);
-  if (gtest.unit_test == 0 || !string_at(memory, gtest.filter)) return unknown;
+  const auto filter = string_at(memory, gtest.filter);
+  if (gtest.unit_test == 0 || !filter) return unknown;
+  if (filter != gtest::pattern_for(first.name)) own_filter_ = *filter;
   if (memory.read<char>(gtest.shuffle) != '\0') return "turns on GoogleTest's shuffle";
   const auto implementation = find_implementation(memory, gtest.unit_test);
   const auto suites = implementation ? find_list(memory, *implementation) : std::nullopt;
@@ -99,7 +102,7 @@ bool GtestRegistry::read_suite(ProcessMemory& memory, Address suite) {
 
 bool GtestRegistry::choose(const CaseId& id, journal::Gtest& gtest) const {
   const auto found = by_name_.find(id.name);
-  if (found == by_name_.end()) return false;
+  if (found == by_name_.end() || !gtest::filter_selects(own_filter_, id.name)) return false;
   const std::vector<Place>& namesakes = found->second;
   if (namesakes.size() > 1 && (namesakes.size() != id.matches || id.match >= id.matches)) return false;
   const Place& place = namesakes[namesakes.size() == 1 ? 0 : id.match];

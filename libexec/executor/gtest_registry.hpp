@@ -23,7 +23,7 @@ class GtestRegistry {
   static std::string_view prepare(const ProgramImage& image, journal::Gtest& gtest);
 
   // The server must stand at its fork point. Returns words that complete "its start-up ...", on failure.
-  std::string_view read(pid_t server, journal::Gtest& gtest);
+  std::string_view read(pid_t server, const CaseId& first, journal::Gtest& gtest);
   // Tells the preload which case is next. False when the registry does not show it beyond doubt.
   bool choose(const CaseId& id, journal::Gtest& gtest) const;
 
@@ -37,6 +37,7 @@ class GtestRegistry {
   bool read_suite(ProcessMemory& memory, Address suite);
 
   std::unordered_map<std::string, std::vector<Place>> by_name_;
+  std::string own_filter_ = "*";  // that `main` has put in place of cordon's
 };
 
 }  // namespace cordon

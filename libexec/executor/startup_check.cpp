@@ -27,7 +27,7 @@ void StartupCheck::on_mark() {
       note_hazard("leaves a process running");
     }
   } else if (journal_.settings.fork_point == journal::ForkPoint::at_case && hazard_.empty()) {
-    note_hazard(server_.registry().read(server_.process(), journal_.gtest));
+    note_hazard(server_.registry().read(server_.process(), first_, journal_.gtest));
     if (hazard_.empty() && !server_.registry().choose(first_, journal_.gtest)) {
       note_hazard("registers other cases than it listed");
     }

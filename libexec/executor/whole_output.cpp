@@ -46,9 +46,13 @@ void PatternSearch::append(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size() + 1);
   for (const char byte : bytes) {
-    if (holds_return_ && byte != '\n') text += '\r';
-    holds_return_ = byte == '\r';
-    if (!holds_return_) text += byte;
+    if (byte == '\r') {
+      ++held_returns_;
+      continue;
+    }
+    if (byte != '\n') text.append(held_returns_, '\r');
+    held_returns_ = 0;
+    text += byte;
   }
   const std::size_t before = size_;
   write(text);
@@ -69,7 +73,7 @@ bool PatternSearch::matches(const RE2& pattern, std::size_t from, std::size_t to
 }
 
 std::vector<std::uint32_t> PatternSearch::finish() {
-  if (holds_return_) write("\r");
+  write(std::string(held_returns_, '\r'));
   if (!at_line_start_) write("\n");
   std::vector<std::uint32_t> matched;
   for (std::uint32_t index = 0; index < supervision_.patterns.size(); ++index) {

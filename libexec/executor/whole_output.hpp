@@ -17,7 +17,7 @@ class RE2;
 
 namespace cordon {
 
-// Searches text as ctest holds it: CRLF is LF, and it ends in a newline.
+// Searches text as ctest holds it: no line ends in CR, and it ends in a newline.
 class PatternSearch {
  public:
   PatternSearch(const Supervision& supervision, const std::filesystem::path& scratch);
@@ -37,7 +37,7 @@ class PatternSearch {
   std::vector<std::unique_ptr<re2::RE2>> timeout_patterns_;
   Descriptor spool_;
   std::size_t size_ = 0;
-  bool holds_return_ = false;
+  std::size_t held_returns_ = 0;
   bool at_line_start_ = true;
   bool matched_for_timeout_ = false;
 };

@@ -1,4 +1,4 @@
-cordon_library(cordon_cli cli arguments.cpp build.cpp list.cpp preparation.cpp preset.cpp run.cpp)
+cordon_library(cordon_cli cli arguments.cpp build.cpp defaults.cpp list.cpp preparation.cpp run.cpp)
 target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}" CORDON_LIBEXEC="${CORDON_LIBEXEC}")
 target_link_libraries(
   cordon_cli

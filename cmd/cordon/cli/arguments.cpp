@@ -7,7 +7,7 @@
 #include <charconv>
 #include <random>
 
-#include "cli/preset.hpp"
+#include "cli/defaults.hpp"
 #include "suite/programs.hpp"
 #include "suite/quantities.hpp"
 #include "suite/usage_error.hpp"
@@ -124,6 +124,8 @@ void add_ctest_running(CLI::App& verb, Arguments& into) {
   add_switch("-N,--show-only", "The same as cordon list", [&] { into.verb = Arguments::Verb::list; });
   add_switch("-V,--extra-verbose", "The same as --live", [&] { into.run.live = true; });
   add_switch("--output-on-failure", "Always so", [] {});
+  add_string(verb, "--output-junit", "FILE", "As --junit, but relative to the tree", into.junit_in_tree)
+      ->group(ctest_group);
   add_string(verb, "--resource-spec-file", "FILE", "For RESOURCE_GROUPS", into.run.resource_spec)->group(ctest_group);
 }
 
@@ -176,7 +178,7 @@ void add_reports(CLI::App& verb, ReportOptions& into) {
     });
   };
   add_report("--json", "Write a JSON report", into.json);
-  add_report("--junit,--output-junit", "Write a JUnit report", into.junit);
+  add_report("--junit", "Write a JUnit report", into.junit);
   add_report("--events", "Stream events as JSON Lines", into.events);
 }
 
@@ -234,8 +236,7 @@ std::variant<Arguments, int> parse_arguments(std::span<const std::string> words)
   }
   if (!run && !list) throw UsageError("say what to do, as in `cordon run PROGRAM`; see cordon --help");
   if (list) arguments.verb = Arguments::Verb::list;
-  if (!arguments.test_directory.empty()) arguments.paths.push_back(arguments.test_directory);
-  if (!arguments.preset.empty()) take_preset(arguments);
+  fill_in_defaults(arguments);
   return arguments;
 }
 

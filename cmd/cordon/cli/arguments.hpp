@@ -32,6 +32,7 @@ struct Arguments {
   CtestOptions ctest;
   std::string preset;
   std::string test_directory;
+  std::string junit_in_tree;
   std::optional<bool> may_be_empty;
   RunOptions run;
   ReportOptions reports;

@@ -21,19 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* config_name = "cordon.toml";
-
 template <typename T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
-}
-
-std::string default_path() {
-  if (fs::exists(config_name)) return config_name;
-  for (const char* const folder : {".", "build"}) {
-    if (is_ctest_tree(folder)) return folder;
-  }
-  throw UsageError("name a test program, a CTest build folder or a cordon.toml: none is here or in ./build");
 }
 
 std::string directory_for(const std::string& option) {
@@ -200,9 +190,6 @@ class Preparer {
 
 }  // namespace
 
-Preparation prepare(Arguments arguments) {
-  if (arguments.paths.empty()) arguments.paths = {default_path()};
-  return Preparer(std::move(arguments)).finish();
-}
+Preparation prepare(Arguments arguments) { return Preparer(std::move(arguments)).finish(); }
 
 }  // namespace cordon

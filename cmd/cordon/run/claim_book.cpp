@@ -21,7 +21,7 @@ std::optional<Grant> ClaimBook::grant(const Claims& claims) {
                                   [&](const std::string& lock) { return locks_.contains(lock); });
   if (locked || slots_for(claims) > free_slots_ || processors > free_processors_.size()) return std::nullopt;
   Grant grant{&claims};
-  if (resources_ && !claims.resource_groups.empty() && could_ever_grant(claims)) {
+  if (resources_ && could_ever_grant(claims)) {
     auto allocation = resources_->take(claims.resource_groups);
     if (!allocation) return std::nullopt;
     grant.resources = std::move(*allocation);

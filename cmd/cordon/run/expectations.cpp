@@ -68,6 +68,7 @@ void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation
     spoken = {facts.cases[speaker].outcome == Outcome::skipped ? Status::skipped : Status::passed};
   }
 
+  if (expectation.heeds_reported_skips && on_exit.status == Status::skipped) return;
   const OutputPattern* const skip_pattern = first_match(Kind::skip, end, expectation);
   if (end.exit_status == expectation.skip_status || skip_pattern != nullptr) {
     // Leaving with the agreed status before any case has begun is how a program skips itself.

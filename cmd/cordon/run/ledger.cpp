@@ -17,8 +17,7 @@ bool Ledger::selects(std::size_t entry, const CaseResult& result) const {
 
 Ledger::Case Ledger::make_case(std::size_t entry, ListedCase listed) {
   const Entry& source = entries_[entry];
-  CaseResult result{source.discovered ? source.name : listed.id.name, std::move(listed.file), listed.line,
-                    std::move(listed.tags)};
+  CaseResult result{listed.id.name, std::move(listed.file), listed.line, std::move(listed.tags)};
   result.tags.insert(result.tags.end(), source.tags.begin(), source.tags.end());
   return {std::move(listed.id), std::move(result), &source.policy, {}, listed.availability};
 }
@@ -57,12 +56,17 @@ void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std:
     listed.push_back({{entries_[entry].name}, has_none ? Availability::filtered : Availability::runnable});
   }
   std::vector<std::string*> names;
+  const auto is_unfiltered = [](const ListedCase& one) { return one.availability != Availability::filtered; };
+  if (entries_[entry].names_its_case && std::any_of(listed.begin(), listed.end(), is_unfiltered))
+    std::erase_if(listed, std::not_fn(is_unfiltered));
   page.cases.reserve(listed.size());
   for (ListedCase& one : listed)
     names.push_back(&page.cases.emplace_back(make_case(entry, std::move(one))).result.name);
   listed = std::vector<ListedCase>();
+  for (std::string* const name : entries_[entry].names_its_case ? names : std::vector<std::string*>()) {
+    *name = names.size() == 1 ? entries_[entry].name : entries_[entry].name + "/" + *name;
+  }
   number_repeats(names);
-
   std::erase_if(page.cases, [&](Case& one) {
     if (one.availability != Availability::filtered) {
       if (page.is_self_listing() || selects(entry, one.result)) return false;

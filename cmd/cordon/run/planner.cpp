@@ -113,6 +113,7 @@ bool Planner::adopt_discovered(std::size_t entry, const SharedListing& listing) 
   Entry& source = entries_[entry];
   const auto found = listing.cases.find(source.discovered->name);
   if (found == listing.cases.end() || !found->second) {
+    source.suite = source.discovered->suite;
     source.discovered.reset();
     return false;
   }

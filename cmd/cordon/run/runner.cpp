@@ -240,13 +240,14 @@ class Runner final : public PoolListener {
     if (!ledger_.page(entry).listed && entries_[entry].state == Entry::State::filtered) planner_.settle_by_state(entry);
     if (stop_ == Stop::no) ledger_.close(entry);
     for (const std::size_t holder : fixtures_.end(entry, ledger_.page(entry).went_wrong)) pool_.release(holder);
-    const std::string& resource_spec = entries_[entry].writes_resource_spec;
-    if (resource_spec.empty() || !ledger_.page(entry).started || ledger_.page(entry).went_wrong) return;
+  }
+
+  void take_resource_spec(const std::string& path, Judgement& judgement) {
+    Verdict& verdict = judgement.attempts[judgement.speaker]->verdict;
     try {
-      claims_.use_resources(load_resource_spec(resource_spec));
+      if (verdict.status == Status::passed) claims_.use_resources(load_resource_spec(path));
     } catch (const UsageError& error) {
-      break_run(error.what());
-      cancel(SIGTERM);
+      verdict = {Status::unresolved, Cause::protocol, Stage::unknown, error.what()};
     }
   }
 
@@ -264,6 +265,7 @@ class Runner final : public PoolListener {
       if (const auto text = overlaps_.take_diagnosis(judgement)) notice(entry.reported_suite() + ": " + *text);
       return;
     }
+    if (!entry.writes_resource_spec.empty()) take_resource_spec(entry.writes_resource_spec, judgement);
     if (!kept.empty()) keep_artifacts(kept, job, judgement);
     follow_up_.take(job, std::move(judgement), std::move(found));
   }

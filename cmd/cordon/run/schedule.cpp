@@ -11,6 +11,26 @@ namespace {
 // How far past jobs that wait for a lock a slot looks, within one entry.
 constexpr std::size_t lookahead = 64;
 
+// What an entry waits for takes its place, as in ctest.
+std::vector<std::size_t> with_dependencies_first(const std::vector<std::size_t>& order,
+                                                 std::span<const Entry> entries) {
+  std::vector<std::size_t> sorted;
+  std::vector<bool> seen(entries.size());
+  std::vector<std::pair<std::size_t, bool>> pending;  // an entry, and whether its dependencies are placed
+  for (auto entry = order.rbegin(); entry != order.rend(); ++entry) pending.emplace_back(*entry, false);
+  while (!pending.empty()) {
+    const auto [entry, is_ready] = pending.back();
+    pending.pop_back();
+    if (is_ready) sorted.push_back(entry);
+    if (seen[entry]) continue;
+    seen[entry] = true;
+    pending.emplace_back(entry, true);
+    const std::vector<std::size_t>& after = entries[entry].after;
+    for (auto earlier = after.rbegin(); earlier != after.rend(); ++earlier) pending.emplace_back(*earlier, false);
+  }
+  return sorted;
+}
+
 }  // namespace
 
 Schedule::Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed)
@@ -19,9 +39,10 @@ Schedule::Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_
   std::iota(order.begin(), order.end(), 0);
   if (shuffle_seed != 0) {
     std::shuffle(order.begin(), order.end(), std::mt19937(shuffle_seed));
-  } else if (slots > 1) {
+  } else {
     std::stable_sort(order.begin(), order.end(),
                      [&](std::size_t left, std::size_t right) { return entries[left].cost > entries[right].cost; });
+    order = with_dependencies_first(order, entries);
   }
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     queues_[rank].entry = order[rank];

@@ -21,8 +21,8 @@ struct GrantedJob {
 
 class Schedule {
  public:
-  // An entry starts with a job that lists it, once those in its `after` have ended. Entries are preferred in
-  // their order; on several slots, the dearest first; with a seed, in a shuffled order.
+  // An entry starts with a job that lists it, once those in its `after` have ended. The dearest entries are
+  // preferred, then the first; with a seed, their order is shuffled.
   Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed);
 
   void add(Job job);

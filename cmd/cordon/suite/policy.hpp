@@ -28,6 +28,7 @@ struct Expectation {
   // The rest is CTest's. A verdict that differs from ctest's then says so.
   bool follows_ctest = false;
   bool will_fail = false;
+  bool heeds_reported_skips = false;  // in place of a pattern that would have found them
   std::vector<OutputPattern> patterns;
 };
 

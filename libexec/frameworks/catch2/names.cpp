@@ -88,7 +88,7 @@ void assign_selectors(std::span<ListedCase> cases, Version version) {
       listed.id.matches = static_cast<std::uint32_t>(cases.size());
       listed.availability = Availability::runs_alone;
     } else if (listed.id.matches > 1) {
-      listed.availability = Availability::unselectable;
+      listed.availability = Availability::runs_alone;  // with its twins, whose results are passed over
     }
   }
 }

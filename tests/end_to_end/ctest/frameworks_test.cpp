@@ -37,7 +37,7 @@ TEST_CASE("GoogleTest's discovered tests keep their names and properties, and ar
   build(project);
   const RunOutcome outcome = project.compare({"-E", "QuitsEarly", "-j", "2"});
   CHECK(outcome["my.Plain.SeesColour"].verdict == "passed");
-  CHECK(outcome["my.Plain.Fails"].verdict == "failed assertion test");
+  CHECK(outcome["my.Plain.Fails"].verdict == "failed assertion");
   CHECK(outcome["my.Fault.Crashes"].has_frame("store_at_zero"));
   CHECK(contains(outcome["my.Plain.Second"]["launch"], "fork"));
 
@@ -97,7 +97,7 @@ TEST_CASE("a whole program is one process until --isolate case splits it") {
   CHECK(contains(split["Plain.Second"].out, "case 1 of"));
 }
 
-TEST_CASE("properties judge a whole program as ctest does") {
+TEST_CASE("only WILL_FAIL excuses a failure that a whole program reports") {
   const std::string properties =
       GENERATE("WILL_FAIL ON", "PASS_REGULAR_EXPRESSION \"1 FAILED TEST\"", "SKIP_RETURN_CODE 1");
   const Project project(whole_gtest("--gtest_filter=Plain.F*") + "set_tests_properties(whole PROPERTIES " + properties +
@@ -105,7 +105,8 @@ TEST_CASE("properties judge a whole program as ctest does") {
   CHECK(project.under_ctest({}).at("whole") != "failed");
   const RunOutcome outcome = project.cordon();
   INFO(outcome.out);
-  CHECK(outcome.status == 0);
+  CHECK(outcome.status == (properties == "WILL_FAIL ON" ? 0 : 1));
+  CHECK(contains(outcome.out, "ctest would not fail this") == (outcome.status == 1));
 }
 
 TEST_CASE("an entry under valgrind runs as it is") {

@@ -94,8 +94,8 @@ TEST_CASE("a test that times out gets the signal that it names") {
 TEST_CASE("tests start in ctest's order") {
   const Project project(R"cmake(
     sh(last "echo last >>log" DEPENDS broken)
-    sh(broken "echo broken >>log; false")
     sh(cheap "echo cheap >>log")
+    sh(broken "echo broken >>log; false")
     sh(dear "echo dear >>log" COST 9)
   )cmake");
   project.under_ctest({});
@@ -125,7 +125,7 @@ TEST_CASE("tests without claims run side by side") {
 
 TEST_CASE("a test may be bound to its processors") {
   const Project project("sh(bound nproc PROCESSOR_AFFINITY ON PASS_REGULAR_EXPRESSION [[^1.$]])");
-  CHECK(project.compare({"-j", "2"}).status == 0);
+  CHECK(project.cordon({"-j", "2"}).status == 0);  // Debian's ctest is built without this
 }
 
 constexpr const char* two_gpus =

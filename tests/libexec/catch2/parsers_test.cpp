@@ -128,7 +128,7 @@ TEST_CASE("cases that a name does not single out are marked") {
   Bench bench(Program{each_subject(), {"[generated]"}},
               {"SUBJECT_NAMES=" + files.write("names", "Twin\0twin\0single\0"s)});
   const Listing listing = bench.list();
-  const Availability twin = listing.dialect.starts_with('2') ? Availability::unselectable : Availability::runs_alone;
+  const Availability twin = Availability::runs_alone;
   CHECK(listing.cases.at(0).availability == twin);
   CHECK(listing.cases.at(1).availability == twin);
   CHECK(listing.cases.at(2).availability == Availability::runnable);

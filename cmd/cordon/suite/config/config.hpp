@@ -10,6 +10,8 @@
 
 namespace cordon {
 
+inline constexpr const char* config_name = "cordon.toml";
+
 struct Config {
   std::vector<Entry> entries;
   std::vector<std::filesystem::path> ctest_trees;

@@ -56,6 +56,7 @@ void name_entries(const fs::path& tree, const std::vector<Test>& tests, std::vec
     entry.suite = entry.name;
     auto& discovery = discoveries[index];
     if (!discovery) continue;
+    entry.names_its_case = true;
     const std::string& suite = suites.at(discovery->program);
     // Where a program has two cases of one name, each of their tests runs both.
     if (discovery->runs_as_written || namesakes.at({discovery->program, tests[index].name}) > 1) {
@@ -64,6 +65,7 @@ void name_entries(const fs::path& tree, const std::vector<Test>& tests, std::vec
     }
     entry.discovered = DiscoveredCase{suite, std::move(discovery->arguments), std::move(discovery->name)};
     // At most the stock pattern for skips, which the framework's report shows.
+    entry.policy.expectation.heeds_reported_skips = !entry.policy.expectation.patterns.empty();
     entry.policy.expectation.patterns.clear();
     entry.program.keep_output = false;
   }

@@ -1,9 +1,21 @@
-#include "cli/preset.hpp"
+#include "cli/defaults.hpp"
 
 #include "isolation/processors.hpp"
+#include "suite/config/config.hpp"
 #include "suite/ctest/preset.hpp"
+#include "suite/usage_error.hpp"
 
 namespace cordon {
+
+namespace {
+
+std::string default_path() {
+  if (std::filesystem::exists(config_name)) return config_name;
+  for (const char* const folder : {".", "build"}) {
+    if (is_ctest_tree(folder)) return folder;
+  }
+  throw UsageError("name a test program, a CTest build folder or a cordon.toml: none is here or in ./build");
+}
 
 void take_preset(Arguments& arguments) {
   CtestPreset preset = load_test_preset(arguments.preset);
@@ -30,8 +42,20 @@ void take_preset(Arguments& arguments) {
   if (arguments.run.resource_spec.empty()) arguments.run.resource_spec = preset.resource_spec_file.value_or("");
   arguments.run.fail_fast |= preset.stop_on_failure.value_or(false);
   arguments.run.live |= preset.verbose;
-  if (arguments.reports.junit.empty()) arguments.reports.junit = preset.junit_file.value_or("");
+  if (arguments.junit_in_tree.empty()) arguments.junit_in_tree = preset.junit_file.value_or("");
   arguments.run.notices = std::move(preset.notices);
+}
+
+}  // namespace
+
+void fill_in_defaults(Arguments& arguments) {
+  if (!arguments.test_directory.empty()) arguments.paths.push_back(arguments.test_directory);
+  if (!arguments.preset.empty()) take_preset(arguments);
+  if (arguments.paths.empty()) arguments.paths = {default_path()};
+  if (const std::string& junit = arguments.junit_in_tree; !junit.empty() && arguments.reports.junit.empty()) {
+    const std::filesystem::path first = arguments.paths.front();
+    arguments.reports.junit = junit != "-" && is_ctest_tree(first) ? (first / junit).string() : junit;
+  }
 }
 
 }  // namespace cordon

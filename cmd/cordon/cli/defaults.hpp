@@ -1,0 +1,11 @@
+// Fills in what the command line leaves unsaid, from --preset and from the current folder.
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace cordon {
+
+// Throws UsageError.
+void fill_in_defaults(Arguments& arguments);
+
+}  // namespace cordon
