@@ -69,6 +69,16 @@ struct Attempt {
   std::vector<LeakedProcess> leaked;
   Launch launch;
   std::string artifacts;  // the folder that holds its whole output and its files
+  std::string bucket;     // Bucket::id, for a fault
+  // Where and when it ran, counted from the start of the run.
+  std::uint32_t slot = 0;
+  Duration started{};
+};
+
+struct PastOutcome {
+  Status status = Status::passed;
+  bool flaky = false;
+  Duration duration{};
 };
 
 struct CaseResult {
@@ -82,6 +92,7 @@ struct CaseResult {
   std::vector<std::string> notes;  // advice for the reader, a sentence each
 
   std::optional<std::string> quarantine;  // the reason; it leaves the exit status alone
+  std::vector<PastOutcome> history;       // from earlier runs, the latest first
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
   [[nodiscard]] Status status() const { return attempt().verdict.status; }
@@ -108,6 +119,17 @@ struct SuiteResult {
   [[nodiscard]] Counts counts() const;
 };
 
+// Faults that seem to be one bug.
+struct Bucket {
+  enum class State : std::uint8_t { is_new, known, gone };
+
+  std::string id;
+  std::string diagnosis;  // such as "null dereference"
+  std::string place;      // the innermost function of the user's own
+  State state = State::is_new;
+  std::chrono::system_clock::time_point first_seen;
+};
+
 struct RunResult {
   std::vector<SuiteResult> suites;
   std::chrono::system_clock::time_point started;
@@ -115,6 +137,7 @@ struct RunResult {
   int signal = 0;  // that cancelled the run
   std::vector<std::string> notices;
   std::string variant;
+  std::vector<Bucket> buckets;
   bool broken = false;        // something other than a case went wrong; a notice says what
   bool may_be_empty = false;  // selecting no case is no error
 
