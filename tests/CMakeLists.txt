@@ -29,6 +29,7 @@ function(cordon_subject name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(subjects)
 foreach(
   folder
   cmd/report
@@ -44,9 +45,8 @@ foreach(
   libexec/boost_test
   libexec/catch2
   libexec/doctest
-  libexec/text
+  libexec/printed
   packaging
-  protocol
-  subjects)
+  protocol)
   add_subdirectory(${folder})
 endforeach()

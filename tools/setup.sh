@@ -47,6 +47,7 @@ test_packages=(
 # Newer releases from conda-forge, for optional tests: PACKAGE:the CMake variable that takes its prefix.
 conda_packages=(
   catch2:CORDON_CATCH2_3_PREFIX
+  gtest:CORDON_NEW_GTEST_PREFIX
 )
 
 root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")

@@ -1,4 +1,5 @@
 // Forks the started program once for each case, one child at a time.
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -8,6 +9,10 @@
 #include <csignal>
 
 #include "preload/preload.hpp"
+
+// glibc's own, whatever the program has put in their place.
+extern "C" void* __libc_malloc(std::size_t size);  // NOLINT(readability-identifier-naming)
+extern "C" void __libc_free(void* block);          // NOLINT(readability-identifier-naming)
 
 namespace cordon::preload {
 namespace {
@@ -42,6 +47,16 @@ News await_end(pid_t child) {
   return {News::Kind::ended, orphan == 0, status};
 }
 
+// glibc merges and sorts freed blocks only at a later call. Each child would do that for the whole start-up,
+// and copy every page that holds one.
+void settle_heap() {
+  constexpr std::size_t sorted_per_call = 10'000;
+  constexpr std::size_t large_block = 100'000;
+  malloc_trim(0);
+  for (std::size_t calls = mallinfo2().ordblks / sorted_per_call + 1; calls > 0; --calls)
+    __libc_free(__libc_malloc(large_block));
+}
+
 // The program's own fork handlers must not run, as they would not after an exec; a sanitizer's must.
 pid_t fork_quietly() { return shared->settings.sanitized ? fork() : _Fork(); }
 
@@ -62,6 +77,7 @@ bool serve_forks() {
     struct sigaction program_action {};
     sigaction(SIGCHLD, &default_action, &program_action);
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    if (!shared->settings.sanitized) settle_heap();
     pid_t child = 0;
     while (order == Order::fork && (child = fork_quietly()) != 0) {
       if (child < 0) {

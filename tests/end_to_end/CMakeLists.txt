@@ -3,3 +3,12 @@ cordon_test(
   SOURCES launch_test.cpp options_test.cpp scale_test.cpp supervision_test.cpp verdicts_test.cpp
   LIBRARIES cordon_end_to_end
   SUBJECTS core_subjects)
+
+get_property(builds GLOBAL PROPERTY cordon_gtest_builds)
+cordon_test(
+  sharing_tests
+  SOURCES sharing_test.cpp
+  LIBRARIES cordon_end_to_end
+  SUBJECTS ${builds} boost_cases catch2_own core_subjects doctest_cases)
+list(JOIN builds "\",\"" builds)
+target_compile_definitions(sharing_tests PRIVATE "CORDON_GTEST_BUILDS=\"${builds}\"")

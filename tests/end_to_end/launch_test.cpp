@@ -2,7 +2,7 @@
 #include <set>
 #include <sstream>
 
-#include "scenes.hpp"
+#include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {

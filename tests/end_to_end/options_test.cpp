@@ -1,5 +1,5 @@
 // What the options of `run` and `list` do, and how wrong ones are refused.
-#include "scenes.hpp"
+#include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {

@@ -1,7 +1,7 @@
 // Large and real input.
 #include <sstream>
 
-#include "scenes.hpp"
+#include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "protocol/codec.hpp"
-#include "scenes.hpp"
+#include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {

@@ -1,7 +1,7 @@
 // The verdict and the evidence for each way in which a program can misbehave.
 #include <random>
 
-#include "scenes.hpp"
+#include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {
@@ -211,6 +211,7 @@ TEST_CASE("custom mains and global environments cannot turn a case green") {
       {"no-printer drops-result", "passed", "failed assertion"},
       {"re-execs drops-result", "passed", "failed assertion"},
       {"repeats", "passed", "failed assertion"},
+      {"runs-twice", "passed", "failed assertion"},
       {"own-status", "failed exit-code", "failed assertion"},
       {"own-filter", "passed", "unresolved protocol"},
       {"setup-skips", "skipped", "skipped"},

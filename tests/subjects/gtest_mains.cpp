@@ -46,7 +46,8 @@ int main(int count, char** words) {
     delete listeners.Release(listeners.default_result_printer());
   }
   testing::AddGlobalTestEnvironment(new World);
-  const int status = RUN_ALL_TESTS();
+  int status = RUN_ALL_TESTS();
+  if (has_habit("runs-twice")) status |= RUN_ALL_TESTS();
   if (has_habit("calls-exit")) std::exit(status);
   if (has_habit("own-status") && !GTEST_FLAG_GET(list_tests)) return 4;
   return has_habit("drops-result") ? 0 : status;
