@@ -1,9 +1,16 @@
-# Installs the documents, and describes the .deb and the tarball that `cpack` makes.
+# Installs the documents and the CMake package, and describes the .deb and the tarball that `cpack` makes.
 set(doc_dir share/doc/cordon)
 install(FILES README.md LICENSE DESTINATION ${doc_dir})
 install(DIRECTORY docs DESTINATION ${doc_dir})
 # Where Debian's tools look for the licence.
 install(FILES LICENSE DESTINATION ${doc_dir} RENAME copyright)
+
+set(package_dir lib/cmake/cordon)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(cordon-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT cordon NAMESPACE cordon:: FILE cordon-targets.cmake DESTINATION ${package_dir})
+install(FILES tools/package/cordon-config.cmake ${PROJECT_BINARY_DIR}/cordon-config-version.cmake
+        DESTINATION ${package_dir})
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_VERBATIM_VARIABLES ON)

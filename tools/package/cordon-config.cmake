@@ -1,0 +1,2 @@
+# What find_package(cordon) reads.
+include("${CMAKE_CURRENT_LIST_DIR}/cordon-targets.cmake")
