@@ -1,4 +1,5 @@
 #include "executor/gtest_registry.hpp"
+
 #include "frameworks/gtest/listing.hpp"
 
 namespace cordon {
@@ -7,6 +8,7 @@ namespace {
 constexpr Address word = sizeof(Address);
 constexpr Address vector_size = 3 * word;
 constexpr Address string_size = 4 * word;
+constexpr Address hash_table_size = 7 * word;
 constexpr Address longest_name = 1 << 20;
 // How far into UnitTest, UnitTestImpl and TestSuite their members are sought.
 constexpr Address reach = 128 * word;
@@ -23,17 +25,24 @@ std::optional<std::string> string_at(ProcessMemory& memory, Address address) {
   return text;
 }
 
+// Whether the vector holds just 0, 1, ... count - 1.
+bool counts_up(ProcessMemory& memory, Address vector, Address count) {
+  const Address first = word_at(memory, vector);
+  if (word_at(memory, vector + word) - first != count * sizeof(int)) return false;
+  Address index = 0;
+  while (index < count && memory.read<std::uint32_t>(first + index * sizeof(int)) == index) ++index;
+  return index == count;
+}
+
 // GoogleTest keeps each list as a vector of pointers, followed by a vector of as many indexes, in order.
+// Newer releases put a table of the suites by name between the two.
 std::optional<Address> find_list(ProcessMemory& memory, Address object) {
   for (Address list = object; list < object + reach; list += word) {
     const Address bytes = word_at(memory, list + word) - word_at(memory, list);
-    const Address indexes = word_at(memory, list + vector_size);
-    const Address count = bytes / word;
-    if (count == 0 || bytes % word != 0 || word_at(memory, list + vector_size + word) - indexes != count * sizeof(int))
-      continue;
-    Address index = 0;
-    while (index < count && memory.read<std::uint32_t>(indexes + index * sizeof(int)) == index) ++index;
-    if (index == count) return list;
+    if (bytes == 0 || bytes % word != 0) continue;
+    for (const Address gap : {Address{0}, hash_table_size}) {
+      if (counts_up(memory, list + vector_size + gap, bytes / word)) return list;
+    }
   }
   return std::nullopt;
 }
@@ -74,7 +83,7 @@ std::string_view GtestRegistry::read(pid_t server, const CaseId& first, journal:
   ProcessMemory memory(server);
   const auto filter = string_at(memory, gtest.filter);
   if (gtest.unit_test == 0 || !filter) return unknown;
-  if (filter != gtest::pattern_for(first.name)) own_filter_ = *filter;
+  if (filter != gtest::pattern_for(first.name) + ":") own_filter_ = *filter;
   if (memory.read<char>(gtest.shuffle) != '\0') return "turns on GoogleTest's shuffle";
   const auto implementation = find_implementation(memory, gtest.unit_test);
   const auto suites = implementation ? find_list(memory, *implementation) : std::nullopt;

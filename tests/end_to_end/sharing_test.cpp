@@ -38,7 +38,7 @@ TEST_CASE("every route gives every subject the same verdicts") {
   CAPTURE(program);
   const auto statuses = [&](const Words& route) {
     Verdicts found;
-    const RunOutcome run = run_cordon(Words{subject(program), "-j2", "-k", "not *ang* and not *loop*"} + route);
+    const RunOutcome run = run_cordon(Words{subject(program), "-j2", "--timeout", "20", "-k", "not *ang* and not *loop*"} + route);
     for (const ReportedCase& one : run.suites.at(0).cases) found[one.name] = one.status + " " + one["cause"];
     return found;
   };

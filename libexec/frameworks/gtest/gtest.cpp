@@ -29,8 +29,8 @@ bool can_stream(const Subject& subject, const Settings& settings) {
 
 void select_cases(const Subject& subject, const Run& run, Command& command) {
   std::string filter = "--gtest_filter=";
+  // The last colon tells this filter from one that the program's own main sets.
   for (const CaseId& id : run.cases) filter.append(pattern_for(id.name)).append(":");
-  filter.pop_back();
   if (filter.size() > longest_filter_argument) {
     command.input = std::move(filter);
     filter = "--gtest_flagfile=" + subject.input_path;

@@ -1,7 +1,6 @@
 #include "frameworks/framework.hpp"
-#include "support/catch.hpp"
-#include "support/cordon.hpp"
 #include "support/recording_log.hpp"
+#include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {
@@ -57,7 +56,7 @@ TEST_CASE("Unity's lines") {
       "t.c:5:adds:PASS\nt.c:9:divides:FAIL: Expected 2 Was 3\nt.c:12:prints:IGNORE: later\nTEST(Group, Name) PASS\n";
   const RunOutcome run =
       run_printing(unity, lines + "\n-----------------------\n4 Tests 1 Failures 1 Ignored \nFAIL\n", "exit 1");
-  CHECK(run.verdicts() == Verdicts{{"adds", "passed"},
+  check_verdicts(run, {{"adds", "passed"},
                                    {"divides", "failed assertion"},
                                    {"prints", "skipped"},
                                    {"TEST(Group, Name)", "passed"}});

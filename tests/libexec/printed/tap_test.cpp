@@ -93,7 +93,8 @@ TEST_CASE("the file speaks where no point does") {
   CHECK(run_tap("1..0 # SKIP no network\n")["file.t"].message == "no network");
   CHECK(run_tap("", "exit 77").verdicts() == Verdicts{{"file.t", "skipped"}});
   CHECK(run_tap("1..1\nok 1\n", "exit 3").verdicts() == Verdicts{{"point 1", "failed exit-code"}});
-  CHECK(run_tap("1..1\nok 1\n", "kill -ABRT $$").verdicts() == Verdicts{{"point 1", "unresolved crash"}});
+  CHECK(run_tap("1..1\nok 1\n", "kill -ABRT $$").verdicts() ==
+        Verdicts{{"point 1", "passed"}, {"file.t", "unresolved crash"}});
   CHECK(run_tap("1..99999999999999999999999\n").suites.at(0).cases.size() == 10'000);
 }
 
