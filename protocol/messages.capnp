@@ -103,6 +103,8 @@ struct Supervision {
 struct Hello {
   version @0 :UInt32;
   scratch @1 :Data;
+  slot @2 :UInt32;
+  slots @3 :UInt32;
 }
 
 struct ListCases {
@@ -161,7 +163,7 @@ struct CaseStarted {
 }
 
 struct Failure {
-  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; crash @5; }
+  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; crash @5; sanitizer @6; }
   kind @0 :Kind;
   stage @1 :Stage;
   text @2 :Data;

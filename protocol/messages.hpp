@@ -96,6 +96,9 @@ struct Supervision {
 struct Hello {
   std::uint32_t version = protocol_version;
   std::string scratch;  // an executor's temporary folder, for the controller to remove should it die
+  // From the controller: which of how many this executor is.
+  std::uint32_t slot = 0;
+  std::uint32_t slots = 0;
 };
 
 // Down
@@ -163,7 +166,7 @@ struct CaseStarted {
 };
 
 struct Failure {
-  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol, pattern, crash };
+  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol, pattern, crash, sanitizer };
   Kind kind = Kind::assertion;
   Stage stage = Stage::unknown;
   std::string text;  // starts with its file and line, where known

@@ -71,7 +71,7 @@ AddressSpace ModuleCache::address_space_of(pid_t thread) {
   AddressSpace space{read_code_mappings(thread)};
   for (CodeMapping& mapping : space.code) {
     std::shared_ptr<Module> module;
-    if (mapping.path.starts_with('/')) module = file_module(thread, mapping);
+    if (mapping.path.starts_with('/')) module = file_module(mapping.file_id, mapping.path, routes_to(thread, mapping));
     if (mapping.path == "[vdso]") module = vdso_module(thread, mapping);
     if (!module) continue;
     if (const auto address = module->file().code_address(mapping.file_offset, mapping.end - mapping.begin)) {
@@ -83,11 +83,18 @@ AddressSpace ModuleCache::address_space_of(pid_t thread) {
   return space;
 }
 
-std::shared_ptr<Module> ModuleCache::file_module(pid_t thread, const CodeMapping& mapping) {
+std::shared_ptr<Module> ModuleCache::module_at(const std::string& path) {
+  std::shared_ptr<Module> module = file_module("", path, {path});
+  drop_unused();
+  return module;
+}
+
+std::shared_ptr<Module> ModuleCache::file_module(const std::string& file_id, const std::string& path,
+                                                 const std::vector<std::string>& routes) {
   // A cached module keeps its file mapped, so no other file can get that inode; but it can be overwritten in place.
-  const std::string key = fmt::format("{} {}", mapping.file_id, mapping.path);
+  const std::string key = fmt::format("{} {}", file_id, path);
   std::shared_ptr<Module>& cached = modules_[key];
-  for (const std::string& route : routes_to(thread, mapping)) {
+  for (const std::string& route : routes) {
     struct stat status {};
     if (stat(route.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
     std::string identity =
@@ -95,7 +102,7 @@ std::shared_ptr<Module> ModuleCache::file_module(pid_t thread, const CodeMapping
     if (cached && cached->identity() == identity) break;
     cached.reset();
     if (auto file = ElfFile::open(route)) {
-      cached = std::make_shared<Module>(mapping.path, std::move(identity), std::move(*file));
+      cached = std::make_shared<Module>(path, std::move(identity), std::move(*file));
       break;
     }
   }

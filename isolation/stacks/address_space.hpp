@@ -40,8 +40,13 @@ class ModuleCache {
   // Takes a thread, since /proc shows no mappings for a thread-group leader that has ended.
   AddressSpace address_space_of(pid_t thread);
 
+  // Null when the file cannot be read.
+  std::shared_ptr<Module> module_at(const std::string& path);
+
  private:
-  std::shared_ptr<Module> file_module(pid_t thread, const CodeMapping& mapping);
+  // The first of `routes` that leads to it is opened.
+  std::shared_ptr<Module> file_module(const std::string& file_id, const std::string& path,
+                                      const std::vector<std::string>& routes);
   std::shared_ptr<Module> vdso_module(pid_t thread, const CodeMapping& mapping);
   void drop_unused();
 

@@ -23,12 +23,12 @@ std::optional<std::size_t> faulting_frame(const CallChain& chain, const Position
   return std::nullopt;
 }
 
-std::vector<Frame> describe(std::span<const Address> addresses, const AddressSpace& space) {
+std::vector<Frame> folded_frames(std::span<const Address> addresses, const auto& frames_at) {
   std::vector<Frame> frames;
   for (const FrameRun& run : fold_stack(addresses)) {
     const std::size_t before = frames.size();
     for (const Address address : addresses.subspan(run.first, run.length)) {
-      for (Frame& frame : space.frames_at(address)) frames.push_back(std::move(frame));
+      for (Frame& frame : frames_at(address)) frames.push_back(std::move(frame));
     }
     if (run.repeats > 1) {
       frames.back().cycle = static_cast<std::uint32_t>(frames.size() - before);
@@ -66,9 +66,24 @@ std::vector<ThreadFrames> StackReader::read(std::span<const StoppedThread> threa
     const CallChain chain = unwinder_->unwind(*registers, space, memory);
     const auto fault = thread.fault ? faulting_frame(chain, *thread.fault) : std::nullopt;
     result.in_fault_handler = fault.has_value();
-    result.frames = describe(std::span(chain.addresses).subspan(fault.value_or(0)), space);
+    result.frames = folded_frames(std::span(chain.addresses).subspan(fault.value_or(0)),
+                                  [&](Address address) { return space.frames_at(address); });
   }
   return results;
+}
+
+std::vector<Frame> StackReader::describe(std::span<const CodePlace> calls) {
+  // Each call stands for the first that is like it, so that recursion folds.
+  std::vector<Address> numbers;
+  numbers.reserve(calls.size());
+  for (const CodePlace& call : calls) {
+    numbers.push_back(static_cast<Address>(std::find(calls.begin(), calls.end(), call) - calls.begin()));
+  }
+  return folded_frames(numbers, [&](Address number) -> std::vector<Frame> {
+    const CodePlace& call = calls[number];
+    if (const auto module = modules_->module_at(call.module)) return module->frames_at(call.offset);
+    return {Frame{.module = call.module, .offset = call.offset}};
+  });
 }
 
 UnflushedOutput StackReader::read_unflushed(pid_t stopped_thread) {

@@ -41,6 +41,14 @@ struct UnflushedOutput {
   std::string err;
 };
 
+// An address as the file has it, wherever that was loaded.
+struct CodePlace {
+  std::string module;
+  std::uint64_t offset = 0;
+
+  auto operator<=>(const CodePlace&) const = default;
+};
+
 class ModuleCache;
 class Unwinder;
 
@@ -52,6 +60,9 @@ class StackReader {
 
   // One result for each of `threads`, which belong to one process and are in ptrace stops of the caller.
   std::vector<ThreadFrames> read(std::span<const StoppedThread> threads);
+
+  // For calls that were recorded earlier, innermost first. The process may have gone.
+  std::vector<Frame> describe(std::span<const CodePlace> calls);
 
   // What C's stdout holds, and what std::cout and std::cerr hold in their current stream buffers.
   UnflushedOutput read_unflushed(pid_t stopped_thread);

@@ -8,6 +8,10 @@ cordon_library(
   gtest_registry.cpp
   known_program.cpp
   launcher.cpp
+  placement.cpp
+  sanitizers/findings.cpp
+  sanitizers/options.cpp
+  sanitizers/report_scanner.cpp
   session.cpp
   slot.cpp
   startup_check.cpp

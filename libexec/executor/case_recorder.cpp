@@ -44,6 +44,7 @@ std::uint32_t CaseRecorder::add_case(std::string name) {
 
 void CaseRecorder::start_case(std::uint32_t index) {
   cases_.at(index).started = last_step_ = time_;
+  latest_case_ = index;
   link_.send(CaseStarted{index});
 }
 

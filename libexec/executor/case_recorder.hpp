@@ -20,6 +20,8 @@ class CaseRecorder final : public CaseLog {
   void set_time(Duration time) { time_ = time; }
   // When a case last started or ended.
   [[nodiscard]] Duration last_step() const { return last_step_; }
+  // The case that started last, or else the first.
+  [[nodiscard]] std::uint32_t latest_case() const { return latest_case_; }
   // All output as it comes, before a reader holds any back: for --live, patterns and kept files.
   void witness(Stream stream, std::string_view bytes);
   // When the output first matched Supervision::after_match.
@@ -54,6 +56,7 @@ class CaseRecorder final : public CaseLog {
   std::array<HeldOutput, 2> held_;
   Duration time_;
   Duration last_step_;
+  std::uint32_t latest_case_ = 0;
   std::optional<PatternSearch> search_;
   std::optional<Duration> matched_at_;
   std::optional<KeptFiles> kept_;

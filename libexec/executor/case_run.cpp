@@ -82,11 +82,11 @@ class CaseRun {
 
   ProcessEnded run_test() {
     const Subject subject = slot_.subject_of(known_);
-    // A program that is not traced needs the preload to call for its stacks.
+    // A program that is not traced needs the preload to call for its stacks, and a sanitizer to say that it stops.
     Supervision supervision = request_.supervision;
     if (breaks_into_tracer()) supervision.tracing = Tracing::late;
-    const bool needs_preload =
-        framework_.wants_preload(request_) || !known_.traceable || supervision.tracing == Tracing::late;
+    const bool needs_preload = framework_.wants_preload(request_) || !known_.traceable || known_.sanitized ||
+                               supervision.tracing == Tracing::late;
     const Command command = framework_.select(subject, request_);
     const LaunchPlan plan{known_,         framework_,       supervision,
                           command,        fastest(command), subject.preloaded && needs_preload,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "executor/sanitizers/options.hpp"
 #include "executor/startup_check.hpp"
 #include "executor/watch.hpp"
 #include "isolation/spawn.hpp"
@@ -42,6 +43,8 @@ class Launcher {
   Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript)
       : slot_(slot), plan_(plan), transcript_(transcript), watch_(slot, plan.supervision, plan.framework, transcript) {}
   ProcessEnded run();
+  [[nodiscard]] pid_t process() const { return watch_.process(); }
+  [[nodiscard]] std::string directory() const;
 
  private:
   [[nodiscard]] bool traces() const;
@@ -66,6 +69,11 @@ class Launcher {
 };
 
 bool Launcher::traces() const { return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start; }
+
+std::string Launcher::directory() const {
+  const std::string& named = plan_.known.program.directory;
+  return named.empty() ? slot_.private_directory->path().string() : named;
+}
 
 std::vector<std::string> Launcher::command_line() const {
   std::vector<std::string> words = plan_.known.command_start();
@@ -119,7 +127,7 @@ ProcessEnded Launcher::run() {
 SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   const Program& program = plan_.known.program;
   SpawnPlan spawn{command_line()};
-  spawn.directory = program.directory.empty() ? slot_.private_directory->path().string() : program.directory;
+  spawn.directory = directory();
   spawn.out = slot_.channels.pipe(Stream::out).write_end.get();
   spawn.err = program.keep_output || plan_.command.merges_streams ? spawn.out
                                                                   : slot_.channels.pipe(Stream::err).write_end.get();
@@ -130,6 +138,7 @@ SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   environment.apply("TEST_TMPDIR=" + slot_.temporary.path().string());
   environment.apply(program.environment);
   environment.apply(plan_.command.environment);
+  SanitizerOptions::add_own(environment);
   if (fork_point == journal::ForkPoint::none) environment.apply(plan_.command.case_environment);
   slot_.channels.journal().settings = {};
   if (plan_.preloaded) add_preload(fork_point, environment, spawn);
@@ -167,6 +176,7 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
 
 bool Launcher::exec() {
   spawned_.emplace(prepare_spawn(journal::ForkPoint::none));
+  slot_.placement.free_spawned(spawned_->pid());
   Tracer& tracer = watch_.follow(spawned_->pid());
   if (traces()) tracer.attach();
   spawned_->release();
@@ -198,6 +208,7 @@ bool Launcher::start_server() {
   const SpawnPlan spawn = prepare_spawn(at_case ? journal::ForkPoint::at_case : journal::ForkPoint::before_main);
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
+  slot_.placement.free_spawned(server.process());
   StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known);
   Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
     const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
@@ -225,6 +236,7 @@ bool Launcher::start_server() {
     return true;
   }
   server.early_text() = std::move(early_text);
+  slot_.placement.hold_server(server.process());
   if (server.shares_setup()) slot_.mark_folders();
   slot_.channels.reset(false);
   if (use_server()) return true;
@@ -268,6 +280,7 @@ bool Launcher::use_server() {
     slot_.kill_all();
     return false;
   }
+  slot_.placement.free_forked(process);
   Tracer& tracer = watch_.follow(process);
   if (traces()) tracer.attach();
   Channels::signal_change(slot_.channels.journal().state.released, 1);
@@ -278,7 +291,12 @@ bool Launcher::use_server() {
 
 ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder) {
   Transcript transcript(slot.channels, slot.link, reader, recorder);
-  ProcessEnded end = Launcher(slot, plan, transcript).run();
+  Launcher launcher(slot, plan, transcript);
+  ProcessEnded end = launcher.run();
+  transcript.sanitizer_findings().settle(
+      {plan.known, plan.framework, slot.stack_reader, launcher.directory(), launcher.process(), recorder.latest_case(),
+       plan.cases.size() > 1, transcript.is_exiting()},
+      recorder, end);
   recorder.set_time(slot.link.now());
   reader.finish(slot.channels.report().read_from(0), end);
   recorder.finish();

@@ -107,6 +107,7 @@ void Session::serve() {
     slot_.link.flush();
     throw ProtocolError(fmt::format("the controller does not speak protocol version {}", protocol_version));
   }
+  slot_.placement.settle(hello->slot, hello->slots);
   for (;;) {
     const Request request = await_request();
     if (std::holds_alternative<Control>(request)) return;

@@ -9,6 +9,7 @@
 #include "executor/controller_link.hpp"
 #include "executor/fork_server.hpp"
 #include "executor/known_program.hpp"
+#include "executor/placement.hpp"
 #include "isolation/environment.hpp"
 #include "isolation/scratch.hpp"
 #include "isolation/stacks/stack_reader.hpp"
@@ -40,6 +41,7 @@ struct Slot {
   std::optional<ReusedFolder> private_directory;
   std::string preload;
   Channels channels;
+  Placement placement;
   StackReader stack_reader;
   std::optional<ForkServer> server;
   std::vector<pid_t> kept;  // what a set-up has left running

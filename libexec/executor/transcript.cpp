@@ -15,6 +15,7 @@ void Transcript::take(const Arrival& arrival) {
       const Stream stream = arrival.kind == Arrival::Kind::out ? Stream::out : Stream::err;
       recorder_.witness(stream, arrival.bytes);
       reader_.on_output(stream, arrival.bytes);
+      sanitizer_findings_.hear(stream, arrival.bytes, recorder_.latest_case());
       break;
     }
     case Arrival::Kind::report:
@@ -22,11 +23,9 @@ void Transcript::take(const Arrival& arrival) {
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);
       break;
     case Arrival::Kind::exit_entered: progress_at_exit_ = progress(); break;
-    case Arrival::Kind::sanitizer_stop: {
-      const bool exiting = exit_entered() || channels_.journal().state.main_returned != 0;
-      sanitizer_ = exiting ? SanitizerStop::at_exit : SanitizerStop::while_running;
+    case Arrival::Kind::sanitizer_stop:
+      sanitizer_ = is_exiting() ? SanitizerStop::at_exit : SanitizerStop::while_running;
       break;
-    }
     case Arrival::Kind::garbage: garbled_ = true; break;
   }
 }

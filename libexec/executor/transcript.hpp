@@ -5,6 +5,7 @@
 
 #include "executor/case_recorder.hpp"
 #include "executor/channels.hpp"
+#include "executor/sanitizers/findings.hpp"
 
 namespace cordon {
 
@@ -27,6 +28,8 @@ class Transcript {
   [[nodiscard]] const CaseRecorder& recorder() const { return recorder_; }
   [[nodiscard]] bool exit_entered() const { return progress_at_exit_.has_value(); }
   [[nodiscard]] SanitizerStop sanitizer() const { return sanitizer_; }
+  [[nodiscard]] SanitizerFindings& sanitizer_findings() { return sanitizer_findings_; }
+  [[nodiscard]] bool is_exiting() const { return exit_entered() || channels_.journal().state.main_returned != 0; }
   [[nodiscard]] bool garbled() const { return garbled_; }
 
  private:
@@ -37,6 +40,7 @@ class Transcript {
   OnArrival copy_;
   std::optional<Progress> progress_at_exit_;
   SanitizerStop sanitizer_ = SanitizerStop::none;
+  SanitizerFindings sanitizer_findings_;
   bool garbled_ = false;
 };
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -18,14 +17,6 @@ constexpr auto patience_after_kill = 5s;
 constexpr auto fault_check_interval = 250ms;
 constexpr std::size_t most_processes_examined = 16;
 constexpr std::size_t most_processes_named = 1000;
-
-void bind_to_processors(pid_t process, const std::vector<std::uint32_t>& processors) {
-  if (processors.empty()) return;
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  for (const std::uint32_t processor : processors) CPU_SET(processor, &mask);
-  sched_setaffinity(process, sizeof mask, &mask);
-}
 
 bool calls_exit(const Stack& stack) {
   return std::any_of(stack.frames.begin(), stack.frames.end(),
@@ -45,7 +36,7 @@ Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framew
 
 Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
   process_ = process;
-  bind_to_processors(process, supervision_.processors);
+  Placement::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
     transcript_.catch_up();
     return transcript_.wants_exit_stack();

@@ -4,6 +4,12 @@ cordon_test(
   LIBRARIES cordon_end_to_end
   SUBJECTS core_subjects)
 
+cordon_test(
+  sanitizers_tests
+  SOURCES sanitizers_test.cpp
+  LIBRARIES cordon_end_to_end
+  SUBJECTS gtest_sanitized sanitized_subjects)
+
 get_property(builds GLOBAL PROPERTY cordon_gtest_builds)
 cordon_test(
   sharing_tests

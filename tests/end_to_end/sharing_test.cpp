@@ -38,7 +38,8 @@ TEST_CASE("every route gives every subject the same verdicts") {
   CAPTURE(program);
   const auto statuses = [&](const Words& route) {
     Verdicts found;
-    const RunOutcome run = run_cordon(Words{subject(program), "-j2", "--timeout", "20", "-k", "not *ang* and not *loop*"} + route);
+    const RunOutcome run =
+        run_cordon(Words{subject(program), "-j2", "--timeout", "20", "-k", "not *ang* and not *loop*"} + route);
     for (const ReportedCase& one : run.suites.at(0).cases) found[one.name] = one.status + " " + one["cause"];
     return found;
   };
@@ -135,6 +136,15 @@ TEST_CASE("make's jobserver limits the jobs, and gets its tokens back") {
   scripted(workspace, {"a", "b"}, "if [ $1 = 0 ]; then read word <meeting; else echo >meeting; fi");
   CHECK(run_cordon(workspace, {program, "-j4"}, environment).status == 0);
   CHECK(tokens.receive().empty());
+}
+
+TEST_CASE("a case may use all the processors that cordon may") {
+  const std::string launch = GENERATE("auto", "exec");
+  const std::string command = "grep Cpus_allowed_list /proc/self/status";
+  const Workspace workspace;
+  const std::string allowed = workspace.execute({"sh", "-c", command}).out;
+  const RunOutcome run = run_cordon(workspace, {scripted(workspace, Words(8, "x"), command), "--launch", launch});
+  for (const ReportedCase& one : run.suites.at(0).cases) CHECK(contains(one.out, allowed));
 }
 
 TEST_CASE("--run-timeout ends the run with its reports") {

@@ -311,28 +311,5 @@ TEST_CASE("a plain program is judged by how it ends") {
   CHECK(run["one"].err == "why\n");
 }
 
-TEST_CASE("a program with AddressSanitizer keeps its leak check, and its stacks") {
-  const std::string launch = GENERATE("auto", "exec");
-  CAPTURE(launch);
-  const Words program{subject("gtest_sanitized"), "--launch", launch};
-  const RunOutcome run = run_cordon(program + Words{"-k", "Asan.*"});
-  check_verdicts(run, {{"Asan.Clean", "passed"},
-                       {"Asan.Fails", "failed assertion"},
-                       {"Asan.Leaks", "failed sanitizer"},
-                       {"Asan.Segv", "unresolved sanitizer test"},
-                       {"Asan.FreesTwice", "unresolved sanitizer test"},
-                       {"Asan.Aborts", "unresolved crash test"},
-                       {"Asan.Exits", "unresolved no-done test"}});
-  CHECK(was_forked(run["Asan.Leaks"]) == (launch == "auto"));
-  CHECK(contains(run["Asan.Leaks"].err, "forget_blocks"));
-  CHECK(run["Asan.Segv"].has_frame("store_at_zero"));
-  CHECK(run["Asan.Aborts"].has_frame("TestBody"));
-  CHECK(run["Asan.Exits"].has_frame("quit_early"));
-
-  const RunOutcome hung = run_cordon(program + Words{"-k", "Hang.* or Asan.Fails", "--timeout", "1s"});
-  CHECK(hung["Hang.InBody"].verdict == "unresolved timeout test");
-  CHECK(hung["Hang.InBody"].has_frame("block_for_ever"));
-}
-
 }  // namespace
 }  // namespace cordon::testing

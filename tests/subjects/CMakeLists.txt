@@ -4,7 +4,7 @@ endforeach()
 foreach(name gtest_crashes gtest_startup)
   cordon_subject(${name} SOURCES ${name}.cpp LIBRARIES GTest::gtest_main)
 endforeach()
-cordon_subject(gtest_sanitized SOURCES gtest_sanitized.cpp LIBRARIES GTest::gtest_main OPTIONS -fsanitize=address)
+cordon_subject(gtest_sanitized SOURCES gtest_sanitized.cpp LIBRARIES GTest::gtest_main OPTIONS -fsanitize=address,undefined -fno-sanitize=null)
 
 # Compiled once, and linked in each way that cordon treats differently.
 function(linked_subjects name)
@@ -44,6 +44,24 @@ function(covered_subject name compiler)
 endfunction()
 covered_subject(covered_by_gcc g++ --coverage)
 covered_subject(covered_by_clang clang++ -fprofile-instr-generate -fcoverage-mapping)
+
+add_custom_target(sanitized_subjects)
+function(sanitized_subject name compiler sanitizers)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/plain_sanitized.cpp)
+  add_custom_command(
+    OUTPUT ${subjects_folder}/${name}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${subjects_folder}
+    COMMAND ${compiler} -std=c++17 -g -pthread -fsanitize=${sanitizers} ${source} -o ${subjects_folder}/${name}
+    DEPENDS ${source} faults.hpp sanitized_faults.hpp
+    VERBATIM)
+  add_custom_target(${name}_subject DEPENDS ${subjects_folder}/${name})
+  add_dependencies(sanitized_subjects ${name}_subject)
+endfunction()
+sanitized_subject(address_by_gcc g++ address,undefined)
+sanitized_subject(address_by_clang clang++ address,undefined)
+sanitized_subject(thread_by_gcc g++ thread)
+sanitized_subject(thread_by_clang clang++ thread)
+sanitized_subject(memory_by_clang clang++ memory)
 
 # Real input: GoogleTest's own tests, from the sources that Debian installs.
 find_path(CORDON_GTEST_SOURCES test/gtest_unittest.cc PATHS /usr/src/googletest/googletest NO_DEFAULT_PATH)

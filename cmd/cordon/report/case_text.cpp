@@ -136,7 +136,8 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
     text += fmt::format("    declared at {}:{}\n", printable(short_path(result.file, style.folder)), result.line);
   }
   if (!attempt.why_no_stack.empty()) text += fmt::format("    no stack: {}\n", printable(attempt.why_no_stack));
-  const std::size_t error_lines = attempt.verdict.cause == Cause::sanitizer ? sanitizer_output_lines : output_lines;
+  const std::size_t error_lines =
+      attempt.verdict.cause == Cause::sanitizer && attempt.stacks.empty() ? sanitizer_output_lines : output_lines;
   return text + tail_text("stdout", style.verbose ? attempt.out : own_output(attempt), output_lines, style) +
          tail_text("stderr", attempt.err, error_lines, style);
 }

@@ -19,12 +19,14 @@ std::uint32_t worse(const CaseResult& result, std::optional<std::uint32_t> earli
 }
 
 // Each is proof of a bug, however seldom it shows.
-bool is_final(Cause cause) { return cause == Cause::sanitizer || cause == Cause::order_dependent; }
+bool is_final(const Verdict& verdict) {
+  return verdict.has_sanitizer_report || verdict.cause == Cause::sanitizer || verdict.cause == Cause::order_dependent;
+}
 
 }  // namespace
 
 bool is_worth_retrying(const Verdict& verdict, const Policy& policy) {
-  if (!is_bad(verdict.status) || is_final(verdict.cause) || verdict.cause == Cause::cancelled) return false;
+  if (!is_bad(verdict.status) || is_final(verdict) || verdict.cause == Cause::cancelled) return false;
   return !policy.retries_only_timeouts || verdict.cause == Cause::timeout;
 }
 
@@ -34,7 +36,7 @@ void AttemptTally::add(Attempt attempt, CaseResult& result) {
   const Verdict* const earlier = worst_in_round_ ? &result.attempts[*worst_in_round_].verdict : nullptr;
   const bool follows_failure = earlier != nullptr && severity(earlier->status) > severity(Status::blocked);
   // Only a pass makes up for a failure; a skip does not.
-  const bool makes_up = follows_failure && status == Status::passed && !is_final(earlier->cause);
+  const bool makes_up = follows_failure && status == Status::passed && !is_final(*earlier);
   passed_on_retry_ |= makes_up;
   worst_in_round_ = makes_up || !follows_failure ? index : worse(result, worst_in_round_, index);
   result.deciding = worse(result, worst_of_rounds_, *worst_in_round_);

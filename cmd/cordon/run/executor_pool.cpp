@@ -168,7 +168,8 @@ class ExecutorPool::Loop {
   void start_executor(std::size_t index) {
     if (access(path_.c_str(), X_OK) != 0) throw_system_error("starting " + path_.string());
     auto executor = slots_[index].executor = std::make_shared<Executor>(io_, path_);
-    encode(Request(Hello{}), executor->unsent);
+    const Hello hello{.slot = static_cast<std::uint32_t>(index), .slots = static_cast<std::uint32_t>(working_slots_)};
+    encode(Request(hello), executor->unsent);
     executor->slot = index;
     start(read_reports(executor));
   }

@@ -11,7 +11,7 @@ using Kind = OutputPattern::Kind;
 using Verdicts = std::span<std::optional<Verdict>>;
 
 bool is_plain_failure(const Verdict& verdict) {
-  return verdict.status == Status::failed && verdict.cause != Cause::sanitizer;
+  return verdict.status == Status::failed && verdict.cause != Cause::sanitizer && !verdict.has_sanitizer_report;
 }
 
 const OutputPattern* first_match(Kind kind, const ProcessEnded& end, const Expectation& expectation) {

@@ -42,7 +42,7 @@ std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& fa
                                                   end.ending == Ending::crashed ? end.detail : "a hang"));
   }
   if (end.sanitizer == SanitizerStop::while_running) {
-    return unresolved(Cause::sanitizer, "a sanitizer stopped the process; its report is in the output");
+    return unresolved(Cause::sanitizer, end.detail.empty() ? "a sanitizer stopped the process" : end.detail);
   }
   switch (end.ending) {
     case Ending::crashed: return unresolved(Cause::crash, crash_text(end, facts));
@@ -86,9 +86,12 @@ Cause cause_of(Failure::Kind kind) {
     case Failure::Kind::protocol: return Cause::protocol;
     case Failure::Kind::pattern: return Cause::pattern;
     case Failure::Kind::crash: return Cause::crash;
+    case Failure::Kind::sanitizer: return Cause::sanitizer;
   }
   return Cause::none;
 }
+
+bool is_from_sanitizer(const Failure& failure) { return failure.kind == Failure::Kind::sanitizer; }
 
 // A failed set-up outweighs a failed test, which outweighs a failed teardown.
 Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcome) {
@@ -97,8 +100,9 @@ Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcom
     return failure.stage == Stage::setup ? 2 : failure.stage == Stage::teardown ? 0 : 1;
   };
   const auto heaviest =
-      std::max_element(failures.begin(), failures.end(),
-                       [&](const Failure& left, const Failure& right) { return weight(left) < weight(right); });
+      std::max_element(failures.begin(), failures.end(), [&](const Failure& left, const Failure& right) {
+        return std::pair(weight(left), is_from_sanitizer(left)) < std::pair(weight(right), is_from_sanitizer(right));
+      });
   if (heaviest != failures.end()) {
     return {weight(*heaviest) == 1 ? Status::failed : Status::unresolved, cause_of(heaviest->kind), heaviest->stage};
   }
@@ -106,9 +110,13 @@ Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcom
   return {outcome == Outcome::skipped ? Status::skipped : Status::passed};
 }
 
+std::string at_exit_text(const ProcessEnded& end) {
+  return end.detail.empty() ? "a sanitizer reported at exit" : end.detail;
+}
+
 Verdict verdict_on_exit(const ProcessEnded& end) {
   if (end.sanitizer == SanitizerStop::at_exit) {
-    return {Status::failed, Cause::sanitizer, Stage::unknown, "a sanitizer reported at exit; see the output"};
+    return {Status::failed, Cause::sanitizer, Stage::unknown, at_exit_text(end)};
   }
   if (end.clean_status) return {Status::passed};
   return {Status::failed, Cause::exit_code, Stage::unknown,
@@ -140,7 +148,8 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
   if (abnormal && !facts.started) {
     return Verdict{Status::blocked, abnormal->cause, Stage::unknown, "its process ended before reaching it"};
   }
-  if (Verdict verdict = verdict_on_failures(facts.failures, Outcome::failed); verdict.stage == Stage::setup) {
+  if (Verdict verdict = verdict_on_failures(facts.failures, Outcome::failed);
+      verdict.stage == Stage::setup || (verdict.cause == Cause::sanitizer && all.self_listing)) {
     return verdict;
   }
   return Verdict{Status::unresolved, Cause::protocol, Stage::unknown,
@@ -164,6 +173,9 @@ void speak_for_process(const ProcessEnded& end, const std::optional<Verdict>& ab
     judgement.ended_cleanly = !is_bad(on_exit.status);
     const bool is_explained = on_exit.cause == Cause::sanitizer ? is_bad(spoken->status) : any_bad(verdicts);
     if (!judgement.ended_cleanly && !is_explained) fault = on_exit;
+  }
+  if (!fault && end.sanitizer == SanitizerStop::at_exit && spoken->message != at_exit_text(end)) {
+    add_line(spoken->message, at_exit_text(end));
   }
   if (!fault) return;
   if (end.progress == Progress::done && fault->cause != Cause::cancelled) judgement.before_exit = spoken;
@@ -203,6 +215,12 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   for (const CaseFacts& one : facts.cases) verdicts.push_back(verdict_on_case(facts, one, policy, abnormal));
   if (is_unused_file_case(facts) && judgement.speaker != 0) verdicts.front() = {Status::passed};
   speak_for_process(end, abnormal, verdicts, judgement);
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    const std::vector<Failure>& failures = facts.cases[index].failures;
+    if (!verdicts[index]) continue;
+    verdicts[index]->has_sanitizer_report = std::any_of(failures.begin(), failures.end(), is_from_sanitizer) ||
+                                            (index == judgement.speaker && end.sanitizer != SanitizerStop::none);
+  }
   if (policy.expectation.follows_ctest) apply_ctest_rules(facts, policy.expectation, judgement.speaker, verdicts);
 
   const auto began =
@@ -216,6 +234,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     if (!verdicts[index]) continue;
     Verdict& verdict = *verdicts[index];
     std::vector<Stack> stacks;
+    std::stable_partition(one.failures.begin(), one.failures.end(), is_from_sanitizer);
     for (Failure& failure : one.failures) {
       add_line(verdict.message, failure.text);
       if (stacks.empty()) stacks = std::move(failure.stacks);
@@ -227,7 +246,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   Attempt& speaker = *judgement.attempts[judgement.speaker];
   if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
   speaker.leaked = std::move(end.leaked);
-  if (abnormal) {
+  if (abnormal || (end.sanitizer == SanitizerStop::at_exit && speaker.stacks.empty())) {
     speaker.stacks = std::move(end.stacks);
     speaker.why_no_stack = std::move(end.why_no_stack);
   }

@@ -56,6 +56,7 @@ struct Verdict {
   Stage stage = Stage::unknown;
   // How the process ended, if that decided ("SIGSEGV at address 0x0"); then each failure, with file and line.
   std::string message;
+  bool has_sanitizer_report = false;  // whatever the cause
 };
 
 // One run of one case. Text is raw bytes.

@@ -53,13 +53,12 @@ TEST_CASE("results alone, or starts alone, can name the cases") {
 TEST_CASE("Unity's lines") {
   const std::string unity = "framework = 'unity'";
   const std::string lines =
-      "t.c:5:adds:PASS\nt.c:9:divides:FAIL: Expected 2 Was 3\nt.c:12:prints:IGNORE: later\nTEST(Group, Name) PASS\n";
+      "t.c:5:adds:PASS\nt.c:9:divides:FAIL: Expected 2 Was 3\nt.c:12:waits:IGNORE: later\nTEST(Group, Name) PASS\n";
   const RunOutcome run =
       run_printing(unity, lines + "\n-----------------------\n4 Tests 1 Failures 1 Ignored \nFAIL\n", "exit 1");
-  check_verdicts(run, {{"adds", "passed"},
-                                   {"divides", "failed assertion"},
-                                   {"prints", "skipped"},
-                                   {"TEST(Group, Name)", "passed"}});
+  check_verdicts(
+      run,
+      {{"adds", "passed"}, {"divides", "failed assertion"}, {"waits", "skipped"}, {"TEST(Group, Name)", "passed"}});
   CHECK(contains(run["divides"].message, "t.c:9"));
   CHECK(run_printing(unity, "t.c:5:adds:PASS\n")["prints"].verdict == "unresolved no-done");
   CHECK(run_printing(unity, "..\n2 Tests 0 Failures 0 Ignored\n").status == 0);

@@ -1,0 +1,70 @@
+#include "executor/sanitizers/options.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "executor/sanitizers/report_scanner.hpp"
+
+namespace cordon {
+namespace {
+
+// A runtime reads up to three of these, and takes from each the options that all sanitizers share.
+constexpr std::array variables{"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"};
+
+// One for each time that any variable gives the option, in order.
+std::vector<std::string> values_of(const Environment& environment, std::string_view option) {
+  std::vector<std::string> values;
+  for (const char* const variable : variables) {
+    const std::string text = environment.get(variable).value_or("");
+    if (text.find(option) == std::string::npos) continue;
+    static const RE2 setting(R"re((\w+)=(?:"([^"]*)"|'([^']*)'|([^\s,:]*)))re", RE2::Latin1);
+    re2::StringPiece rest(text);
+    std::string name;
+    std::array<std::string, 3> forms;
+    while (RE2::FindAndConsume(&rest, setting, &name, &forms[0], &forms[1], &forms[2])) {
+      if (name == option) values.push_back(forms[0] + forms[1] + forms[2]);
+    }
+  }
+  return values;
+}
+
+bool means_no(const std::string& value) { return value == "0" || value == "no" || value == "false"; }
+
+}  // namespace
+
+void SanitizerOptions::add_own(Environment& environment) {
+  const bool sets_format = values_of(environment, "stack_trace_format").empty();
+  for (const std::string_view variable : variables) {
+    std::string own = sets_format ? fmt::format("stack_trace_format='{}':", sanitizer_frame_format) : "";
+    if (variable == "UBSAN_OPTIONS") own += "print_stacktrace=1:";
+    if (!own.empty()) environment.apply(fmt::format("{}={}{}", variable, own, environment.get(variable).value_or("")));
+  }
+}
+
+bool SanitizerOptions::hide_stacks() const {
+  const std::vector<std::string> prints = values_of(users_, "print_stacktrace");
+  return !values_of(users_, "stack_trace_format").empty() || std::any_of(prints.begin(), prints.end(), means_no);
+}
+
+std::vector<std::filesystem::path> SanitizerOptions::logs_of(pid_t process, const std::filesystem::path& program,
+                                                             const std::filesystem::path& directory) const {
+  std::vector<std::filesystem::path> logs;
+  const std::vector<std::string> prefixes = values_of(users_, "log_path");
+  if (prefixes.empty()) return logs;
+  std::vector<std::string> suffixes = values_of(users_, "log_suffix");
+  suffixes.emplace_back();
+  for (const std::string& prefix : prefixes) {
+    for (const std::string& suffix : suffixes) {
+      logs.push_back(directory / fmt::format("{}.{}{}", prefix, process, suffix));
+      logs.push_back(directory / fmt::format("{}.{}.{}{}", prefix, program.filename().string(), process, suffix));
+    }
+  }
+  std::sort(logs.begin(), logs.end());
+  logs.erase(std::unique(logs.begin(), logs.end()), logs.end());
+  return logs;
+}
+
+}  // namespace cordon
