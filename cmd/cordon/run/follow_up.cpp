@@ -58,7 +58,9 @@ void FollowUp::take_self_listed(const Job& job, Judgement judgement, std::vector
       apply_expected_failure(attempt.verdict);
     }
     const Status status = attempt.verdict.status;
-    if (status == Status::unresolved || (is_file && (is_file_alone || is_bad(status))))
+    // These speak of the process, so no filter may hide them.
+    const bool is_about_process = attempt.verdict.cause == Cause::exit_code || attempt.verdict.has_sanitizer_report;
+    if (status == Status::unresolved || is_about_process || (is_file && (is_file_alone || is_bad(status))))
       ledger_.reveal(job.entry, index);
     attempts.emplace(index, std::move(attempt));
   }

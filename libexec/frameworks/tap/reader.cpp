@@ -97,8 +97,8 @@ class Reader final : public ReportReader {
     if (line.kind != Kind::blank) report_notes();
     before_point_.append(text);
     const std::size_t depth = line.indent / subtest_indent;
-    if (line.indent % subtest_indent != 0 || depth >= deepest_subtest) return;
     if (line.kind == Kind::bail_out) stop_ = "Bail out! " + line.reason;
+    if (line.indent % subtest_indent != 0 || depth >= deepest_subtest) return;
     if (line.kind == Kind::plan) declare_plan(line, depth);
     if (line.kind == Kind::point) add_point(line, depth);
     // Some producers indent the heading as they do the subtest's own lines.
@@ -207,6 +207,9 @@ class Reader final : public ReportReader {
     open_heading_ = subtests_.front().heading.value_or("");
     Point parent{open_heading_.empty() ? "subtest" : open_heading_};
     for (const Point& point : close_subtests(0, parent)) report(point);
+    if (!stop_ && !parent.mistake.empty() && plan_.disagreement().empty()) {
+      stop_ = "in a subtest that no point closes, " + parent.mistake;
+    }
   }
 
   // Returns the case that answers for it: the next point, or the file when none is due.

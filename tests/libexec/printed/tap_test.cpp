@@ -71,7 +71,8 @@ TEST_CASE("a subtest's points are cases, and its plan binds the point that close
 TEST_CASE("a stream that disagrees with its plan is never a pass") {
   const std::string stream =
       GENERATE("", "ok 1\n", "1..1\nok 1\nok 2\n", "1..2\nok 1\nok 1\n", "1..2\nok 1\nok 3\n", "ok 1\n1..2\nok 2\n",
-               "1..1\nok 1\n1..1\n", "1..1\nok 1\nBail out!\n", "1..0\nok 1\n");
+               "1..1\nok 1\n1..1\n", "1..1\nok 1\nBail out!\n", "1..0\nok 1\n", "1..1\nok 1\n  Bail out!\n",
+               "1..1\nok 1\n# Subtest: s\n    1..2\n    ok 1\n");
   CAPTURE(stream);
   const RunOutcome run = run_tap(stream);
   CHECK(run.status == 1);
@@ -101,6 +102,7 @@ TEST_CASE("the file speaks where no point does") {
 TEST_CASE("a filter chooses among points, but cannot hide a broken stream") {
   CHECK(run_tap("1..2\nok 1 - a\nnot ok 2 - b\n", "", {"-k", "a"}).verdicts() == Verdicts{{"a", "passed"}});
   CHECK(run_tap("1..2\nok 1 - a\n", "", {"-k", "a"}).status == 1);
+  CHECK(run_tap("1..2\nok 1 - a\nok 2 - b\n", "exit 3", {"-k", "a"})["b"].verdict == "failed exit-code");
 }
 
 TEST_CASE("a cut stream is never whole, and a damaged one is read to its end") {

@@ -47,6 +47,7 @@ void read_policy(Section& section, PolicyChange& change) {
   take(section.flag("share_setup"), change.shares_setup);
   take(section.flag("expect_failure"), change.expects_failure);
   take(section.text("quarantine"), change.quarantine);
+  if (change.quarantine == "") section.refuse("quarantine", "it must give a reason");
   take(section.texts("locks"), change.locks);
   if (const auto word = section.text("isolate")) {
     if (word != "case" && word != "batch" && word != "program")
@@ -98,6 +99,7 @@ void read_console(Section& section, Program& program) {
   }
   console->refuse_unknown_keys();
   if (program.framework.empty()) program.framework = "console";
+  if (program.framework != "console") section.refuse("console", "another framework would ignore these patterns");
 }
 
 // What is missing, if anything.
