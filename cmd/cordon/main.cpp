@@ -15,10 +15,7 @@ int main(int count, char** words) {
     if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
   try {
-    const auto parsed = parse_arguments(std::vector<std::string>(words + 1, words + count));
-    if (const int* const status = std::get_if<int>(&parsed)) return *status;
-    const auto& arguments = std::get<Arguments>(parsed);
-    return arguments.verb == Arguments::Verb::list ? list_verb(arguments) : run_verb(arguments);
+    return run_command_line(std::vector<std::string>(words + 1, words + count));
   } catch (const std::exception& error) {
     std::fputs(fmt::format("cordon: {}\n", printable_block(error.what())).c_str(), stderr);
     return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : EX_SOFTWARE;

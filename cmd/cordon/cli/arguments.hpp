@@ -1,13 +1,12 @@
-// The command line, parsed.
+// The command line of `run` and `list`, parsed.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "cli/syntax.hpp"
 #include "report/reports.hpp"
 #include "run/options.hpp"
 #include "suite/ctest/tree.hpp"
@@ -38,8 +37,11 @@ struct Arguments {
   ReportOptions reports;
 };
 
-// An exit status instead, when there is nothing more to do, as after --help. Throws UsageError.
-std::variant<Arguments, int> parse_arguments(std::span<const std::string> words);
+// Nothing after --help. Throws UsageError.
+std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb);
+
+// --json and its kin.
+void add_reports(Syntax& verb, ReportOptions& into);
 
 // "3", or ctest's "until-fail:3", "until-pass:3" and "after-timeout:3". Throws UsageError.
 void parse_repeat(std::string_view text, PolicyChange& into);

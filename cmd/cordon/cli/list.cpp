@@ -1,3 +1,5 @@
+#include "cli/list.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -20,7 +22,7 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
 
 }  // namespace
 
-int list_verb(const Arguments& arguments) {
+int list_cases(const Arguments& arguments) {
   Preparation preparation = prepare(arguments);
   preparation.options.list_only = true;
   const RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;
@@ -43,6 +45,11 @@ int list_verb(const Arguments& arguments) {
   if (broken) return 1;
   if (lines.empty()) fmt::print(stderr, "No case was selected.\n");
   return lines.empty() && !result.may_be_empty ? 3 : 0;
+}
+
+int list_verb(const Invocation& invocation) {
+  const auto arguments = parse_arguments(invocation, Arguments::Verb::list);
+  return arguments ? list_cases(*arguments) : 0;
 }
 
 }  // namespace cordon

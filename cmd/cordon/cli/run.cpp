@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "cli/list.hpp"
 #include "cli/preparation.hpp"
 #include "cli/verbs.hpp"
 #include "run/runner.hpp"
@@ -35,9 +36,7 @@ void record_failures(const Preparation::Tree& source, const RunOutcome& outcome)
   record_failed_tests(source.folder, source.tree, failed);
 }
 
-}  // namespace
-
-int run_verb(const Arguments& arguments) {
+int run_cases(const Arguments& arguments) {
   const char* const makeflags = std::getenv("MAKEFLAGS");
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   const auto observers = make_observers(arguments.reports);
@@ -54,6 +53,14 @@ int run_verb(const Arguments& arguments) {
   const RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
   for (const Preparation::Tree& source : preparation.trees) record_failures(source, outcome);
   return exit_status(outcome.result);
+}
+
+}  // namespace
+
+int run_verb(const Invocation& invocation) {
+  const auto arguments = parse_arguments(invocation, Arguments::Verb::run);
+  if (!arguments) return 0;
+  return arguments->verb == Arguments::Verb::list ? list_cases(*arguments) : run_cases(*arguments);
 }
 
 }  // namespace cordon

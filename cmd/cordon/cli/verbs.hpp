@@ -1,11 +1,15 @@
-// What each verb does. Each returns the exit status.
+// What each verb does. Each returns the exit status, and throws UsageError.
 #pragma once
 
-#include "cli/arguments.hpp"
+#include "cli/syntax.hpp"
 
 namespace cordon {
 
-int run_verb(const Arguments& arguments);
-int list_verb(const Arguments& arguments);
+#define VERB(name, summary) int name##_verb(const Invocation& invocation);
+#include "cli/verbs.def"
+#undef VERB
+
+// Takes the words after the program's name.
+int run_command_line(std::span<const std::string> words);
 
 }  // namespace cordon

@@ -1,0 +1,86 @@
+// How a verb declares its options and its help. CLI11 stays behind this file.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace cordon {
+
+// A verb, and the words that follow it as they were typed.
+struct Invocation {
+  std::string_view verb;
+  std::string_view summary;
+  std::span<const std::string> words;
+};
+
+// Throws UsageError.
+std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most);
+
+// Holds references to the targets that it is given. Names are as in "-k,--filter"; one without a dash is positional.
+class Syntax {
+ public:
+  // May throw UsageError, which is then given the option's name.
+  using Take = std::function<void(const std::string&)>;
+
+  struct Option {
+    enum class Count : std::uint8_t { flag, last_counts, at_most_once, each };
+
+    std::string names;
+    std::string type;
+    std::string help;
+    Take take;
+    Count count = Count::last_counts;
+    bool required = false;
+    std::string group;  // its heading in the help
+  };
+
+  Option& text(std::string names, std::string type, std::string help, Take take);
+  Option& each(std::string names, std::string type, std::string help, std::vector<std::string>& target);
+  Option& action(std::string names, std::string help, std::function<void()> act);
+  Option& flag(std::string names, std::string help, bool& target);
+
+  // Target is anything that can be assigned a string.
+  template <typename Target>
+  Option& string(std::string names, std::string type, std::string help, Target& target) {
+    return text(std::move(names), std::move(type), std::move(help),
+                [&target](const std::string& given) { target = given; });
+  }
+
+  template <typename Value, typename Target>
+  Option& choice(std::string names, std::string help, Target& target,
+                 std::vector<std::pair<std::string, Value>> choices) {
+    std::string words;
+    for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
+    return text(std::move(names), words, std::move(help), [=, &target](const std::string& given) {
+      const auto found = std::ranges::find(choices, given, &std::pair<std::string, Value>::first);
+      if (found == choices.end()) refuse_choice(given, words);
+      target = found->second;
+    });
+  }
+
+  // Without this, words after -- are positional.
+  void after_dashes(std::vector<std::string>& target) { after_dashes_ = &target; }
+  // The heading in the help for the options that follow.
+  void group(std::string heading) { group_ = std::move(heading); }
+  void footer(std::string text) { footer_ = std::move(text); }
+
+  // False when it has printed the help, and nothing more is to be done. Throws UsageError.
+  [[nodiscard]] bool parse(const Invocation& invocation) const;
+
+ private:
+  [[noreturn]] static void refuse_choice(std::string_view given, std::string_view words);
+
+  std::list<Option> options_;
+  std::vector<std::string>* after_dashes_ = nullptr;
+  std::string group_;
+  std::string footer_;
+};
+
+}  // namespace cordon
