@@ -48,17 +48,16 @@ class Syntax {
 
   // Target is anything that can be assigned a string.
   template <typename Target>
-  Option& string(std::string names, std::string type, std::string help, Target& target) {
-    return text(std::move(names), std::move(type), std::move(help),
-                [&target](const std::string& given) { target = given; });
+  Option& string(const std::string& names, const std::string& type, const std::string& help, Target& target) {
+    return text(names, type, help, [&target](const std::string& given) { target = given; });
   }
 
   template <typename Value, typename Target>
-  Option& choice(std::string names, std::string help, Target& target,
-                 std::vector<std::pair<std::string, Value>> choices) {
+  Option& choice(const std::string& names, const std::string& help, Target& target,
+                 const std::vector<std::pair<std::string, Value>>& choices) {
     std::string words;
     for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
-    return text(std::move(names), words, std::move(help), [=, &target](const std::string& given) {
+    return text(names, words, help, [=, &target](const std::string& given) {
       const auto found = std::ranges::find(choices, given, &std::pair<std::string, Value>::first);
       if (found == choices.end()) refuse_choice(given, words);
       target = found->second;
