@@ -37,6 +37,7 @@ foreach(
   cmd/suite
   cmd/suite/config
   cmd/suite/ctest
+  cmd/triage
   end_to_end
   end_to_end/ctest
   isolation

@@ -1,5 +1,6 @@
 add_subdirectory(suite)
 add_subdirectory(run)
+add_subdirectory(triage)
 add_subdirectory(report)
 add_subdirectory(cli)
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cstring>
+#include <set>
 
 #include "report/stack_text.hpp"
 #include "report/text.hpp"
@@ -20,6 +21,8 @@ constexpr std::size_t widest_line = 400;
 constexpr std::size_t longest_headline = 100;
 constexpr std::size_t leaks_shown = 10;
 constexpr std::size_t recap_cases = 10;
+constexpr std::size_t recap_buckets = 20;
+constexpr std::size_t widest_bucket = 200;
 
 constexpr std::string_view red = "1;31";
 constexpr std::string_view green = "32";
@@ -129,9 +132,18 @@ std::string own_output(const Attempt& attempt) {
   return text;
 }
 
-std::string evidence_text(const CaseResult& result, const Attempt& attempt, const TextStyle& style) {
-  std::string text = console_stacks(attempt.stacks, style.folder, style.verbose);
-  const bool placed = !text.empty() || attempt.verdict.message.find(file_name(result.file)) != std::string::npos;
+std::string evidence_text(const CaseResult& result, const Attempt& attempt, const TextStyle& style,
+                          BucketsShown& shown) {
+  std::string text;
+  if (const Bucket* const bucket = find_bucket(shown.buckets, attempt.bucket)) {
+    text = fmt::format("    bucket {}: {}", printable(bucket->id), bucket_text(*bucket));
+    const auto [first, is_first] = shown.first_case.try_emplace(bucket->id, result.name);
+    if (!is_first && !style.verbose) return text + fmt::format("; see {} above\n", printable(first->second));
+    text += '\n';
+  }
+  text += console_stacks(attempt.stacks, style.folder, style.verbose);
+  const bool placed =
+      !attempt.stacks.empty() || attempt.verdict.message.find(file_name(result.file)) != std::string::npos;
   if (!placed && result.line != 0) {
     text += fmt::format("    declared at {}:{}\n", printable(short_path(result.file, style.folder)), result.line);
   }
@@ -143,7 +155,7 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
 }
 
 // A flaky pass is explained by its first bad attempt.
-std::string attempts_text(const CaseResult& result, const TextStyle& style) {
+std::string attempts_text(const CaseResult& result, const TextStyle& style, BucketsShown& shown) {
   const auto& attempts = result.attempts;
   const auto first_bad = std::find_if(attempts.begin(), attempts.end(), went_wrong);
   if (attempts.size() == 1 || first_bad == attempts.end()) return {};
@@ -154,7 +166,7 @@ std::string attempts_text(const CaseResult& result, const TextStyle& style) {
   const Account account = account_of(first_bad->verdict);
   return fmt::format("    attempt {} {}: {}\n{}{}", first_bad - attempts.begin() + 1,
                      name_of(first_bad->verdict.status), account.headline, message_text(account.details, style),
-                     evidence_text(result, *first_bad, style));
+                     evidence_text(result, *first_bad, style, shown));
 }
 
 std::string leaks_text(const CaseResult& result, const TextStyle& style) {
@@ -207,6 +219,38 @@ std::string recap_text(const RunResult& run, const Counts& counts, const TextSty
   return "Did not pass:\n" + text + '\n';
 }
 
+// The largest first, after those that the history has not seen before.
+std::string buckets_text(const RunResult& run) {
+  std::map<std::string_view, std::set<const CaseResult*>> cases;
+  for (const SuiteResult& suite : run.suites) {
+    for (const CaseResult& result : suite.cases) {
+      for (const Attempt& attempt : result.attempts) {
+        if (!attempt.bucket.empty()) cases[attempt.bucket].insert(&result);
+      }
+    }
+  }
+  std::vector<const Bucket*> buckets;
+  std::size_t faults = 0;
+  for (const Bucket& bucket : run.buckets) {
+    if (!cases.contains(bucket.id)) continue;
+    buckets.push_back(&bucket);
+    faults += cases[bucket.id].size();
+  }
+  if (faults < 2) return {};
+  std::stable_sort(buckets.begin(), buckets.end(), [&](const Bucket* one, const Bucket* other) {
+    return one->state != other->state ? one->state < other->state : cases[one->id].size() > cases[other->id].size();
+  });
+  std::string text = fmt::format("{} in {}:\n", counted(faults, "fault"), counted(buckets.size(), "bucket"));
+  for (const Bucket* bucket : std::span(buckets).first(std::min(buckets.size(), recap_buckets))) {
+    const bool has_history = bucket->first_seen != std::chrono::system_clock::time_point();
+    text += fmt::format("  {}  {}{:11}  {}\n", printable(bucket->id),
+                        has_history ? fmt::format("{:7}", name_of(bucket->state)) : "",
+                        counted(cases[bucket->id].size(), "case"), bucket_text(*bucket));
+  }
+  if (buckets.size() > recap_buckets) text += fmt::format("  and {} more\n", grouped(buckets.size() - recap_buckets));
+  return text + '\n';
+}
+
 }  // namespace
 
 bool deserves_attention(const CaseResult& result) {
@@ -215,7 +259,12 @@ bool deserves_attention(const CaseResult& result) {
                      [](const Attempt& attempt) { return !attempt.leaked.empty(); });
 }
 
-std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style) {
+std::string bucket_text(const Bucket& bucket) {
+  const std::string text = bucket.place.empty() ? bucket.diagnosis : bucket.diagnosis + " in " + bucket.place;
+  return fitted(printable(text), widest_bucket);
+}
+
+std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style, BucketsShown& shown) {
   const Attempt& attempt = result.attempt();
   Account account = account_of(attempt.verdict);
   if (result.flaky) account.headline = fmt::format("passed on attempt {}", result.deciding + 1);
@@ -224,8 +273,8 @@ std::string case_text(std::string_view suite, const CaseResult& result, const Te
   if (attempt.launch.route != Route::none) text += "   " + readable(attempt.duration);
   text += '\n';
   if (is_bad(result.status()) || style.verbose) text += message_text(account.details, style);
-  if (went_wrong(attempt)) text += evidence_text(result, attempt, style);
-  text += attempts_text(result, style) + leaks_text(result, style) + advice_text(result, style);
+  if (went_wrong(attempt)) text += evidence_text(result, attempt, style, shown);
+  text += attempts_text(result, style, shown) + leaks_text(result, style) + advice_text(result, style);
   if (went_wrong(attempt) || result.flaky) text += '\n';
   return text;
 }
@@ -251,7 +300,7 @@ std::string run_text(const RunResult& run, const TextStyle& style) {
       quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
     }
   }
-  std::string text = recap_text(run, counts, style);
+  std::string text = recap_text(run, counts, style) + buckets_text(run);
   if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));
   if (flaky > 0) text += fmt::format("{} passed only on a retry.\n", counted(flaky, "flaky case"));
   if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));

@@ -1,6 +1,8 @@
 // What the console says about a finished case and a finished run.
 #pragma once
 
+#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,10 +19,19 @@ struct TextStyle {
 // Whether there is more to say about the case than its status.
 bool deserves_attention(const CaseResult& result);
 
-// The verdict on one line; then the place, the evidence and the next step.
-std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style);
+// A bucket's evidence is shown for its first case only.
+struct BucketsShown {
+  std::span<const Bucket> buckets;
+  std::map<std::string, std::string> first_case;  // by bucket
+};
 
-// A recap of the bad cases, then the summary line.
+// The verdict on one line; then the place, the evidence and the next step.
+std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style, BucketsShown& shown);
+
+// "null dereference in Parser::peek", printable.
+std::string bucket_text(const Bucket& bucket);
+
+// A recap of the bad cases and their buckets, then the summary line.
 std::string run_text(const RunResult& run, const TextStyle& style);
 
 // "1,053 passed, 1 unresolved"

@@ -139,7 +139,8 @@ class Console : public Observer {
       if (interactive_ && !deserves_attention(result)) return;
       if (is_unstarted(status) && counts_[status] > unstarted_shown) return unnamed_.add(status);
     }
-    screen_.print(case_text(finished.suite, result, style_));
+    buckets_shown_.buckets = finished.buckets;
+    screen_.print(case_text(finished.suite, result, style_, buckets_shown_));
   }
 
   void on(const event::Notice& notice) {
@@ -257,6 +258,7 @@ class Console : public Observer {
   std::size_t ran_ = 0;
   Counts counts_;
   Counts unnamed_;
+  BucketsShown buckets_shown_;
   std::set<std::string> notices_;
   std::set<std::pair<std::string, std::string>> slow_cases_;
 };

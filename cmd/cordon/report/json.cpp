@@ -51,6 +51,7 @@ void add_attempt(Json& object, const Attempt& attempt) {
   put(object, "message", attempt.verdict.message);
   if (ran || !attempt.out.empty()) object["stdout"] = attempt.out;
   if (ran || !attempt.err.empty()) object["stderr"] = attempt.err;
+  put(object, "bucket", attempt.bucket);
   put(object, "launch", name_of(attempt.launch.route));
   put(object, "launch_reason", attempt.launch.reason);
   for (const LeakedProcess& process : attempt.leaked) {
@@ -89,6 +90,15 @@ Json describe(const Counts& counts) {
   return object;
 }
 
+Json describe(const Bucket& bucket) {
+  Json object{{"id", bucket.id}, {"diagnosis", bucket.diagnosis}};
+  put(object, "place", bucket.place);
+  if (bucket.first_seen == std::chrono::system_clock::time_point()) return object;
+  object["state"] = name_of(bucket.state);
+  object["first_seen"] = utc_timestamp(bucket.first_seen);
+  return object;
+}
+
 void add_totals(Json& object, const RunResult& run) {
   object["counts"] = describe(run.counts());
   object["started"] = utc_timestamp(run.started);
@@ -97,6 +107,7 @@ void add_totals(Json& object, const RunResult& run) {
   put(object, "variant", run.variant);
   if (run.signal != 0) object["signal"] = run.signal;
   if (!run.notices.empty()) object["notices"] = run.notices;
+  for (const Bucket& bucket : run.buckets) object["buckets"].push_back(describe(bucket));
 }
 
 // Writes `head` with one more member, an array, whose items never have to be in memory together.

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <initializer_list>
 #include <limits>
 #include <vector>
 
 #include "isolation/descriptor.hpp"
 #include "report/text.hpp"
+#include "triage/frames.hpp"
 
 namespace cordon {
 namespace {
@@ -21,69 +21,6 @@ constexpr std::size_t other_threads = 8;
 constexpr std::size_t widest_aligned_function = 48;
 constexpr std::size_t widest_line = 160;
 constexpr std::uintmax_t largest_source_file = std::uintmax_t{8} << 20U;
-
-using Words = std::initializer_list<std::string_view>;
-
-bool starts_with_any(std::string_view text, Words prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(), [&](std::string_view word) { return text.starts_with(word); });
-}
-
-bool is_any(std::string_view text, Words words) { return std::find(words.begin(), words.end(), text) != words.end(); }
-
-// "void a::b<std::string>(int)" gives "a::b", so that types in a signature do not decide whose function it is.
-std::string bare_name(std::string_view function) {
-  std::string name;
-  int depth = 0;
-  for (const char byte : function) {
-    if (byte == '<' || (byte == '(' && (depth > 0 || name.empty() || name.ends_with("::")))) {
-      ++depth;
-    } else if (depth > 0) {
-      if (byte == '>' || byte == ')') --depth;
-    } else if (byte == '(' || name.ends_with("operator")) {
-      break;
-    } else if (byte == ' ') {
-      name.clear();
-    } else {
-      name += byte;
-    }
-  }
-  return name;
-}
-
-// Tests may themselves be declared in the framework's namespace.
-bool is_framework(const Frame& frame) {
-  const std::string name = bare_name(frame.function);
-  return starts_with_any(file_name(frame.module), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.",
-                                                   "libCatch2", "libboost_unit_test_framework.", "libcmocka."}) ||
-         (name.starts_with("testing::") && name.find("_Test::") == std::string::npos) || name == "RUN_ALL_TESTS" ||
-         starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::",
-                                "boost::detail::function::", "boost::detail::forward::", "boost::function0::",
-                                "boost::detail::do_invoke"});
-}
-
-// Names matter where the runtime is inlined or linked statically.
-bool is_runtime(const Frame& frame) {
-  const std::string name = bare_name(frame.function);
-  return starts_with_any(file_name(frame.module),
-                         {"libc.so", "libpthread.so", "libm.so", "ld-linux", "libstdc++.", "libc++.", "libc++abi.",
-                          "libgcc_s.", "libasan.", "libtsan.", "libubsan.", "libcordon-preload"}) ||
-         starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "__libc_", "__GI_", "__pthread_",
-                                "__assert_", "__run_exit_handlers", "_Unwind_"}) ||
-         is_any(name, {"_start", "start_thread", "clone3", "__clone3", "execute_native_thread_routine"});
-}
-
-// Never all of them.
-std::vector<bool> frames_to_hide(std::span<const Frame> frames) {
-  std::vector<bool> hidden;
-  bool inside_framework = false;
-  for (const Frame& frame : frames) {
-    const bool framework = is_framework(frame) || (inside_framework && bare_name(frame.function) == "main");
-    hidden.push_back(framework || is_runtime(frame));
-    inside_framework = framework;
-  }
-  if (std::find(hidden.begin(), hidden.end(), false) == hidden.end()) hidden.flip();
-  return hidden;
-}
 
 // Debug information can name anything, so only a regular file of a sane size is opened.
 std::string source_line(const Frame& frame) {
@@ -136,7 +73,7 @@ std::string folding_at(std::size_t index, const Frame& frame, std::span<const Sh
 
 // Adds the number of frames that it hid to `hidden_count`.
 std::string frames_text(std::span<const Frame> frames, const Layout& layout, std::size_t& hidden_count) {
-  const std::vector<bool> foreign = frames_to_hide(frames);
+  const std::vector<bool> foreign = foreign_frames(frames);
   std::vector<ShownFrame> shown;
   std::size_t cut = 0;
   std::size_t width = 0;

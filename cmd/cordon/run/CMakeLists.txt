@@ -23,7 +23,7 @@ cordon_library(
 target_link_libraries(
   cordon_run
   PUBLIC cordon_ctest cordon_isolation cordon_results cordon_suite
-  PRIVATE Boost::headers Boost::filesystem Threads::Threads)
+  PRIVATE cordon_buckets Boost::headers Boost::filesystem Threads::Threads)
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
   find_package(Boost REQUIRED COMPONENTS process CONFIG)
   target_link_libraries(cordon_run PRIVATE Boost::process)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <variant>
 
@@ -47,6 +48,7 @@ struct CaseOutput {
 struct CaseFinished {
   std::string_view suite;
   const CaseResult& result;
+  std::span<const Bucket> buckets;  // of the run so far, with those of the case's attempts
 };
 
 struct Notice {

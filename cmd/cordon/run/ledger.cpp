@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "suite/names.hpp"
+#include "triage/signature.hpp"
 
 namespace cordon {
 
@@ -135,12 +136,23 @@ void Ledger::enter_attempt(std::size_t entry, std::uint32_t index, Attempt attem
   one.tally.add(std::move(attempt), one.result);
 }
 
+void Ledger::sort_into_buckets(std::size_t entry, CaseResult& result) {
+  for (Attempt& attempt : result.attempts) {
+    std::optional<Signature> signature = signature_of(attempt, entries_[entry].reported_suite(), result.name);
+    if (!signature) continue;
+    attempt.bucket = signature->id();
+    if (find_bucket(buckets_, attempt.bucket) != nullptr) continue;
+    buckets_.push_back({attempt.bucket, std::move(signature->diagnosis), std::move(signature->place)});
+  }
+}
+
 void Ledger::conclude(std::size_t entry, std::uint32_t index) {
   Case& one = at(entry, index);
   if (std::exchange(one.concluded, true) || one.hidden) return;
   pages_[entry].went_wrong |= is_bad(one.result.status());
   has_failure_ |= is_bad(one.result.status()) && !one.result.quarantine;
-  announce_(event::CaseFinished{entries_[entry].reported_suite(), one.result});
+  sort_into_buckets(entry, one.result);
+  announce_(event::CaseFinished{entries_[entry].reported_suite(), one.result, buckets_});
   if (options_.keeps_output) return;
   for (Attempt& attempt : one.result.attempts) {
     std::string().swap(attempt.out);

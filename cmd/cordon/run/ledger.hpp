@@ -67,8 +67,11 @@ class Ledger {
   std::vector<SuiteResult> close_all();
   // Whether a case has gone wrong that is not in quarantine.
   [[nodiscard]] bool has_failure() const { return has_failure_; }
+  // In the order in which they first showed.
+  [[nodiscard]] std::vector<Bucket>& buckets() { return buckets_; }
 
  private:
+  void sort_into_buckets(std::size_t entry, CaseResult& result);
   [[nodiscard]] bool selects(std::size_t entry, const CaseResult& result) const;
   Case make_case(std::size_t entry, ListedCase listed);
   void assign_policy(std::size_t entry, Case& one);
@@ -80,6 +83,7 @@ class Ledger {
   const RunOptions& options_;
   Announce announce_;
   std::vector<Page> pages_;
+  std::vector<Bucket> buckets_;
   bool has_failure_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "run/result.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace cordon {
@@ -70,6 +71,20 @@ std::string_view name_of(Route route) {
     case Route::fork_at_case: return "fork-at-case";
   }
   return {};
+}
+
+std::string_view name_of(Bucket::State state) {
+  switch (state) {
+    case Bucket::State::is_new: return "new";
+    case Bucket::State::known: return "known";
+    case Bucket::State::gone: return "gone";
+  }
+  return {};
+}
+
+const Bucket* find_bucket(std::span<const Bucket> buckets, std::string_view id) {
+  const auto found = std::find_if(buckets.begin(), buckets.end(), [&](const Bucket& one) { return one.id == id; });
+  return found == buckets.end() ? nullptr : &*found;
 }
 
 bool is_bad(Status status) {

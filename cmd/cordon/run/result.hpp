@@ -126,10 +126,14 @@ struct Bucket {
 
   std::string id;
   std::string diagnosis;  // such as "null dereference"
-  std::string place;      // the innermost function of the user's own
+  std::string place;      // the function to blame; several for a recursion, a deadlock or a race
   State state = State::is_new;
   std::chrono::system_clock::time_point first_seen;
 };
+
+std::string_view name_of(Bucket::State state);
+// Null when there is none.
+const Bucket* find_bucket(std::span<const Bucket> buckets, std::string_view id);
 
 struct RunResult {
   std::vector<SuiteResult> suites;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <utility>
 
 #include "isolation/processors.hpp"
@@ -40,6 +41,7 @@ class Runner final : public PoolListener {
     }
     if (const auto trouble = surroundings_.epilogue ? surroundings_.epilogue() : std::nullopt) break_run(*trouble);
     result_.suites = ledger_.close_all();
+    result_.buckets = std::move(ledger_.buckets());
     result_.duration = pool_.now();
     announce(event::RunFinished{result_});
     outcome.result = std::move(result_);
@@ -66,9 +68,12 @@ class Runner final : public PoolListener {
     if (const auto* const output = std::get_if<Output>(&report); output != nullptr && output->live) {
       announce(event::CaseOutput{slot, output->stream, output->bytes});
     }
-    const auto before = answer.facts.latest.value_or(0);
+    const auto before = answer.facts.latest;
     answer.absorb(std::move(report));
-    if (const auto latest = answer.facts.latest.value_or(0); latest != before) announce_start(slot, latest);
+    const auto latest = answer.facts.latest.value_or(0);
+    if (latest == before.value_or(0)) return;
+    if (before) work_[slot]->case_starts[latest] = pool_.now();
+    announce_start(slot, latest);
   }
 
   void on_executor_lost(std::size_t slot, Ending ending, const std::string& why) override {
@@ -101,6 +106,8 @@ class Runner final : public PoolListener {
   struct Work {
     GrantedJob granted;
     Answer answer;
+    Duration started;
+    std::map<std::size_t, Duration> case_starts;  // by place, for a case that followed another in its process
   };
 
   void announce(const Event& event) {
@@ -193,7 +200,7 @@ class Runner final : public PoolListener {
       if (options_.diagnoses_overlaps) overlaps_.on_start(slot, job);
     }
     Answer answer(std::max<std::size_t>(job.cases.size(), 1));
-    work_[slot].emplace(Work{std::move(granted), std::move(answer)});
+    work_[slot].emplace(Work{std::move(granted), std::move(answer), pool_.now()});
     announce_start(slot, 0);
     return true;
   }
@@ -215,7 +222,7 @@ class Runner final : public PoolListener {
       if (job.purpose == Job::Purpose::list) {
         planner_.take_listing(job.entry, std::move(work.answer));
       } else if (work.answer.ended) {
-        take_results(job, std::move(work.answer.facts));
+        take_results(slot, work);
       }
     } catch (const UsageError& error) {
       refusal_ = error.what();
@@ -251,7 +258,19 @@ class Runner final : public PoolListener {
     }
   }
 
-  void take_results(const Job& job, ProcessFacts facts) {
+  static void place_on_timeline(std::size_t slot, const Work& work, Judgement& judgement) {
+    for (std::size_t place = 0; place < judgement.attempts.size(); ++place) {
+      std::optional<Attempt>& attempt = judgement.attempts[place];
+      if (!attempt) continue;
+      const auto start = work.case_starts.find(place);
+      attempt->slot = static_cast<std::uint32_t>(slot);
+      attempt->started = start == work.case_starts.end() ? work.started : start->second;
+    }
+  }
+
+  void take_results(std::size_t slot, Work& work) {
+    const Job& job = work.granted.job;
+    ProcessFacts& facts = work.answer.facts;
     const Entry& entry = entries_[job.entry];
     const std::string kept = std::move(facts.end.kept_files);
     std::vector<std::string> found;
@@ -265,6 +284,7 @@ class Runner final : public PoolListener {
       if (const auto text = overlaps_.take_diagnosis(judgement)) notice(entry.reported_suite() + ": " + *text);
       return;
     }
+    place_on_timeline(slot, work, judgement);
     if (!entry.writes_resource_spec.empty()) take_resource_spec(entry.writes_resource_spec, judgement);
     if (!kept.empty()) keep_artifacts(kept, job, judgement);
     follow_up_.take(job, std::move(judgement), std::move(found));

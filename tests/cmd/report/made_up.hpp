@@ -69,7 +69,7 @@ void replay(const RunResult& run, Deliver deliver) {
     deliver(event::CasesFound{suite.name, suite.framework, suite.cases.size()});
     for (const CaseResult& result : suite.cases) {
       deliver(event::CaseStarted{0, suite.name, result.name});
-      deliver(event::CaseFinished{suite.name, result});
+      deliver(event::CaseFinished{suite.name, result, run.buckets});
     }
   }
   deliver(event::RunFinished{run});

@@ -1,0 +1,48 @@
+// Whose code a stack frame is in, and what to call it.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+// Without return type, parameters, template arguments and the numbers of lambdas, which differ between an inlined
+// function and a called one: "void a::b<int>(char)::{lambda()#2}::operator()() const" is "a::b::{lambda}::operator()".
+std::string plain_name(std::string_view function);
+
+// For each frame, whether it belongs to a test framework, the C or C++ runtime or a sanitizer.
+std::vector<bool> scaffolding_frames(std::span<const Frame> frames);
+
+// The same, for showing a stack: never true for all of them.
+std::vector<bool> foreign_frames(std::span<const Frame> frames);
+
+// Whether the code came with the system, and so is somebody else's.
+bool is_installed(const Frame& frame);
+
+// For plain names. A test's body, or `main`, or a lambda in one.
+bool is_entry_point(std::string_view name);
+// A body that its framework named with a counter or a line number.
+bool is_numbered_test(std::string_view name);
+
+using Phrases = std::initializer_list<std::string_view>;
+
+inline bool is_any(std::string_view text, Phrases phrases) {
+  return std::find(phrases.begin(), phrases.end(), text) != phrases.end();
+}
+
+inline bool starts_with_any(std::string_view text, Phrases phrases) {
+  return std::any_of(phrases.begin(), phrases.end(), [&](std::string_view one) { return text.starts_with(one); });
+}
+
+inline bool contains_any(std::string_view text, Phrases phrases) {
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](std::string_view one) { return text.find(one) != std::string_view::npos; });
+}
+
+}  // namespace cordon
