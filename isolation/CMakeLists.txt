@@ -11,4 +11,5 @@ cordon_library(
 target_link_libraries(cordon_isolation PUBLIC cordon_protocol PRIVATE PkgConfig::elfutils)
 
 add_subdirectory(stacks)
+add_subdirectory(terminal)
 add_subdirectory(tracing)

@@ -42,6 +42,7 @@ foreach(
   end_to_end/ctest
   isolation
   isolation/stacks
+  isolation/terminal
   libexec
   libexec/boost_test
   libexec/catch2

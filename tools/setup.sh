@@ -17,6 +17,7 @@ run_packages=(
   libpugixml-dev
   libre2-dev
   libtomlplusplus-dev
+  libvterm-dev
   ninja-build
   nlohmann-json3-dev
   pkgconf
@@ -32,6 +33,7 @@ test_packages=(
   file
   git
   googletest
+  less
   libboost-test1.81-dev
   libclang-rt-dev
   libcmocka-dev
@@ -39,6 +41,7 @@ test_packages=(
   libxml2-utils
   lld
   llvm
+  nano
   procps
   python3
   time

@@ -1,5 +1,6 @@
-cordon_library(cordon_config suite/config config.cpp section.cpp)
+cordon_library(cordon_config suite/config config.cpp section.cpp terminal_steps.cpp)
+target_compile_definitions(cordon_config PRIVATE CORDON_LIBEXEC="${CORDON_LIBEXEC}")
 target_link_libraries(
   cordon_config
   PUBLIC cordon_suite
-  PRIVATE cordon_isolation PkgConfig::re2 tomlplusplus::tomlplusplus)
+  PRIVATE cordon_isolation cordon_terminal_keys PkgConfig::re2 tomlplusplus::tomlplusplus)

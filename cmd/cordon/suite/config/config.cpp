@@ -11,6 +11,7 @@
 
 #include "isolation/environment.hpp"
 #include "suite/config/section.hpp"
+#include "suite/config/terminal_steps.hpp"
 #include "suite/programs.hpp"
 #include "suite/usage_error.hpp"
 
@@ -151,14 +152,18 @@ class Loader {
     read_settings(top_, config_, shared_);
     read_profiles(profile);
     programs_ = top_.sections("program");
+    terminals_ = top_.sections("terminal");
     top_.refuse_unknown_keys();
   }
 
   [[nodiscard]] const Words& build_command() const { return config_.build_command; }
 
   Config finish() && {
-    if (programs_.empty() && config_.ctest_trees.empty()) top_.refuse("", "there is no [[program]] and no ctest");
+    if (programs_.empty() && terminals_.empty() && config_.ctest_trees.empty()) {
+      top_.refuse("", "there is no [[program]] and no ctest");
+    }
     for (Section& section : programs_) add_programs(section);
+    for (Section& section : terminals_) add_terminal(section);
     return std::move(config_);
   }
 
@@ -246,11 +251,21 @@ class Loader {
       entry.suite = name.value_or(one.suite);
       entry.name = name.value_or(one.name);
       entry.program.path = std::move(one.program.path);
-      if (!suites_.insert(entry.suite).second) {
-        section.refuse(name ? "name" : "path",
-                       fmt::format("there is already a suite {}; give this one another name", entry.suite));
-      }
+      claim_suite(section, name ? "name" : "path", entry.suite);
     }
+  }
+
+  void add_terminal(Section& section) {
+    Entry& entry = config_.entries.emplace_back(read_model(section));
+    entry.suite = entry.name = section.text("name").value_or("");
+    drive_on_terminal(section, root_, words_of(section, "command").value_or(Words()), entry.program);
+    if (entry.name.empty()) section.refuse("name", "a terminal test needs one");
+    claim_suite(section, "name", entry.suite);
+  }
+
+  void claim_suite(const Section& section, std::string_view key, const std::string& suite) {
+    if (suites_.insert(suite).second) return;
+    section.refuse(key, fmt::format("there is already a suite {}; give this one another name", suite));
   }
 
   Section top_;
@@ -258,6 +273,7 @@ class Loader {
   Config config_;
   Program shared_;
   std::vector<Section> programs_;
+  std::vector<Section> terminals_;
   std::set<std::string> suites_;
 };
 

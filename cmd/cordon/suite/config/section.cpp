@@ -68,10 +68,14 @@ Section Section::parse(const std::filesystem::path& file) {
   }
 }
 
-void Section::refuse(std::string_view key, std::string_view why) const {
+std::string Section::place_of(std::string_view key) const {
   const toml::node* const node = table_->table.get(key);
   const auto line = (node != nullptr ? node->source() : table_->table.source()).begin.line;
-  throw UsageError(fmt::format("{}:{}: {}{}{}", table_->file, line, key, key.empty() ? "" : ": ", why));
+  return fmt::format("{}:{}", table_->file, line);
+}
+
+void Section::refuse(std::string_view key, std::string_view why) const {
+  throw UsageError(fmt::format("{}: {}{}{}", place_of(key), key, key.empty() ? "" : ": ", why));
 }
 
 void Section::refuse_unknown_keys() const {

@@ -34,7 +34,8 @@ class Section {
 
   // Call it once every known key has been asked for.
   void refuse_unknown_keys() const;
-  // At the key's line, or the table's if the key is absent.
+  // Such as "cordon.toml:12": the key's line, or the table's if the key is absent.
+  [[nodiscard]] std::string place_of(std::string_view key) const;
   [[noreturn]] void refuse(std::string_view key, std::string_view why) const;
 
  private:

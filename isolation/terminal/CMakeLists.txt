@@ -1,0 +1,51 @@
+pkg_check_modules(vterm REQUIRED IMPORTED_TARGET vterm)
+
+cordon_headers(cordon_terminal_headers terminal)
+target_include_directories(cordon_terminal_headers INTERFACE include)
+
+# The controller checks cordon.toml with the harness's own names of keys, without loading the harness.
+add_library(cordon_terminal_keys OBJECT keys.cpp)
+target_include_directories(cordon_terminal_keys SYSTEM PRIVATE ${vterm_INCLUDE_DIRS})
+target_link_libraries(cordon_terminal_keys PUBLIC cordon_terminal_headers PRIVATE cordon_warnings fmt::fmt)
+
+add_library(
+  cordon_terminal_harness OBJECT
+  app_guest.cpp
+  child.cpp
+  family.cpp
+  frame_queue.cpp
+  output_filter.cpp
+  program_guest.cpp
+  pseudo_terminal.cpp
+  recording.cpp
+  screen.cpp
+  supervision.cpp
+  terminal.cpp
+  view.cpp)
+target_link_libraries(
+  cordon_terminal_harness
+  PUBLIC cordon_terminal_headers
+  PRIVATE cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm)
+set_target_properties(
+  cordon_terminal_harness cordon_terminal_keys
+  PROPERTIES POSITION_INDEPENDENT_CODE ON
+             CXX_VISIBILITY_PRESET hidden
+             VISIBILITY_INLINES_HIDDEN ON)
+
+add_library(cordon-terminal SHARED)
+add_library(cordon::terminal ALIAS cordon-terminal)
+target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:include>)
+target_compile_features(cordon-terminal INTERFACE cxx_std_17)
+target_link_libraries(cordon-terminal PRIVATE cordon_terminal_harness cordon_terminal_keys)
+set_target_properties(
+  cordon-terminal
+  PROPERTIES EXPORT_NAME terminal
+             VERSION ${PROJECT_VERSION}
+             SOVERSION 0
+             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+install(TARGETS cordon-terminal EXPORT cordon DESTINATION lib)
+install(DIRECTORY include/cordon DESTINATION include)
+configure_file(${PROJECT_SOURCE_DIR}/tools/package/cordon-terminal.pc.in cordon-terminal.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cordon-terminal.pc DESTINATION lib/pkgconfig)

@@ -1,0 +1,32 @@
+// What /proc shows of a program: the processes of its session, and their descendants.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cordon/terminal.hpp>
+#include <map>
+
+namespace cordon::terminal {
+
+struct Activity {
+  bool asleep = true;  // every thread
+  Duration processor_time{};
+  // How often each thread has left a processor. Two equal counts of a sleeping thread prove that it slept between.
+  std::map<pid_t, std::uint64_t> switches;
+};
+
+class Family {
+ public:
+  // Make it before the program starts: what runs by then is never read, so a busy machine does not slow each step.
+  Family();
+
+  std::vector<pid_t> processes_of(pid_t leader);
+  Activity activity_of(pid_t leader);
+
+ private:
+  std::vector<pid_t> newcomers();
+
+  std::vector<pid_t> strangers_;  // sorted
+};
+
+}  // namespace cordon::terminal
