@@ -25,6 +25,7 @@ run_packages=(
 test_packages=(
   "${run_packages[@]}"
   catch2
+  chromium
   clang
   clang-format
   clang-tidy

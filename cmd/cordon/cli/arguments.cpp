@@ -143,6 +143,8 @@ void add_reports(Syntax& verb, ReportOptions& into) {
   };
   add_report("--json", "Write a JSON report", into.json);
   add_report("--junit", "Write a JUnit report", into.junit);
+  add_report("--html", "Write a self-contained HTML report", into.html);
+  add_report("--trace", "Write the slots' timeline in the Chrome trace format", into.trace);
   add_report("--events", "Stream events as JSON Lines", into.events);
 }
 

@@ -42,7 +42,7 @@ int run_cases(const Arguments& arguments) {
   const auto observers = make_observers(arguments.reports);
   Preparation preparation = prepare(arguments);
   RunOptions& options = preparation.options;
-  options.keeps_output = !arguments.reports.json.empty() || !arguments.reports.junit.empty();
+  options.keeps_output = arguments.reports.show_output();
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);

@@ -12,6 +12,7 @@
 #include "report/case_text.hpp"
 #include "report/output.hpp"
 #include "report/text.hpp"
+#include "report/workflow_commands.hpp"
 
 namespace cordon {
 namespace {
@@ -53,8 +54,7 @@ class Screen {
   void draw(std::string bar) {
     if (lines_.empty() && bar == bar_) return;
     if (!bar_.empty()) output_.write(erase_line);
-    output_.write(lines_);
-    output_.write(bar);
+    output_.write(safe_for_log(lines_ + bar));
     output_.flush();
     lines_.clear();
     bar_ = std::move(bar);

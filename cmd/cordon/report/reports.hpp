@@ -13,11 +13,16 @@ struct ReportOptions {
   // Paths; "-" is standard output, and empty is no report.
   std::string json;
   std::string junit;
+  std::string html;
+  std::string trace;
   std::string events;
   bool verbose = false;
+
+  // Whether a report needs the cases' output at the end of the run.
+  [[nodiscard]] bool show_output() const { return !json.empty() || !junit.empty() || !html.empty(); }
 };
 
-// The console first, then the reports. Throws UsageError for a report that cannot be written.
+// The console, GitHub's annotations and the reports. Throws UsageError for a report that cannot be written.
 // One that fails later throws std::system_error from RunFinished, once the others are complete.
 std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& options);
 

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 #include <vector>
 
-#include "isolation/descriptor.hpp"
+#include "report/sources.hpp"
 #include "report/text.hpp"
 #include "triage/frames.hpp"
 
@@ -20,20 +19,11 @@ constexpr std::size_t other_thread_frames = 4;
 constexpr std::size_t other_threads = 8;
 constexpr std::size_t widest_aligned_function = 48;
 constexpr std::size_t widest_line = 160;
-constexpr std::uintmax_t largest_source_file = std::uintmax_t{8} << 20U;
 
-// Debug information can name anything, so only a regular file of a sane size is opened.
 std::string source_line(const Frame& frame) {
-  std::error_code not_regular;
-  const std::uintmax_t size = std::filesystem::file_size(frame.file, not_regular);
-  if (frame.line == 0 || not_regular || size == 0 || size > largest_source_file) return {};
-  const std::string source = read_file(frame.file).value_or("");
-  const std::vector<std::string_view> lines = lines_of(source);
-  if (frame.line > lines.size()) return {};
-  std::string_view line = lines[frame.line - 1];
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-  return fmt::format("        {} | {}\n", frame.line, fitted(printable_block(line), widest_line));
+  const Excerpt excerpt = Sources().around(frame.file, frame.line);
+  if (excerpt.lines.empty()) return {};
+  return fmt::format("        {} | {}\n", frame.line, excerpt.lines[frame.line - excerpt.first_line]);
 }
 
 std::string place_of(const Frame& frame, std::string_view folder) {

@@ -1,5 +1,6 @@
 #include "report/console.hpp"
 
+#include <fmt/format.h>
 #include <pty.h>
 #include <termios.h>
 
@@ -7,9 +8,12 @@
 #include <fstream>
 
 #include "made_up.hpp"
+#include "report/annotations.hpp"
 #include "report/stack_text.hpp"
 #include "report/text.hpp"
+#include "report/workflow_commands.hpp"
 #include "support/catch.hpp"
+#include "support/cordon.hpp"
 
 namespace cordon {
 namespace {
@@ -193,6 +197,108 @@ TEST_CASE("live output comes in whole lines of bounded length") {
                                   event::Tick{}};
   for (const Event& event : events) console->observe(event, 0s);
   CHECK(contents(file) == "B | \\x1b[2J\nA | other\nA | café\nA | rest\nB | " + endless.substr(0, 4096) + '\n');
+}
+
+CaseResult failure(std::string name, std::string message) {
+  return case_of(std::move(name), Status::failed, Cause::assertion, std::move(message));
+}
+
+// Up to the title.
+std::string place_annotated(const CaseResult& result, const std::filesystem::path& workspace = "/w") {
+  const std::string text = annotations_of(run_of({result}), workspace);
+  return text.substr(0, text.find("title="));
+}
+
+TEST_CASE("An annotation stands at the failure, else the user's innermost frame, else the declaration") {
+  CaseResult result = failure("A", "/usr/include/check.h:9: no\n/w/tests/a.cpp:12: Failure\n/w/b.cpp:1: later");
+  result.file = "/w/build/../tests/a.cpp";
+  result.line = 10;
+  Attempt& attempt = result.attempts.front();
+  attempt.stacks = {{"thread 1",
+                     {{"testing::Fail()", "/w/gtest/gtest.cc", 5},
+                      {"stripped()"},
+                      {"inflate()", "/zlib/inflate.c", 3},
+                      {"peek()", "/w/src/parser.cpp", 88}}}};
+  CHECK(place_annotated(result) == "::error file=tests/a.cpp,line=12,");
+  attempt.verdict.cause = Cause::crash;
+  CHECK(place_annotated(result) == "::error file=src/parser.cpp,line=88,");
+  attempt.verdict = {Status::failed, Cause::exception, Stage::test, "unknown file: Failure"};
+  CHECK(place_annotated(result, "/w/") == "::error file=src/parser.cpp,line=88,");
+  attempt.stacks.clear();
+  CHECK(place_annotated(result) == "::error file=tests/a.cpp,line=10,");
+  result.quarantine = "";
+  CHECK(place_annotated(result, "/elsewhere") == "::warning ");
+}
+
+TEST_CASE("A relative path is annotated when it names a file in the workspace") {
+  const testing::Workspace workspace;
+  workspace.write("only here/a.c", "");
+  CHECK(place_annotated(failure("A", "../only here/a.c:7: no"), workspace.path()) ==
+        "::error file=only here/a.c,line=7,");
+  CHECK(place_annotated(failure("A", "at 12:30: no"), workspace.path()) == "::error ");
+}
+
+TEST_CASE("Annotations are escaped") {
+  CHECK(annotations_of(run_of({failure("a::b,\n%0A", "/w/a,b.c:1: 5%\r\n::stop-commands::x\r\xff")}), "/w") ==
+        R"(::error file=a%2Cb.c,line=1,title=a%3A%3Ab%2C\n%250A (suite)::failed (assertion)%0A/w/a,b.c:1: 5%25%0A)"
+        R"(\x3a:stop-commands::x\r\xff)"
+        "\n");
+}
+
+TEST_CASE("Annotations share a line, and stop at ten of a level") {
+  std::vector cases{case_of("P", Status::passed), case_of("B", Status::blocked), flaky_case()};
+  CHECK(annotations_of(run_of(cases), "/w").empty());
+  for (int index = 0; index < 120; ++index) {
+    cases.push_back(
+        failure(fmt::format("C{}", index), fmt::format("/w/a.c:{}: {}", 1 + (index % 12), std::string(9000, 'x'))));
+  }
+  cases.back().quarantine = "slow disk";
+  const std::string text = annotations_of(run_of(cases), "/w");
+  const std::vector<std::string_view> lines = lines_of(text);
+  REQUIRE(lines.size() == 12);
+  CHECK(lines[0].ends_with("x...%0AAlso here: C12, C24, C36, C48, C60 and 4 more"));
+  CHECK(lines[0].size() < 4096);
+  CHECK(
+      lines[10].starts_with("::warning file=a.c,line=12,title=C119 (suite)::failed (assertion), in quarantine: slow"));
+  CHECK(lines[11] == "::notice title=cordon::19 more cases went wrong; see the log");
+}
+
+TEST_CASE("Only what the runner would obey is escaped") {
+  CHECK(without_commands("::a::\n \t::b::\r\u00a0\u3000:::c\nx ###[d] std::e #[f]\n", text_escapes) ==
+        "\\x3a:a::\n \t\\x3a:b::\r\u00a0\u3000\\x3a::c\nx ###\\x5bd] std::e #[f]\n");
+}
+
+TEST_CASE("On GitHub Actions, the only workflow command is cordon's own, on the console") {
+  const std::string report = GENERATE("", "--json", "--junit", "--html", "--trace", "--events");
+  CAPTURE(report);
+  const testing::Workspace workspace;
+  workspace.script("::group::##[group]", "printf 'a\\n::warning::b\\n##[warning]c\\n'; exit 1");
+  testing::Words command{testing::cordon_path(), "run", "--live", "./::group::##[group]"};
+  if (!report.empty()) command.insert(command.end(), {report, "-"});
+  const testing::Finished finished = workspace.execute(command, {"GITHUB_ACTIONS=true"});
+  CHECK(finished.status == 1);
+
+  const std::string log = finished.out + finished.err;
+  CAPTURE(log);
+  const std::vector<std::string_view> lines = lines_of(log);
+  CHECK(std::count_if(lines.begin(), lines.end(), [](std::string_view line) {
+          return line.substr(std::min(line.find_first_not_of(' '), line.size())).starts_with("::");
+        }) == 1);
+  CHECK_FALSE(has(log, "##["));
+  const std::string console = '\n' + (report.empty() ? finished.out : finished.err);
+  CHECK(has(console, "\n::error title="));
+  CHECK(lines_of(console).back().starts_with("1 failed in "));
+}
+
+TEST_CASE("A guarded report reads back unchanged, and other places get no guard") {
+  const testing::Workspace workspace;
+  workspace.script("t.sh", "echo '##[warning]c'; exit 1");
+  const testing::Words command{testing::cordon_path(), "run", "t.sh", "--json", "-"};
+  workspace.write("report.json", workspace.execute(command, {"GITHUB_ACTIONS=true"}).out);
+  CHECK(testing::outcome_of(workspace, {})["t.sh"].out == "##[warning]c\n");
+  const std::string console = workspace.execute(command, {"GITHUB_ACTIONS"}).err;
+  CHECK(has(console, "##[warning]c"));
+  CHECK_FALSE(has(console, "::error"));
 }
 
 }  // namespace

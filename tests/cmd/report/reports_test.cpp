@@ -1,5 +1,6 @@
 #include "report/reports.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -9,8 +10,10 @@
 
 #include "made_up.hpp"
 #include "report/text.hpp"
+#include "report/trace.hpp"
 #include "suite/usage_error.hpp"
 #include "support/catch.hpp"
+#include "support/cordon.hpp"
 
 namespace cordon {
 namespace {
@@ -195,6 +198,43 @@ TEST_CASE_METHOD(Reporter, "a failed write names its file and spares the other r
   }
   CHECK(has(message, path));
   CHECK(has(text_in("r.xml"), "</testsuites>"));
+}
+
+TEST_CASE("A real run writes a page with its output, and a trace") {
+  const testing::Workspace workspace;
+  workspace.script("a.sh", "echo from the $((6 * 7))nd test");
+  workspace.script("b.sh", "exit 0");
+  const testing::Finished finished = workspace.execute(
+      {testing::cordon_path(), "run", "--html", "report.html", "--trace", "-", "-j2", "a.sh", "b.sh"});
+  CHECK(finished.status == 0);
+  CHECK(has(workspace.read("report.html"), "from the 42nd test"));
+  const Json last = Json::parse(finished.out)["traceEvents"].back();
+  CHECK(last["cat"] == "passed");
+  CHECK(last["ts"] > 0);
+  CHECK(workspace.execute({testing::cordon_path(), "run", "--html", "same", "--trace", "same", "a.sh"}).status == 2);
+}
+
+TEST_CASE("The trace has a track for each slot, without overlaps or attempts that did not run") {
+  CaseResult retried = flaky_case();
+  retried.attempts[0].started = 3ms;
+  retried.attempts[1].started = 9ms;
+  retried.attempts[1].slot = 2;
+  const RunResult run = run_of({retried, hostile_case(), case_of("Off", Status::skipped)});
+  const Descriptor file = make_memory_file("trace");
+  Output output(file.get());
+  write_trace(run, output);
+  output.flush();
+
+  testing::Words events;
+  const Json trace = Json::parse(contents(file));
+  for (const Json& event : trace["traceEvents"]) {
+    const bool is_label = event["ph"] == "M";
+    const std::string name = is_label ? event["args"]["name"] : event["name"];
+    events.push_back(
+        fmt::format("{} {} {}+{}", event.value("tid", -1), name, event.value("ts", 0), event.value("dur", 0)));
+  }
+  CHECK(events == testing::Words{"0 cordon 0+0", "1 slot 0 0+0", fmt::format("1 {} 0+4000", hostile_shown),
+                                 "1 Flaky 4000+4000", "3 slot 2 0+0", "3 Flaky 9000+4000"});
 }
 
 }  // namespace

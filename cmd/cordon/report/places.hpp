@@ -1,0 +1,26 @@
+// The places in the source that a failure points to.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/result.hpp"
+
+namespace cordon {
+
+struct Place {
+  std::string file;
+  std::uint32_t line = 0;  // 0 when unknown
+
+  auto operator<=>(const Place&) const = default;
+};
+
+// From the lines that begin with "file:line:".
+std::vector<Place> places_in_message(std::string_view message);
+
+// The most telling first: those in the message, the user's own frames, the declaration.
+std::vector<Place> places_of_failure(const CaseResult& result);
+
+}  // namespace cordon
