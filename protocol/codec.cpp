@@ -14,7 +14,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "client_messages.capnp.h"
 #include "messages.capnp.h"
+#include "protocol/client_messages.hpp"
 
 namespace cordon {
 namespace {
@@ -27,8 +29,11 @@ constexpr bool is_list = false;
 template <typename T>
 constexpr bool is_list<std::vector<T>> = true;
 
+using Messages = boost::mp11::mp_list<Request, Report, Call, Reply, Order, Step>;
+using WireRoots = boost::mp11::mp_list<wire::Request, wire::Report, wire::client::Call, wire::client::Reply,
+                                       wire::client::Order, wire::client::Step>;
 template <typename Message>
-using WireRoot = std::conditional_t<std::is_same_v<Message, Request>, wire::Request, wire::Report>;
+using WireRoot = boost::mp11::mp_at<WireRoots, boost::mp11::mp_find<Messages, Message>>;
 
 // Plain structs and the schema's structs are matched field by field, in order.
 template <typename T>
@@ -126,6 +131,10 @@ Message decode_body(std::string_view body) {
 
 void encode(const Request& message, std::string& bytes) { encode_message(message, bytes); }
 void encode(const Report& message, std::string& bytes) { encode_message(message, bytes); }
+void encode(const Call& message, std::string& bytes) { encode_message(message, bytes); }
+void encode(const Reply& message, std::string& bytes) { encode_message(message, bytes); }
+void encode(const Order& message, std::string& bytes) { encode_message(message, bytes); }
+void encode(const Step& message, std::string& bytes) { encode_message(message, bytes); }
 
 template <typename Message>
 void Decoder<Message>::feed(std::string_view bytes) {
@@ -141,8 +150,8 @@ std::optional<Message> Decoder<Message>::next() {
   std::uint32_t length = 0;
   std::memcpy(&length, &rest[marker.size()], sizeof length);
   length = le32toh(length);
-  if (length > message_size_limit) {
-    throw ProtocolError(fmt::format("a message of {} bytes, past the limit of {}", length, message_size_limit));
+  if (length > size_limit_) {
+    throw ProtocolError(fmt::format("a message of {} bytes, past the limit of {}", length, size_limit_));
   }
   if (length == 0 || length % sizeof(capnp::word) != 0) throw ProtocolError("a message of an impossible length");
   if (rest.size() < header_size + length) return std::nullopt;
@@ -156,5 +165,9 @@ std::optional<Message> Decoder<Message>::next() {
 
 template class Decoder<Request>;
 template class Decoder<Report>;
+template class Decoder<Call>;
+template class Decoder<Reply>;
+template class Decoder<Order>;
+template class Decoder<Step>;
 
 }  // namespace cordon

@@ -22,15 +22,19 @@ class ProtocolError : public std::runtime_error {
 void encode(const Request& message, std::string& bytes);
 void encode(const Report& message, std::string& bytes);
 
-// Message is Request or Report.
+// Message is Request, Report or one of the variants in client_messages.hpp.
 template <typename Message>
 class Decoder {
  public:
+  Decoder() = default;
+  explicit Decoder(std::size_t size_limit) : size_limit_(size_limit) {}
+
   void feed(std::string_view bytes);
   // Nothing until a whole message has arrived. Throws ProtocolError at the first byte that cannot be one.
   std::optional<Message> next();
 
  private:
+  std::size_t size_limit_ = message_size_limit;
   std::string buffer_;
   std::size_t consumed_ = 0;
 };

@@ -43,6 +43,22 @@ struct LeakedProcess {
   bool operator==(const LeakedProcess&) const = default;
 };
 
+// A case that a test has run by itself, inside one of cordon's.
+struct ReportedResult {
+  std::string name;
+  Duration elapsed{};
+  bool failed = false;
+  std::string message;
+};
+
+// How one stage of a staged test came out.
+struct StageResult {
+  enum class Response : std::uint8_t { passed, failed, skipped, exception, cut_short };
+  Stage stage = Stage::unknown;
+  Response response = Response::cut_short;
+  Duration duration{};
+};
+
 // How a test's process came to be, from the slowest way to the fastest.
 enum class Route : std::uint8_t { none, exec, fork_before_main, fork_at_case };
 

@@ -12,7 +12,8 @@ enum Availability { runnable @0; runsAlone @1; disabled @2; filtered @3; unselec
 enum Tracing { fromStart @0; late @1; }
 enum SetupSharing { none @0; moreFollow @1; last @2; }
 enum Outcome { passed @0; failed @1; skipped @2; unconfirmed @3; }
-enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; garbled @5; executorLost @6; }
+enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; garbled @5; executorLost @6;
+              deserted @7; dismissed @8; }
 enum Progress { noReport @0; beforeDone @1; done @2; }
 enum SanitizerStop { none @0; whileRunning @1; atExit @2; }
 
@@ -36,6 +37,20 @@ struct Stack {
 struct LeakedProcess {
   pid @0 :Int32;
   command @1 :Data;
+}
+
+struct ReportedResult {
+  name @0 :Data;
+  elapsed @1 :Int64;
+  failed @2 :Bool;
+  message @3 :Data;
+}
+
+struct StageResult {
+  enum Response { passed @0; failed @1; skipped @2; exception @3; cutShort @4; }
+  stage @0 :Stage;
+  response @1 :Response;
+  duration @2 :Int64;
 }
 
 struct Launch {
@@ -63,6 +78,7 @@ struct Program {
   keepOutput @8 :Bool;
   setup @9 :List(Data);
   teardown @10 :List(Data);
+  companions @11 :List(List(Data));
 }
 
 struct CaseId {
@@ -163,7 +179,8 @@ struct CaseStarted {
 }
 
 struct Failure {
-  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; crash @5; sanitizer @6; }
+  enum Kind { assertion @0; exception @1; unexpectedPass @2; protocol @3; pattern @4; crash @5; sanitizer @6;
+              noDone @7; testPoints @8; }
   kind @0 :Kind;
   stage @1 :Stage;
   text @2 :Data;
@@ -212,6 +229,21 @@ struct StageFailed {
   end @0 :ProcessEnded;
 }
 
+struct ResultReported {
+  index @0 :UInt32;
+  result @1 :ReportedResult;
+}
+
+struct CaseSkipped {
+  index @0 :UInt32;
+  reason @1 :Data;
+}
+
+struct StageEnded {
+  index @0 :UInt32;
+  result @1 :StageResult;
+}
+
 struct Done {}
 
 struct Report {
@@ -228,5 +260,8 @@ struct Report {
     done @9 :Done;
     caseFound @10 :CaseFound;
     stageFailed @11 :StageFailed;
+    resultReported @12 :ResultReported;
+    caseSkipped @13 :CaseSkipped;
+    stageEnded @14 :StageEnded;
   }
 }

@@ -39,6 +39,7 @@ struct Program {
   // Commands for the stages before and after each process.
   std::vector<std::string> setup;
   std::vector<std::string> teardown;
+  std::vector<std::vector<std::string>> companions;  // commands that start together with it
 
   auto operator<=>(const Program&) const = default;
 };
@@ -166,7 +167,17 @@ struct CaseStarted {
 };
 
 struct Failure {
-  enum class Kind : std::uint8_t { assertion, exception, unexpected_pass, protocol, pattern, crash, sanitizer };
+  enum class Kind : std::uint8_t {
+    assertion,
+    exception,
+    unexpected_pass,
+    protocol,
+    pattern,
+    crash,
+    sanitizer,
+    no_done,
+    test_points
+  };
   Kind kind = Kind::assertion;
   Stage stage = Stage::unknown;
   std::string text;  // starts with its file and line, where known
@@ -200,7 +211,17 @@ struct Output {
   std::string bytes;
 };
 
-enum class Ending : std::uint8_t { exited, crashed, timed_out, cancelled, not_spawned, garbled, executor_lost };
+enum class Ending : std::uint8_t {
+  exited,
+  crashed,
+  timed_out,
+  cancelled,
+  not_spawned,
+  garbled,
+  executor_lost,
+  deserted,   // one of the test's processes ended while it owed a `done`
+  dismissed,  // as its calls foretold or ordered, so how it ended says nothing
+};
 
 // How far the framework's own report had come when the process began to end.
 enum class Progress : std::uint8_t { no_report, before_done, done };
@@ -231,9 +252,25 @@ struct StageFailed {
   ProcessEnded end;
 };
 
+struct ResultReported {
+  std::uint32_t index = 0;
+  ReportedResult result;
+};
+
+// Whatever its framework goes on to say, it has not passed.
+struct CaseSkipped {
+  std::uint32_t index = 0;
+  std::string reason;
+};
+
+struct StageEnded {
+  std::uint32_t index = 0;
+  StageResult result;
+};
+
 struct Done {};
 
 using Report = std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output,
-                            ProcessEnded, Done, CaseFound, StageFailed>;
+                            ProcessEnded, Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded>;
 
 }  // namespace cordon

@@ -39,6 +39,7 @@ foreach(
   cmd/suite/ctest
   cmd/triage
   end_to_end
+  end_to_end/client
   end_to_end/ctest
   isolation
   isolation/stacks

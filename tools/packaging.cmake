@@ -12,6 +12,9 @@ install(EXPORT cordon NAMESPACE cordon:: FILE cordon-targets.cmake DESTINATION $
 install(FILES tools/package/cordon-config.cmake ${PROJECT_BINARY_DIR}/cordon-config-version.cmake
         DESTINATION ${package_dir})
 
+configure_file(tools/package/cordon.pc.in cordon.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/cordon.pc DESTINATION lib/pkgconfig)
+
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)

@@ -18,6 +18,8 @@ namespace cordon {
 namespace {
 
 constexpr int system_call_stop = SIGTRAP | 0x80;
+constexpr long options =
+    PTRACE_O_TRACEEXIT | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
 
 bool is_one_of(int signal, std::initializer_list<int> signals) {
   return std::find(signals.begin(), signals.end(), signal) != signals.end();
@@ -69,11 +71,15 @@ Tracer::Tracer(pid_t process, StackReader& reader, TracerHooks hooks)
     : process_(process), reader_(reader), hooks_(std::move(hooks)) {}
 
 bool Tracer::attach() {
-  constexpr long options =
-      PTRACE_O_TRACEEXIT | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
   const bool attached = ptrace(PTRACE_SEIZE, process_, nullptr, options) == 0;
   why_untraced_ = attached ? "" : fmt::format("ptrace was refused: {}", std::strerror(errno));
   return attached;
+}
+
+void Tracer::attach_other_threads() const {
+  for (const pid_t thread : numbered_entries(fmt::format("/proc/{}/task", process_))) {
+    if (thread != process_) ptrace(PTRACE_SEIZE, thread, nullptr, options);
+  }
 }
 
 void Tracer::on_stop(pid_t thread, int status) {

@@ -45,6 +45,8 @@ class Tracer {
 
   // Call it before the process runs any code of the program. Without it, only `capture` gives evidence.
   bool attach();
+  // For a process that was already running when it was attached.
+  void attach_other_threads() const;
   // Takes each ptrace stop that waitpid reports, and lets the thread go on.
   void on_stop(pid_t thread, int status);
 

@@ -1,5 +1,6 @@
 cordon_library(
   cordon_executor executor
+  call_socket.cpp
   case_recorder.cpp
   case_run.cpp
   channels.cpp
@@ -8,6 +9,7 @@ cordon_library(
   gtest_registry.cpp
   known_program.cpp
   launcher.cpp
+  peers.cpp
   placement.cpp
   sanitizers/findings.cpp
   sanitizers/options.cpp
@@ -15,6 +17,7 @@ cordon_library(
   session.cpp
   slot.cpp
   startup_check.cpp
+  switchboard.cpp
   transcript.cpp
   watch.cpp
   whole_output.cpp)

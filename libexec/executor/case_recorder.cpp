@@ -19,6 +19,7 @@ CaseRecorder::CaseRecorder(Slot& slot, const Supervision& supervision, std::size
     : link_(slot.link),
       supervision_(supervision),
       cases_(cases),
+      cases_asked_(cases),
       held_{{{CappedText(supervision.output_limit)}, {CappedText(supervision.output_limit)}}},
       time_(link_.now()),
       last_step_(time_) {
@@ -45,6 +46,7 @@ std::uint32_t CaseRecorder::add_case(std::string name) {
 void CaseRecorder::start_case(std::uint32_t index) {
   cases_.at(index).started = last_step_ = time_;
   latest_case_ = index;
+  if (index < cases_asked_) current_case_ = index;
   link_.send(CaseStarted{index});
 }
 

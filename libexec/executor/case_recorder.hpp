@@ -22,6 +22,8 @@ class CaseRecorder final : public CaseLog {
   [[nodiscard]] Duration last_step() const { return last_step_; }
   // The case that started last, or else the first.
   [[nodiscard]] std::uint32_t latest_case() const { return latest_case_; }
+  // Of those that were asked for, the one that started last.
+  [[nodiscard]] std::uint32_t current_case() const { return current_case_; }
   // All output as it comes, before a reader holds any back: for --live, patterns and kept files.
   void witness(Stream stream, std::string_view bytes);
   // When the output first matched Supervision::after_match.
@@ -53,6 +55,8 @@ class CaseRecorder final : public CaseLog {
   ControllerLink& link_;
   const Supervision& supervision_;
   std::vector<CaseState> cases_;
+  std::size_t cases_asked_;
+  std::uint32_t current_case_ = 0;
   std::array<HeldOutput, 2> held_;
   Duration time_;
   Duration last_step_;

@@ -26,7 +26,8 @@ class CaseRun {
         known_(known),
         request_(request),
         framework_(framework),
-        recorder_(slot, request.supervision, request.cases.size()) {}
+        recorder_(slot, request.supervision, request.cases.size()),
+        switchboard_(slot, request.supervision, recorder_, known.program.wrapper.empty()) {}
 
   void run() {
     const Program& program = known_.program;
@@ -40,6 +41,7 @@ class CaseRun {
       slot_.kept.clear();
       slot_.kill_all();
     }
+    switchboard_.finish();
     end.kept_files = recorder_.kept_folder();
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
     if (slot_.kept.empty()) slot_.empty_folders();
@@ -58,15 +60,16 @@ class CaseRun {
     StageReader reader(recorder_, index);
     if (stage == Stage::teardown) slot_.link.lift_cancel();
     const LaunchPlan plan{known, *framework_named("plain"), supervision, {known.program.arguments}, {Route::exec}};
-    ProcessEnded end = launch(slot_, plan, reader, recorder_);
-    const bool succeeded = end.ending == Ending::exited && end.exit_status == 0;
+    ProcessEnded end = launch(slot_, plan, reader, recorder_, switchboard_);
+    const bool succeeded = end.ending == Ending::dismissed || (end.ending == Ending::exited && end.exit_status == 0);
     end.stage = stage;
     if (!succeeded) slot_.link.send(StageFailed{std::move(end)});
     return succeeded;
   }
 
   [[nodiscard]] Launch fastest(const Command& command) const {
-    if (!framework_.wants_preload(request_)) return {Route::exec, "it runs only once"};
+    if (!framework_.wants_preload(request_) || !known_.program.companions.empty())
+      return {Route::exec, "it runs only once"};
     if (!known_.program.setup.empty()) return {Route::exec, "its start-up must follow its setup command"};
     if (request_.supervision.keep_processes) return {Route::exec, "it sets up a fixture"};
     if (request_.fastest.route == Route::fork_at_case && !command.why_no_fork_at_case.empty()) {
@@ -90,9 +93,9 @@ class CaseRun {
     const Command command = framework_.select(subject, request_);
     const LaunchPlan plan{known_,         framework_,       supervision,
                           command,        fastest(command), subject.preloaded && needs_preload,
-                          request_.cases, request_.sharing};
+                          request_.cases, request_.sharing, framework_.wants_preload(request_)};
     const auto reader = framework_.read(subject, request_, recorder_);
-    ProcessEnded end = launch(slot_, plan, *reader, recorder_);
+    ProcessEnded end = launch(slot_, plan, *reader, recorder_, switchboard_);
     if (const std::string_view dialect = reader->better_dialect(); !dialect.empty()) {
       known_.better_dialect = dialect;
       slot_.server.reset();
@@ -106,6 +109,7 @@ class CaseRun {
   const Run& request_;
   const Framework& framework_;
   CaseRecorder recorder_;
+  Switchboard switchboard_;
 };
 
 }  // namespace

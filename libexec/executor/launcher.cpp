@@ -40,8 +40,12 @@ std::string preload_list(const KnownProgram& known, const std::string& preload) 
 
 class Launcher {
  public:
-  Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript)
-      : slot_(slot), plan_(plan), transcript_(transcript), watch_(slot, plan.supervision, plan.framework, transcript) {}
+  Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript, Switchboard& switchboard)
+      : slot_(slot),
+        plan_(plan),
+        transcript_(transcript),
+        switchboard_(switchboard),
+        watch_(slot, plan.supervision, plan.framework, transcript, switchboard) {}
   ProcessEnded run();
   [[nodiscard]] pid_t process() const { return watch_.process(); }
   [[nodiscard]] std::string directory() const;
@@ -50,10 +54,12 @@ class Launcher {
   [[nodiscard]] bool traces() const;
   [[nodiscard]] std::vector<std::string> command_line() const;
   void choose_route();
+  [[nodiscard]] std::pair<SpawnPlan, Environment> surroundings() const;
   SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
   void add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn);
   bool store_case(bool in_place);
   bool exec();
+  void start_companions();
   bool start_server();
   void run_in_place(std::string_view hazard, Route remaining);
   bool use_server();
@@ -61,6 +67,7 @@ class Launcher {
   Slot& slot_;
   const LaunchPlan& plan_;
   Transcript& transcript_;
+  Switchboard& switchboard_;
   Watch watch_;
   Launch launch_;
   std::string shared_suite_;
@@ -118,15 +125,20 @@ ProcessEnded Launcher::run() {
 
   ProcessEnded end = watch_.run_to_end();
   end.launch = launch_;
+  if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
+    end.ending = Ending::garbled;
+    end.detail = "it ended as its calls said, but before its framework had written any report";
+  }
   if (const auto failure = spawned_ ? spawned_->failure() : std::nullopt) {
     end = {.ending = Ending::not_spawned, .detail = *failure, .launch = launch_};
   }
   return end;
 }
 
-SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
+// Everything but the command and the preload.
+std::pair<SpawnPlan, Environment> Launcher::surroundings() const {
   const Program& program = plan_.known.program;
-  SpawnPlan spawn{command_line()};
+  SpawnPlan spawn;
   spawn.directory = directory();
   spawn.out = slot_.channels.pipe(Stream::out).write_end.get();
   spawn.err = program.keep_output || plan_.command.merges_streams ? spawn.out
@@ -137,13 +149,20 @@ SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   environment.apply("TMPDIR=" + slot_.temporary.path().string());
   environment.apply("TEST_TMPDIR=" + slot_.temporary.path().string());
   environment.apply(program.environment);
+  environment.apply(fmt::format("{}={}", socket_variable, slot_.calls.path().string()));
+  return {std::move(spawn), std::move(environment)};
+}
+
+SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
+  auto [spawn, environment] = surroundings();
+  spawn.command = command_line();
   environment.apply(plan_.command.environment);
   SanitizerOptions::add_own(environment);
   if (fork_point == journal::ForkPoint::none) environment.apply(plan_.command.case_environment);
   slot_.channels.journal().settings = {};
   if (plan_.preloaded) add_preload(fork_point, environment, spawn);
   spawn.environment = environment.entries();
-  return spawn;
+  return std::move(spawn);
 }
 
 void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn) {
@@ -180,7 +199,22 @@ bool Launcher::exec() {
   Tracer& tracer = watch_.follow(spawned_->pid());
   if (traces()) tracer.attach();
   spawned_->release();
+  if (!plan_.cases.empty()) start_companions();
   return true;
+}
+
+void Launcher::start_companions() {
+  for (const std::vector<std::string>& command : plan_.known.program.companions) {
+    Program program = plan_.known.program;
+    program.path = command.front();
+    const KnownProgram known(std::move(program), slot_.environment);
+    auto [spawn, environment] = surroundings();
+    SanitizerOptions::add_own(environment);
+    spawn.environment = environment.entries();
+    spawn.command = known.command_start();
+    spawn.command.insert(spawn.command.end(), command.begin() + 1, command.end());
+    switchboard_.start_companion(spawn, known.traceable);
+  }
 }
 
 // A fork at the case takes its case from the registry; anything else from its arguments and variables.
@@ -289,9 +323,11 @@ bool Launcher::use_server() {
 
 }  // namespace
 
-ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder) {
+ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,
+                    Switchboard& switchboard) {
   Transcript transcript(slot.channels, slot.link, reader, recorder);
-  Launcher launcher(slot, plan, transcript);
+  switchboard.begin_stage(plan.reports_cases);
+  Launcher launcher(slot, plan, transcript, switchboard);
   ProcessEnded end = launcher.run();
   transcript.sanitizer_findings().settle(
       {plan.known, plan.framework, slot.stack_reader, launcher.directory(), launcher.process(), recorder.latest_case(),

@@ -4,6 +4,7 @@
 #include "executor/case_recorder.hpp"
 #include "executor/known_program.hpp"
 #include "executor/slot.hpp"
+#include "executor/switchboard.hpp"
 
 namespace cordon {
 
@@ -16,8 +17,10 @@ struct LaunchPlan {
   bool preloaded = false;
   std::span<const CaseId> cases;  // none for a listing or a stage command
   SetupSharing sharing = SetupSharing::none;
+  bool reports_cases = false;  // through a channel of its own, so that its main process needs no `done`
 };
 
-ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder);
+ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,
+                    Switchboard& switchboard);
 
 }  // namespace cordon

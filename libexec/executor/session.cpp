@@ -86,13 +86,18 @@ Request Session::await_request() {
     const auto output_of = [&](Stream stream) {
       return pollfd{slot_.kept.empty() ? -1 : slot_.channels.pipe(stream).read_end.get(), POLLIN, 0};
     };
-    std::array<pollfd, 4> watched{{{slot_.link.input(), POLLIN, 0},
+    std::array<pollfd, 5> watched{{{slot_.link.input(), POLLIN, 0},
                                    {slot_.signals.get(), POLLIN, 0},
                                    output_of(Stream::out),
-                                   output_of(Stream::err)}};
+                                   output_of(Stream::err),
+                                   {slot_.calls.descriptor(), POLLIN, 0}}};
     checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
     if (watched[0].revents != 0) slot_.link.receive();
     if (watched[1].revents != 0) slot_.take_signals();
+    for (const IncomingCall& call :
+         watched[4].revents != 0 ? slot_.calls.receive().calls : std::vector<IncomingCall>()) {
+      slot_.calls.answer(call.ticket, reply::Refused{"the test that started this process is over"});
+    }
     if (slot_.kept.empty()) continue;
     slot_.channels.pump([](const Arrival& /*arrival*/) {});
     while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
@@ -140,8 +145,11 @@ void Session::list(const List& request) {
     Trial trial;
     CaseRecorder recorder(slot_, request.supervision, 1);
     TrialReader reader(trial, recorder, subject.preloaded ? &slot_.channels.journal().state : nullptr);
-    const LaunchPlan plan{known, *framework, request.supervision, command, {Route::exec}, subject.preloaded};
-    slot_.link.send(launch(slot_, plan, reader, recorder));
+    LaunchPlan plan{known, *framework, request.supervision, command, {Route::exec}, subject.preloaded};
+    plan.reports_cases = true;
+    Switchboard switchboard(slot_, request.supervision, recorder, false);
+    slot_.link.send(launch(slot_, plan, reader, recorder, switchboard));
+    switchboard.finish();
     slot_.empty_folders();
     return trial;
   });

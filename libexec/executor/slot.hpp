@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "executor/call_socket.hpp"
 #include "executor/channels.hpp"
 #include "executor/controller_link.hpp"
 #include "executor/fork_server.hpp"
@@ -42,6 +43,7 @@ struct Slot {
   std::string preload;
   Channels channels;
   Placement placement;
+  CallSocket calls{scratch.path() / "calls"};
   StackReader stack_reader;
   std::optional<ForkServer> server;
   std::vector<pid_t> kept;  // what a set-up has left running

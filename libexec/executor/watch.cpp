@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 
 constexpr auto patience_after_kill = 5s;
 constexpr auto fault_check_interval = 250ms;
+// In a test that makes calls, for a process that has yet to make its first, or is on its way out after its last.
+constexpr Duration patience_for_stragglers = 1s;
 constexpr std::size_t most_processes_examined = 16;
 constexpr std::size_t most_processes_named = 1000;
 
@@ -25,21 +27,24 @@ bool calls_exit(const Stack& stack) {
 
 }  // namespace
 
-Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript)
+Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
+             Switchboard& switchboard)
     : slot_(slot),
       supervision_(supervision),
       framework_(framework),
       transcript_(transcript),
+      switchboard_(switchboard),
       started_(slot.link.now()),
       next_fault_check_(started_ + fault_check_interval),
       last_read_(started_) {}
 
 Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
   process_ = process;
+  switchboard_.follow(process);
   Placement::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
     transcript_.catch_up();
-    return transcript_.wants_exit_stack();
+    return transcript_.wants_exit_stack() || switchboard_.main_owes_done();
   };
   const auto on_handled_fault = [this](pid_t thread, const Fault& fault) {
     transcript_.catch_up();
@@ -64,7 +69,7 @@ bool Watch::run_until(const std::function<bool()>& condition) {
 void Watch::step() {
   await_activity();
   answer_stack_call();
-  if (!has_ended()) enforce();
+  if (!has_ended() || awaits_peers_) enforce();
 }
 
 // Waking for each line that a test prints costs more than the test. So after a little output the pipes are
@@ -72,18 +77,21 @@ void Watch::step() {
 void Watch::await_activity() {
   const bool watches_pipes = flooding_ || quiet_;
   const int milliseconds = watches_pipes ? 20 : 1;
-  std::array<pollfd, 5> watched{{
+  std::array<pollfd, 6> watched{{
       {slot_.link.input(), POLLIN, 0},
       {slot_.signals.get(), POLLIN, 0},
       {is_forked() ? slot_.server->socket() : -1, POLLIN, 0},
       {watches_pipes ? slot_.channels.pipe(Stream::out).read_end.get() : -1, POLLIN, 0},
       {watches_pipes ? slot_.channels.pipe(Stream::err).read_end.get() : -1, POLLIN, 0},
+      {slot_.calls.descriptor(), POLLIN, 0},
   }};
   const int ready = checked("waiting for a test", [&] { return poll(watched.data(), watched.size(), milliseconds); });
   if (watched[0].revents != 0) slot_.link.receive();
   if (watched[1].revents != 0) {
     slot_.take_signals();
+    const Duration before = slot_.link.now();
     collect_children();
+    switchboard_.discount(slot_.link.now() - before);
   }
   if (watched[2].revents != 0 && is_forked()) hear_server();
   if (ready == 0 || watches_pipes || slot_.link.now() - last_read_ > 1ms) {
@@ -93,11 +101,13 @@ void Watch::await_activity() {
     last_read_ = slot_.link.now();
     slot_.link.flush();
   }
+  if (watched[5].revents != 0) switchboard_.serve([this] { transcript_.catch_up(); });
 }
 
 void Watch::collect_children() {
   int status = 0;
   for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+    if (switchboard_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
       tracer_->on_stop(child, status);
       continue;
@@ -154,6 +164,7 @@ void Watch::enforce() {
     paused_ = slot_.link.paused();
     signal_tree(paused_ ? SIGSTOP : SIGCONT);
   }
+  if (!wait_status_ || awaits_peers_) switchboard_.look_around();
   const Duration now = slot_.link.now();
   const int cancel_signal = slot_.link.cancel_signal();
   const bool overdue = deadline() && now >= *deadline();
@@ -166,11 +177,13 @@ void Watch::enforce() {
     return;
   } else if (transcript_.garbled()) {
     stop(Ending::garbled, SIGKILL);
+  } else if (const auto& interruption = switchboard_.interruption()) {
+    stop(interruption->ending, SIGKILL);
   } else if (now >= next_fault_check_) {
     next_fault_check_ = now + fault_check_interval;
     if (is_forked()) kill(slot_.server->process(), SIGCONT);  // the test may have stopped its parent
     if (framework_.handles_faults() && tracer_->capture_stuck_fault_handler()) stop(Ending::crashed, SIGKILL);
-  } else if (wait_status_) {
+  } else if (wait_status_ && !awaits_peers_) {
     return;  // only the fork server's word is missing
   } else if (cancel_signal != 0) {
     stop(Ending::cancelled, cancel_signal);
@@ -193,9 +206,13 @@ void Watch::signal_tree(int signal) const {
 
 // Stacks come first: a framework's handler for the signal would bury them.
 void Watch::stop(Ending reason, int signal) {
-  if (!stopped_for_) stopped_for_ = reason;
+  if (!stopped_for_) {
+    stopped_for_ = reason;
+    still_waiting_ = switchboard_.describe_waiting();
+    switchboard_.abandon();
+  }
   if (signal != SIGKILL) {
-    tracer_->capture(process_, reason == Ending::timed_out ? "timed out" : "cancelled");
+    if (!wait_status_) tracer_->capture(process_, reason == Ending::timed_out ? "timed out" : "cancelled");
     std::size_t examined = 0;
     for (const ProcessInfo& other : tree()) {
       if (other.pid == process_ || ++examined > most_processes_examined) continue;
@@ -205,7 +222,7 @@ void Watch::stop(Ending reason, int signal) {
       }
     }
   }
-  if (reason == Ending::timed_out && supervision_.timeout_signal != 0) {
+  if (reason == Ending::timed_out && supervision_.timeout_signal != 0 && !wait_status_) {
     if (const auto process = process_info(process_)) send_signal(*process, signal);
   } else {
     signal_tree(signal);
@@ -218,13 +235,56 @@ void Watch::stop(Ending reason, int signal) {
 
 ProcessEnded Watch::run_to_end() {
   while (!has_ended()) step();
+  const bool is_excused = await_peers();
   ProcessEnded end;
   end.duration = slot_.link.now() - started_;
   clear_tree(end);
   // Bounded, since a process that could not be killed may still write.
   for (int round = 0; round < 64 && transcript_.catch_up() > 0;) ++round;
   describe_end(end);
+  apply_calls(end, is_excused);
   return end;
+}
+
+// A test that makes calls lasts as long as its connections. Returns whether those excuse how the main process ended.
+bool Watch::await_peers() {
+  switchboard_.serve([this] { transcript_.catch_up(); });
+  if (!switchboard_.is_in_use() || !wait_status_) return false;
+  transcript_.catch_up();
+  const bool is_excused = switchboard_.close_main(*wait_status_, tracer_->evidence());
+  const bool has_reported = switchboard_.reports_cases() && transcript_.progress() == Progress::done;
+  if (!is_excused && !has_reported && *wait_status_ != 0) {
+    switchboard_.abandon();
+    return false;
+  }
+  awaits_peers_ = !supervision_.keep_processes;
+  for (Duration last_awaited = slot_.link.now(); awaits_peers_ && phase_ == Phase::running;) {
+    const std::vector<ProcessInfo> living = tree();
+    if (switchboard_.awaits_any(living) || switchboard_.interruption()) {
+      last_awaited = slot_.link.now();
+    } else if (living.empty() || slot_.link.now() - last_awaited > patience_for_stragglers) {
+      break;
+    }
+    step();
+  }
+  if (switchboard_.interruption() && !stopped_for_) stop(switchboard_.interruption()->ending, SIGKILL);
+  return is_excused;
+}
+
+void Watch::apply_calls(ProcessEnded& end, bool is_excused) {
+  std::optional<Interruption> interruption = switchboard_.end_stage();
+  if (end.ending == Ending::timed_out) end.detail = std::move(still_waiting_);
+  if (is_excused && !stopped_for_ && (end.ending != Ending::exited || end.progress != Progress::done)) {
+    end.ending = Ending::dismissed;
+  }
+  if (!interruption || (stopped_for_ && stopped_for_ != interruption->ending)) return;
+  end.ending = interruption->ending;
+  end.detail = std::move(interruption->detail);
+  end.exit_status = interruption->exit_status;
+  end.clean_status = end.exit_status == 0;
+  if (!interruption->stacks) return;
+  end.stacks = std::move(interruption->stacks->stacks);
+  end.why_no_stack = std::move(interruption->stacks->why_no_stack);
 }
 
 void Watch::clear_tree(ProcessEnded& end) {
@@ -240,7 +300,7 @@ void Watch::clear_tree(ProcessEnded& end) {
          !tree().empty()) {
     await_activity();
   }
-  for (const ProcessInfo& process : stopped_for_ ? std::vector<ProcessInfo>() : tree()) {
+  for (const ProcessInfo& process : stopped_for_ || switchboard_.is_torn_down() ? std::vector<ProcessInfo>() : tree()) {
     if (end.leaked.size() < most_processes_named) end.leaked.push_back({process.pid, command_of(process.pid)});
   }
   slot_.kill_all();

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "executor/slot.hpp"
+#include "executor/switchboard.hpp"
 #include "executor/transcript.hpp"
 #include "isolation/process_tree.hpp"
 #include "isolation/tracing/tracer.hpp"
@@ -15,7 +16,8 @@ namespace cordon {
 
 class Watch {
  public:
-  Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript);
+  Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
+        Switchboard& switchboard);
 
   // Turns to this process: the one that was spawned, then the fork server's child. The deadline runs on.
   Tracer& follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call = {});
@@ -40,13 +42,16 @@ class Watch {
   void enforce();
   void signal_tree(int signal) const;
   void stop(Ending reason, int signal);
+  bool await_peers();
   void clear_tree(ProcessEnded& end);
   void describe_end(ProcessEnded& end);
+  void apply_calls(ProcessEnded& end, bool is_excused);
 
   Slot& slot_;
   const Supervision& supervision_;
   const Framework& framework_;
   Transcript& transcript_;
+  Switchboard& switchboard_;
   Duration started_;
   pid_t process_ = 0;
   std::optional<Tracer> tracer_;
@@ -57,12 +62,14 @@ class Watch {
   bool flooding_ = false;
   bool quiet_ = false;
   bool paused_ = false;
+  bool awaits_peers_ = false;
   Phase phase_ = Phase::running;
   Duration phase_deadline_{};
   Duration next_fault_check_;
   Duration last_read_;
   std::optional<Ending> stopped_for_;
   std::vector<Stack> other_stacks_;
+  std::string still_waiting_;  // when it was stopped
 };
 
 }  // namespace cordon

@@ -4,6 +4,7 @@
 #include <boost/pfr/core.hpp>
 #include <random>
 
+#include "protocol/client_messages.hpp"
 #include "support/catch.hpp"
 
 namespace cordon {
@@ -71,7 +72,8 @@ std::optional<Message> decoded(std::string_view bytes) {
   return decoder.next();
 }
 
-TEMPLATE_TEST_CASE("every message survives the pipe, however it is split", "", Request, Report) {
+TEMPLATE_TEST_CASE("every message survives the pipe, however it is split", "", Request, Report, Call, Reply, Order,
+                   Step) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
@@ -92,7 +94,7 @@ TEMPLATE_TEST_CASE("every message survives the pipe, however it is split", "", R
 }
 
 TEST_CASE("the last choice of each enumeration survives, and one past it is refused") {
-  const Report last = ProcessEnded{.ending = Ending::executor_lost,
+  const Report last = ProcessEnded{.ending = Ending::dismissed,
                                    .progress = Progress::done,
                                    .sanitizer = SanitizerStop::at_exit,
                                    .stage = Stage::teardown,
@@ -111,7 +113,7 @@ TEMPLATE_TEST_CASE("a truncated message is awaited, never delivered", "", Reques
   }
 }
 
-TEMPLATE_TEST_CASE("mangled bytes give a message or a ProtocolError, and nothing worse", "", Request, Report) {
+TEMPLATE_TEST_CASE("mangled bytes give a message or a ProtocolError, and nothing worse", "", Request, Report, Call) {
   std::mt19937_64 random(2);
   int refused = 0;
   for (const TestType& message : one_of_each<TestType>(random)) {

@@ -2,11 +2,13 @@ cordon_library(
   cordon_cli cli
   arguments.cpp
   build.cpp
+  calling_shell.cpp
   defaults.cpp
   list.cpp
   preparation.cpp
   run.cpp
   syntax.cpp
+  tell.cpp
   verbs.cpp)
 target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}" CORDON_LIBEXEC="${CORDON_LIBEXEC}")
 target_link_libraries(

@@ -58,6 +58,11 @@ void add_attempt(Json& object, const Attempt& attempt) {
     object["leaked"].push_back(Json{{"pid", process.pid}, {"command", process.command}});
   }
   for (const Stack& stack : attempt.stacks) object["stacks"].push_back(describe(stack));
+  for (const StageResult& stage : attempt.stages) {
+    object["stages"].push_back(Json{{"stage", name_of(stage.stage)},
+                                    {"response", name_of(stage.response)},
+                                    {"seconds", seconds_of(stage.duration)}});
+  }
   put(object, "artifacts", attempt.artifacts);
   put(object, "why_no_stack", attempt.why_no_stack);
 }

@@ -34,8 +34,14 @@ void Answer::absorb(Report report) {
             CaseFacts& one = at(end.index);
             one.outcome = end.outcome;
             one.duration = end.duration;
-            one.skip_reason = std::move(end.reason);
+            if (!one.skipped_itself) one.skip_reason = std::move(end.reason);
           },
+          [&](CaseSkipped& skip) {
+            at(skip.index).skipped_itself = true;
+            at(skip.index).skip_reason = std::move(skip.reason);
+          },
+          [&](ResultReported& news) { at(news.index).reported.push_back(std::move(news.result)); },
+          [&](StageEnded& news) { at(news.index).stages.push_back(news.result); },
           [&](Output& output) {
             CaseFacts& one = at(output.index);
             if (!output.live) (output.stream == Stream::out ? one.out : one.err) += output.bytes;

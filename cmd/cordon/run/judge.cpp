@@ -37,7 +37,7 @@ std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& fa
     return Verdict{Status::unresolved, cause, end.stage, std::move(message)};
   };
   const bool early = end.progress == Progress::before_done;
-  if (early && end.exit_entered && end.ending != Ending::exited && end.ending != Ending::cancelled) {
+  if (early && end.exit_entered && (end.ending == Ending::crashed || end.ending == Ending::timed_out)) {
     return unresolved(Cause::no_done, fmt::format("exit was called before the tests were done, and then came {}",
                                                   end.ending == Ending::crashed ? end.detail : "a hang"));
   }
@@ -46,7 +46,10 @@ std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& fa
   }
   switch (end.ending) {
     case Ending::crashed: return unresolved(Cause::crash, crash_text(end, facts));
-    case Ending::timed_out: return unresolved(Cause::timeout, timeout_text(policy));
+    case Ending::timed_out:
+      return unresolved(Cause::timeout, timeout_text(policy) + (end.detail.empty() ? "" : "\n" + end.detail));
+    case Ending::deserted: return unresolved(Cause::no_done, end.detail);
+    case Ending::dismissed: return std::nullopt;
     case Ending::cancelled: return unresolved(Cause::cancelled, "the run was cancelled while it ran");
     case Ending::not_spawned: return unresolved(Cause::spawn, end.detail);
     case Ending::executor_lost: return unresolved(Cause::executor_lost, end.detail);
@@ -87,6 +90,8 @@ Cause cause_of(Failure::Kind kind) {
     case Failure::Kind::pattern: return Cause::pattern;
     case Failure::Kind::crash: return Cause::crash;
     case Failure::Kind::sanitizer: return Cause::sanitizer;
+    case Failure::Kind::no_done: return Cause::no_done;
+    case Failure::Kind::test_points: return Cause::test_points;
   }
   return Cause::none;
 }
@@ -96,7 +101,9 @@ bool is_from_sanitizer(const Failure& failure) { return failure.kind == Failure:
 // A failed set-up outweighs a failed test, which outweighs a failed teardown.
 Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcome) {
   const auto weight = [](const Failure& failure) {
-    if (failure.kind == Failure::Kind::protocol || failure.kind == Failure::Kind::crash) return 3;
+    if (failure.kind == Failure::Kind::protocol || failure.kind == Failure::Kind::crash ||
+        failure.kind == Failure::Kind::no_done)
+      return 3;
     return failure.stage == Stage::setup ? 2 : failure.stage == Stage::teardown ? 0 : 1;
   };
   const auto heaviest =
@@ -120,7 +127,7 @@ Verdict verdict_on_exit(const ProcessEnded& end) {
   }
   if (end.clean_status) return {Status::passed};
   return {Status::failed, Cause::exit_code, Stage::unknown,
-          fmt::format("exited with status {}{}", end.exit_status,
+          fmt::format("exited with status {}{}{}", end.exit_status, end.detail.empty() ? "" : ": " + end.detail,
                       end.progress == Progress::done ? ", though its report shows no failure" : "")};
 }
 
@@ -145,8 +152,12 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
     if (verdict.status == Status::skipped) verdict.message = facts.skip_reason;
     return verdict;
   }
-  if (abnormal && !facts.started) {
-    return Verdict{Status::blocked, abnormal->cause, Stage::unknown, "its process ended before reaching it"};
+  if (all.self_listing && &facts == all.cases.data() && !facts.failures.empty()) {
+    return verdict_on_failures(facts.failures, Outcome::failed);
+  }
+  if ((abnormal || all.end.ending == Ending::dismissed) && !facts.started) {
+    return Verdict{Status::blocked, abnormal ? abnormal->cause : Cause::no_done, Stage::unknown,
+                   "its process ended before reaching it"};
   }
   if (Verdict verdict = verdict_on_failures(facts.failures, Outcome::failed);
       verdict.stage == Stage::setup || (verdict.cause == Cause::sanitizer && all.self_listing)) {
@@ -203,16 +214,41 @@ void apply_stage(ProcessEnded stage, const Policy& policy, Judgement& judgement)
   judgement.before_exit.reset();
 }
 
+// The case that the process was in is judged by what it had reported, and the exit status by nothing.
+void accept_dismissal(ProcessFacts& facts, std::size_t speaker) {
+  if (CaseFacts& last = facts.cases[speaker]; last.started && !last.outcome) last.outcome = Outcome::passed;
+  facts.end.exit_status = 0;
+  facts.end.clean_status = true;
+  facts.end.detail.clear();
+}
+
 }  // namespace
 
 Judgement judge(ProcessFacts facts, const Policy& policy) {
   ProcessEnded& end = facts.end;
+  const bool is_dismissed = end.ending == Ending::dismissed;
   Judgement judgement{.speaker = blamed_case(facts)};
+  if (is_dismissed && facts.latest) judgement.speaker = *facts.latest;
+  if (is_dismissed) accept_dismissal(facts, judgement.speaker);
   const std::optional<Verdict> abnormal = abnormal_end(end, facts.cases[judgement.speaker], policy);
 
   Verdicts verdicts;
   verdicts.reserve(facts.cases.size());
-  for (const CaseFacts& one : facts.cases) verdicts.push_back(verdict_on_case(facts, one, policy, abnormal));
+  for (const CaseFacts& one : facts.cases) {
+    std::optional<Verdict>& verdict = verdicts.emplace_back(verdict_on_case(facts, one, policy, abnormal));
+    if (verdict && verdict->status == Status::passed && one.skipped_itself) {
+      verdict = {Status::skipped, Cause::none, Stage::unknown, one.skip_reason};
+    }
+  }
+  if (is_dismissed) {
+    std::optional<Verdict>& spoken = verdicts[judgement.speaker];
+    // Running it again would only come to the same.
+    if (!spoken || spoken->status == Status::blocked) {
+      spoken = {Status::unresolved, Cause::no_done, Stage::unknown, "its process ended before reaching it"};
+    }
+    if (end.sanitizer == SanitizerStop::at_exit && !is_bad(spoken->status)) spoken = verdict_on_exit(end);
+    end.ending = Ending::exited;
+  }
   if (is_unused_file_case(facts) && judgement.speaker != 0) verdicts.front() = {Status::passed};
   speak_for_process(end, abnormal, verdicts, judgement);
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
@@ -242,6 +278,8 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
     judgement.attempts[index] = {
         std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
+    judgement.attempts[index]->stages = std::move(one.stages);
+    judgement.attempts[index]->reported = std::move(one.reported);
   }
   Attempt& speaker = *judgement.attempts[judgement.speaker];
   if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());

@@ -153,11 +153,40 @@ void Ledger::conclude(std::size_t entry, std::uint32_t index) {
   has_failure_ |= is_bad(one.result.status()) && !one.result.quarantine;
   sort_into_buckets(entry, one.result);
   announce_(event::CaseFinished{entries_[entry].reported_suite(), one.result, buckets_});
+  enter_reported(entry, one);
   if (options_.keeps_output) return;
   for (Attempt& attempt : one.result.attempts) {
     std::string().swap(attempt.out);
     std::string().swap(attempt.err);
   }
+}
+
+// Each bears its own name alone where its test is the whole suite, and so needs no other.
+void Ledger::enter_reported(std::size_t entry, Case& one) {
+  const Attempt& whole = one.result.attempt();
+  if (whole.reported.empty()) return;
+  const Page& page = pages_[entry];
+  const bool is_whole_suite = page.recognised.result == Recognised::Result::one_case && !entries_[entry].discovered;
+  for (const ReportedResult& part : whole.reported) {
+    Attempt attempt{{Status::passed, Cause::none, Stage::unknown, part.message}, part.elapsed};
+    if (part.failed && whole.verdict.status != Status::passed) {
+      attempt.verdict = {Status::failed, Cause::assertion, Stage::unknown, part.message};
+    }
+    attempt.launch.route = Route::exec;
+    attempt.slot = whole.slot;
+    attempt.started = whole.started;
+    one.reported.push_back({.name = is_whole_suite ? part.name : one.result.name + "/" + part.name,
+                            .tags = one.result.tags,
+                            .attempts = {std::move(attempt)},
+                            .quarantine = one.result.quarantine});
+  }
+  std::vector<std::string*> names{&one.result.name};
+  for (CaseResult& result : one.reported) names.push_back(&result.name);
+  number_repeats(names);
+  announce_found(entry, one.reported.size());
+  for (const CaseResult& result : one.reported)
+    announce_(event::CaseFinished{entries_[entry].reported_suite(), result, buckets_});
+  for (Attempt& attempt : one.result.attempts) attempt.reported = std::vector<ReportedResult>();
 }
 
 void Ledger::conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict) {
@@ -213,7 +242,10 @@ void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suit
     if (started) close(entry);
     for (std::uint32_t index = 0; index < page.cases.size(); ++index) conclude_unrun(entry, index, unrun);
     if (entries.size() == 1) suite.cases.reserve(page.cases.size());
-    for (Case& one : page.cases) suite.cases.push_back(std::move(one.result));
+    for (Case& one : page.cases) {
+      suite.cases.push_back(std::move(one.result));
+      std::move(one.reported.begin(), one.reported.end(), std::back_inserter(suite.cases));
+    }
     page = {};
   }
 }

@@ -27,6 +27,7 @@ class Ledger {
     Availability availability = Availability::runnable;
     bool concluded = false;
     bool hidden = false;  // of a self-listing program: the file's own case, or one that the filter leaves out
+    std::vector<CaseResult> reported;  // the cases that it ran by itself
   };
 
   // One entry's part.
@@ -76,6 +77,7 @@ class Ledger {
   Case make_case(std::size_t entry, ListedCase listed);
   void assign_policy(std::size_t entry, Case& one);
   void announce_found(std::size_t entry, std::size_t count);
+  void enter_reported(std::size_t entry, Case& one);
   void conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict);
   void close_suite(std::span<const std::size_t> entries, SuiteResult& suite);
 

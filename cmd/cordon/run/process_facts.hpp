@@ -18,6 +18,9 @@ struct CaseFacts {
   std::vector<Failure> failures;
   std::string out;
   std::string err;
+  bool skipped_itself = false;  // by a call, behind its framework's back
+  std::vector<ReportedResult> reported;
+  std::vector<StageResult> stages;
 };
 
 struct ProcessFacts {

@@ -38,6 +38,7 @@ std::string_view name_of(Cause cause) {
     case Cause::exit_code: return "exit-code";
     case Cause::pattern: return "pattern";
     case Cause::sanitizer: return "sanitizer";
+    case Cause::test_points: return "test-points";
     case Cause::unexpected_pass: return "unexpected-pass";
     case Cause::crash: return "crash";
     case Cause::timeout: return "timeout";
@@ -69,6 +70,17 @@ std::string_view name_of(Route route) {
     case Route::exec: return "exec";
     case Route::fork_before_main: return "fork-before-main";
     case Route::fork_at_case: return "fork-at-case";
+  }
+  return {};
+}
+
+std::string_view name_of(StageResult::Response response) {
+  switch (response) {
+    case StageResult::Response::passed: return "passed";
+    case StageResult::Response::failed: return "failed";
+    case StageResult::Response::skipped: return "skipped";
+    case StageResult::Response::exception: return "exception";
+    case StageResult::Response::cut_short: return "cut-short";
   }
   return {};
 }

@@ -27,6 +27,7 @@ enum class Cause : std::uint8_t {
   exit_code,
   pattern,
   sanitizer,
+  test_points,
   unexpected_pass,
   crash,
   timeout,
@@ -46,6 +47,7 @@ std::string_view name_of(SuiteStatus status);
 std::string_view name_of(Cause cause);
 std::string_view name_of(Stage stage);
 std::string_view name_of(Route route);
+std::string_view name_of(StageResult::Response response);
 
 // Whether the status makes a run exit with 1.
 bool is_bad(Status status);
@@ -74,6 +76,8 @@ struct Attempt {
   // Where and when it ran, counted from the start of the run.
   std::uint32_t slot = 0;
   Duration started{};
+  std::vector<StageResult> stages;       // of a staged test
+  std::vector<ReportedResult> reported;  // by its calls; the ledger makes cases of them
 };
 
 struct PastOutcome {

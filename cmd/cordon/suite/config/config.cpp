@@ -232,7 +232,15 @@ class Loader {
     const Entry model = read_model(section);
     const auto name = section.text("name");
     const auto patterns = section.texts("path");
+    std::vector<Words> commands = section.commands("commands");
     section.refuse_unknown_keys();
+    if (!commands.empty()) {
+      if (patterns || !model.program.arguments.empty() || !model.program.framework.empty()) {
+        section.refuse("commands", "this takes the place of path, args and framework");
+      }
+      if (!name) section.refuse("name", "a test of several commands needs one");
+      return add_entry(section, together(model, std::move(commands)), *name, *name, "name");
+    }
     if (!patterns || patterns->empty()) section.refuse("path", "a program needs one");
     std::vector<Entry> found;
     for (const std::string& pattern : *patterns) {
@@ -247,12 +255,31 @@ class Loader {
     if (name && found.size() > 1)
       section.refuse("name", "the path matches several programs, which cannot share a name");
     for (Entry& one : found) {
-      Entry& entry = config_.entries.emplace_back(model);
-      entry.suite = name.value_or(one.suite);
-      entry.name = name.value_or(one.name);
+      Entry entry = model;
       entry.program.path = std::move(one.program.path);
-      claim_suite(section, name ? "name" : "path", entry.suite);
+      add_entry(section, std::move(entry), name.value_or(one.suite), name.value_or(one.name), name ? "name" : "path");
     }
+  }
+
+  [[nodiscard]] Entry together(Entry entry, std::vector<Words> commands) const {
+    for (Words& command : commands) {
+      if (command.front().find('/') != std::string::npos)
+        command.front() = (root_ / command.front()).lexically_normal();
+    }
+    Program& program = entry.program;
+    program.framework = "plain";
+    program.path = commands.front().front();
+    program.arguments.assign(commands.front().begin() + 1, commands.front().end());
+    program.companions.assign(commands.begin() + 1, commands.end());
+    return entry;
+  }
+
+  void add_entry(const Section& section, Entry entry, const std::string& suite, const std::string& name,
+                 std::string_view naming_key) {
+    claim_suite(section, naming_key, suite);
+    entry.suite = suite;
+    entry.name = name;
+    config_.entries.push_back(std::move(entry));
   }
 
   void add_terminal(Section& section) {

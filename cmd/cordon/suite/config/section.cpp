@@ -146,6 +146,29 @@ std::optional<std::vector<std::string>> Section::texts(std::string_view key) {
   return all;
 }
 
+std::vector<std::vector<std::string>> Section::commands(std::string_view key) {
+  constexpr std::string_view expectation = "expected an array of commands, each a string or an array of strings";
+  const toml::node* const node = table_->ask(key);
+  if (node == nullptr) return {};
+  if (!node->is_array() || node->as_array()->empty()) refuse(key, expectation);
+  const auto word = [&](const toml::node& item) {
+    if (!item.is_string()) refuse(key, expectation);
+    if (item.as_string()->get().find('\0') != std::string::npos) refuse(key, "a zero byte cannot be passed on");
+    return item.as_string()->get();
+  };
+  std::vector<std::vector<std::string>> all;
+  for (const toml::node& command : *node->as_array()) {
+    if (!command.is_array()) {
+      all.push_back({"/bin/sh", "-c", word(command)});
+      continue;
+    }
+    std::vector<std::string>& words = all.emplace_back();
+    for (const toml::node& item : *command.as_array()) words.push_back(word(item));
+    if (words.empty()) refuse(key, "a command is empty");
+  }
+  return all;
+}
+
 std::optional<Section> Section::section(std::string_view key) {
   const toml::node* const node = table_->ask(key);
   if (node == nullptr) return std::nullopt;

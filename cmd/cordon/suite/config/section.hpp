@@ -25,6 +25,8 @@ class Section {
   std::optional<Duration> duration(std::string_view key);
   // An array of strings; a lone string is one too.
   std::optional<std::vector<std::string>> texts(std::string_view key);
+  // An array whose items are strings, for the shell, or arrays of words.
+  std::vector<std::vector<std::string>> commands(std::string_view key);
   std::optional<Section> section(std::string_view key);
   std::vector<Section> sections(std::string_view key);
 

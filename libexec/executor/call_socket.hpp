@@ -1,0 +1,69 @@
+// The socket on which a test's processes call. It never waits for any of them.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isolation/descriptor.hpp"
+#include "protocol/codec.hpp"
+#include "protocol/rules.hpp"
+
+namespace cordon {
+
+struct IncomingCall {
+  Ticket ticket = 0;
+  pid_t sender = 0;
+  std::uint32_t ancestors = 0;  // for which it may speak
+  Call call;                    // Misuse for bytes that are no call
+  bool cut_short = false;       // the sender left in the middle of it
+};
+
+struct Incoming {
+  std::vector<Ticket> withdrawn;  // their senders have left without an answer
+  std::vector<IncomingCall> calls;
+};
+
+class CallSocket {
+ public:
+  explicit CallSocket(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  // Readable when `receive` has something to do.
+  [[nodiscard]] int descriptor() const { return events_.get(); }
+  // Makes the socket anew if a test has removed it.
+  void repair();
+
+  Incoming receive();
+  void answer(Ticket ticket, const Reply& reply);
+  void hang_up_all() { lines_.clear(); }
+
+ private:
+  struct Line {
+    Descriptor socket;
+    pid_t sender = 0;
+    Decoder<Call> decoder{call_size_limit};
+    std::optional<std::uint32_t> ancestors;
+    bool has_spoken = false;
+    bool has_called = false;
+    std::string unsent;
+  };
+
+  void accept_all(Incoming& incoming);
+  // Both return whether the line stays open.
+  bool hear(Ticket ticket, Line& line, Incoming& incoming);
+  static bool send_rest(Line& line);
+  void watch(int operation, int descriptor, std::uint32_t events, Ticket ticket) const;
+
+  std::filesystem::path path_;
+  Descriptor events_;
+  Descriptor listener_;
+  std::map<Ticket, Line> lines_;
+  Ticket last_ticket_ = 0;
+};
+
+}  // namespace cordon

@@ -1,0 +1,52 @@
+// A test's processes other than its main one that the executor knows by name, and how they end.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "isolation/process_tree.hpp"
+#include "isolation/spawn.hpp"
+#include "isolation/tracing/tracer.hpp"
+
+namespace cordon {
+
+struct Peer {
+  ProcessInfo process;
+  std::string command;
+  std::optional<Spawned> spawned;  // for one of the commands that start together
+  std::optional<Tracer> tracer;
+  std::optional<int> wait_status;  // known for the traced, and for the executor's own children
+  bool is_observed = false;        // its parent may yet ask for its stacks
+
+  [[nodiscard]] bool has_ended() const;
+  // Such as "exited with status 1". Empty when unknown.
+  [[nodiscard]] std::string how_it_ended();
+  // As it died, or else as it stands now.
+  Snapshot take_stacks(StackReader& reader);
+};
+
+// Such as "SIGSEGV at address 0x0", or "exited with status 1".
+std::string describe_wait_status(int status, const std::optional<Evidence>& evidence);
+
+class Peers {
+ public:
+  explicit Peers(StackReader& reader) : reader_(reader) {}
+
+  [[nodiscard]] std::map<pid_t, Peer>& all() { return peers_; }
+  Peer* find(pid_t pid);
+  Peer& add(const ProcessInfo& process);
+  // Unless it is a program that must not be traced.
+  void trace(Peer& peer, std::function<bool()> wants_exit_stack);
+  // Takes what waitpid has reported. False when it is not about a peer.
+  bool take_status(pid_t thread, int status);
+
+ private:
+  StackReader& reader_;
+  std::map<pid_t, Peer> peers_;
+};
+
+}  // namespace cordon
