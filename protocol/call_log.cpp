@@ -197,6 +197,8 @@ void open_call_log() {
   setenv(call_log_variable, fmt::format("/proc/{}/fd/{}", log_opener, own_log).c_str(), 1);
 }
 
+bool owns_call_log() { return log_opener != 0 && log_opener == getpid(); }
+
 std::string call_through_log(std::string_view request, std::span<const Pid> ancestors) {
   for (const Ticket ticket = log_call(request, ancestors);; std::this_thread::sleep_for(pause_between_looks)) {
     Visit log;
@@ -207,7 +209,7 @@ std::string call_through_log(std::string_view request, std::span<const Pid> ance
 }
 
 Outcome conclude_call_log() {
-  if (log_opener == 0 || log_opener != getpid() || lseek(own_log, 0, SEEK_END) <= 0) return Outcome::passed;
+  if (!owns_call_log() || lseek(own_log, 0, SEEK_END) <= 0) return Outcome::passed;
   for (;; std::this_thread::sleep_for(pause_between_looks)) {
     Visit log;
     if (log->rules.is_connected(log_opener)) log.append(Entry::Kind::release, log_opener);

@@ -14,6 +14,7 @@ inline constexpr const char* call_log_variable = "CORDON_CALL_LOG";
 
 // Begins a test that belongs to this process, and that all which it starts from now on are part of.
 void open_call_log();
+bool owns_call_log();
 
 // `request` is an encoded Call. Failures are printed to standard error.
 std::string call_through_log(std::string_view request, std::span<const Pid> ancestors);

@@ -9,11 +9,14 @@ set(package_dir lib/cmake/cordon)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(cordon-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT cordon NAMESPACE cordon:: FILE cordon-targets.cmake DESTINATION ${package_dir})
-install(FILES tools/package/cordon-config.cmake ${PROJECT_BINARY_DIR}/cordon-config-version.cmake
+install(FILES tools/package/cordon-add-tests.cmake tools/package/cordon-config.cmake
+              tools/package/cordon-discover.cmake.in ${PROJECT_BINARY_DIR}/cordon-config-version.cmake
         DESTINATION ${package_dir})
 
-configure_file(tools/package/cordon.pc.in cordon.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/cordon.pc DESTINATION lib/pkgconfig)
+foreach(module cordon cordon-main)
+  configure_file(tools/package/${module}.pc.in ${module}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION lib/pkgconfig)
+endforeach()
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_VERBATIM_VARIABLES ON)

@@ -94,8 +94,9 @@ bool CallSocket::hear(Ticket ticket, Line& line, Incoming& incoming) {
     const ssize_t size = recv(line.socket.get(), block.data(), block.size(), 0);
     if (size < 0 && errno == EAGAIN) return true;
     if (size <= 0) {
-      if (line.has_spoken) deliver(call::Misuse{"a message that was cut short"}, true);
-      return false;
+      if (!line.has_spoken) return false;
+      deliver(call::Misuse{"a message that was cut short"}, true);
+      break;
     }
     line.has_spoken = true;
     line.decoder.feed({block.data(), static_cast<std::size_t>(size)});

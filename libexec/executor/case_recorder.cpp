@@ -1,5 +1,10 @@
 #include "executor/case_recorder.hpp"
 
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <memory>
 #include <utility>
 
 namespace cordon {
@@ -13,10 +18,26 @@ std::string capped(std::string_view text) {
   return kept.take();
 }
 
+// Takes a text and its zero byte from the front. Nothing when there is no such byte.
+std::optional<std::string> take_text(std::string_view& record) {
+  const std::size_t end = record.find('\0');
+  if (end == std::string_view::npos) return std::nullopt;
+  return std::string(std::exchange(record, record.substr(end + 1)).substr(0, end));
+}
+
+std::string readable_type(std::string_view mangled) {
+  // GCC marks the types that are private to one file.
+  const std::string name(mangled.substr(mangled.starts_with('*') ? 1 : 0));
+  const std::unique_ptr<char, void (*)(void*)> readable(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                        std::free);
+  return readable ? readable.get() : name;
+}
+
 }  // namespace
 
 CaseRecorder::CaseRecorder(Slot& slot, const Supervision& supervision, std::size_t cases)
     : link_(slot.link),
+      stack_reader_(slot.stack_reader),
       supervision_(supervision),
       cases_(cases),
       cases_asked_(cases),
@@ -66,6 +87,23 @@ void CaseRecorder::end_case(std::uint32_t index, Outcome outcome, std::string sk
     last_step_ = time_;
   }
   link_.send(CaseEnded{index, outcome, state.duration, capped(skip_reason)});
+}
+
+void CaseRecorder::end_stage(std::uint32_t index, StageResult result) { link_.send(StageEnded{index, result}); }
+
+Throw CaseRecorder::last_throw() {
+  std::string_view record = last_throw_;
+  const auto type = take_text(record);
+  if (!type) return {};
+  std::vector<CodePlace> calls;
+  for (std::uint64_t offset = 0; record.size() > sizeof offset;) {
+    std::memcpy(&offset, record.data(), sizeof offset);
+    record.remove_prefix(sizeof offset);
+    auto module = take_text(record);
+    if (!module) break;
+    calls.push_back({std::move(*module), offset});
+  }
+  return {readable_type(*type), stack_reader_.describe(calls)};
 }
 
 void CaseRecorder::output(std::uint32_t index, Stream stream, std::string_view bytes) {

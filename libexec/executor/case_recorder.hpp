@@ -30,6 +30,8 @@ class CaseRecorder final : public CaseLog {
   [[nodiscard]] std::optional<Duration> matched_at() const { return matched_at_; }
   std::vector<std::uint32_t> matched_patterns() { return search_ ? search_->finish() : std::vector<std::uint32_t>(); }
   [[nodiscard]] std::string kept_folder() const { return kept_ ? kept_->folder().string() : ""; }
+  // Takes a record of the journal, which is read only if a reader asks.
+  void note_throw(std::string_view record) { last_throw_ = record; }
   // Sends the output that is still held.
   void finish();
 
@@ -37,7 +39,9 @@ class CaseRecorder final : public CaseLog {
   void start_case(std::uint32_t index) override;
   void fail(std::uint32_t index, Failure failure) override;
   void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) override;
+  void end_stage(std::uint32_t index, StageResult result) override;
   void output(std::uint32_t index, Stream stream, std::string_view bytes) override;
+  Throw last_throw() override;
 
  private:
   struct CaseState {
@@ -53,11 +57,13 @@ class CaseRecorder final : public CaseLog {
   void send_held(Stream stream);
 
   ControllerLink& link_;
+  StackReader& stack_reader_;
   const Supervision& supervision_;
   std::vector<CaseState> cases_;
   std::size_t cases_asked_;
   std::uint32_t current_case_ = 0;
   std::array<HeldOutput, 2> held_;
+  std::string last_throw_;
   Duration time_;
   Duration last_step_;
   std::uint32_t latest_case_ = 0;

@@ -116,6 +116,7 @@ void Channels::deliver_records(const OnArrival& deliver) {
     copy_from_ring(bytes.data(), bytes.size());
     for (std::size_t stream = 0; stream < 2; ++stream) deliver_output(stream, record.printed.at(stream), deliver);
     const Arrival::Kind kind = record.kind == Record::Kind::report         ? Arrival::Kind::report
+                               : record.kind == Record::Kind::thrown       ? Arrival::Kind::thrown
                                : record.kind == Record::Kind::exit_entered ? Arrival::Kind::exit_entered
                                                                            : Arrival::Kind::sanitizer_stop;
     deliver({kind, bytes, Duration(record.monotonic_nanoseconds)});

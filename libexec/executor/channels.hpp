@@ -15,7 +15,7 @@
 namespace cordon {
 
 struct Arrival {
-  enum class Kind : std::uint8_t { out, err, report, exit_entered, sanitizer_stop, garbage };
+  enum class Kind : std::uint8_t { out, err, report, thrown, exit_entered, sanitizer_stop, garbage };
   Kind kind;
   std::string_view bytes;
   Duration monotonic_time{};  // zero: about now

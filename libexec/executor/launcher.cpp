@@ -53,6 +53,7 @@ class Launcher {
  private:
   [[nodiscard]] bool traces() const;
   [[nodiscard]] std::vector<std::string> command_line() const;
+  [[nodiscard]] journal::ForkPoint server_fork_point() const;
   void choose_route();
   [[nodiscard]] std::pair<SpawnPlan, Environment> surroundings() const;
   SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
@@ -86,6 +87,11 @@ std::vector<std::string> Launcher::command_line() const {
   std::vector<std::string> words = plan_.known.command_start();
   words.insert(words.end(), plan_.command.arguments.begin(), plan_.command.arguments.end());
   return words;
+}
+
+journal::ForkPoint Launcher::server_fork_point() const {
+  if (launch_.route != Route::fork_at_case) return journal::ForkPoint::before_main;
+  return plan_.framework.marks_its_fork_point() ? journal::ForkPoint::marked_by_program : journal::ForkPoint::at_case;
 }
 
 void Launcher::choose_route() {
@@ -220,7 +226,7 @@ void Launcher::start_companions() {
 // A fork at the case takes its case from the registry; anything else from its arguments and variables.
 bool Launcher::store_case(bool in_place) {
   journal::Journal& journal = slot_.channels.journal();
-  const bool by_registry = launch_.route == Route::fork_at_case && !(in_place && shared_suite_.empty());
+  const bool by_registry = server_fork_point() == journal::ForkPoint::at_case && !(in_place && shared_suite_.empty());
   journal.settings.place_output = plan_.cases.size() > 1;
   journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
   if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
@@ -231,7 +237,7 @@ bool Launcher::store_case(bool in_place) {
 bool Launcher::start_server() {
   KnownProgram& known = plan_.known;
   journal::Journal& journal = slot_.channels.journal();
-  const bool at_case = launch_.route == Route::fork_at_case;
+  const bool at_case = server_fork_point() == journal::ForkPoint::at_case;
   journal.gtest = {.shares_setup = !shared_suite_.empty()};
   if (const std::string_view obstacle = at_case ? GtestRegistry::prepare(known.image, journal.gtest) : "";
       !obstacle.empty()) {
@@ -239,7 +245,7 @@ bool Launcher::start_server() {
     return false;
   }
   ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_);
-  const SpawnPlan spawn = prepare_spawn(at_case ? journal::ForkPoint::at_case : journal::ForkPoint::before_main);
+  const SpawnPlan spawn = prepare_spawn(server_fork_point());
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
   slot_.placement.free_spawned(server.process());

@@ -12,7 +12,8 @@ namespace cordon {
 void StartupCheck::note_hazard(std::string_view hazard) {
   if (hazard.empty() || !hazard_.empty()) return;
   hazard_ = hazard;
-  const bool in_main = journal_.settings.fork_point == journal::ForkPoint::at_case && journal_.state.main_entered != 0;
+  const bool in_main =
+      journal_.settings.fork_point != journal::ForkPoint::before_main && journal_.state.main_entered != 0;
   remaining_route_ = in_shared_setup_ ? Route::fork_at_case : in_main ? Route::fork_before_main : Route::exec;
 }
 

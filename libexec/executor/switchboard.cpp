@@ -106,7 +106,10 @@ void Switchboard::take(IncomingCall incoming) {
   const std::optional<ProcessInfo> caller = caller_of(incoming);
   if (!caller || incoming.cut_short) return take_from_departed(std::move(incoming));
   const pid_t pid = caller->pid;
-  const std::string command = pid == main_ ? command_of(pid) : meet(*caller, incoming.ancestors > 0).command;
+  // A fork shows the arguments of its server, which name another case.
+  const std::string command = pid != main_     ? meet(*caller, incoming.ancestors > 0).command
+                              : reports_cases_ ? ""
+                                               : command_of(pid);
   if (const auto* const wanted = std::get_if<call::ObserveChild>(&incoming.call)) {
     const auto child = process_info(wanted->pid);
     if (child && child->parent == pid) meet(*child, false).is_observed = true;

@@ -22,6 +22,7 @@ void Transcript::take(const Arrival& arrival) {
       // Exit handlers close a report that was cut short.
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);
       break;
+    case Arrival::Kind::thrown: recorder_.note_throw(arrival.bytes); break;
     case Arrival::Kind::exit_entered: progress_at_exit_ = progress(); break;
     case Arrival::Kind::sanitizer_stop:
       sanitizer_ = is_exiting() ? SanitizerStop::at_exit : SanitizerStop::while_running;

@@ -30,6 +30,7 @@ cordon_library(
   gtest/settings.cpp
   gtest/xml_reader.cpp
   plain.cpp
+  staged.cpp
   tap/line.cpp
   tap/plan.cpp
   tap/reader.cpp

@@ -10,6 +10,7 @@ const Framework& catch2_framework();
 const Framework& gtest_framework();
 const Framework& doctest_framework();
 const Framework& boost_test_framework();
+const Framework& staged_framework();
 const Framework& tap_framework();
 const Framework& cmocka_framework();
 const Framework& unity_framework();
@@ -18,7 +19,7 @@ const Framework& plain_framework();
 
 std::span<const Framework* const> frameworks() {
   static const std::array registry{
-      &tap_framework(),
+      &tap_framework(),    &staged_framework(),
       &catch2_framework(),  // before GoogleTest, which it may link for the mocks
       &gtest_framework(),  &doctest_framework(), &boost_test_framework(), &cmocka_framework(),
       &unity_framework(),  &console_framework(), &plain_framework(),
@@ -31,6 +32,12 @@ const Framework* framework_named(std::string_view name) {
     if (framework->name() == name) return framework;
   }
   return nullptr;
+}
+
+void Throw::explain(Failure& failure) const {
+  if (frames.empty() || !failure.stacks.empty()) return;
+  failure.stacks.push_back({type + " thrown", frames});
+  if (failure.text.find(type) == std::string::npos) failure.text += "\nits type: " + type;
 }
 
 Listing without_listing(const Trial& trial, std::string_view framework_title) {

@@ -60,6 +60,15 @@ struct Listing {
 // For a trial that gave no listing: the program is broken, or it ignores the framework's flags.
 Listing without_listing(const Trial& trial, std::string_view framework_title);
 
+// Where an exception was thrown. Empty when that is not known.
+struct Throw {
+  std::string type;
+  std::vector<Frame> frames;
+
+  // Adds the stack, and the type unless the text has it.
+  void explain(Failure& failure) const;
+};
+
 // Takes a reader's findings. It times the cases and caps their text.
 class CaseLog {
  public:
@@ -70,7 +79,10 @@ class CaseLog {
   virtual void fail(std::uint32_t index, Failure failure) = 0;
   // A second call corrects the outcome, and keeps the time.
   virtual void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) = 0;
+  virtual void end_stage(std::uint32_t /*index*/, StageResult /*result*/) {}
   virtual void output(std::uint32_t index, Stream stream, std::string_view bytes) = 0;
+  // Of the exception that the program had caught last when it wrote what the reader is reading now.
+  virtual Throw last_throw() { return {}; }
 };
 
 // Reads what one process reports and prints. Both arrive cut anywhere. With the preload they arrive in the
@@ -108,6 +120,8 @@ class Framework {
   [[nodiscard]] virtual Stage stage_of(const Stack& /*stack*/) const { return Stage::unknown; }
   // Whether it has a use for the preload, and can be given its selection after a fork.
   [[nodiscard]] virtual bool wants_preload(const Run& /*run*/) const { return true; }
+  // Whether the program itself tells the preload when to fork at the case.
+  [[nodiscard]] virtual bool marks_its_fork_point() const { return false; }
   // Whether it installs handlers for faults, which may deadlock.
   [[nodiscard]] virtual bool handles_faults() const { return false; }
 };

@@ -1,6 +1,7 @@
 cordon_headers(cordon_journal preload)
 
-add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_fork.cpp journal_writer.cpp last_words.cpp report_tap.cpp)
+add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_fork.cpp journal_writer.cpp last_words.cpp report_tap.cpp
+                                  throws.cpp)
 set_target_properties(
   cordon-preload
   PROPERTIES CXX_VISIBILITY_PRESET hidden
@@ -8,7 +9,7 @@ set_target_properties(
              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CORDON_LIBEXEC})
 # It must bring neither the C++ runtime nor a sanitizer into a user's program, and bind before any fork.
 target_compile_options(cordon-preload PRIVATE -fno-exceptions -fno-rtti -fno-builtin -fno-sanitize=all
-                                              -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE)
+                                              -funwind-tables -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE)
 target_link_options(cordon-preload PRIVATE -fno-sanitize=all LINKER:--as-needed,-z,now,-z,defs)
 target_link_libraries(cordon-preload PRIVATE cordon_journal cordon_warnings)
 install(TARGETS cordon-preload DESTINATION ${CORDON_LIBEXEC})

@@ -102,4 +102,11 @@ bool serve_forks() {
   return order == Order::fork;
 }
 
+// The client library calls this once it knows its cases.
+CORDON_INTERPOSE void cordon_fork_here() {
+  if (shared != nullptr && shared->settings.fork_point == journal::ForkPoint::marked_by_program && owns_journal()) {
+    serve_forks();
+  }
+}
+
 }  // namespace cordon::preload

@@ -19,7 +19,7 @@ inline constexpr const char* stream_host = "cordon.invalid";
 // the call is the preload's own; with getppid, that start-up is over.
 inline constexpr std::uint64_t own_call_mark = 0xc0d07f0c;
 
-enum class ForkPoint : std::uint8_t { none, before_main, at_case };
+enum class ForkPoint : std::uint8_t { none, before_main, at_case, marked_by_program };
 
 // One byte from the executor to a fork server.
 enum class Order : char { fork = 'f', run_in_place = 'p' };
@@ -46,7 +46,9 @@ struct PipeCount {
 };
 
 struct Record {
-  enum class Kind : std::uint8_t { report, exit_entered, sanitizer_stop };
+  // `thrown` tells of the exception that was caught last before a report: its mangled type, then for each frame an
+  // offset of eight bytes and a module's path. Each text ends in a zero byte. It is empty when the throw was not seen.
+  enum class Kind : std::uint8_t { report, thrown, exit_entered, sanitizer_stop };
   Kind kind;
   std::uint32_t size;  // of the bytes that follow
   std::int64_t monotonic_nanoseconds;

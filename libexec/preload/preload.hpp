@@ -34,6 +34,9 @@ bool serve_forks();
 
 void watch_for_last_words();
 
+// Before a report: records where the exception that this thread last caught was thrown, unless that is old news.
+void report_caught_exception();
+
 void follow_gtest_event(const char* bytes, std::size_t size);
 void prepare_gtest_exit();
 

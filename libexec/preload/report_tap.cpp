@@ -23,6 +23,7 @@ std::atomic<ssize_t (*)(int, const iovec*, int)> next_writev;
 std::atomic<bool> next_socket_is_tap;
 
 ssize_t write_report(const void* bytes, size_t size) {
+  report_caught_exception();
   append(journal::Record::Kind::report, bytes, size);
   if (shared != nullptr) follow_gtest_event(static_cast<const char*>(bytes), size);
   return static_cast<ssize_t>(size);

@@ -1,4 +1,4 @@
-add_library(cordon-client SHARED client.cpp)
+add_library(cordon-client SHARED client.cpp run_cases.cpp stages.cpp)
 add_library(cordon::client ALIAS cordon-client)
 target_include_directories(cordon-client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                 $<INSTALL_INTERFACE:include>)
@@ -14,5 +14,10 @@ set_target_properties(
              SOVERSION 0
              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-install(TARGETS cordon-client EXPORT cordon DESTINATION lib)
+add_library(cordon-main STATIC main.cpp)
+add_library(cordon::main ALIAS cordon-main)
+target_link_libraries(cordon-main PUBLIC cordon-client)
+set_target_properties(cordon-main PROPERTIES EXPORT_NAME main ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+install(TARGETS cordon-client cordon-main EXPORT cordon DESTINATION lib)
 install(DIRECTORY include/cordon DESTINATION include)

@@ -8,6 +8,7 @@
 
 #include "protocol/call_log.hpp"
 #include "protocol/calling.hpp"
+#include "stages.hpp"
 
 namespace cordon::client {
 namespace {
@@ -35,7 +36,9 @@ void report_result(std::string_view name, std::chrono::duration<double> elapsed,
   place_call(ReportedResult{std::string(name), time_in_call(elapsed.count()), failed, std::string(message)});
 }
 
-void fail(std::string_view message) { place_call(call::Fail{std::string(message)}); }
+void fail(std::string_view message) {
+  if (!staged::fail_running_case(std::string(message))) place_call(call::Fail{std::string(message)});
+}
 
 void done() { place_call(call::Done{}); }
 

@@ -187,6 +187,7 @@ class Reader final : public ReportReader {
   void add_error(const LogLine& line) {
     Failure failure{line.place.empty() ? Failure::Kind::exception : Failure::Kind::assertion, Stage::unknown,
                     line.place + std::string(line.text)};
+    if (failure.kind == Failure::Kind::exception) log_.last_throw().explain(failure);
     auto index = find(line.name);
     if (!index && running_) index = find(*running_);
     if (index) {
@@ -212,6 +213,7 @@ class Reader final : public ReportReader {
   void add_checkpoint(const LogLine& line) {
     if (continued_ == nullptr || continued_->text.size() >= longest_text) return;
     continued_->kind = Failure::Kind::exception;
+    log_.last_throw().explain(*continued_);
     continued_->text += "\n" + line.place + std::string(line.text);
     if (continued_->stage != Stage::unknown) return;
     const auto says = [&](std::string_view words) { return line.text.ends_with(words); };

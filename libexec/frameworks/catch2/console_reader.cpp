@@ -116,7 +116,8 @@ class ConsoleReader final : public ReportReader {
       dying_ = true;  // the executor knows better what came, and from where
     } else if (block_ == Block::failure) {
       const bool threw = holds(text, "\ndue to unexpected exception");
-      failures_.add(threw ? Failure::Kind::exception : Failure::Kind::assertion, text + sections_);
+      failures_.add(threw ? Failure::Kind::exception : Failure::Kind::assertion, text + sections_,
+                    threw ? thrown_ : Throw{});
     } else if (block_ == Block::skip && skip_reason_.empty()) {
       skip_reason_ = on_one_line(text);
     } else if (block_ == Block::remarks && !text.empty() && !text.starts_with("No test cases matched")) {
@@ -124,6 +125,7 @@ class ConsoleReader final : public ReportReader {
     }
     text_.clear();
     block_ = next;
+    if (next == Block::failure) thrown_ = log_.last_throw();
   }
 
   // One line when all passed or none ran; otherwise one for cases and one for assertions.
@@ -177,6 +179,7 @@ class ConsoleReader final : public ReportReader {
   bool at_line_start_ = true;
   Block block_ = Block::remarks;
   std::string text_;  // of the block so far
+  Throw thrown_;      // when the block began
   std::string sections_;
   std::string skip_reason_;
   std::string case_totals_;

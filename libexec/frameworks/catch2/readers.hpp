@@ -22,10 +22,10 @@ class HeldFailures {
  public:
   [[nodiscard]] bool empty() const { return failures_.empty(); }
 
-  void add(Failure::Kind kind, std::string text) {
+  void add(Failure::Kind kind, std::string text, const Throw& thrown = {}) {
     if (size_ > most_bytes) return;
     size_ += text.size() + 1;
-    failures_.push_back({kind, Stage::unknown, std::move(text)});
+    thrown.explain(failures_.emplace_back(Failure{kind, Stage::unknown, std::move(text)}));
   }
 
   void add_unexpected_pass() { add(Failure::Kind::unexpected_pass, "it passed, but is tagged [!shouldfail]"); }

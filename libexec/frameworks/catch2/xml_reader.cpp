@@ -187,7 +187,8 @@ class XmlReader final : public ReportReader, private XmlListener {
     const bool may_not_count =
         assertion.macro.ends_with("_NOFAIL") || assertion.macro.find("CHECKED_") != std::string::npos;
     (may_not_count ? case_->perhaps_failures : case_->failures)
-        .add(assertion.threw ? Failure::Kind::exception : Failure::Kind::assertion, std::move(text));
+        .add(assertion.threw ? Failure::Kind::exception : Failure::Kind::assertion, std::move(text),
+             assertion.threw ? log_.last_throw() : Throw{});
   }
 
   void close_case() {

@@ -121,6 +121,7 @@ class Reader final : public ReportReader, private XmlListener {
     } else if (failures_.size() < most_failures) {
       failures_.push_back(
           {is_exception ? Failure::Kind::exception : Failure::Kind::assertion, Stage::unknown, std::move(text)});
+      if (is_exception) log_.last_throw().explain(failures_.back());
     }
   }
 

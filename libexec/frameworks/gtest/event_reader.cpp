@@ -14,6 +14,7 @@ constexpr std::size_t most_messages = 1000;
 struct Message {
   std::string place;
   std::string text;
+  Throw thrown;
 };
 using Messages = std::vector<Message>;
 
@@ -109,7 +110,9 @@ class EventReader final : public ReportReader {
 
   void fail(std::uint32_t index, const Messages& messages, Stage stage) {
     for (const Message& message : messages) {
-      log_.fail(index, failure_from(message.place + message.text, one_case_ ? Stage::unknown : stage));
+      Failure failure = failure_from(message.place + message.text, one_case_ ? Stage::unknown : stage);
+      message.thrown.explain(failure);
+      log_.fail(index, std::move(failure));
     }
   }
 
@@ -123,6 +126,8 @@ class EventReader final : public ReportReader {
     Message message{file.empty() ? "" : file + ":" + decoded_field(event, "&line=") + ": ",
                     decoded_field(event, "&message=")};
     if (message.text.starts_with("Succeeded")) return;
+    if (failure_from(message.place + message.text, Stage::unknown).kind == Failure::Kind::exception)
+      message.thrown = log_.last_throw();
     Messages& held = in_case_       ? messages_
                      : in_suite_    ? (suite_cases_ == 0 ? suite_setup_ : suite_teardown_)
                      : suites_ == 0 ? global_setup_

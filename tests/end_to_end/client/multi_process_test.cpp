@@ -223,7 +223,8 @@ TEST_CASE("cordon.toml starts several commands together, and stage commands shar
 TEST_CASE("GoogleTest cases call through the library, in a process each or in batches") {
   const Words route = GENERATE(Words{}, Words{"--launch", "exec"}, Words{"--isolate", "batch"});
   CAPTURE(route);
-  const RunOutcome run = run_cordon(Words{subject("client_gtest"), "-j1", "--timeout", "60s"} + route);
+  const RunOutcome run = run_cordon(
+      Words{subject("client_gtest"), "-j1", "--timeout", "60s", "-k", "not Hasty.* and not *CutShort"} + route);
   check_verdicts(run, {{"Good.PassesLargeValues", "passed"},
                        {"Good.CallsFromThreads", "passed"},
                        {"Good.TearsDown", "passed"},
@@ -237,19 +238,27 @@ TEST_CASE("GoogleTest cases call through the library, in a process each or in ba
                        {"Bad.ReportsResults", "failed assertion"},
                        {"Bad.ReportsResults/first", "passed"},
                        {"Bad.ReportsResults/second", "failed assertion"},
-                       {"Bad.PeerCrashes", "unresolved no-done"},
+                       {"Bad.PeerCrashes", "unresolved no-done test"},
                        {"Bad.ObservedChildCrashes", "unresolved crash"},
-                       {"Bad.PutsTooMuch", "unresolved protocol"},
-                       {"Wire.Garbage", "unresolved protocol"},
-                       {"Wire.Oversized", "unresolved protocol"},
-                       {"Wire.Malformed", "unresolved protocol"},
-                       {"Wire.CutShort", "unresolved protocol"},
-                       {"Wire.Silent", "passed"}});
+                       {"Bad.PutsTooMuch", "unresolved protocol test"},
+                       {"Wire.Garbage", "unresolved protocol test"},
+                       {"Wire.Oversized", "unresolved protocol test"},
+                       {"Wire.Malformed", "unresolved protocol test"},
+                       {"Wire.Silent", "passed"},
+                       {"Check.Fails", "failed assertion"},
+                       {"Check.Skips", "skipped"}});
   CHECK(contains(run["Bad.PeerCrashes"].message, "server (process"));
   CHECK(contains(run["Bad.PeerCrashes"].message, "SIGSEGV"));
   CHECK(run["Bad.PeerCrashes"].has_frame("store_at_zero"));
   CHECK(run["Bad.ObservedChildCrashes"].has_frame("store_at_zero"));
   CHECK(contains(run["Wire.Oversized"].message, "past the limit"));
+}
+
+TEST_CASE("bytes that are no call count even when their sender does not wait") {
+  const RunOutcome run = run_cordon({subject("client_gtest"), "-j1", "-k", "Hasty.* or *CutShort or Check.Skips"});
+  for (const char* const name : {"Hasty.Garbage", "Hasty.CutShort", "Wire.CutShort"})
+    CHECK(run[name]["cause"] == "protocol");
+  CHECK(run["Check.Skips"].verdict == "skipped");
 }
 
 TEST_CASE("the calls work with no cordon around, and their failures reach the exit status") {
@@ -259,6 +268,7 @@ TEST_CASE("the calls work with no cordon around, and their failures reach the ex
   CHECK(alone("Good.*").status == 0);
   for (const auto& [filter, words] : {std::pair{"Bad.FailsInChild", "the child disagrees"},
                                       {"Bad.MissesPoint", "1 of 2 test points"},
+                                      {"Check.Fails", "right: 2"},
                                       {"Bad.PeerCrashes", "ended without done"},
                                       {"Bad.PutsTooMuch", "past the limit"}}) {
     const Finished finished = alone(filter);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cordon/check.hpp>
 #include <cordon/client.hpp>
 #include <cstring>
 #include <thread>
@@ -144,15 +145,29 @@ TEST(Bad, ObservedChildCrashes) {
 
 TEST(Bad, PutsTooMuch) { client::put("key", std::string(2'000'000, 'x')); }
 
-TEST(Wire, Garbage) { close(send_raw("GET / HTTP/1.0\r\n\r\n")); }
+void await_answer(int line) {
+  char byte = 0;
+  shutdown(line, SHUT_WR);
+  recv(line, &byte, 1, 0);
+}
 
-TEST(Wire, Oversized) { send_raw({"cdn\x01\x08\x00\x10\x00", 8}); }
+TEST(Wire, Garbage) { await_answer(send_raw("hello\n")); }
 
-TEST(Wire, Malformed) { send_raw({"cdn\x01\x08\x00\x00\x00\xff\xff\xff\xff\xff\xff\xff\xff", 16}); }
+TEST(Wire, Oversized) { await_answer(send_raw({"cdn\x01\x08\x00\x10\x00", 8})); }
 
-TEST(Wire, CutShort) { send_raw({"cdn\x01\x40\x00\x00\x00rest", 12}); }
+TEST(Wire, Malformed) { await_answer(send_raw({"cdn\x01\x08\x00\x00\x00\xff\xff\xff\xff\xff\xff\xff\xff", 16})); }
+
+TEST(Wire, CutShort) { await_answer(send_raw({"cdn\x01\x40\x00\x00\x00rest", 12})); }
 
 TEST(Wire, Silent) {
   send_raw("");
   client::done();
 }
+
+TEST(Hasty, Garbage) { send_raw("hello\n"); }
+
+TEST(Hasty, CutShort) { send_raw("cdn"); }
+
+TEST(Check, Fails) { CORDON_CHECK_EQ(1, 2); }
+
+TEST(Check, Skips) { CORDON_SKIP("not today"); }

@@ -39,6 +39,12 @@ std::optional<Selected> by_gtest(std::string_view selector, Arguments rest) {
                                                                 "--gtest_repeat", "--gtest_list_tests"})};
 }
 
+std::optional<Selected> by_cordon(const Test& test, std::string_view selector) {
+  constexpr std::string_view flag = "--case=";
+  if (!selector.starts_with(flag) || test.script.find("_cordon_tests") == std::string::npos) return std::nullopt;
+  return Selected{std::string(selector.substr(flag.size()))};
+}
+
 std::optional<Selected> by_doctest(std::string_view selector, Arguments rest) {
   constexpr std::string_view flag = "--test-case=";
   if (!selector.starts_with(flag)) return std::nullopt;
@@ -60,6 +66,7 @@ std::optional<Selected> by_catch2(std::string_view selector, Arguments rest) {
 // "_tests", and put the case's name inside the test's.
 std::optional<Selected> by_any_framework(const Test& test, std::string_view selector, Arguments rest) {
   if (auto selected = by_gtest(selector, rest)) return selected;
+  if (auto selected = by_cordon(test, selector)) return selected;
   if (test.script.find("_tests") == std::string::npos) return std::nullopt;
   auto selected = by_doctest(selector, rest);
   if (!selected) selected = by_catch2(selector, rest);

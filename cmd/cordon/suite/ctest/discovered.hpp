@@ -1,4 +1,5 @@
-// Recognises the tests that gtest_discover_tests, catch_discover_tests and doctest_discover_tests add.
+// Recognises the tests that cordon_add_tests, gtest_discover_tests, catch_discover_tests and doctest_discover_tests
+// add.
 #pragma once
 
 #include <optional>
