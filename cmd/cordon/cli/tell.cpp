@@ -18,7 +18,7 @@
 namespace cordon {
 namespace {
 
-using Words = std::span<const std::string>;
+using CallWords = std::span<const std::string>;
 
 template <typename Number>
 std::optional<Number> number_from(const std::string& word) {
@@ -43,50 +43,51 @@ bool failed_from(const std::string& word) {
   throw UsageError(fmt::format("'{}' does not say whether it failed: give 1 or 0, or true or false", word));
 }
 
-std::string joined(Words words) {
+std::string joined(CallWords words) {
   std::string text;
   for (const std::string& word : words) text += (&word == words.data() ? "" : " ") + word;
   return text;
 }
 
-struct Verb {
+struct CallSyntax {
   std::string_view name;
   std::string_view usage;
   std::size_t words;
   bool takes_message;
-  Call (*make)(Words);
+  Call (*make)(CallWords);
 };
 
-constexpr std::array<Verb, 10> verbs{{
-    {"identify", "NAME", 1, false, [](Words words) -> Call { return call::Identify{words[0]}; }},
+constexpr std::array<CallSyntax, 10> known_calls{{
+    {"identify", "NAME", 1, false, [](CallWords words) -> Call { return call::Identify{words[0]}; }},
     {"report-result", "NAME SECONDS FAILED [MESSAGE]", 3, true,
-     [](Words words) -> Call {
+     [](CallWords words) -> Call {
        return ReportedResult{words[0], time_from(words[1]), failed_from(words[2]), joined(words.subspan(3))};
      }},
-    {"fail", "MESSAGE", 0, true, [](Words words) -> Call { return call::Fail{joined(words)}; }},
-    {"done", "", 0, false, [](Words) -> Call { return call::Done{}; }},
-    {"teardown", "", 0, false, [](Words) -> Call { return call::Teardown{}; }},
+    {"fail", "MESSAGE", 0, true, [](CallWords words) -> Call { return call::Fail{joined(words)}; }},
+    {"done", "", 0, false, [](CallWords) -> Call { return call::Done{}; }},
+    {"teardown", "", 0, false, [](CallWords) -> Call { return call::Teardown{}; }},
     {"will-terminate", "SECONDS", 1, false,
-     [](Words words) -> Call { return call::WillTerminate{time_from(words[0])}; }},
+     [](CallWords words) -> Call { return call::WillTerminate{time_from(words[0])}; }},
     {"set-test-point-count", "N", 1, false,
-     [](Words words) -> Call { return call::SetTestPointCount{count_from(words[0])}; }},
-    {"pass-test-point", "", 0, false, [](Words) -> Call { return call::PassTestPoint{}; }},
+     [](CallWords words) -> Call { return call::SetTestPointCount{count_from(words[0])}; }},
+    {"pass-test-point", "", 0, false, [](CallWords) -> Call { return call::PassTestPoint{}; }},
     {"put", "KEY VALUE", 2, false,
-     [](Words words) -> Call {
+     [](CallWords words) -> Call {
        return call::Put{words[0], words[1]};
      }},
-    {"get", "KEY", 1, false, [](Words words) -> Call { return call::Get{words[0]}; }},
+    {"get", "KEY", 1, false, [](CallWords words) -> Call { return call::Get{words[0]}; }},
 }};
 
-std::string usage_of(const Verb& verb) {
+std::string usage_of(const CallSyntax& verb) {
   return fmt::format("cordon tell {}{}{}", verb.name, verb.usage.empty() ? "" : " ", verb.usage);
 }
 
-Call call_from(Words words) {
+Call call_from(CallWords words) {
   if (words.empty()) throw UsageError("tell needs a verb; see cordon tell --help");
   const auto* const verb =
-      std::find_if(verbs.begin(), verbs.end(), [&](const Verb& one) { return one.name == words[0]; });
-  if (verb == verbs.end()) throw UsageError(fmt::format("tell has no verb '{}'; see cordon tell --help", words[0]));
+      std::find_if(known_calls.begin(), known_calls.end(), [&](const CallSyntax& one) { return one.name == words[0]; });
+  if (verb == known_calls.end())
+    throw UsageError(fmt::format("tell has no verb '{}'; see cordon tell --help", words[0]));
   const std::size_t given = words.size() - 1;
   if (given < verb->words || (given > verb->words && !verb->takes_message)) {
     throw UsageError("expected " + usage_of(*verb));
@@ -111,10 +112,10 @@ int tell(const Call& call) {
 
 // Its words are a test's own text, so none after the first is an option.
 int tell_verb(const Invocation& invocation) {
-  const Words words = invocation.words;
+  const CallWords words = invocation.words;
   if (!words.empty() && (words[0] == "--help" || words[0] == "-h")) {
     fmt::print("{}\n\n", invocation.summary);
-    for (const Verb& verb : verbs) fmt::print("  {}\n", usage_of(verb));
+    for (const CallSyntax& verb : known_calls) fmt::print("  {}\n", usage_of(verb));
     return 0;
   }
   Call call;

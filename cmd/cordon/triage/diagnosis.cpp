@@ -177,7 +177,8 @@ std::optional<Diagnosis> diagnose(const Attempt& attempt) {
     case Cause::crash: return on_signal(attempt, headline).value_or(Diagnosis{"crash"});
     case Cause::sanitizer: return on_sanitizer(attempt, headline);
     case Cause::timeout: return hang;
-    case Cause::no_done: return early_exit;
+    case Cause::no_done:
+      return contains_any(headline, {" without done: SIG"}) ? on_signal(attempt, headline) : early_exit;
     case Cause::exception: return attempt.stacks.empty() ? std::nullopt : std::optional(on_exception(attempt));
     case Cause::listing:
     case Cause::order_dependent: return on_wrapped(attempt, headline);

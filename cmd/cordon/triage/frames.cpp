@@ -44,12 +44,12 @@ std::string_view module_name(const Frame& frame) {
 // Tests may themselves be declared in the framework's namespace.
 bool is_framework(const Frame& frame, std::string_view name) {
   return starts_with_any(module_name(frame), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
-                                              "libboost_unit_test_framework.", "libcmocka."}) ||
+                                              "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
          (name.starts_with("testing::") && !contains_any(name, {"_Test::"})) ||
          is_any(name, {"RUN_ALL_TESTS", "UnityDefaultTestRun"}) ||
          starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::",
                                 "boost::detail::function::", "boost::detail::forward::", "boost::function0::",
-                                "boost::detail::do_invoke", "fuzzer::"});
+                                "boost::detail::do_invoke", "fuzzer::", "cordon::client::detail::"});
 }
 
 // What a static link brings in. Only code without a source file is judged so: a project may have its own `free`.
