@@ -242,7 +242,7 @@ void Switchboard::carry_out(std::uint32_t index, Effects effects) {
                    [&](effect::Answer& answer) {
                      slot_.calls.answer(answer.ticket, reply::Acknowledged{std::move(answer.value)});
                    },
-                   [&](effect::Breach& breach) { carry_out(index, std::move(breach)); },
+                   [&](effect::Breach& breach) { carry_out(index, breach); },
                    [&](effect::StopOthers& stop) { stop_others(index, stop.caller); },
                    [&](Failure& failure) { recorder_.fail(index, std::move(failure)); },
                    [&](ReportedResult& result) {
@@ -256,7 +256,7 @@ void Switchboard::carry_out(std::uint32_t index, Effects effects) {
   }
 }
 
-void Switchboard::carry_out(std::uint32_t index, effect::Breach breach) {
+void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
   using Kind = effect::Breach::Kind;
   if (interruption_ && index == current_) return;
   Peer* const peer = peers_.find(breach.culprit);

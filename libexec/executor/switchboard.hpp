@@ -76,7 +76,7 @@ class Switchboard {
   void close(Peer& peer);
   [[nodiscard]] bool is_excused(pid_t pid, int wait_status);
   void carry_out(std::uint32_t index, Effects effects);
-  void carry_out(std::uint32_t index, effect::Breach breach);
+  void carry_out(std::uint32_t index, const effect::Breach& breach);
   void stop_others(std::uint32_t index, pid_t caller);
 
   Slot& slot_;
