@@ -166,7 +166,7 @@ void Switchboard::look_around() {
   for (auto& [index, rules] : cases_) carry_out(index, rules.tick(time));
   if (!stop_deadline_ || time < *stop_deadline_) return;
   for (const ProcessInfo& process : stopped_) send_signal(process, SIGKILL);
-  if (!reports_cases_ && !interruption_ && !main_has_ended_) interruption_ = {Ending::dismissed};
+  if (!reports_cases_ && !early_end_ && !main_has_ended_) early_end_ = {Ending::dismissed};
 }
 
 // A shell passes on the status of a command that was stopped.
@@ -185,14 +185,14 @@ void Switchboard::close(Peer& peer) {
   const std::uint32_t index = case_of(pid);
   carry_out(index, cases_[index].close(pid, peer.how_it_ended()));
   case_by_peer_.erase(pid);
-  if (!went_wrong || interruption_) return;
+  if (!went_wrong || early_end_) return;
   if (const auto failure = peer.spawned->failure()) {
-    interruption_ = {Ending::not_spawned, *failure, Snapshot{}};
+    early_end_ = {Ending::not_spawned, *failure, Snapshot{}};
   } else if (WIFSIGNALED(status)) {
-    interruption_ = {Ending::crashed, fmt::format("{} in {}", peer.how_it_ended(), peer.command),
-                     peer.take_stacks(slot_.stack_reader)};
+    early_end_ = {Ending::crashed, fmt::format("{} in {}", peer.how_it_ended(), peer.command),
+                  peer.take_stacks(slot_.stack_reader)};
   } else {
-    interruption_ = {Ending::exited, peer.command, Snapshot{}, WEXITSTATUS(status)};
+    early_end_ = {Ending::exited, peer.command, Snapshot{}, WEXITSTATUS(status)};
   }
 }
 
@@ -258,7 +258,7 @@ void Switchboard::carry_out(std::uint32_t index, Effects effects) {
 
 void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
   using Kind = effect::Breach::Kind;
-  if (interruption_ && index == current_) return;
+  if (early_end_ && index == current_) return;
   Peer* const peer = peers_.find(breach.culprit);
   std::optional<Snapshot> snapshot;
   if (breach.culprit != main_) {
@@ -277,9 +277,9 @@ void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
   if (!interrupts) {
     if (peer != nullptr) send_signal(peer->process, SIGKILL);
   } else if (breach.kind == Kind::outlived_promise) {
-    interruption_ = {Ending::dismissed};
+    early_end_ = {Ending::dismissed};
   } else {
-    interruption_ = {breach.kind == Kind::protocol ? Ending::garbled : Ending::deserted, breach.text, snapshot};
+    early_end_ = {breach.kind == Kind::protocol ? Ending::garbled : Ending::deserted, breach.text, snapshot};
   }
 }
 
@@ -296,7 +296,7 @@ void Switchboard::stop_others(std::uint32_t index, pid_t caller) {
   stop_deadline_ = now() + supervision_.grace;
 }
 
-std::optional<Interruption> Switchboard::end_stage() {
+std::optional<EarlyEnd> Switchboard::end_stage() {
   serve([] {});
   note_ends();
   for (auto& [index, rules] : cases_) {
@@ -307,7 +307,7 @@ std::optional<Interruption> Switchboard::end_stage() {
   teardown_senders_.clear();
   stopped_.clear();
   stop_deadline_.reset();
-  return std::exchange(interruption_, std::nullopt);
+  return std::exchange(early_end_, std::nullopt);
 }
 
 void Switchboard::finish() {

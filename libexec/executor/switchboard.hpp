@@ -18,7 +18,7 @@
 namespace cordon {
 
 // Why the test must end at once, in place of whatever its main process would come to.
-struct Interruption {
+struct EarlyEnd {
   Ending ending = Ending::garbled;
   std::string detail;
   std::optional<Snapshot> stacks;  // nothing: those of the main process
@@ -53,13 +53,13 @@ class Switchboard {
   [[nodiscard]] bool awaits_any(const std::vector<ProcessInfo>& processes);
   [[nodiscard]] bool reports_cases() const { return reports_cases_; }
   [[nodiscard]] bool is_torn_down() const { return stop_deadline_.has_value(); }
-  [[nodiscard]] const std::optional<Interruption>& interruption() const { return interruption_; }
+  [[nodiscard]] const std::optional<EarlyEnd>& early_end() const { return early_end_; }
   [[nodiscard]] std::string describe_waiting();
   // Processes are about to be killed, and are not to blame for that.
   void abandon();
 
   // The main process and its tree have gone.
-  std::optional<Interruption> end_stage();
+  std::optional<EarlyEnd> end_stage();
   // So has all that the set-up command left.
   void finish();
 
@@ -95,7 +95,7 @@ class Switchboard {
   bool main_has_ended_ = false;
   bool reports_cases_ = false;
   bool abandoned_ = false;
-  std::optional<Interruption> interruption_;
+  std::optional<EarlyEnd> early_end_;
   std::set<pid_t> teardown_senders_;
   std::vector<ProcessInfo> stopped_;
   std::optional<Duration> stop_deadline_;

@@ -177,8 +177,8 @@ void Watch::enforce() {
     return;
   } else if (transcript_.garbled()) {
     stop(Ending::garbled, SIGKILL);
-  } else if (const auto& interruption = switchboard_.interruption()) {
-    stop(interruption->ending, SIGKILL);
+  } else if (const auto& early_end = switchboard_.early_end()) {
+    stop(early_end->ending, SIGKILL);
   } else if (now >= next_fault_check_) {
     next_fault_check_ = now + fault_check_interval;
     if (is_forked()) kill(slot_.server->process(), SIGCONT);  // the test may have stopped its parent
@@ -260,31 +260,31 @@ bool Watch::await_peers() {
   awaits_peers_ = !supervision_.keep_processes;
   for (Duration last_awaited = slot_.link.now(); awaits_peers_ && phase_ == Phase::running;) {
     const std::vector<ProcessInfo> living = tree();
-    if (switchboard_.awaits_any(living) || switchboard_.interruption()) {
+    if (switchboard_.awaits_any(living) || switchboard_.early_end()) {
       last_awaited = slot_.link.now();
     } else if (living.empty() || slot_.link.now() - last_awaited > patience_for_stragglers) {
       break;
     }
     step();
   }
-  if (switchboard_.interruption() && !stopped_for_) stop(switchboard_.interruption()->ending, SIGKILL);
+  if (switchboard_.early_end() && !stopped_for_) stop(switchboard_.early_end()->ending, SIGKILL);
   return is_excused;
 }
 
 void Watch::apply_calls(ProcessEnded& end, bool is_excused) {
-  std::optional<Interruption> interruption = switchboard_.end_stage();
+  std::optional<EarlyEnd> early_end = switchboard_.end_stage();
   if (end.ending == Ending::timed_out) end.detail = std::move(still_waiting_);
   if (is_excused && !stopped_for_ && (end.ending != Ending::exited || end.progress != Progress::done)) {
     end.ending = Ending::dismissed;
   }
-  if (!interruption || (stopped_for_ && stopped_for_ != interruption->ending)) return;
-  end.ending = interruption->ending;
-  end.detail = std::move(interruption->detail);
-  end.exit_status = interruption->exit_status;
+  if (!early_end || (stopped_for_ && stopped_for_ != early_end->ending)) return;
+  end.ending = early_end->ending;
+  end.detail = std::move(early_end->detail);
+  end.exit_status = early_end->exit_status;
   end.clean_status = end.exit_status == 0;
-  if (!interruption->stacks) return;
-  end.stacks = std::move(interruption->stacks->stacks);
-  end.why_no_stack = std::move(interruption->stacks->why_no_stack);
+  if (!early_end->stacks) return;
+  end.stacks = std::move(early_end->stacks->stacks);
+  end.why_no_stack = std::move(early_end->stacks->why_no_stack);
 }
 
 void Watch::clear_tree(ProcessEnded& end) {

@@ -26,7 +26,7 @@ std::string crash_text(const ProcessEnded& end, const CaseFacts& facts) {
 
 std::string timeout_text(const Policy& policy) {
   const auto seconds = [](Duration time) { return fmt::format("{:g} s", std::chrono::duration<double>(time).count()); };
-  const std::string text = "still running after " + seconds(policy.timeout);
+  std::string text = "still running after " + seconds(policy.timeout);
   if (policy.after_match.patterns.empty()) return text;
   return fmt::format("{}, or {} after its output matched", text, seconds(policy.after_match.timeout));
 }
@@ -194,7 +194,7 @@ void speak_for_process(const ProcessEnded& end, const std::optional<Verdict>& ab
 }
 
 // A failed set-up means no test. A failed teardown spoils a pass, and leaves a failure as it is.
-void apply_stage(ProcessEnded stage, const Policy& policy, Judgement& judgement) {
+void apply_stage(const ProcessEnded& stage, const Policy& policy, Judgement& judgement) {
   Verdict verdict = abnormal_end(stage, {}, policy).value_or(verdict_on_exit(stage));
   const bool is_setup = stage.stage == Stage::setup;
   const bool skips =
@@ -288,7 +288,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     speaker.stacks = std::move(end.stacks);
     speaker.why_no_stack = std::move(end.why_no_stack);
   }
-  for (ProcessEnded& stage : facts.failed_stages) apply_stage(std::move(stage), policy, judgement);
+  for (const ProcessEnded& stage : facts.failed_stages) apply_stage(stage, policy, judgement);
   return judgement;
 }
 
