@@ -39,7 +39,7 @@ void Switchboard::start_companion(const SpawnPlan& plan, bool traceable) {
   for (const std::string& word : plan.command) peer.command += (peer.command.empty() ? "" : " ") + word;
   peer.spawned = std::move(spawned);
   const pid_t pid = peer.process.pid;
-  if (traceable && may_trace_) peers_.trace(peer, [this, pid] { return current_rules().owes_done(pid); });
+  if (traceable && may_trace_) peers_.trace(peer, [this, pid] { return wants_exit_stack_of(pid); });
   current_rules();
   peer.spawned->release();
 }
@@ -74,16 +74,13 @@ std::optional<ProcessInfo> Switchboard::caller_of(const IncomingCall& incoming) 
   return process && !process->has_ended() ? process : std::nullopt;
 }
 
-Peer& Switchboard::meet(const ProcessInfo& process, bool is_script) {
+Peer& Switchboard::meet(const ProcessInfo& process) {
   Peer* known = peers_.find(process.pid);
   if (known != nullptr && known->process.start_time != process.start_time) close(*std::exchange(known, nullptr));
   Peer& peer = known != nullptr ? *known : peers_.add(process);
   case_by_peer_.try_emplace(process.pid, current_);
-  // Where a shell calls `exit` tells nobody anything.
-  const auto wants_exit_stack = [this, is_script, pid = process.pid] {
-    return !is_script && cases_[case_of(pid)].owes_done(pid);
-  };
-  if (may_trace_ && known == nullptr) peers_.trace(peer, wants_exit_stack);
+  if (may_trace_ && known == nullptr)
+    peers_.trace(peer, [this, pid = process.pid] { return wants_exit_stack_of(pid); });
   return peer;
 }
 
@@ -106,13 +103,14 @@ void Switchboard::take(IncomingCall incoming) {
   const std::optional<ProcessInfo> caller = caller_of(incoming);
   if (!caller || incoming.cut_short) return take_from_departed(std::move(incoming));
   const pid_t pid = caller->pid;
+  incoming.ancestors > 0 ? void(scripts_.insert(pid)) : void(scripts_.erase(pid));
+  if (pid != incoming.sender && std::holds_alternative<call::Get>(incoming.call))
+    getters_for_scripts_.insert(incoming.sender);
   // A fork shows the arguments of its server, which name another case.
-  const std::string command = pid != main_     ? meet(*caller, incoming.ancestors > 0).command
-                              : reports_cases_ ? ""
-                                               : command_of(pid);
+  const std::string command = pid != main_ ? meet(*caller).command : reports_cases_ ? "" : command_of(pid);
   if (const auto* const wanted = std::get_if<call::ObserveChild>(&incoming.call)) {
     const auto child = process_info(wanted->pid);
-    if (child && child->parent == pid) meet(*child, false).is_observed = true;
+    if (child && child->parent == pid) meet(*child).is_observed = true;
   }
   const auto* const crash = std::get_if<call::ChildCrashed>(&incoming.call);
   if (Peer* const child = crash != nullptr ? peers_.find(crash->pid) : nullptr) {
@@ -206,7 +204,11 @@ bool Switchboard::close_main(int wait_status, const std::optional<Evidence>& evi
   return excused;
 }
 
-bool Switchboard::main_owes_done() { return is_in_use() && !reports_cases_ && current_rules().owes_done(main_); }
+// Where a shell calls `exit` tells nobody anything.
+bool Switchboard::wants_exit_stack_of(pid_t pid) {
+  if (!is_in_use() || scripts_.contains(pid) || (pid == main_ && reports_cases_)) return false;
+  return cases_[case_of(pid)].owes_done(pid);
+}
 
 bool Switchboard::awaits_any(const std::vector<ProcessInfo>& processes) {
   const auto is_among = [&](pid_t pid) {

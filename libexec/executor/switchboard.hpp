@@ -48,7 +48,9 @@ class Switchboard {
 
   // Returns whether its end was promised or ordered, so that its status means nothing.
   bool close_main(int wait_status, const std::optional<Evidence>& evidence);
-  [[nodiscard]] bool main_owes_done();
+  [[nodiscard]] bool wants_exit_stack_of(pid_t pid);
+  // Whether it is a `cordon tell` in `get`, whose stack says nothing of the test.
+  [[nodiscard]] bool waits_for_script(pid_t pid) const { return getters_for_scripts_.contains(pid); }
   // Whether the verdict still depends on one of these.
   [[nodiscard]] bool awaits_any(const std::vector<ProcessInfo>& processes);
   [[nodiscard]] bool reports_cases() const { return reports_cases_; }
@@ -69,7 +71,7 @@ class Switchboard {
   [[nodiscard]] std::uint32_t case_of(pid_t pid) const;
   [[nodiscard]] bool is_started_by_executor(pid_t pid);
   std::optional<ProcessInfo> caller_of(const IncomingCall& incoming);
-  Peer& meet(const ProcessInfo& process, bool is_script);
+  Peer& meet(const ProcessInfo& process);
   void take(IncomingCall incoming);
   void take_from_departed(IncomingCall incoming);
   void note_ends();
@@ -86,6 +88,8 @@ class Switchboard {
   Peers peers_;
   std::map<std::uint32_t, Rules> cases_;
   std::map<pid_t, std::uint32_t> case_by_peer_;
+  std::set<pid_t> scripts_;
+  std::set<pid_t> getters_for_scripts_;
   std::uint32_t current_ = 0;
   Duration discounted_{};
   Duration next_look_{};

@@ -44,7 +44,7 @@ Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)>
   Placement::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
     transcript_.catch_up();
-    return transcript_.wants_exit_stack() || switchboard_.main_owes_done();
+    return transcript_.wants_exit_stack() || switchboard_.wants_exit_stack_of(process_);
   };
   const auto on_handled_fault = [this](pid_t thread, const Fault& fault) {
     transcript_.catch_up();
@@ -215,7 +215,8 @@ void Watch::stop(Ending reason, int signal) {
     if (!wait_status_) tracer_->capture(process_, reason == Ending::timed_out ? "timed out" : "cancelled");
     std::size_t examined = 0;
     for (const ProcessInfo& other : tree()) {
-      if (other.pid == process_ || ++examined > most_processes_examined) continue;
+      if (other.pid == process_ || switchboard_.waits_for_script(other.pid) || ++examined > most_processes_examined)
+        continue;
       for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
         stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
         other_stacks_.push_back(std::move(stack));

@@ -60,7 +60,8 @@ void FollowUp::take_self_listed(const Job& job, Judgement judgement, std::vector
     const Status status = attempt.verdict.status;
     // These speak of the process, so no filter may hide them.
     const bool is_about_process = attempt.verdict.cause == Cause::exit_code || attempt.verdict.has_sanitizer_report;
-    if (status == Status::unresolved || is_about_process || (is_file && (is_file_alone || is_bad(status))))
+    if (status == Status::unresolved || is_about_process ||
+        (is_file && (is_file_alone || is_bad(status) || !attempt.reported.empty())))
       ledger_.reveal(job.entry, index);
     attempts.emplace(index, std::move(attempt));
   }

@@ -215,8 +215,12 @@ void apply_stage(const ProcessEnded& stage, const Policy& policy, Judgement& jud
 }
 
 // The case that the process was in is judged by what it had reported, and the exit status by nothing.
-void accept_dismissal(ProcessFacts& facts, std::size_t speaker) {
-  if (CaseFacts& last = facts.cases[speaker]; last.started && !last.outcome) last.outcome = Outcome::passed;
+void accept_dismissal(ProcessFacts& facts) {
+  if (facts.end.progress == Progress::done) {
+    facts.end.ending = Ending::exited;
+  } else if (facts.latest && !facts.cases[*facts.latest].outcome) {
+    facts.cases[*facts.latest].outcome = Outcome::passed;
+  }
   facts.end.exit_status = 0;
   facts.end.clean_status = true;
   facts.end.detail.clear();
@@ -226,10 +230,9 @@ void accept_dismissal(ProcessFacts& facts, std::size_t speaker) {
 
 Judgement judge(ProcessFacts facts, const Policy& policy) {
   ProcessEnded& end = facts.end;
+  if (end.ending == Ending::dismissed) accept_dismissal(facts);
   const bool is_dismissed = end.ending == Ending::dismissed;
-  Judgement judgement{.speaker = blamed_case(facts)};
-  if (is_dismissed && facts.latest) judgement.speaker = *facts.latest;
-  if (is_dismissed) accept_dismissal(facts, judgement.speaker);
+  Judgement judgement{.speaker = is_dismissed && facts.latest ? *facts.latest : blamed_case(facts)};
   const std::optional<Verdict> abnormal = abnormal_end(end, facts.cases[judgement.speaker], policy);
 
   Verdicts verdicts;

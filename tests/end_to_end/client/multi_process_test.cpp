@@ -65,6 +65,16 @@ TEST_CASE("reported results are cases, and a failed one fails the test") {
   CHECK(run.status == 1);
 }
 
+TEST_CASE("in a TAP script, calls speak of the file") {
+  const RunOutcome run = play({
+      {"fails.t", "echo 1..1; cordon tell fail no; cordon tell done; echo ok", "failed assertion"},
+      {"deserts.t", "echo 1..1; cordon tell identify solo; echo ok", "unresolved no-done"},
+      {"promises.t", "echo 1..1; echo ok; cordon tell report-result a 0 0; cordon tell will-terminate 60; kill $$",
+       "passed"},
+  });
+  CHECK(run["promises.t/a"].verdict == "passed");
+}
+
 TEST_CASE("teardown ends the whole test") {
   const RunOutcome run = play(
       {
