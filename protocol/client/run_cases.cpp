@@ -1,4 +1,5 @@
 // The supplied `main`: it obeys an executor's orders, or else its own command line. This runs inside users' programs.
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -6,7 +7,6 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <span>
 #include <system_error>
 #include <unordered_map>
@@ -77,30 +77,33 @@ Options options_from(std::span<char*> arguments) {
   return options;
 }
 
-using File = std::unique_ptr<FILE, int (*)(FILE*)>;
-
-File open_file(const char* path, const char* mode) {
-  File file(std::fopen(path, mode), std::fclose);
-  if (!file) throw std::system_error(errno, std::generic_category(), std::string("cannot open ") + path);
-  return file;
+[[noreturn]] void refuse_file(const char* path) {
+  throw std::system_error(errno, std::generic_category(), std::string("cannot use ") + path);
 }
 
-// The file is opened for each write, since a test may close every descriptor. The preload leads it into its journal.
+// A test may close every descriptor. The one that the preload gives out survives that; a real one must be opened anew.
 class StepFile final : public StepSink {
  public:
-  explicit StepFile(const char* path) : path_(path) {}
+  explicit StepFile(const char* path) : path_(path), lasting_(cordon_fork_here != nullptr ? open_path() : nullptr) {}
 
   void add(const Step& step) override { encode(step, unsent_); }
   void flush() override {
-    const File file = open_file(path_, "ae");
-    if (write(fileno(file.get()), unsent_.data(), unsent_.size()) != static_cast<ssize_t>(unsent_.size())) {
-      throw std::runtime_error("cannot report to cordon");
-    }
+    FILE* const file = lasting_ != nullptr ? lasting_ : open_path();
+    if (write(fileno(file), unsent_.data(), unsent_.size()) != static_cast<ssize_t>(unsent_.size())) refuse_file(path_);
+    if (file != lasting_) std::fclose(file);
     unsent_.clear();
   }
 
  private:
+  // Through fopen, which is where the preload leads this path into its journal.
+  [[nodiscard]] FILE* open_path() const {
+    FILE* const file = std::fopen(path_, "ae");
+    if (file == nullptr) refuse_file(path_);
+    return file;
+  }
+
   const char* path_;
+  FILE* lasting_;  // never closed, which spares each fork some page faults
   std::string unsent_;
 };
 
@@ -119,11 +122,13 @@ class StepPrinter final : public StepSink {
 
 Decoder<Order> orders_in(const char* path) {
   Decoder<Order> orders;
-  const File file = open_file(path, "re");
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) refuse_file(path);
   std::array<char, 1024> block;
-  for (ssize_t size = 0; (size = read(fileno(file.get()), block.data(), block.size())) > 0;) {
+  for (ssize_t size = 0; (size = read(file, block.data(), block.size())) > 0;) {
     orders.feed({block.data(), static_cast<std::size_t>(size)});
   }
+  close(file);
   return orders;
 }
 
@@ -135,9 +140,9 @@ int obey_orders(const Options& options) {
   static auto* const by_name = new std::unordered_map<std::string_view, std::vector<const Case*>>;
   by_name->clear();
   for (const Case& one : all_cases()) (*by_name)[one.listed.id.name].push_back(&one);
+  StepFile steps(options.steps);
   if (cordon_fork_here != nullptr) cordon_fork_here();
 
-  StepFile steps(options.steps);
   Decoder<Order> orders = orders_in(options.orders);
   std::uint32_t index = 0;
   bool any_failed = false;

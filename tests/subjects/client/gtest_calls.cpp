@@ -37,12 +37,13 @@ int send_raw(std::string_view bytes) {
 TEST(Good, PassesLargeValues) {
   std::string value(1'000'000, '\0');
   value.back() = 'x';
-  in_child([] {
+  const pid_t echo = in_child([] {
     client::put("back", client::get("out"));
     client::done();
   });
   client::put("out", value);
   EXPECT_TRUE(client::get("back") == value);
+  waitpid(echo, nullptr, 0);
   client::done();
 }
 
