@@ -55,6 +55,7 @@ struct Call {
     skip @13 :Words;
     observeChild @14 :ObserveChild;
     childCrashed @15 :ChildCrashed;
+    faultOfChild @16 :ObserveChild;
   }
 }
 

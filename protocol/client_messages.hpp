@@ -71,17 +71,22 @@ struct ChildCrashed {
   std::int32_t pid = 0;
   std::string message;
 };
+// Answered with the fault that ended an observed child, if the tracer saw one.
+struct FaultOfChild {
+  std::int32_t pid = 0;
+};
 
 }  // namespace call
 
-using Call = std::variant<call::Identify, ReportedResult, call::Fail, call::Done, call::Teardown, call::WillTerminate,
-                          call::SetTestPointCount, call::PassTestPoint, call::Put, call::Get, call::OnBehalf,
-                          call::Misuse, call::FailCheck, call::Skip, call::ObserveChild, call::ChildCrashed>;
+using Call =
+    std::variant<call::Identify, ReportedResult, call::Fail, call::Done, call::Teardown, call::WillTerminate,
+                 call::SetTestPointCount, call::PassTestPoint, call::Put, call::Get, call::OnBehalf, call::Misuse,
+                 call::FailCheck, call::Skip, call::ObserveChild, call::ChildCrashed, call::FaultOfChild>;
 
 namespace reply {
 
 struct Acknowledged {
-  std::string value;  // for Get
+  std::string value;  // for Get and FaultOfChild
 };
 struct Refused {
   std::string why;

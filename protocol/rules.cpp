@@ -36,8 +36,8 @@ bool is_one_of(const Call& call) {
 }
 
 bool opens_connection(const Call& call) {
-  return !is_one_of<call::OnBehalf, call::Misuse, call::FailCheck, call::Skip, call::ObserveChild, call::ChildCrashed>(
-      call);
+  return !is_one_of<call::OnBehalf, call::Misuse, call::FailCheck, call::Skip, call::ObserveChild, call::ChildCrashed,
+                    call::FaultOfChild>(call);
 }
 
 }  // namespace

@@ -9,9 +9,10 @@ target_include_directories(cordon_terminal_keys SYSTEM PRIVATE ${vterm_INCLUDE_D
 target_link_libraries(cordon_terminal_keys PUBLIC cordon_terminal_headers PRIVATE cordon_warnings fmt::fmt)
 
 add_library(
-  cordon_terminal_harness OBJECT
+  cordon-terminal SHARED
   app_guest.cpp
   child.cpp
+  crash_watch.cpp
   family.cpp
   frame_queue.cpp
   output_filter.cpp
@@ -19,31 +20,27 @@ add_library(
   pseudo_terminal.cpp
   recording.cpp
   screen.cpp
-  supervision.cpp
   terminal.cpp
   view.cpp)
-target_link_libraries(
-  cordon_terminal_harness
-  PUBLIC cordon_terminal_headers
-  PRIVATE cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm)
-set_target_properties(
-  cordon_terminal_harness cordon_terminal_keys
-  PROPERTIES POSITION_INDEPENDENT_CODE ON
-             CXX_VISIBILITY_PRESET hidden
-             VISIBILITY_INLINES_HIDDEN ON)
-
-add_library(cordon-terminal SHARED)
 add_library(cordon::terminal ALIAS cordon-terminal)
 target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:include>)
-target_compile_features(cordon-terminal INTERFACE cxx_std_17)
-target_link_libraries(cordon-terminal PRIVATE cordon_terminal_harness cordon_terminal_keys)
+target_link_libraries(
+  cordon-terminal
+  PUBLIC cordon-client
+  PRIVATE cordon_terminal_keys cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm)
 set_target_properties(
   cordon-terminal
   PROPERTIES EXPORT_NAME terminal
              VERSION ${PROJECT_VERSION}
              SOVERSION 0
+             INSTALL_RPATH $ORIGIN
              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(
+  cordon-terminal cordon_terminal_keys
+  PROPERTIES POSITION_INDEPENDENT_CODE ON
+             CXX_VISIBILITY_PRESET hidden
+             VISIBILITY_INLINES_HIDDEN ON)
 
 install(TARGETS cordon-terminal EXPORT cordon DESTINATION lib)
 install(DIRECTORY include/cordon DESTINATION include)

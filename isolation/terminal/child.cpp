@@ -8,11 +8,11 @@
 #include <utmp.h>
 
 #include <array>
+#include <cordon/client.hpp>
 #include <csignal>
 #include <cstdlib>
 #include <set>
 
-#include "supervision.hpp"
 #include "system.hpp"
 
 namespace cordon::terminal {
@@ -109,7 +109,7 @@ Child::Child(const Program& program, const std::string& device) {
 
   theirs.reset();
   try {
-    announce_child(pid_, program.command.front());
+    client::observe_child(pid_);
     send(ours.get(), &go, 1, MSG_NOSIGNAL);
     StartError error{};
     if (uninterrupted([&] { return read(ours.get(), &error, sizeof error); }) > 0) throw Error(text_of(error, program));

@@ -1,11 +1,10 @@
 // A program on a pseudo-terminal. Its steps stretch while it waits for a processor, so load does not change them.
 #include <algorithm>
-#include <set>
 
 #include "child.hpp"
+#include "crash_watch.hpp"
 #include "guest.hpp"
 #include "pseudo_terminal.hpp"
-#include "supervision.hpp"
 #include "view.hpp"
 
 namespace cordon::terminal {
@@ -35,9 +34,9 @@ class ProgramGuest final : public Guest {
     try {
       // A program that is awake may be on its way to a crash.
       await_sleep(final_processor_time);
-      if (notice_end() && has_crashed()) note_crash(child_.pid(), ending_->signal, readable_view_of(screen_));
-    } catch (const Error&) {
-      // Something else has reaped the program, so there is nothing to learn.
+      notice_crash();
+    } catch (const std::runtime_error&) {
+      // Something else has reaped the program, or the test is over, so there is nothing to learn.
     }
   }
 
@@ -55,7 +54,7 @@ class ProgramGuest final : public Guest {
   Rest advance(Duration step_length) override {
     pass(step_length);
     const Rest rest = await_sleep(step_length);
-    if (notice_end() && has_crashed()) report_crash(child_.pid(), ending_->signal, readable_view_of(screen_));
+    if (const auto error = notice_crash()) throw Error(*error);
     return rest;
   }
 
@@ -67,9 +66,10 @@ class ProgramGuest final : public Guest {
   // Returns whether there was output.
   bool exchange() {
     const std::string input = screen_.take_input();
-    for (const int signal : terminal_.signals_in(input)) typed_signals_.insert(signal);
+    for (const int signal : terminal_.signals_in(input)) crash_watch_.excuse(signal);
     terminal_.write(input);
     const std::string output = terminal_.read();
+    crash_watch_.witness(output);
     screen_.draw(output);
     return !output.empty();
   }
@@ -105,20 +105,19 @@ class ProgramGuest final : public Guest {
     return now.asleep && now.switches == earlier.switches;
   }
 
-  bool notice_end() {
+  std::optional<Error> notice_crash() {
     ending_ = child_.ending();
-    for (int reads = 0; ending_ && reads < most_final_reads && exchange();) ++reads;
-    return ending_.has_value();
+    if (!ending_) return std::nullopt;
+    for (int reads = 0; reads < most_final_reads && exchange();) ++reads;
+    return crash_watch_.report(child_.pid(), *ending_, readable_view_of(screen_));
   }
-
-  [[nodiscard]] bool has_crashed() const { return ending_->signal != 0 && !typed_signals_.contains(ending_->signal); }
 
   Screen& screen_;
   Duration start_time_;
   PseudoTerminal terminal_;
   Child child_;
   Duration processor_time_{};
-  std::set<int> typed_signals_;
+  CrashWatch crash_watch_;
   std::optional<Ending> ending_;
 };
 

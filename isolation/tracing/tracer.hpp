@@ -56,6 +56,7 @@ class Tracer {
   bool capture_stuck_fault_handler();
   void forget_evidence() { evidence_.reset(); }
 
+  [[nodiscard]] bool has_handled_fault() const { return !handled_faults_.empty(); }
   [[nodiscard]] std::optional<Evidence>& evidence() { return evidence_; }
   // Empty while the process is traced.
   [[nodiscard]] const std::string& why_untraced() const { return why_untraced_; }

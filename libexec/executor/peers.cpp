@@ -28,6 +28,10 @@ std::string Peer::how_it_ended() {
   return wait_status ? describe_wait_status(*wait_status, tracer ? tracer->evidence() : std::nullopt) : "";
 }
 
+std::string Peer::fault() {
+  return tracer && tracer->evidence() && tracer->evidence()->fault ? describe(*tracer->evidence()->fault) : "";
+}
+
 Snapshot Peer::take_stacks(StackReader& reader) {
   Snapshot snapshot;
   if (tracer && tracer->evidence()) {
@@ -37,7 +41,8 @@ Snapshot Peer::take_stacks(StackReader& reader) {
   } else {
     snapshot.why_no_stack = tracer ? tracer->why_untraced() : "the process was not traced";
   }
-  for (Stack& stack : snapshot.stacks) stack.title += fmt::format(" of process {} ({})", process.pid, command);
+  const std::string name = command.empty() ? "" : " (" + command + ")";
+  for (Stack& stack : snapshot.stacks) stack.title += fmt::format(" of process {}{}", process.pid, name);
   return snapshot;
 }
 
@@ -53,8 +58,8 @@ Peer& Peers::add(const ProcessInfo& process) {
 
 void Peers::trace(Peer& peer, std::function<bool()> wants_exit_stack) {
   const ProgramImage image(fmt::format("/proc/{}/exe", peer.process.pid));
-  // One that has been spawned is still a copy of the executor.
-  if (peer.tracer || (!peer.spawned && (image.checks_leaks() || image.imports("ptrace")))) return;
+  // One that has been spawned is still a copy of the executor, and one that is observed a copy of its parent.
+  if (peer.tracer || (!peer.spawned && !peer.is_observed && (image.checks_leaks() || image.imports("ptrace")))) return;
   Tracer& tracer = peer.tracer.emplace(peer.process.pid, reader_, TracerHooks{std::move(wants_exit_stack)});
   if (tracer.attach()) tracer.attach_other_threads();
 }

@@ -25,6 +25,8 @@ struct Peer {
   [[nodiscard]] bool has_ended() const;
   // Such as "exited with status 1". Empty when unknown.
   [[nodiscard]] std::string how_it_ended();
+  // The signal that ended it, or in whose handler it exited. Empty when there was none, or it was not seen.
+  [[nodiscard]] std::string fault();
   // As it died, or else as it stands now.
   Snapshot take_stacks(StackReader& reader);
 };

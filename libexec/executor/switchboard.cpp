@@ -84,6 +84,16 @@ Peer& Switchboard::meet(const ProcessInfo& process) {
   return peer;
 }
 
+void Switchboard::observe(const ProcessInfo& child) {
+  Peer* const known = peers_.find(child.pid);
+  const bool is_new = known == nullptr || known->process.start_time != child.start_time;
+  Peer& peer = is_new ? peers_.add(child) : *known;
+  if (is_new) peer.command.clear();  // it is still its parent's
+  peer.is_observed = true;
+  case_by_peer_.try_emplace(child.pid, current_);
+  if (may_trace_) peers_.trace(peer, [&peer] { return peer.tracer->has_handled_fault(); });
+}
+
 void Switchboard::serve(const std::function<void()>& catch_up) {
   Incoming incoming = slot_.calls.receive();
   for (const Ticket ticket : incoming.withdrawn) {
@@ -110,7 +120,11 @@ void Switchboard::take(IncomingCall incoming) {
   const std::string command = pid != main_ ? meet(*caller).command : reports_cases_ ? "" : command_of(pid);
   if (const auto* const wanted = std::get_if<call::ObserveChild>(&incoming.call)) {
     const auto child = process_info(wanted->pid);
-    if (child && child->parent == pid) meet(*child).is_observed = true;
+    if (child && child->parent == pid) observe(*child);
+  }
+  if (const auto* const asked = std::get_if<call::FaultOfChild>(&incoming.call)) {
+    Peer* const child = peers_.find(asked->pid);
+    return slot_.calls.answer(incoming.ticket, reply::Acknowledged{child != nullptr ? child->fault() : ""});
   }
   const auto* const crash = std::get_if<call::ChildCrashed>(&incoming.call);
   if (Peer* const child = crash != nullptr ? peers_.find(crash->pid) : nullptr) {

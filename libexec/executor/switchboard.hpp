@@ -72,6 +72,7 @@ class Switchboard {
   [[nodiscard]] bool is_started_by_executor(pid_t pid);
   std::optional<ProcessInfo> caller_of(const IncomingCall& incoming);
   Peer& meet(const ProcessInfo& process);
+  void observe(const ProcessInfo& child);
   void take(IncomingCall incoming);
   void take_from_departed(IncomingCall incoming);
   void note_ends();

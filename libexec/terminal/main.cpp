@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "protocol/calling.hpp"
 #include "terminal/step.hpp"
 
 namespace cordon::terminal {
@@ -13,7 +14,6 @@ namespace {
 using Verb = Step::Verb;
 using Steps = std::span<const Step>;
 
-constexpr int failed_status = 1;
 constexpr int unresolved_status = 99;
 // For the last input to take effect. A program that never stops drawing is no fault by then.
 constexpr int closing_steps = 60;
@@ -55,7 +55,6 @@ class Driver {
   Driver(const Program& program, Size size, std::map<std::string, Recording> recordings)
       : terminal_(program, size), recordings_(std::move(recordings)) {}
 
-  // Throws an Error that starts with the place of the step.
   void run(Steps steps) {
     try {
       place_ = steps.front().place;
@@ -63,7 +62,7 @@ class Driver {
       while (!steps.empty()) take(steps);
       finish();
     } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", place_, error.what()));
+      place_call(call::FailCheck{{.text = fmt::format("{}: {}", place_, error.what())}});
     }
   }
 
@@ -174,7 +173,6 @@ class Driver {
 };
 
 int drive(std::span<const std::string> words) {
-  int status_on_error = unresolved_status;
   try {
     Size size = take_step(words).size;
     std::vector<Step> steps;
@@ -187,12 +185,11 @@ int drive(std::span<const std::string> words) {
       if (size.rows == 0) size = recording.size;
     }
     Driver driver({{words.begin() + 1, words.end()}}, size.rows == 0 ? Size{} : size, std::move(recordings));
-    status_on_error = failed_status;
     driver.run(steps);
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
-    return status_on_error;
+    return unresolved_status;
   }
 }
 

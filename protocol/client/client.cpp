@@ -58,6 +58,8 @@ std::string get(std::string_view key) { return place_call(call::Get{std::string(
 
 void observe_child(pid_t child) { place_call(call::ObserveChild{child}); }
 
+std::string fault_of_child(pid_t child) { return place_call(call::FaultOfChild{child}); }
+
 void report_child_crash(pid_t child, std::string_view message) {
   place_call(call::ChildCrashed{child, std::string(message.substr(0, call_size_limit / 2))});
 }

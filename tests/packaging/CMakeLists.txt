@@ -13,3 +13,6 @@ set_tests_properties(packaging_examples PROPERTIES TIMEOUT 300 RESOURCE_LOCK ins
 # Never built here: it tells the linter how the examples compile.
 add_library(client_examples OBJECT EXCLUDE_FROM_ALL ../examples/multi_process/doubler.cpp ../examples/staged/journal_test.cpp)
 target_link_libraries(client_examples PRIVATE cordon::client)
+add_library(terminal_example OBJECT EXCLUDE_FROM_ALL ../examples/terminal/menu.cpp ../examples/terminal/menu_test.cpp)
+target_compile_definitions(terminal_example PRIVATE MENU_PATH="menu")
+target_link_libraries(terminal_example PRIVATE cordon::terminal GTest::gtest)

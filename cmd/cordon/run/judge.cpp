@@ -288,7 +288,12 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
   speaker.leaked = std::move(end.leaked);
   if (abnormal || (end.sanitizer == SanitizerStop::at_exit && speaker.stacks.empty())) {
-    speaker.stacks = std::move(end.stacks);
+    // A test that aborts over a crash which it has reported, such as its child's, adds nothing to that crash's stacks.
+    const auto& failures = facts.cases[judgement.speaker].failures;
+    const bool aborts_over_crash = end.detail.starts_with("SIGABRT") && !speaker.stacks.empty() &&
+                                   std::any_of(failures.begin(), failures.end(),
+                                               [](const Failure& one) { return one.kind == Failure::Kind::crash; });
+    if (!aborts_over_crash) speaker.stacks = std::move(end.stacks);
     speaker.why_no_stack = std::move(end.why_no_stack);
   }
   for (const ProcessEnded& stage : facts.failed_stages) apply_stage(stage, policy, judgement);

@@ -3,9 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(menu LANGUAGES CXX)
 
 find_package(GTest REQUIRED CONFIG)
-if(NOT TARGET cordon::terminal)
-  find_package(cordon REQUIRED CONFIG)
-endif()
+find_package(cordon REQUIRED CONFIG)
 
 add_executable(menu menu.cpp)
 target_compile_options(menu PRIVATE -g -O0)

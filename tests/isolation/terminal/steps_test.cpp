@@ -93,9 +93,52 @@ TEST_CASE("a step that does not hold fails the test, with its line and the scree
   int number = 0;
   for (const auto& [steps, complaint] : complaints) {
     const ReportedCase& result = run[std::to_string(number++)];
-    CHECK(result.verdict == "failed exit-code");
-    CHECK(result.err == fmt::format("cordon.toml:{}: {}\nThe screen:\n  | hello\n", 4 * number, complaint));
+    CHECK(result.verdict == "failed assertion");
+    CHECK(result.message == fmt::format("cordon.toml:{}: {}\nThe screen:\n  | hello", 4 * number, complaint));
   }
+}
+
+void check_crash(const ReportedCase& result, const std::string& fault) {
+  INFO(result.name << ": " << result.message);
+  CHECK(result.verdict.starts_with("unresolved crash"));
+  CHECK(contains(result.message, fault));
+  CHECK(contains(result.message, "| last words"));
+  CHECK(result.has_frame("stumble"));
+}
+
+TEST_CASE("a crash under steps is unresolved, with the stack and the last screen") {
+  const Workspace workspace;
+  const auto command = [](const char* how) { return fmt::format("['{}', '{}']", subject("terminal_crash"), how); };
+  workspace.write("cordon.toml",
+                  terminal_test("last step", command("plainly"), "{key = 'enter'}") +
+                      terminal_test("expected", command("plainly"), "{key = 'enter'}, {exit = 139}") +
+                      terminal_test("handled", command("handled"), "{key = 'enter'}, {exit = 0}") +
+                      terminal_test("recovered", command("recovered"), "{key = 'enter'}, {exit = 0}") +
+                      terminal_test("interrupted", command("plainly"), "{key = 'ctrl+c'}, {exit = 130}") +
+                      terminal_test("sanitized", "['" + subject("terminal_crash_sanitized") + "', 'plainly']",
+                                    "{key = 'enter'}, {exit = 1, timeout = '60s'}"));
+  const RunOutcome run = run_cordon(workspace, {"-j3"});
+  for (const char* const name : {"last step", "expected", "handled"}) check_crash(run[name], "SIGSEGV at address 0x0");
+  CHECK(run["recovered"].verdict == "passed");
+  CHECK(run["interrupted"].verdict == "passed");
+  CHECK(run["sanitized"].verdict == "unresolved crash");
+  CHECK(run["sanitized"].message.starts_with("AddressSanitizer: SEGV"));
+  CHECK(contains(run["sanitized"].message, "#0 "));
+}
+
+TEST_CASE("a crash under a C++ test is laid to its case, whatever the test makes of it") {
+  const std::string isolation = GENERATE("case", "program");
+  const Words environment{"CRASHER=" + subject("terminal_crash"), "CORDON_SOCKET", "CORDON_CALL_LOG"};
+  const RunOutcome run = run_cordon({"--isolate", isolation, subject("gtest_terminal")}, environment);
+  for (const char* const name : {"T.Escapes", "T.Swallows", "T.NeverLooks", "T.Terminates"}) {
+    check_crash(run[name], "SIGSEGV at address 0x0");
+  }
+  CHECK(run["T.LeavesItRunning"].verdict == "passed");
+  CHECK(run["T.LeavesItRunning"].leaked.empty());
+
+  const Finished alone = Workspace().execute({subject("gtest_terminal"), "--gtest_filter=T.Swallows"}, environment);
+  CHECK(alone.status == 1);
+  CHECK(contains(alone.err, "| last words"));
 }
 
 TEST_CASE("a program or a recording that cannot be had is unresolved") {

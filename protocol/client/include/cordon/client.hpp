@@ -40,9 +40,12 @@ void pass_test_point();
 void put(std::string_view key, std::string_view value);
 std::string get(std::string_view key);
 
-// For a harness that runs a program which cannot call. Neither of these needs a later `done`.
+// For a harness that runs a program which cannot call. None of these needs a later `done`.
 // Has cordon trace a child of this process, so that its stacks can be taken when it dies.
 void observe_child(pid_t child);
+// What ended an observed child, such as "SIGSEGV at address 0x0", even if its handler went on to exit. Empty when
+// cordon saw no signal.
+std::string fault_of_child(pid_t child);
 // Makes the test unresolved, with the stacks of an observed child.
 void report_child_crash(pid_t child, std::string_view message);
 

@@ -1,0 +1,60 @@
+#include "crash_watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cordon/client.hpp>
+#include <cstring>
+
+#include "view.hpp"
+
+namespace cordon::terminal {
+namespace {
+
+constexpr std::size_t kept_output = std::size_t{64} << 10;
+
+std::string name_of(int signal) {
+  const char* const abbreviation = sigabbrev_np(signal);
+  return abbreviation != nullptr ? fmt::format("SIG{}", abbreviation) : fmt::format("signal {}", signal);
+}
+
+std::string without_colours(std::string_view output) {
+  std::string text;
+  for (std::size_t place = 0; place < output.size(); ++place) {
+    if (output[place] == '\x1b') {
+      place = std::min(output.find('m', place), output.size());
+    } else if (output[place] != '\r') {
+      text += output[place];
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void CrashWatch::witness(std::string_view output) {
+  latest_output_ += output;
+  if (latest_output_.size() > 2 * kept_output) latest_output_.erase(0, latest_output_.size() - kept_output);
+}
+
+// A leak is no crash: its exit status speaks for it.
+std::string CrashWatch::sanitizer_report(pid_t pid) const {
+  const std::string mark = fmt::format("=={}==ERROR: ", pid);
+  const std::size_t start = latest_output_.find(mark);
+  if (start == std::string::npos) return {};
+  const std::string_view report = std::string_view(latest_output_).substr(start + mark.size());
+  if (report.starts_with("LeakSanitizer")) return {};
+  return without_colours(report.substr(0, report.find("\n", report.find("SUMMARY: "))));
+}
+
+std::optional<Error> CrashWatch::report(pid_t pid, Ending ending, std::string_view last_screen) const {
+  if (typed_signals_.contains(ending.signal)) return std::nullopt;
+  std::string fault = ending.status != 0 ? sanitizer_report(pid) : "";
+  if (fault.empty()) fault = client::fault_of_child(pid);
+  if (fault.empty() && ending.signal != 0) fault = name_of(ending.signal);
+  if (fault.empty()) return std::nullopt;
+  client::report_child_crash(pid, with_screen(fault + "\nThe program on the terminal crashed.", last_screen));
+  return Error("the test cannot go on after the crash of its program");
+}
+
+}  // namespace cordon::terminal
