@@ -44,7 +44,7 @@ std::string CrashWatch::sanitizer_report(pid_t pid) const {
   if (start == std::string::npos) return {};
   const std::string_view report = std::string_view(latest_output_).substr(start + mark.size());
   if (report.starts_with("LeakSanitizer")) return {};
-  return without_colours(report.substr(0, report.find("\n", report.find("SUMMARY: "))));
+  return without_colours(report.substr(0, report.find('\n', report.find("SUMMARY: "))));
 }
 
 std::optional<Error> CrashWatch::report(pid_t pid, Ending ending, std::string_view last_screen) const {

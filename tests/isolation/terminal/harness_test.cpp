@@ -243,7 +243,7 @@ TEST_CASE("mistakes are named") {
   check_error([&] { terminal.resize({0, 5}); }, "cannot have 0 columns");
   check_error([&] { terminal.set_step_length(0s); }, "more than zero");
   CHECK(terminal.queued_frames() == 0);
-  check_error([] { Terminal(Program{{"no such program"}}); }, "cannot run no such program: No such file");
+  check_error([] { Terminal(Program{{"/no/program"}}); }, "cannot run /no/program: No such file");
   check_error([] { Terminal(Program{{"true"}, {}, "/no/folder"}); }, "cannot enter the folder /no/folder");
 }
 
