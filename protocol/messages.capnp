@@ -223,6 +223,7 @@ struct ProcessEnded {
   matched @13 :List(UInt32);
   keptFiles @14 :Data;
   keepsProcesses @15 :Bool;
+  childCrash @16 :Failure;
 }
 
 struct StageFailed {

@@ -245,6 +245,7 @@ struct ProcessEnded {
   std::vector<std::uint32_t> matched;  // which of Supervision::patterns
   std::string kept_files;              // a folder, with Supervision::keep_files
   bool keeps_processes = false;        // some, with Supervision::keep_processes
+  Failure child_crash;                 // the latest of a process that it started; no text if there was none
 };
 
 // Of the set-up or the teardown command; its `stage` says which.

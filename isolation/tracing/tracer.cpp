@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
@@ -21,38 +22,6 @@ constexpr int system_call_stop = SIGTRAP | 0x80;
 constexpr long options =
     PTRACE_O_TRACEEXIT | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
 
-bool is_one_of(int signal, std::initializer_list<int> signals) {
-  return std::find(signals.begin(), signals.end(), signal) != signals.end();
-}
-
-bool stops_process(int signal) { return is_one_of(signal, {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}); }
-
-bool is_fault(int signal) { return is_one_of(signal, {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}); }
-
-bool is_caught_or_ignored(pid_t thread, int signal) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", thread)).value_or("");
-  const auto holds_signal = [&](std::string_view key) {
-    const std::size_t place = status.find(key);
-    return place != std::string::npos &&
-           ((std::strtoull(&status[place + key.size()], nullptr, 16) >> (signal - 1)) & 1) != 0;
-  };
-  return holds_signal("\nSigCgt:") || holds_signal("\nSigIgn:");
-}
-
-Fault fault_of(pid_t thread, int signal, const Position& position) {
-  constexpr std::uint64_t frame_reach = 1 << 16;
-  Fault fault{signal};
-  siginfo_t info{};
-  ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info);
-  if (is_one_of(signal, {SIGSEGV, SIGBUS}) && info.si_code > 0 && info.si_code != SI_KERNEL) {
-    const auto address = reinterpret_cast<std::uint64_t>(info.si_addr);
-    fault.address = address;
-    fault.overflows_stack = address != position.instruction && address + frame_reach > position.stack_pointer &&
-                            address < position.stack_pointer + frame_reach;
-  }
-  return fault;
-}
-
 // The call that a thread at its exit stop is in, or -1.
 long system_call_of(pid_t thread) {
   return std::strtol(read_file(fmt::format("/proc/{0}/task/{0}/syscall", thread)).value_or("-1").c_str(), nullptr, 10);
@@ -60,18 +29,14 @@ long system_call_of(pid_t thread) {
 
 }  // namespace
 
-std::string describe(const Fault& fault) {
-  const char* const name = sigabbrev_np(fault.signal);
-  std::string text = name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", fault.signal);
-  if (fault.address) text += fmt::format(" at address {:#x}", *fault.address);
-  return fault.overflows_stack ? text + " (stack overflow)" : text;
-}
-
 Tracer::Tracer(pid_t process, StackReader& reader, TracerHooks hooks)
     : process_(process), reader_(reader), hooks_(std::move(hooks)) {}
 
 bool Tracer::attach() {
-  const bool attached = ptrace(PTRACE_SEIZE, process_, nullptr, options) == 0;
+  const long forks = descendants_ ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0;
+  // It may be traced already, as another process's child.
+  const bool attached = ptrace(PTRACE_SEIZE, process_, nullptr, options | forks) == 0 ||
+                        status_number(process_, "TracerPid") == static_cast<std::uint64_t>(getpid());
   why_untraced_ = attached ? "" : fmt::format("ptrace was refused: {}", std::strerror(errno));
   return attached;
 }
@@ -87,7 +52,9 @@ void Tracer::on_stop(pid_t thread, int status) {
   const int signal = WSTOPSIG(status);
   const long delivered = event == 0 && signal != system_call_stop ? signal : 0;
   // A clone that is no thread is traced at first too.
-  bool stays = why_untraced_.empty() && (thread == process_ || syscall(SYS_tgkill, process_, thread, 0) == 0);
+  const bool is_own = thread == process_ || syscall(SYS_tgkill, process_, thread, 0) == 0;
+  if (!is_own && descendants_) return descendants_->on_stop(thread, status);
+  bool stays = why_untraced_.empty() && is_own;
   if (stays && event == PTRACE_EVENT_STOP && stops_process(signal)) {
     ptrace(PTRACE_LISTEN, thread, nullptr, nullptr);
     return;
@@ -106,10 +73,10 @@ bool Tracer::stays_after_exec() {
     watching_calls_ = true;
     return true;
   }
-  // A script may end by becoming a program that cannot be traced.
-  if (!ProgramImage(fmt::format("/proc/{}/exe", process_)).checks_leaks()) return true;
-  why_untraced_ = "the process was not traced, because it checks for leaks";
-  return false;
+  // A script or a wrapper may end by becoming a program that cannot be traced.
+  const std::string_view obstacle = obstacle_to_tracing(process_, ProgramImage(fmt::format("/proc/{}/exe", process_)));
+  if (!obstacle.empty()) why_untraced_ = fmt::format("the process was not traced, because {}", obstacle);
+  return obstacle.empty();
 }
 
 bool Tracer::stays_after_call(pid_t thread) {
@@ -143,6 +110,24 @@ void Tracer::on_signal(pid_t thread, int signal) {
   capture(thread, "crashed", repeats ? earlier->second.fault : fault);
 }
 
+// A thread that another one's exit has killed may come to its stop first, and would be gone from the stacks.
+std::optional<pid_t> Tracer::exiting_thread(pid_t stopped) const {
+  const long call = system_call_of(stopped);
+  if (call == SYS_exit_group) return stopped;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(call == SYS_exit ? 0 : 200);
+  while (std::chrono::steady_clock::now() < deadline) {
+    const std::vector<pid_t> threads = numbered_entries(fmt::format("/proc/{}/task", process_));
+    for (const pid_t thread : threads) {
+      const long its_call = system_call_of(thread);
+      if (its_call == SYS_exit_group) return thread;
+      if (its_call == SYS_execve) return std::nullopt;
+    }
+    if (threads.size() < 2) break;
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return std::nullopt;
+}
+
 void Tracer::on_exit(pid_t thread) {
   if (evidence_) return;
   unsigned long message = 0;
@@ -150,8 +135,8 @@ void Tracer::on_exit(pid_t thread) {
   const auto status = static_cast<int>(message);
   if (WIFSIGNALED(status)) {
     capture(process_, "killed", Fault{WTERMSIG(status)});
-  } else if (hooks_.wants_exit_stack() && system_call_of(thread) == SYS_exit_group) {
-    capture(thread, "exited");
+  } else if (const auto exiting = hooks_.wants_exit_stack() ? exiting_thread(thread) : std::nullopt) {
+    capture(*exiting, "exited");
   } else {
     handled_faults_.erase(thread);
   }

@@ -10,18 +10,11 @@
 #include <string>
 
 #include "isolation/fork_hazards.hpp"
+#include "isolation/tracing/descendants.hpp"
 #include "isolation/tracing/snapshot.hpp"
+#include "isolation/tracing/tracee.hpp"
 
 namespace cordon {
-
-struct Fault {
-  int signal = 0;
-  std::optional<std::uint64_t> address;
-  bool overflows_stack = false;
-};
-
-// Such as "SIGSEGV at address 0x0".
-std::string describe(const Fault& fault);
 
 struct Evidence {
   Snapshot snapshot;
@@ -47,6 +40,8 @@ class Tracer {
   bool attach();
   // For a process that was already running when it was attached.
   void attach_other_threads() const;
+  // Before `attach`: trace all that it starts too.
+  void follow_children() { descendants_.emplace(reader_); }
   // Takes each ptrace stop that waitpid reports, and lets the thread go on.
   void on_stop(pid_t thread, int status);
 
@@ -58,6 +53,7 @@ class Tracer {
 
   [[nodiscard]] bool has_handled_fault() const { return !handled_faults_.empty(); }
   [[nodiscard]] std::optional<Evidence>& evidence() { return evidence_; }
+  [[nodiscard]] std::optional<Descendants>& descendants() { return descendants_; }
   // Empty while the process is traced.
   [[nodiscard]] const std::string& why_untraced() const { return why_untraced_; }
 
@@ -70,6 +66,7 @@ class Tracer {
 
   void on_signal(pid_t thread, int signal);
   void on_exit(pid_t thread);
+  [[nodiscard]] std::optional<pid_t> exiting_thread(pid_t stopped) const;
   bool stays_after_exec();
   bool stays_after_call(pid_t thread);
 
@@ -81,6 +78,7 @@ class Tracer {
   bool watching_calls_ = false;
   std::map<pid_t, HandledFault> handled_faults_;
   std::optional<Evidence> evidence_;
+  std::optional<Descendants> descendants_;
 };
 
 }  // namespace cordon

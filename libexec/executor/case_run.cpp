@@ -29,7 +29,8 @@ class CaseRun {
         recorder_(slot, request.supervision, request.cases.size()),
         switchboard_(slot, request.supervision, recorder_, known.program.wrapper.empty()) {}
 
-  void run() {
+  // False when the process did not exit with 0.
+  bool run() {
     const Program& program = known_.program;
     slot_.link.send(Launched{});
     const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
@@ -45,7 +46,9 @@ class CaseRun {
     end.kept_files = recorder_.kept_folder();
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
     if (slot_.kept.empty()) slot_.empty_folders();
+    const bool succeeded = end.ending == Ending::exited && end.exit_status == 0;
     slot_.link.send(std::move(end));
+    return succeeded;
   }
 
  private:
@@ -117,7 +120,12 @@ class CaseRun {
 void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   const Framework* const framework = framework_named(request.framework);
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
-  if (known.better_dialect.empty()) CaseRun(slot, known, request, *framework).run();
+  if (known.better_dialect.empty()) {
+    const bool traces_children = !known.children_need_privileges;
+    const bool succeeded = CaseRun(slot, known, request, *framework).run();
+    if (!succeeded && traces_children && known.children_need_privileges)
+      CaseRun(slot, known, request, *framework).run();
+  }
   if (known.better_dialect.empty()) return;
   Run adapted = request;
   adapted.dialect = known.better_dialect;

@@ -10,6 +10,12 @@ Environment with_changes(Environment environment, const Program& program) {
   return environment;
 }
 
+bool may_trace_wrapper(const Program& program, const Environment& environment) {
+  if (program.wrapper.empty()) return true;
+  const ProgramImage image(environment.find_program(program.wrapper.front(), program.directory));
+  return !image.imports("ptrace") && !image.gains_privileges();
+}
+
 std::string obstacle_to_preload(const Program& program, const ProgramImage& image) {
   if (!program.wrapper.empty()) return "it runs under a wrapper";
   if (image.gains_privileges()) return "it gains privileges";
@@ -33,8 +39,8 @@ KnownProgram::KnownProgram(Program described, Environment inherited)
       path(environment.find_program(program.path, program.directory)),
       image(path),
       sanitized(image.is_sanitized()),
-      traceable(program.wrapper.empty() && !image.checks_leaks() && !image.imports("ptrace") &&
-                !image.gains_privileges()),
+      traceable(!image.checks_leaks() && !image.imports("ptrace") && !image.gains_privileges() &&
+                may_trace_wrapper(program, environment)),
       why_not_preloaded(obstacle_to_preload(program, image)) {
   if (!why_not_preloaded.empty()) step_down(Route::exec, why_not_preloaded);
   // Clang's default is one file, which each process would overwrite.

@@ -135,6 +135,12 @@ ProcessEnded Launcher::run() {
     end.ending = Ending::garbled;
     end.detail = "it ended as its calls said, but before its framework had written any report";
   }
+  if (std::optional<Descendants>& children = watch_.children()) {
+    plan_.known.children_need_privileges |= children->lost_privileges();
+    if (auto& crash = children->latest_crash()) {
+      end.child_crash = {Failure::Kind::crash, Stage::unknown, std::move(crash->text), std::move(crash->stacks)};
+    }
+  }
   if (const auto failure = spawned_ ? spawned_->failure() : std::nullopt) {
     end = {.ending = Ending::not_spawned, .detail = *failure, .launch = launch_};
   }
@@ -203,6 +209,10 @@ bool Launcher::exec() {
   spawned_.emplace(prepare_spawn(journal::ForkPoint::none));
   slot_.placement.free_spawned(spawned_->pid());
   Tracer& tracer = watch_.follow(spawned_->pid());
+  // A preloaded program is the test itself, and its children are death tests or its own business.
+  if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.known.children_need_privileges) {
+    tracer.follow_children();
+  }
   if (traces()) tracer.attach();
   spawned_->release();
   if (!plan_.cases.empty()) start_companions();

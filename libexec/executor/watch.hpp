@@ -22,6 +22,7 @@ class Watch {
   // Turns to this process: the one that was spawned, then the fork server's child. The deadline runs on.
   Tracer& follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call = {});
   [[nodiscard]] pid_t process() const { return process_; }
+  [[nodiscard]] std::optional<Descendants>& children() { return tracer_->descendants(); }
   // Returns early, with false, if the process ends first.
   bool run_until(const std::function<bool()>& condition);
   // Runs until the process and all that it started have ended.

@@ -3,7 +3,7 @@
 namespace cordon {
 namespace {
 
-class PlainReader final : public ReportReader {
+class PlainReader : public ReportReader {
  public:
   explicit PlainReader(CaseLog& log) : log_(log) { log_.start_case(0); }
 
@@ -13,6 +13,21 @@ class PlainReader final : public ReportReader {
 
  private:
   CaseLog& log_;
+};
+
+class UntouchedReader final : public PlainReader {
+ public:
+  using PlainReader::PlainReader;
+
+  [[nodiscard]] bool distrusts_done() const override { return true; }
+  void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
+    if (end.ending != Ending::exited || end.sanitizer != SanitizerStop::none) return;
+    if (end.stage == Stage::unknown) {
+      end.stacks.clear();
+    } else {
+      end.progress = Progress::before_done;
+    }
+  }
 };
 
 class Plain final : public Framework {
@@ -37,6 +52,8 @@ class Plain final : public Framework {
 }  // namespace
 
 std::unique_ptr<ReportReader> read_plain_program(CaseLog& log) { return std::make_unique<PlainReader>(log); }
+
+std::unique_ptr<ReportReader> read_untouched_program(CaseLog& log) { return std::make_unique<UntouchedReader>(log); }
 
 const Framework& plain_framework() {
   static const Plain framework;

@@ -8,5 +8,7 @@
 namespace cordon {
 
 std::unique_ptr<ReportReader> read_plain_program(CaseLog& log);
+// For a framework's program that runs as it was written. Its stack tells when it exits inside a case.
+std::unique_ptr<ReportReader> read_untouched_program(CaseLog& log);
 
 }  // namespace cordon

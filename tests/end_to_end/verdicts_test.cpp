@@ -311,5 +311,19 @@ TEST_CASE("a plain program is judged by how it ends") {
   CHECK(run["one"].err == "why\n");
 }
 
+TEST_CASE("a crash behind a script or a wrapper has its stack") {
+  const Workspace workspace;
+  const RunOutcome run = run_cordon(workspace, {workspace.script("starts", subject("plain_crash") + "; exit"),
+                                                workspace.script("expects", "! " + subject("plain_crash"))});
+  check_verdicts(run, {{"starts", "failed exit-code"}, {"expects", "passed"}});
+  CHECK(contains(run["starts"].message, "SIGSEGV at address 0x0 in process"));
+  CHECK(run["starts"].has_frame("store_at_zero"));
+  CHECK(run["expects"].stacks.empty());
+
+  const RunOutcome wrapped = run_cordon({subject("gtest_faults"), "--wrapper", "env", "-k", "name:Crash.Segv"});
+  CHECK(wrapped["Crash.Segv"].verdict == "unresolved crash test");
+  CHECK(wrapped["Crash.Segv"].has_frame("store_at_zero"));
+}
+
 }  // namespace
 }  // namespace cordon::testing

@@ -193,6 +193,16 @@ void speak_for_process(const ProcessEnded& end, const std::optional<Verdict>& ab
   spoken = fault;
 }
 
+// A child may crash on purpose, so its crash only explains what nothing else does.
+void explain_by_child(Failure crash, Attempt& attempt) {
+  constexpr std::array vague{Cause::exit_code, Cause::no_done, Cause::protocol, Cause::pattern, Cause::timeout};
+  if (crash.text.empty() || std::find(vague.begin(), vague.end(), attempt.verdict.cause) == vague.end()) return;
+  add_line(attempt.verdict.message, crash.text);
+  const auto place = attempt.verdict.cause == Cause::timeout ? attempt.stacks.end() : attempt.stacks.begin();
+  attempt.stacks.insert(place, crash.stacks.begin(), crash.stacks.end());
+  attempt.why_no_stack.clear();
+}
+
 // A failed set-up means no test. A failed teardown spoils a pass, and leaves a failure as it is.
 void apply_stage(const ProcessEnded& stage, const Policy& policy, Judgement& judgement) {
   Verdict verdict = abnormal_end(stage, {}, policy).value_or(verdict_on_exit(stage));
@@ -296,6 +306,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     if (!aborts_over_crash) speaker.stacks = std::move(end.stacks);
     speaker.why_no_stack = std::move(end.why_no_stack);
   }
+  explain_by_child(std::move(end.child_crash), speaker);
   for (const ProcessEnded& stage : facts.failed_stages) apply_stage(stage, policy, judgement);
   return judgement;
 }

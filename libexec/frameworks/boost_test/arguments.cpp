@@ -152,6 +152,8 @@ std::vector<std::string> untouched_environment(const Program& program) {
     const bool falsifies = flag.role == Role::must_be_on || flag.role == Role::replaces;
     if (falsifies && !flag.variable.empty() && !sets(program, flag.variable)) changes.emplace_back(flag.variable);
   }
+  // Boost would turn a crash into an exit status.
+  if (!sets(program, "BOOST_TEST_CATCH_SYSTEM_ERRORS")) changes.emplace_back("BOOST_TEST_CATCH_SYSTEM_ERRORS=no");
   return changes;
 }
 

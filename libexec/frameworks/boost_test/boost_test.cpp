@@ -88,7 +88,7 @@ class BoostTest final : public Framework {
 
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
-    if (run.dialect == one_case_dialect) return read_plain_program(log);
+    if (run.dialect == one_case_dialect) return read_untouched_program(log);
     return read_log(run, log,
                     {sort_arguments(subject.program, subject.environment).log_level, separate_results_path(subject)});
   }

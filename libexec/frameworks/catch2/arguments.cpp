@@ -18,7 +18,7 @@ struct Option {
 
 constexpr std::string_view on_reports = "cordon reads Catch2's report itself; use cordon's --junit or --json";
 constexpr std::string_view on_listing = "it would run no case; use `cordon list`, or start the program yourself";
-constexpr std::string_view on_shards = "cordon selects the cases itself; use cordon's --shard";
+constexpr std::string_view on_shards = "cordon selects the cases itself; use -k";
 constexpr std::string_view on_aborting = "it would leave cases without a verdict; use cordon's --fail-fast";
 
 // Of both major versions.

@@ -101,7 +101,7 @@ class Catch2 final : public Framework {
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
     const auto dialect = Dialect::parse(run.dialect);
-    if (!dialect) return read_plain_program(log);
+    if (!dialect) return read_untouched_program(log);
     return (uses_console(run, dialect->version) ? read_console : read_xml)(run, log, subject.preloaded);
   }
 

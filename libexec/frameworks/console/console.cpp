@@ -65,6 +65,8 @@ class Cmocka final : public Harness {
     return {
         .rules = {{begin, R"(\[==========\] .*Running \d+ test\(s\))"},
                   {done, R"(\[==========\] .*\d+ test\(s\) run\.)"},
+                  // What a group with failures ends with, where the program chooses TAP or XML itself.
+                  {done_with_failures, R"(^# not ok - |^ *<testsuite .* (?:failures|errors)="[1-9])"},
                   {nothing, R"(^\[  (?:FAILED |SKIPPED) \] .*\d+ test\(s\), listed below)"},
                   {shared_setup_failed, R"(\[  FAILED  \] GROUP SETUP$)"},
                   {shared_teardown_failed, R"(\[  FAILED  \] GROUP TEARDOWN$)"},

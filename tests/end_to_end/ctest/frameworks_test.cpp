@@ -109,6 +109,27 @@ TEST_CASE("only WILL_FAIL excuses a failure that a whole program reports") {
   CHECK(contains(outcome.out, "ctest would not fail this") == (outcome.status == 1));
 }
 
+TEST_CASE("an entry that must run untouched still cannot quit early, or crash without a stack") {
+  const Project project(fmt::format(R"cmake(
+    add_test(catch2 "{0}" quits --reporter compact)
+    add_test(doctest "{1}" --no-skip --test-case=quits)
+    add_test(fine "{1}" --test-case=pass*)
+    add_test(boost "{2}" --run_test=faults/crashes --report_level=detailed)
+    add_test(indirect ${{CMAKE_COMMAND}} -E env A=1 "{0}" crashes)
+    set_tests_properties(doctest fine boost PROPERTIES FAIL_REGULAR_EXPRESSION never)
+  )cmake",
+                                    subject("ctest_catch2"), subject("ctest_doctest"), subject("boost_cases")));
+  const RunOutcome outcome = project.cordon();
+  CHECK(outcome.verdicts() == Verdicts{{"catch2", "unresolved no-done test"},
+                                       {"doctest", "unresolved no-done test"},
+                                       {"fine", "passed"},
+                                       {"boost", "unresolved crash test"},
+                                       {"indirect", "failed exit-code"}});
+  CHECK(outcome["doctest"].has_frame("quit_early"));
+  CHECK(outcome["boost"].has_frame("store_at_zero"));
+  CHECK(outcome["indirect"].has_frame("store_at_zero"));
+}
+
 TEST_CASE("an entry under valgrind runs as it is") {
   const Project project(fmt::format(R"cmake(
     foreach(case Plain.First Plain.Fails)

@@ -6,3 +6,4 @@ TEST_CASE("passes, with a comma") { SUCCEED(); }
 TEST_CASE("a [bracket] fails") { FAIL("as planned"); }
 TEST_CASE("#7 starts with a hash") { SUCCEED(); }
 TEST_CASE("crashes") { store_at_zero(); }
+TEST_CASE("quits", "[.]") { quit_early(); }

@@ -9,3 +9,4 @@ TEST_CASE("fails") { FAIL("as planned"); }
 TEST_CASE("twin") { CHECK(sizeof(char) == 1); }
 TEST_CASE("twin") { FAIL("the second twin"); }
 TEST_CASE("crashes") { store_at_zero(); }
+TEST_CASE("quits" * doctest::skip()) { quit_early(); }

@@ -1,0 +1,60 @@
+#include "isolation/tracing/descendants.hpp"
+
+#include <fmt/core.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "isolation/process_tree.hpp"
+#include "isolation/tracing/snapshot.hpp"
+#include "isolation/tracing/tracee.hpp"
+
+namespace cordon {
+namespace {
+
+// A test may crash its children by the thousand, on purpose.
+constexpr std::size_t most_crashes_examined = 32;
+
+}  // namespace
+
+void Descendants::on_stop(pid_t thread, int status) {
+  const int event = status >> 16;
+  const int signal = WSTOPSIG(status);
+  if (!is_letting_go_ && event == PTRACE_EVENT_STOP && stops_process(signal)) {
+    ptrace(PTRACE_LISTEN, thread, nullptr, nullptr);
+    return;
+  }
+  const long delivered = event == 0 ? signal : 0;
+  if (delivered != 0) on_signal(thread, signal);
+  const bool stays = (event != PTRACE_EVENT_EXEC || stays_after_exec(thread)) && !is_letting_go_;
+  if (stays && event != PTRACE_EVENT_EXIT) {
+    threads_.insert(thread);
+  } else {
+    threads_.erase(thread);
+  }
+  ptrace(stays ? PTRACE_CONT : PTRACE_DETACH, thread, nullptr, delivered);
+}
+
+bool Descendants::stays_after_exec(pid_t process) {
+  const ProgramImage image(fmt::format("/proc/{}/exe", process));
+  lost_privileges_ |= image.gains_privileges() && geteuid() != 0;
+  // A debugger may be about to attach to any of them.
+  if (image.imports("ptrace") && !std::exchange(is_letting_go_, true)) {
+    for (const pid_t thread : threads_) ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
+  }
+  // doctest would take the tracer for a debugger, and break into it.
+  return obstacle_to_tracing(process, image).empty() && !image.holds_text("dt-no-breaks");
+}
+
+void Descendants::on_signal(pid_t thread, int signal) {
+  if (!is_fault(signal) || is_caught_or_ignored(thread, signal) || ++crashes_ > most_crashes_examined) return;
+  const std::string process = fmt::format("process {} ({})", status_number(thread, "Tgid"), command_of(thread));
+  const Fault fault = fault_of(thread, signal, position_of(thread).value_or(Position{}));
+  latest_crash_ = {fmt::format("{} in {}", describe(fault), process),
+                   take_snapshot({thread, thread, "crashed"}, reader_).stacks};
+  for (Stack& stack : latest_crash_->stacks) stack.title += " of " + process;
+}
+
+}  // namespace cordon

@@ -1,0 +1,64 @@
+#include "isolation/tracing/tracee.hpp"
+
+#include <fmt/core.h>
+#include <sys/ptrace.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "isolation/descriptor.hpp"
+
+namespace cordon {
+
+bool is_one_of(int signal, std::initializer_list<int> signals) {
+  return std::find(signals.begin(), signals.end(), signal) != signals.end();
+}
+
+bool stops_process(int signal) { return is_one_of(signal, {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}); }
+
+bool is_fault(int signal) { return is_one_of(signal, {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}); }
+
+std::uint64_t status_number(pid_t thread, std::string_view key, int base) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", thread)).value_or("");
+  const std::size_t place = status.find(fmt::format("\n{}:", key));
+  return place == std::string::npos ? 0 : std::strtoull(&status[place + key.size() + 2], nullptr, base);
+}
+
+bool is_caught_or_ignored(pid_t thread, int signal) {
+  const std::uint64_t handled = status_number(thread, "SigCgt", 16) | status_number(thread, "SigIgn", 16);
+  return ((handled >> (signal - 1)) & 1) != 0;
+}
+
+Fault fault_of(pid_t thread, int signal, const Position& position) {
+  constexpr std::uint64_t frame_reach = 1 << 16;
+  Fault fault{signal};
+  siginfo_t info{};
+  ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info);
+  if (is_one_of(signal, {SIGSEGV, SIGBUS}) && info.si_code > 0 && info.si_code != SI_KERNEL) {
+    const auto address = reinterpret_cast<std::uint64_t>(info.si_addr);
+    fault.address = address;
+    fault.overflows_stack = address != position.instruction && address + frame_reach > position.stack_pointer &&
+                            address < position.stack_pointer + frame_reach;
+  }
+  return fault;
+}
+
+std::string describe(const Fault& fault) {
+  const char* const name = sigabbrev_np(fault.signal);
+  std::string text = name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", fault.signal);
+  if (fault.address) text += fmt::format(" at address {:#x}", *fault.address);
+  return fault.overflows_stack ? text + " (stack overflow)" : text;
+}
+
+std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image) {
+  const std::string variables = read_file(fmt::format("/proc/{}/environ", process)).value_or("");
+  const auto preloads = [&](std::string_view library) { return variables.find(library) != std::string::npos; };
+  if (image.checks_leaks() || preloads("libasan.so") || preloads("liblsan.so") || preloads("libclang_rt.asan")) {
+    return "it checks for leaks";
+  }
+  const bool emulates = image.holds_text("VALGRIND_LAUNCHER") || image.holds_text("qemu: uncaught target signal");
+  return emulates ? "it runs in an emulator" : "";
+}
+
+}  // namespace cordon

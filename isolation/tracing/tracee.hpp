@@ -1,0 +1,39 @@
+// What a tracer asks of a stopped thread, and of the signal that it is about to get.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "isolation/program_image.hpp"
+#include "isolation/stacks/stack_reader.hpp"
+
+namespace cordon {
+
+struct Fault {
+  int signal = 0;
+  std::optional<std::uint64_t> address;
+  bool overflows_stack = false;
+};
+
+// Such as "SIGSEGV at address 0x0".
+std::string describe(const Fault& fault);
+
+Fault fault_of(pid_t thread, int signal, const Position& position);
+
+bool is_one_of(int signal, std::initializer_list<int> signals);
+bool stops_process(int signal);
+bool is_fault(int signal);
+bool is_caught_or_ignored(pid_t thread, int signal);
+
+// A field of /proc/THREAD/status, or zero.
+std::uint64_t status_number(pid_t thread, std::string_view key, int base = 10);
+
+// Why the program that the process has just become must not be traced; empty if it may be.
+std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image);
+
+}  // namespace cordon
