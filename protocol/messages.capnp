@@ -146,12 +146,19 @@ struct Control {
   signal @1 :Int32;
 }
 
+struct Describe {
+  enum Purpose { run @0; stopAtCrash @1; stopAtFailure @2; stopAtThrow @3; }
+  run @0 :Run;
+  purpose @1 :Purpose;
+}
+
 struct Request {
   union {
     hello @0 :Hello;
     list @1 :ListCases;
     run @2 :Run;
     control @3 :Control;
+    describe @4 :Describe;
   }
 }
 
@@ -245,6 +252,13 @@ struct StageEnded {
   result @1 :StageResult;
 }
 
+struct CommandLine {
+  words @0 :List(Data);
+  environment @1 :List(Data);
+  breakpoints @2 :List(Data);
+  sanitized @3 :Bool;
+}
+
 struct Done {}
 
 struct Report {
@@ -264,5 +278,6 @@ struct Report {
     resultReported @12 :ResultReported;
     caseSkipped @13 :CaseSkipped;
     stageEnded @14 :StageEnded;
+    commandLine @15 :CommandLine;
   }
 }

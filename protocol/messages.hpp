@@ -131,9 +131,17 @@ struct Control {
   std::int32_t signal = 0;  // that `cancel` sends first
 };
 
-using Request = std::variant<Hello, List, Run, Control>;
+// Asks how a person would run one case without cordon.
+struct Describe {
+  // All but the first are for a debugger.
+  enum class Purpose : std::uint8_t { run, stop_at_crash, stop_at_failure, stop_at_throw };
+  Run run;
+  Purpose purpose = Purpose::run;
+};
 
-// Up. Cases are numbered by their place in Run::cases. Each List and Run is answered up to a Done.
+using Request = std::variant<Hello, List, Run, Control, Describe>;
+
+// Up. Cases are numbered by their place in Run::cases. Each List, Run and Describe is answered up to a Done.
 
 struct CasesListed {
   std::vector<ListedCase> cases;
@@ -269,9 +277,18 @@ struct StageEnded {
   StageResult result;
 };
 
+// Answers Describe.
+struct CommandLine {
+  std::vector<std::string> words;        // from the program's path on, without its wrapper
+  std::vector<std::string> environment;  // the program's changes and the adapter's: NAME=value sets, NAME unsets
+  std::vector<std::string> breakpoints;  // functions, where the framework cannot stop by itself
+  bool sanitized = false;
+};
+
 struct Done {};
 
-using Report = std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output,
-                            ProcessEnded, Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded>;
+using Report =
+    std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output, ProcessEnded,
+                 Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine>;
 
 }  // namespace cordon

@@ -32,6 +32,7 @@ add_subdirectory(support)
 add_subdirectory(subjects)
 foreach(
   folder
+  cmd/history
   cmd/report
   cmd/run
   cmd/suite

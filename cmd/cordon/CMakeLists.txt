@@ -1,6 +1,7 @@
 add_subdirectory(suite)
 add_subdirectory(run)
 add_subdirectory(triage)
+add_subdirectory(history)
 add_subdirectory(report)
 add_subdirectory(cli)
 

@@ -6,6 +6,7 @@
 
 #include "cli/verbs.hpp"
 #include "report/text.hpp"
+#include "run/lone_executor.hpp"
 #include "suite/usage_error.hpp"
 
 int main(int count, char** words) {
@@ -16,6 +17,8 @@ int main(int count, char** words) {
   }
   try {
     return run_command_line(std::vector<std::string>(words + 1, words + count));
+  } catch (const Interrupted& interruption) {
+    return 128 + interruption.signal;
   } catch (const std::exception& error) {
     std::fputs(fmt::format("cordon: {}\n", printable_block(error.what())).c_str(), stderr);
     return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : EX_SOFTWARE;

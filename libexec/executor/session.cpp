@@ -118,6 +118,7 @@ void Session::serve() {
     if (std::holds_alternative<Control>(request)) return;
     if (slot_.link.cancel_signal() == 0) {
       if (const auto* const listing = std::get_if<List>(&request)) list(*listing);
+      if (const auto* const question = std::get_if<Describe>(&request)) describe(*question);
       if (const auto* const running = std::get_if<Run>(&request)) run_cases(slot_, know(running->program), *running);
     }
     slot_.link.send(Done{});
@@ -131,6 +132,20 @@ KnownProgram& Session::know(const Program& program) {
   }
   if (recent_programs_.size() == programs_remembered) recent_programs_.erase(recent_programs_.begin());
   return *recent_programs_.emplace_back(std::make_unique<KnownProgram>(program, slot_.environment));
+}
+
+void Session::describe(const Describe& request) {
+  const KnownProgram& known = know(request.run.program);
+  const Framework* const framework = framework_named(request.run.framework);
+  if (framework == nullptr || request.run.cases.size() != 1) throw ProtocolError("a request to describe no one case");
+  Command command = framework->describe(slot_.subject_of(known), request);
+  CommandLine line{known.command_start(), known.program.environment, std::move(command.breakpoints), known.sanitized};
+  line.words.erase(line.words.begin(), line.words.begin() + std::ssize(known.program.wrapper));
+  line.words.insert(line.words.end(), command.arguments.begin(), command.arguments.end());
+  for (const auto* const changes : {&command.environment, &command.case_environment}) {
+    line.environment.insert(line.environment.end(), changes->begin(), changes->end());
+  }
+  slot_.link.send(std::move(line));
 }
 
 void Session::list(const List& request) {

@@ -19,6 +19,7 @@ class Session {
   Request await_request();
   KnownProgram& know(const Program& program);
   void list(const List& request);
+  void describe(const Describe& request);
 
   Slot& slot_;
   std::vector<std::unique_ptr<KnownProgram>> recent_programs_;

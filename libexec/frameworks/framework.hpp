@@ -37,6 +37,7 @@ struct Command {
   bool streams_report = false;
   bool merges_streams = false;  // into standard output, to keep the order of their lines
   std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
+  std::vector<std::string> breakpoints;  // from Framework::describe
 };
 
 // What came of one start of the program for listing.
@@ -114,6 +115,10 @@ class Framework {
   [[nodiscard]] virtual bool recognises(const Program& program, const ProgramImage& image) const = 0;
   [[nodiscard]] virtual Listing list(const Subject& subject, const TryProgram& try_program) const = 0;
   [[nodiscard]] virtual Command select(const Subject& subject, const Run& run) const = 0;
+  // For a person to run the one case: the framework reports in its own way, and no file of cordon's is named.
+  [[nodiscard]] virtual Command describe(const Subject& subject, const Describe& request) const {
+    return select(subject, request.run);
+  }
   // The reader may keep references to `run` and `log`.
   [[nodiscard]] virtual std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                            CaseLog& log) const = 0;

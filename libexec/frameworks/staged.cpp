@@ -138,6 +138,18 @@ class Staged final : public Framework {
     return command;
   }
 
+  [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
+    Command command{subject.program.arguments};
+    if (request.run.dialect == one_case_dialect) return command;
+    std::erase_if(command.arguments,
+                  [](const std::string& word) { return word.starts_with("--case=") || word.starts_with("--tag="); });
+    command.arguments.push_back("--case=" + request.run.cases.front().name);
+    if (request.purpose == Describe::Purpose::stop_at_throw) command.breakpoints = {"__cxa_throw"};
+    if (request.purpose == Describe::Purpose::stop_at_failure)
+      command.breakpoints = {"cordon::client::detail::fail_check"};
+    return command;
+  }
+
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& /*subject*/, const Run& run,
                                                    CaseLog& log) const override {
     return run.dialect == one_case_dialect ? read_plain_program(log) : std::make_unique<StepReader>(run, log);

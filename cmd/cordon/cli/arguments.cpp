@@ -42,7 +42,7 @@ std::uint32_t seed_from(const std::string& text) {
 
 void add_selection(Syntax& verb, Arguments& into) {
   verb.each("PATH", "", "Test programs, CTest build folders, cordon.toml files", into.paths);
-  verb.text("-k,--filter", "EXPR", "Only cases that match: names, globs, tag:, suite:, and, or, not",
+  verb.text("-k,--filter", "EXPR", "Only cases that match: names, globs, tag:, suite:, status:, and, or, not",
             [&](const std::string& text) {
               into.run.filter = Filter(text);
               into.has_filter = true;
@@ -61,6 +61,14 @@ void add_selection(Syntax& verb, Arguments& into) {
   verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
   verb.after_dashes(into.program_arguments);
   verb.footer("Words after -- go to each program.");
+}
+
+void add_history(Syntax& verb, Arguments& into) {
+  verb.flag("--failed", "Only cases that did not pass last time", into.only_failed);
+  verb.string("--variant", "NAME", "The run's platform or build type, with a history of its own", into.run.variant);
+  verb.string("--state-dir", "DIR", "The history (default: .cordon in the CTest tree, beside cordon.toml, or here)",
+              into.state_folder);
+  verb.action("--no-history", "Neither read nor write the history", [&] { into.uses_history = false; });
 }
 
 void add_ctest_selection(Syntax& verb, Arguments& into) {
@@ -122,7 +130,6 @@ void add_running(Syntax& verb, Arguments& into) {
               if (into.run.output_limit > largest_output_limit) throw UsageError("the most is 32M");
             });
   verb.string("--artifacts", "DIR", "Keep failed cases' whole output and TMPDIR here", into.run.artifacts);
-  verb.string("--variant", "NAME", "Label the run's platform or build type in every report", into.run.variant);
 }
 
 // Spellings that CLI11 cannot parse.
@@ -164,10 +171,11 @@ void parse_repeat(std::string_view text, PolicyChange& into) {
 }
 
 std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb) {
-  Arguments arguments{verb};
+  Arguments arguments{.verb = verb, .words = {invocation.words.begin(), invocation.words.end()}, .uses_history = true};
   const bool runs = verb == Arguments::Verb::run;
   Syntax syntax;
   add_selection(syntax, arguments);
+  add_history(syntax, arguments);
   if (runs) {
     add_launching(syntax, arguments);
     add_running(syntax, arguments);
@@ -176,9 +184,12 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
 
-  std::vector<std::string> words(invocation.words.begin(), invocation.words.end());
+  std::vector<std::string> words = arguments.words;
   std::transform(words.begin(), std::ranges::find(words, "--"), words.begin(), respelled);
   if (!syntax.parse({invocation.verb, invocation.summary, words})) return std::nullopt;
+  if (!arguments.uses_history && (arguments.only_failed || arguments.run.filter.needs_past())) {
+    throw UsageError("--failed and status: need the history, which --no-history leaves out");
+  }
   fill_in_defaults(arguments);
   return arguments;
 }

@@ -16,7 +16,15 @@ namespace cordon {
 
 struct Arguments {
   enum class Verb : std::uint8_t { run, list };
+  // The one case that a run is about: no other entry runs, but for its fixtures'.
+  struct Focus {
+    std::string suite;
+    std::string name;
+    bool with_fixtures = false;
+  };
+
   Verb verb = Verb::run;
+  std::vector<std::string> words;  // as they were typed
   std::vector<std::string> paths;
   std::vector<std::string> program_arguments;
   std::vector<std::string> wrapper;
@@ -26,6 +34,9 @@ struct Arguments {
   std::optional<std::size_t> jobs;
   PolicyChange policy;
   bool has_filter = false;
+  bool uses_history = false;
+  bool only_failed = false;
+  std::string state_folder;
   bool serial_cases = false;
   bool builds = false;
   CtestOptions ctest;
@@ -33,6 +44,7 @@ struct Arguments {
   std::string test_directory;
   std::string junit_in_tree;
   std::optional<bool> may_be_empty;
+  std::optional<Focus> focus;
   RunOptions run;
   ReportOptions reports;
 };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cli/build.hpp"
+#include "cli/recording.hpp"
 #include "isolation/processors.hpp"
 #include "run/fixtures.hpp"
 #include "run/runner.hpp"
@@ -49,7 +50,12 @@ class Preparer {
     options.slots = arguments_.jobs ? *arguments_.jobs : default_slots();
     options.executor =
         fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-executor";
-    pull_in_fixtures(made_.entries, users_of_fixtures());
+    made_.state_folder = !arguments_.state_folder.empty()
+                             ? fs::path(arguments_.state_folder)
+                             : tree_folder_.value_or(config_folder_.value_or("")) / state_folder_name;
+    recall_past(arguments_, made_);
+    if (arguments_.focus) focus_on(*arguments_.focus);
+    if (!arguments_.focus || arguments_.focus->with_fixtures) pull_in_fixtures(made_.entries, users_of_fixtures());
     return std::move(made_);
   }
 
@@ -62,7 +68,10 @@ class Preparer {
       entry.program.directory = fs::current_path();
       return add_entries({std::move(entry)}, path);
     }
-    if (is_ctest_tree(path)) return add_tree(path, nullptr);
+    if (is_ctest_tree(path)) {
+      if (!tree_folder_) tree_folder_ = path;
+      return add_tree(path, nullptr);
+    }
     if (fs::exists(path / config_name, unreadable)) return add_config(path / config_name);
     throw UsageError(fmt::format("{} is a folder, but has no CTestTestfile.cmake and no cordon.toml", path.string()));
   }
@@ -73,7 +82,7 @@ class Preparer {
     if (!command.empty()) build(command, fs::absolute(file).parent_path());
     has_built_ |= !command.empty();
     Config config = load_config(file, arguments_.profile);
-    has_config_ = true;
+    if (!config_folder_) config_folder_ = file.parent_path();
     if (!arguments_.jobs) arguments_.jobs = config.jobs;
     if (made_.options.variant.empty()) made_.options.variant = config.variant.value_or("");
     made_.options.fail_fast |= config.fail_fast;
@@ -131,7 +140,7 @@ class Preparer {
     if (selects && made_.trees.empty()) {
       throw UsageError("-R, -E, -L, -LE and --rerun-failed select from a CTest tree; use -k for anything else");
     }
-    if (!arguments_.profile.empty() && !has_config_) throw UsageError("--profile needs a cordon.toml");
+    if (!arguments_.profile.empty() && !config_folder_) throw UsageError("--profile needs a cordon.toml");
     if (arguments_.builds && !has_built_)
       throw UsageError("--build needs a CTest tree, or a cordon.toml with a build command");
   }
@@ -147,6 +156,25 @@ class Preparer {
     if (entry.policy.expectation.follows_ctest) change.timeout.reset();
     if (arguments_.serial_cases) change.locks.push_back("program " + program.path);
     entry.overrides.push_back({Filter(), std::move(change)});
+  }
+
+  // Entries share a suite only when each names its own cases.
+  void focus_on(const Arguments::Focus& focus) {
+    int best = 0;
+    for (std::size_t index = 0; index < made_.entries.size(); ++index) {
+      const Entry& entry = made_.entries[index];
+      if (entry.reported_suite() != focus.suite) continue;
+      const int fit = entry.name == focus.name                   ? 3
+                      : focus.name.starts_with(entry.name + "/") ? 2
+                      : entry.discovered                         ? 0
+                                                                 : 1;
+      if (fit > best) made_.focus = index;
+      best = std::max(best, fit);
+    }
+    for (std::size_t index = 0; index < made_.entries.size(); ++index) {
+      Entry& entry = made_.entries[index];
+      if (index != made_.focus && entry.state == Entry::State::runs) entry.state = Entry::State::filtered;
+    }
   }
 
   std::size_t default_slots() {
@@ -170,7 +198,8 @@ class Preparer {
     for (const Entry& entry : made_.entries) {
       selected.push_back(!entry.fixtures.needs.empty() && entry.state != Entry::State::filtered);
     }
-    if (!arguments_.has_filter || std::find(selected.begin(), selected.end(), true) == selected.end()) return selected;
+    const bool filters = arguments_.has_filter || arguments_.only_failed;
+    if (!filters || std::find(selected.begin(), selected.end(), true) == selected.end()) return selected;
     std::vector<Entry> users = made_.entries;
     for (std::size_t index = 0; index < users.size(); ++index) {
       if (!selected[index]) users[index].state = Entry::State::filtered;
@@ -184,7 +213,9 @@ class Preparer {
   Preparation made_;
   std::map<std::string, std::size_t> suite_owners_;
   std::map<std::string, std::size_t> fixture_owners_;
-  bool has_config_ = false;
+  // The first of each among the paths.
+  std::optional<fs::path> tree_folder_;
+  std::optional<fs::path> config_folder_;
   bool has_built_ = false;
 };
 

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <vector>
 
 #include "cli/arguments.hpp"
 
 namespace cordon {
+
+class Database;
 
 struct Preparation {
   // Its entries are a copy of those from `first_entry` on, as they were read.
@@ -19,6 +22,9 @@ struct Preparation {
   std::vector<Entry> entries;
   RunOptions options;
   std::vector<Tree> trees;
+  std::optional<std::size_t> focus;  // the entry that holds Arguments::focus
+  std::filesystem::path state_folder;
+  std::shared_ptr<Database> store;  // open for writing, or null
 };
 
 // Builds first, if asked to. Throws UsageError.

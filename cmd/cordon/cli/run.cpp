@@ -5,6 +5,8 @@
 
 #include "cli/list.hpp"
 #include "cli/preparation.hpp"
+#include "cli/recording.hpp"
+#include "cli/stored.hpp"
 #include "cli/verbs.hpp"
 #include "run/runner.hpp"
 #include "suite/usage_error.hpp"
@@ -39,7 +41,9 @@ void record_failures(const Preparation::Tree& source, const RunOutcome& outcome)
 int run_cases(const Arguments& arguments) {
   const char* const makeflags = std::getenv("MAKEFLAGS");
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
-  const auto observers = make_observers(arguments.reports);
+  ReportOptions reports = arguments.reports;
+  if (arguments.uses_history) reports.debug_command = debug_command_for(arguments.state_folder);
+  auto observers = make_observers(reports);
   Preparation preparation = prepare(arguments);
   RunOptions& options = preparation.options;
   options.keeps_output = arguments.reports.show_output();
@@ -48,8 +52,17 @@ int run_cases(const Arguments& arguments) {
   check_artifacts_folder(options.artifacts);
   if (const auto trouble = run_hooks(preparation, &CtestTree::before_tests)) throw UsageError(*trouble);
 
-  const RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
-                                     [&] { return run_hooks(preparation, &CtestTree::after_tests); }};
+  // First, so that whatever is shown has been stored.
+  std::unique_ptr<Recorder> made = make_recorder(arguments, preparation);
+  Recorder* const recorder = made.get();
+  if (made) observers.insert(observers.begin(), std::move(made));
+  RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
+                               [&] { return run_hooks(preparation, &CtestTree::after_tests); }};
+  if (recorder != nullptr) {
+    surroundings.review = [&](RunResult& result) {
+      finish_recording(*recorder, preparation, arguments.reports, result);
+    };
+  }
   const RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
   for (const Preparation::Tree& source : preparation.trees) record_failures(source, outcome);
   return exit_status(outcome.result);

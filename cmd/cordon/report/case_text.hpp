@@ -13,7 +13,8 @@ namespace cordon {
 struct TextStyle {
   bool colour = false;
   bool verbose = false;
-  std::string folder;  // paths are shown relative to it
+  std::string folder;         // paths are shown relative to it
+  std::string debug_command;  // offered for each bucket, unless it is empty
 };
 
 // Whether there is more to say about the case than its status.

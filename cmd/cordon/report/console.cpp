@@ -78,12 +78,13 @@ struct Slot {
 
 class Console : public Observer {
  public:
-  Console(int descriptor, bool verbose)
+  Console(int descriptor, bool verbose, const std::string& debug_command)
       : descriptor_(descriptor),
         interactive_(isatty(descriptor) != 0 && environment("TERM") != "dumb"),
         screen_(descriptor) {
     std::error_code folder_removed;
     style_ = {interactive_ && environment("NO_COLOR").empty(), verbose, std::filesystem::current_path(folder_removed)};
+    style_.debug_command = debug_command;
   }
 
   void observe(const Event& event, Duration now) override {
@@ -265,8 +266,8 @@ class Console : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> make_console(int descriptor, bool verbose) {
-  return std::make_unique<Console>(descriptor, verbose);
+std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const std::string& debug_command) {
+  return std::make_unique<Console>(descriptor, verbose, debug_command);
 }
 
 }  // namespace cordon

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "run/events.hpp"
 
 namespace cordon {
 
 // Borrows the descriptor. Reads TERM, NO_COLOR and the current folder once.
-std::unique_ptr<Observer> make_console(int descriptor, bool verbose);
+std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const std::string& debug_command = "");
 
 }  // namespace cordon

@@ -17,6 +17,7 @@ struct ReportOptions {
   std::string trace;
   std::string events;
   bool verbose = false;
+  std::string debug_command;  // that takes a bucket; empty without a history
 
   // Whether a report needs the cases' output at the end of the run.
   [[nodiscard]] bool show_output() const { return !json.empty() || !junit.empty() || !html.empty(); }

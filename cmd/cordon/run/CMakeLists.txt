@@ -14,6 +14,7 @@ cordon_library(
   jobserver.cpp
   judge.cpp
   ledger.cpp
+  lone_executor.cpp
   narrowing.cpp
   overlaps.cpp
   planner.cpp

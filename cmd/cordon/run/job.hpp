@@ -28,6 +28,7 @@ struct Job {
   // Cases that share this one's suite set-up, and so follow it on its slot, the last of them first.
   std::vector<std::uint32_t> following;
   bool shares_setup = false;
+  bool failed_lately = false;  // so it goes before the other jobs of any entry
 };
 
 }  // namespace cordon

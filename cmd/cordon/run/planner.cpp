@@ -66,6 +66,27 @@ std::vector<Job> chained_by_suite(std::span<const Job> jobs, const Ledger::Page&
   return chains;
 }
 
+// Whole jobs move, so the cases that share a process keep their order.
+void put_urgent_first(std::vector<Job>& jobs, const Ledger::Page& page, const SuitePast& past) {
+  std::vector<std::pair<Urgency, Job*>> order;
+  order.reserve(jobs.size());
+  for (Job& job : jobs) {
+    Urgency urgency;
+    for (const auto* const cases : {&job.cases, &job.following}) {
+      for (const std::uint32_t index : *cases) urgency.add(past.of_case(page.cases[index].result.name).urgency);
+    }
+    if (page.is_self_listing()) urgency = past.urgency();
+    job.failed_lately = urgency.recency > 0;
+    order.emplace_back(urgency.rounded(), &job);
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [](const auto& left, const auto& right) { return left.first > right.first; });
+  std::vector<Job> sorted;
+  sorted.reserve(jobs.size());
+  for (const auto& [urgency, job] : order) sorted.push_back(std::move(*job));
+  jobs = std::move(sorted);
+}
+
 }  // namespace
 
 bool Planner::settle_by_state(std::size_t entry) {
@@ -176,6 +197,9 @@ void Planner::plan(std::size_t entry) {
   } else {
     std::sort(jobs.begin(), jobs.end(),
               [](const Job& left, const Job& right) { return left.cases[0] < right.cases[0]; });
+    if (const Entry& source = entries_[entry]; options_.past && !keeps_declared_order(source, options_.slots)) {
+      put_urgent_first(jobs, page, options_.past->of_suite(source.reported_suite()));
+    }
   }
   for (Job& job : jobs) schedule_.add(std::move(job));
 }

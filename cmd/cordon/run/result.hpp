@@ -105,7 +105,7 @@ struct CaseResult {
 
 class Counts {
  public:
-  void add(Status status) { ++counts_.at(static_cast<std::size_t>(status)); }
+  void add(Status status, std::size_t count = 1) { counts_.at(static_cast<std::size_t>(status)) += count; }
   [[nodiscard]] std::size_t operator[](Status status) const { return counts_.at(static_cast<std::size_t>(status)); }
   [[nodiscard]] std::size_t total() const;
 

@@ -43,6 +43,7 @@ class Runner final : public PoolListener {
     result_.suites = ledger_.close_all();
     result_.buckets = std::move(ledger_.buckets());
     result_.duration = pool_.now();
+    if (surroundings_.review) surroundings_.review(result_);
     announce(event::RunFinished{result_});
     outcome.result = std::move(result_);
     return outcome;
@@ -196,6 +197,8 @@ class Runner final : public PoolListener {
         std::vector<std::string>& changes = run.program.environment;
         changes.insert(changes.begin(), {"TMPDIR=" + *folder, "TEST_TMPDIR=" + *folder});
       }
+      const auto& take_over = surroundings_.take_over;
+      if (take_over && take_over(job.entry, entry, ledger_.page(job.entry), run)) return false;
       send(slot, std::move(run));
       if (options_.diagnoses_overlaps) overlaps_.on_start(slot, job);
     }
@@ -314,7 +317,7 @@ class Runner final : public PoolListener {
   RunResult result_{.variant = options_.variant, .may_be_empty = options_.may_be_empty};
   Ledger ledger_{entries_, options_, [this](const Event& event) { announce(event); }};
   ClaimBook claims_{options_.slots, allowed_processors()};
-  Schedule schedule_{entries_, claims_, options_.slots, options_.shuffle_seed};
+  Schedule schedule_{entries_, claims_, options_.slots, options_.shuffle_seed, options_.past.get()};
   FixtureBook fixtures_{entries_};
   Planner planner_{entries_, options_, ledger_, schedule_, [this](std::size_t entry, std::string_view text) {
                      notice(fmt::format("{}: {}", entries_[entry].suite, text));

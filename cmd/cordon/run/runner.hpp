@@ -8,6 +8,7 @@
 
 #include "run/events.hpp"
 #include "run/jobserver.hpp"
+#include "run/ledger.hpp"
 #include "run/options.hpp"
 #include "suite/entry.hpp"
 
@@ -25,6 +26,10 @@ struct RunSurroundings {
   Jobserver* jobserver = nullptr;
   // Runs after the last case and before the reports. What it returns went wrong.
   std::function<std::optional<std::string>()> epilogue;
+  // May add to the result, before the observers are given it.
+  std::function<void(RunResult&)> review;
+  // Is offered each request to run cases of an entry. If it returns true, they count as not run.
+  std::function<bool(std::size_t, const Entry&, const Ledger::Page&, const Run&)> take_over;
 };
 
 // Throws UsageError when an adapter refuses a program's arguments.

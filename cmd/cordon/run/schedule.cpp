@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <tuple>
 #include <utility>
 
 namespace cordon {
@@ -31,17 +32,29 @@ std::vector<std::size_t> with_dependencies_first(const std::vector<std::size_t>&
   return sorted;
 }
 
+Urgency urgency_of(const Entry& entry, std::size_t slots, const Past* past) {
+  if (past == nullptr || keeps_declared_order(entry, slots)) return {};
+  const SuitePast& suite = past->of_suite(entry.reported_suite());
+  return (entry.discovered ? suite.of_case(entry.name).urgency : suite.urgency()).rounded();
+}
+
 }  // namespace
 
-Schedule::Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed)
+Schedule::Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed,
+                   const Past* past)
     : entries_(entries), claims_(claims), queues_(entries.size()), rank_of_(entries.size()), last_rank_of_slot_(slots) {
   std::vector<std::size_t> order(entries.size());
   std::iota(order.begin(), order.end(), 0);
   if (shuffle_seed != 0) {
     std::shuffle(order.begin(), order.end(), std::mt19937(shuffle_seed));
   } else {
+    std::vector<std::tuple<int, double, Duration>> keys;
+    for (const Entry& entry : entries) {
+      const Urgency urgency = urgency_of(entry, slots, past);
+      keys.emplace_back(urgency.recency, entry.cost, urgency.length);
+    }
     std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t left, std::size_t right) { return entries[left].cost > entries[right].cost; });
+                     [&](std::size_t left, std::size_t right) { return keys[left] > keys[right]; });
     order = with_dependencies_first(order, entries);
   }
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
@@ -64,6 +77,7 @@ void Schedule::open(std::size_t entry) {
 void Schedule::add(Job job) {
   const std::size_t rank = rank_of_[job.entry];
   with_jobs_.insert(rank);
+  if (job.failed_lately) failed_lately_.insert(rank);
   queues_[rank].jobs.push_back(std::move(job));
 }
 
@@ -95,6 +109,14 @@ std::optional<GrantedJob> Schedule::take(std::size_t slot) {
   if (claims_.is_full()) return std::nullopt;
   for (const std::size_t rank : to_list_early_) {
     if (auto granted = take_from(rank)) return granted;
+  }
+  for (auto rank = failed_lately_.begin(); rank != failed_lately_.end();) {
+    const std::list<Job>& jobs = queues_[*rank].jobs;
+    // A retry may have been put in front.
+    const bool has_one =
+        !jobs.empty() && (jobs.front().failed_lately || (jobs.size() > 1 && std::next(jobs.begin())->failed_lately));
+    if (auto granted = has_one ? take_from(*rank) : std::nullopt) return granted;
+    rank = has_one ? std::next(rank) : failed_lately_.erase(rank);
   }
   std::optional<std::size_t>& last_rank = last_rank_of_slot_[slot];
   if (auto granted = last_rank ? take_from(*last_rank) : std::nullopt) return granted;

@@ -11,6 +11,7 @@
 #include "run/claim_book.hpp"
 #include "run/job.hpp"
 #include "suite/entry.hpp"
+#include "suite/past.hpp"
 
 namespace cordon {
 
@@ -19,17 +20,23 @@ struct GrantedJob {
   Grant grant;
 };
 
+// ctest with one job keeps the order of declaration, and tests come to depend on that.
+inline bool keeps_declared_order(const Entry& entry, std::size_t slots) {
+  return slots == 1 && entry.policy.expectation.follows_ctest;
+}
+
 class Schedule {
  public:
-  // An entry starts with a job that lists it, once those in its `after` have ended. The dearest entries are
-  // preferred, then the first; with a seed, their order is shuffled.
-  Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed);
+  // An entry starts with a job that lists it, once those in its `after` have ended. Entries that failed
+  // lately are preferred, then the dearest, the longest and the first; with a seed, their order is shuffled.
+  Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed,
+           const Past* past = nullptr);
 
   void add(Job job);
   void add_first(Job job);
   // Listings come first, so that the size of the run is soon known; a CTest entry is listed in its turn, since
-  // an earlier one may build it. Then a slot stays with the entry whose fork server it has, or turns to one
-  // that no other slot has.
+  // an earlier one may build it. Then come jobs that failed lately. After that a slot stays with the entry whose
+  // fork server it has, or turns to one that no other slot has.
   std::optional<GrantedJob> take(std::size_t slot);
   // Returns whether that was the entry's last job.
   bool finish(const GrantedJob& granted);
@@ -52,6 +59,7 @@ class Schedule {
   std::vector<std::size_t> rank_of_;
   std::set<std::size_t> with_jobs_;
   std::set<std::size_t> to_list_early_;
+  std::set<std::size_t> failed_lately_;
   std::vector<std::optional<std::size_t>> last_rank_of_slot_;
 };
 

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "suite/past.hpp"
 #include "suite/usage_error.hpp"
 
 namespace cordon {
@@ -15,6 +17,7 @@ namespace {
 
 constexpr int deepest_nesting = 64;
 constexpr std::string_view spaces = " \t\r\n";
+constexpr std::array<std::string_view, 6> statuses{"passed", "failed", "unresolved", "blocked", "skipped", "not-run"};
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
@@ -68,7 +71,7 @@ bool matches_suite(const Glob& glob, std::string_view suite) {
 }  // namespace
 
 struct Filter::Node {
-  enum class Kind : std::uint8_t { name, suite, tag, negation, all, any };
+  enum class Kind : std::uint8_t { name, suite, tag, status, negation, all, any };
   Kind kind = Kind::name;
   Glob glob;
   std::vector<Node> operands;
@@ -126,11 +129,13 @@ class Parser {
 
   Node term() {
     const std::size_t start = at_;
-    if (take_prefix("status:"))
-      refuse(start, "`status:` needs the results of an earlier run, and no history is stored");
     const std::optional<Node::Kind> field = take_field();
     Glob glob = word();
     if (glob.empty()) refuse(start, "this term has no text to match");
+    const auto is_named = [&](std::string_view status) { return matches(glob, status); };
+    if (field == Node::Kind::status && std::none_of(statuses.begin(), statuses.end(), is_named)) {
+      refuse(start, fmt::format("a status is one of {}", fmt::join(statuses, ", ")));
+    }
     const auto is_literal = [](Symbol symbol) { return symbol.kind == Symbol::Kind::literal; };
     if (!field && std::all_of(glob.begin(), glob.end(), is_literal)) {
       glob.insert(glob.begin(), {Symbol::Kind::any_text});
@@ -142,6 +147,7 @@ class Parser {
   std::optional<Node::Kind> take_field() {
     if (take_prefix("name:")) return Node::Kind::name;
     if (take_prefix("suite:")) return Node::Kind::suite;
+    if (take_prefix("status:")) return Node::Kind::status;
     if (take_prefix("tag:")) return Node::Kind::tag;
     return std::nullopt;
   }
@@ -210,9 +216,24 @@ enum class Truth : std::uint8_t { no, maybe, yes };
 
 Truth truth_of(bool fact) { return fact ? Truth::yes : Truth::no; }
 
+Truth has_status(const Glob& glob, const SuitePast& suite, const Candidate* candidate) {
+  if (candidate != nullptr) {
+    const std::string_view status = suite.of_case(candidate->name).status;
+    return truth_of(!status.empty() && matches(glob, status));
+  }
+  const auto is_had = [&](std::string_view status) { return suite.has_status(status) && matches(glob, status); };
+  return std::any_of(statuses.begin(), statuses.end(), is_had) ? Truth::maybe : Truth::no;
+}
+
+bool asks_status(const Node& node) {
+  return node.kind == Node::Kind::status || std::any_of(node.operands.begin(), node.operands.end(), asks_status);
+}
+
 // Without a candidate, only the suite is known.
-Truth evaluate(const Node& node, std::string_view suite, const Candidate* candidate) {
+Truth evaluate(const Node& node, std::string_view suite, const Candidate* candidate, const Past* past) {
   switch (node.kind) {
+    case Node::Kind::status:
+      return past != nullptr ? has_status(node.glob, past->of_suite(suite), candidate) : Truth::no;
     case Node::Kind::suite: return truth_of(matches_suite(node.glob, suite));
     case Node::Kind::name: return candidate != nullptr ? truth_of(matches(node.glob, candidate->name)) : Truth::maybe;
     case Node::Kind::tag:
@@ -220,7 +241,7 @@ Truth evaluate(const Node& node, std::string_view suite, const Candidate* candid
       return truth_of(std::any_of(candidate->tags.begin(), candidate->tags.end(),
                                   [&](const std::string& tag) { return matches(node.glob, tag); }));
     case Node::Kind::negation: {
-      const Truth inner = evaluate(node.operands.front(), suite, candidate);
+      const Truth inner = evaluate(node.operands.front(), suite, candidate, past);
       return inner == Truth::maybe ? inner : truth_of(inner == Truth::no);
     }
     case Node::Kind::all:
@@ -229,7 +250,7 @@ Truth evaluate(const Node& node, std::string_view suite, const Candidate* candid
   const Truth decisive = truth_of(node.kind == Node::Kind::any);
   Truth result = truth_of(node.kind == Node::Kind::all);
   for (const Node& operand : node.operands) {
-    const Truth truth = evaluate(operand, suite, candidate);
+    const Truth truth = evaluate(operand, suite, candidate, past);
     if (truth == decisive) return truth;
     if (truth == Truth::maybe) result = truth;
   }
@@ -240,12 +261,27 @@ Truth evaluate(const Node& node, std::string_view suite, const Candidate* candid
 
 Filter::Filter(std::string_view expression) : root_(std::make_shared<const Node>(Parser(expression).parse())) {}
 
+std::string Filter::quoted(std::string_view text) {
+  std::string word = "\"";
+  for (const char byte : text) word += byte == '"' ? std::string(R"("'"'")") : std::string(1, byte);
+  return word + '"';
+}
+
+Filter Filter::and_also(const Filter& other) const {
+  if (!root_ || !other.root_) return root_ ? *this : other;
+  Filter both = *this;
+  both.root_ = std::make_shared<const Node>(Node{Node::Kind::all, {}, {*root_, *other.root_}});
+  return both;
+}
+
+bool Filter::needs_past() const { return root_ && asks_status(*root_); }
+
 bool Filter::selects(const Candidate& candidate) const {
-  return !root_ || evaluate(*root_, candidate.suite, &candidate) == Truth::yes;
+  return !root_ || evaluate(*root_, candidate.suite, &candidate, past_.get()) == Truth::yes;
 }
 
 bool Filter::may_select_from(std::string_view suite) const {
-  return !root_ || evaluate(*root_, suite, nullptr) != Truth::no;
+  return !root_ || evaluate(*root_, suite, nullptr, past_.get()) != Truth::no;
 }
 
 }  // namespace cordon

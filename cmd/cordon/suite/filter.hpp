@@ -8,6 +8,8 @@
 
 namespace cordon {
 
+class Past;
+
 // What a filter can see of a case.
 struct Candidate {
   std::string_view suite;
@@ -22,6 +24,14 @@ class Filter {
   // Throws UsageError, pointing at the mistake.
   explicit Filter(std::string_view expression);
 
+  // Text as a word that matches only itself.
+  static std::string quoted(std::string_view text);
+
+  [[nodiscard]] Filter and_also(const Filter& other) const;
+  // Until it is given a past, no case has a status.
+  [[nodiscard]] bool needs_past() const;
+  void recall(std::shared_ptr<const Past> past) { past_ = std::move(past); }
+
   [[nodiscard]] bool selects(const Candidate& candidate) const;
   // False when no case of this suite can be selected, whatever its name and tags, so it need not be listed.
   [[nodiscard]] bool may_select_from(std::string_view suite) const;
@@ -30,6 +40,7 @@ class Filter {
 
  private:
   std::shared_ptr<const Node> root_;
+  std::shared_ptr<const Past> past_;
 };
 
 }  // namespace cordon

@@ -86,6 +86,23 @@ class BoostTest final : public Framework {
     return command;
   }
 
+  [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
+    const Run& run = request.run;
+    if (run.dialect == one_case_dialect) return select(subject, run);
+    const Arguments arguments = sort_arguments(subject.program, subject.environment);
+    std::vector<std::string> flags;
+    for (const std::string& filter : run.whole_program ? arguments.filters : filters_for(run.cases)) {
+      flags.push_back("--run_test=" + filter);
+    }
+    Command command = command_with(std::move(flags), arguments);
+    if (request.purpose == Describe::Purpose::stop_at_throw) command.breakpoints = {"__cxa_throw"};
+    // At the default log level, only a failure is logged.
+    if (request.purpose == Describe::Purpose::stop_at_failure) {
+      command.breakpoints = {"boost::unit_test::output::compiler_log_formatter::log_entry_start"};
+    }
+    return command;
+  }
+
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
     if (run.dialect == one_case_dialect) return read_untouched_program(log);

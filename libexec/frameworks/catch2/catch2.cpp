@@ -98,6 +98,20 @@ class Catch2 final : public Framework {
     return dialect ? command_to_run(subject, run, *dialect) : Command{subject.program.arguments};
   }
 
+  [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
+    const Run& run = request.run;
+    const auto dialect = Dialect::parse(run.dialect);
+    if (!dialect) return {subject.program.arguments};
+    Command command{.environment = without_bazel()};
+    Words flags;
+    if (request.purpose == Describe::Purpose::stop_at_failure) flags.emplace_back("--break");
+    if (request.purpose == Describe::Purpose::stop_at_throw) command.breakpoints = {"__cxa_throw"};
+    if (!run.whole_program) add_selection(subject, run, dialect->version, flags, command.input);
+    const Arguments arguments(subject.program.arguments, dialect->spec_words);
+    command.arguments = arguments.rewritten(run.whole_program ? std::vector<Role>() : std::vector{Role::spec}, flags);
+    return command;
+  }
+
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
     const auto dialect = Dialect::parse(run.dialect);

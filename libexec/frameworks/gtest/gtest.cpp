@@ -104,6 +104,18 @@ class GoogleTest final : public Framework {
     return command;
   }
 
+  [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
+    const Run& run = request.run;
+    Run unreported = run;
+    unreported.dialect = plain_dialect;
+    unreported.whole_program = run.dialect == plain_dialect || run.dialect == one_case_dialect;
+    Command command = select(subject, unreported);
+    if (request.purpose != Describe::Purpose::run) command.arguments.emplace_back("--gtest_catch_exceptions=0");
+    if (request.purpose == Describe::Purpose::stop_at_failure)
+      command.arguments.emplace_back("--gtest_break_on_failure");
+    return command;
+  }
+
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& /*subject*/, const Run& run,
                                                    CaseLog& log) const override {
     if (run.dialect == plain_dialect) return read_plain_program(log);

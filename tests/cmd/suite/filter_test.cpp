@@ -79,7 +79,7 @@ TEST_CASE("a malformed filter is refused at its column") {
       {"tag:'x", "column 5 (`'x`): this quote is never closed"},
       {"tag: x", "no text to match"},
       {"''", "no text to match"},
-      {"status:failed", "no history is stored"},
+      {"status:broken", "a status is one of passed, failed"},
       {std::string(100'000, '('), "deeper than 64"},
   };
   for (const auto& row : rows) {

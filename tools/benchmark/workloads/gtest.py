@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ..compiler import compile_cached
 from ..contenders import all_ways, under_cordon, under_ctest
+from ..measure import time_once
 from ..model import Bench, Contender, Program, Workload
 
 CASES_PER_SUITE = 100
+RUNS_KEPT = 30
 BATCH = ["--isolate", "batch"]
 
 
@@ -27,9 +29,28 @@ def program_at(bench: Bench, path: Path) -> Program:
     return Program(path, cases, lambda output: output.count("[       OK ] "))
 
 
-def empty_cases(bench: Bench) -> list[Contender]:
+def empty_tests(bench: Bench) -> Path:
     tests = "".join(f"TEST(Suite{index // CASES_PER_SUITE}, Case{index}) {{}}\n" for index in range(2000))
-    return all_ways(bench, program_at(bench, build(bench, "empty_tests", tests)), ["--launch", "exec"], BATCH)
+    return build(bench, "empty_tests", tests)
+
+
+def empty_cases(bench: Bench) -> list[Contender]:
+    return all_ways(bench, program_at(bench, empty_tests(bench)), ["--launch", "exec"], BATCH)
+
+
+def history(bench: Bench) -> list[Contender]:
+    """The store is first filled to its retention, so that each timed run also drops one."""
+    program = empty_tests(bench)
+    without, stored = (under_cordon(bench, [program], 2000, mode) for mode in (["--no-history"], []))
+    for _ in range(RUNS_KEPT):
+        time_once(stored, bench.folder)
+    first = under_cordon(bench, [program], 2000, ["--state-dir", "fresh"])
+    afresh = ["sh", "-c", 'rm -rf fresh && exec "$@"', "sh", *first.command]
+    return [
+        without,
+        dataclasses.replace(stored, name=f"{stored.name}, full history"),
+        dataclasses.replace(first, name=f"{stored.name}, first run", command=afresh),
+    ]
 
 
 def parameterised(bench: Bench, count: int, body: str = "") -> Path:
@@ -66,6 +87,7 @@ def for_program(path: Path) -> Workload:
 
 WORKLOADS = [
     Workload("gtest-2000", "2,000 empty GoogleTest cases", empty_cases),
+    Workload("history-2000", "the same cases, without and with a history", history),
     Workload("gtest-20000", "ten times the cases", lambda bench: growing(bench, [2000, 20_000], [])),
     Workload("batch-200000", "batches of many cases", lambda bench: growing(bench, [20_000, 200_000], BATCH)),
     Workload("crashes-200", "200 cases that crash; only cordon takes stacks", crashes),

@@ -1,0 +1,28 @@
+// Words the shell command that puts a case under a debugger. No I/O.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "isolation/environment.hpp"
+#include "protocol/messages.hpp"
+#include "run/result.hpp"
+
+namespace cordon {
+
+struct Debugger {
+  enum class Kind : std::uint8_t { gdb, lldb, rr, none };
+
+  Kind kind = Kind::gdb;
+  std::vector<std::string> words{"gdb"};  // its program, and the user's arguments to it
+};
+
+// Known by its file's name, as in gdb-multiarch or lldb-16. Throws UsageError.
+Debugger debugger_from(std::vector<std::string> words);
+
+// `cause` is what went wrong last time, and decides where it stops.
+std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, Cause cause,
+                          const Environment& inherited);
+
+}  // namespace cordon

@@ -1,0 +1,103 @@
+#include "cli/recording.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "report/text.hpp"
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string trouble_with(const fs::path& folder, std::string_view consequence, const StoreError& error) {
+  return fmt::format("the history in {} {}: {}",
+                     short_path((folder / store_name).string(), fs::current_path().string()), consequence,
+                     error.what());
+}
+
+// A store that cannot be written can often still be read.
+void open_store(const Arguments& arguments, Preparation& preparation) {
+  const fs::path& folder = preparation.state_folder;
+  RunOptions& options = preparation.options;
+  const auto read_past = [&](Database& store) {
+    options.past = std::make_shared<Past>(Archive(store, options.variant).past_of(preparation.entries));
+  };
+  const bool writes = arguments.verb == Arguments::Verb::run;
+  if (writes) {
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+      auto store = std::make_shared<Database>(open_store_to_write(folder));
+      read_past(*store);
+      preparation.store = std::move(store);
+      return;
+    } catch (const StoreError& error) {
+      options.notices.push_back(trouble_with(folder, "is left as it is, without this run", error));
+    }
+  }
+  if (std::error_code unreadable; !options.filter.needs_past() || !exists(folder / store_name, unreadable)) return;
+  try {
+    Database store = open_store_to_read(folder);
+    read_past(store);
+  } catch (const StoreError& error) {
+    if (!writes) options.notices.push_back(trouble_with(folder, "cannot be read", error));
+  }
+}
+
+// A path from the store, where that lies inside the project, holds for a copy of the project too.
+std::string folder_to_store(const fs::path& state_folder) {
+  const fs::path here = fs::current_path();
+  std::error_code unreadable;
+  const fs::path path = here.lexically_relative(fs::canonical(state_folder, unreadable));
+  return path.filename() == ".." ? path : here;
+}
+
+}  // namespace
+
+void recall_past(const Arguments& arguments, Preparation& preparation) {
+  RunOptions& options = preparation.options;
+  const Filter given = options.filter;
+  if (arguments.only_failed) {
+    options.filter = given.and_also(Filter("status:failed or status:unresolved or status:blocked or status:not-run"));
+  }
+  if (arguments.uses_history) open_store(arguments, preparation);
+  if (!options.past || options.past->is_blank()) {
+    options.past = nullptr;
+    options.filter = given;
+    if (arguments.only_failed) options.notices.emplace_back("no earlier run is stored, so --failed leaves nothing out");
+    if (given.needs_past()) options.notices.emplace_back("no earlier run is stored, so no case has a status: to match");
+    return;
+  }
+  options.filter.recall(options.past);
+  for (Entry& entry : preparation.entries) {
+    for (Override& rule : entry.overrides) rule.filter.recall(options.past);
+  }
+}
+
+std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation& preparation) {
+  if (!preparation.store) return nullptr;
+  RunOptions& options = preparation.options;
+  try {
+    return std::make_unique<Recorder>(*preparation.store, RunRecord{.folder = folder_to_store(preparation.state_folder),
+                                                                    .words = arguments.words,
+                                                                    .shuffle_seed = options.shuffle_seed,
+                                                                    .slots = options.slots,
+                                                                    .result = {.variant = options.variant}});
+  } catch (const StoreError& error) {
+    options.notices.push_back(trouble_with(preparation.state_folder, "is left as it is, without this run", error));
+    return nullptr;
+  }
+}
+
+void finish_recording(Recorder& recorder, const Preparation& preparation, const ReportOptions& reports,
+                      RunResult& result) {
+  try {
+    Archive archive(*preparation.store, result.variant);
+    archive.add_history(result, recorder.finish(result), !reports.html.empty());
+  } catch (const StoreError& error) {
+    result.notices.push_back(trouble_with(preparation.state_folder, "lacks some or all of this run", error));
+  }
+}
+
+}  // namespace cordon

@@ -1,0 +1,21 @@
+// The history's part in a run. Whatever is wrong with the store becomes a notice, and the tests go on.
+#pragma once
+
+#include <memory>
+
+#include "cli/preparation.hpp"
+#include "history/recorder.hpp"
+
+namespace cordon {
+
+// Opens the store in Preparation::state_folder, and hands what it knows to the filters and the schedule.
+void recall_past(const Arguments& arguments, Preparation& preparation);
+
+// Null when there is no store to write to.
+std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation& preparation);
+
+// Stores the end of the run, and adds to the result what only the history knows.
+void finish_recording(Recorder& recorder, const Preparation& preparation, const ReportOptions& reports,
+                      RunResult& result);
+
+}  // namespace cordon

@@ -1,0 +1,214 @@
+#include "cli/revisit.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <exception>
+
+#include "cli/preparation.hpp"
+#include "history/secrets.hpp"
+#include "protocol/codec.hpp"
+#include "run/lone_executor.hpp"
+#include "run/runner.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+
+class FolderChange {
+ public:
+  explicit FolderChange(const fs::path& folder) {
+    std::error_code error;
+    fs::current_path(folder, error);
+    if (error) {
+      throw UsageError(fmt::format("cannot enter {}, where the run was started: {}; name the program after the case",
+                                   folder.string(), error.message()));
+    }
+  }
+  FolderChange(const FolderChange&) = delete;
+  FolderChange& operator=(const FolderChange&) = delete;
+  ~FolderChange() {
+    std::error_code removed;
+    fs::current_path(before_, removed);
+  }
+
+ private:
+  fs::path before_ = fs::current_path();
+};
+
+// What decides how a case runs stays. What chose the cases, or spoke of the whole run, goes.
+Arguments arguments_from(const std::vector<std::string>& words) {
+  std::optional<Arguments> parsed = parse_arguments({"run", "", words}, Arguments::Verb::run);
+  if (!parsed) throw UsageError("the run's command line only asks for help");
+  Arguments arguments = std::move(*parsed);
+  arguments.uses_history = arguments.only_failed = arguments.has_filter = false;
+  arguments.builds = false;
+  CtestOptions& ctest = arguments.ctest;
+  ctest.include = ctest.exclude = ctest.numbers = "";
+  ctest.labels = ctest.excluded_labels = {};
+  ctest.rerun_failed = ctest.numbers_add = false;
+  arguments.jobs = 1;
+  arguments.policy.repeat = 1;
+  RunOptions& run = arguments.run;
+  run.filter = Filter();
+  run.run_timeout = {};
+  run.artifacts.clear();
+  run.live = false;
+  return arguments;
+}
+
+std::optional<FoundCase> find_in_history(const CaseChoice& choice, const fs::path& state_folder) {
+  std::optional<FoundCase> found;
+  read_history(choice.store, [&](Archive& archive) {
+    std::optional<StoredCase> stored = find_stored_case(archive, choice.text, choice.suite, choice.store.run);
+    if (!stored) return;
+    const RunRecord& run = stored->run;
+    found = {stored->key, fs::weakly_canonical(absolute(state_folder) / run.folder), run.words, run.shuffle_seed};
+    const Secrets secrets;
+    for (std::string& word : found->words) secrets.unmask(word);
+    if (!stored->result.suites.empty()) found->result = std::move(stored->result.suites.front().cases.front());
+    found->predecessors = archive.predecessors(run.id, stored->key);
+  });
+  return found;
+}
+
+void add_program_arguments(const CaseChoice& choice, std::vector<std::string>& words) {
+  if (choice.program_arguments.empty()) return;
+  if (std::ranges::count(words, "--") == 0) words.emplace_back("--");
+  words.insert(words.end(), choice.program_arguments.begin(), choice.program_arguments.end());
+}
+
+FoundCase find_by_listing(const CaseChoice& choice) {
+  FoundCase found{.folder = fs::current_path(), .words = choice.paths};
+  add_program_arguments(choice, found.words);
+  Preparation preparation = prepare(arguments_from(found.words));
+  preparation.options.list_only = true;
+  const RunResult listing = run_entries(std::move(preparation.entries), preparation.options, {}).result;
+  if (listing.signal != 0) throw Interrupted(listing.signal);
+  std::vector<CaseHistory> cases;
+  for (const SuiteResult& suite : listing.suites) {
+    for (const CaseResult& one : suite.cases) cases.push_back({{suite.name, one.name}});
+  }
+  cases = cases_matching(std::move(cases), choice.text, choice.suite);
+  if (cases.empty()) throw UsageError(fmt::format("no case matches '{}'; `cordon list` names them", choice.text));
+  found.key = only_case(std::move(cases), choice.text).key;
+  return found;
+}
+
+// A program that could not be listed is its own case.
+bool is_listable(const Ledger::Page& page) { return page.recognised.result == Recognised::Result::listed; }
+
+std::uint32_t index_of(const CaseKey& key, const Entry& entry, const Ledger::Page& page) {
+  if (!is_listable(page)) return 0;
+  for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
+    const Ledger::Case& one = page.cases[index];
+    if (one.result.name != key.name) continue;
+    if (one.availability == Availability::disabled) throw UsageError(fmt::format("{} is disabled", key.name));
+    return index;
+  }
+  // A result that a case reported by its calls is named after that case.
+  for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
+    if (key.name.starts_with(page.cases[index].result.name + "/")) return index;
+  }
+  if (key.name == entry.name) throw UsageError(fmt::format("{} lists its cases now; name one of them", key.suite));
+  throw UsageError(fmt::format("{} no longer has a case {}", key.suite, key.name));
+}
+
+std::string why_unreached(const RunResult& result, const CaseKey& key) {
+  for (const SuiteResult& suite : result.suites) {
+    for (const CaseResult& one : suite.cases) {
+      const Verdict& verdict = one.attempt().verdict;
+      if (suite.name == key.suite && verdict.status != Status::filtered && !verdict.message.empty()) {
+        return verdict.message;
+      }
+    }
+  }
+  return "it is no longer among the tests";
+}
+
+}  // namespace
+
+void add_case_choice(Syntax& verb, CaseChoice& into) {
+  verb.string("CASE", "", "A case, part of its name, or a bucket", into.text).required = true;
+  verb.each("PATH", "", "As for cordon run (default: as in the case's last stored run)", into.paths);
+  verb.string("--suite", "NAME", "The case's suite, where its name is not enough", into.suite);
+  add_run_choice(verb, into.store);
+  add_store_choice(verb, into.store);
+  verb.after_dashes(into.program_arguments);
+}
+
+const Attempt* FoundCase::fault() const {
+  if (!result) return nullptr;
+  if (is_bad(result->status())) return &result->attempt();
+  const auto found =
+      std::ranges::find_if(result->attempts, [](const Attempt& one) { return is_bad(one.verdict.status); });
+  return found == result->attempts.end() ? nullptr : &*found;
+}
+
+FoundCase find_case(const CaseChoice& choice) {
+  if (choice.text.empty()) throw UsageError("the case's name is empty");
+  const StoreChoice& store = choice.store;
+  const auto state_folder = find_state_folder(store);
+  const bool names_history = !store.folder.empty() || store.variant || store.run;
+  if (!choice.paths.empty() || (!state_folder && !names_history)) return find_by_listing(choice);
+  std::optional<FoundCase> found = find_in_history(choice, state_folder.value_or(""));
+  if (!found) {
+    throw UsageError(
+        fmt::format("no stored case matches '{}'; if it has yet to run, name its program after it", choice.text));
+  }
+  add_program_arguments(choice, found->words);
+  return std::move(*found);
+}
+
+void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const CaseAtHand&)>& visit) {
+  const FolderChange change(found.folder);
+  Arguments arguments = arguments_from(found.words);
+  arguments.run.shuffle_seed = found.shuffle_seed;
+  arguments.focus = {found.key.suite, found.key.name, fixtures == WithFixtures::yes};
+  Preparation preparation = prepare(arguments);
+  const RunOptions& options = preparation.options;
+  if (!preparation.focus) throw UsageError(fmt::format("{} is no longer among the tests", found.key.suite));
+  Entry& focus = preparation.entries[*preparation.focus];
+  if (const Attempt* const fault = found.fault(); fault != nullptr && fault->verdict.cause == Cause::listing) {
+    focus.program.framework = "plain";
+  }
+
+  bool visited = false;
+  std::exception_ptr error;
+  const auto take_over = [&](std::size_t number, const Entry& entry, const Ledger::Page& page, Run request) {
+    if (number != *preparation.focus) return false;
+    if (std::exchange(visited, true)) return true;
+    // The run's event loop, which would stop the process, waits for this call.
+    const SignalChange stops(SIGTSTP, SIG_DFL);
+    try {
+      const std::uint32_t index = index_of(found.key, entry, page);
+      const Ledger::Case& one = page.cases[index];
+      request.cases = {one.id};
+      request.whole_program =
+          page.whole_program && (page.runnable == 1 || one.availability == Availability::unselectable);
+      request.sharing = SetupSharing::none;
+      visit({arguments, entry, page, index, std::move(request), options.executor});
+    } catch (...) {
+      error = std::current_exception();  // the fixtures are cleaned up first
+    }
+    return true;
+  };
+  const RunResult result = run_entries(std::move(preparation.entries), options, {.take_over = take_over}).result;
+  if (error) std::rethrow_exception(error);
+  if (visited) return;
+  if (result.signal != 0) throw Interrupted(result.signal);
+  throw UsageError(fmt::format("cannot reach {}: {}", found.key.name, why_unreached(result, found.key)));
+}
+
+CommandLine command_line_of(const CaseAtHand& at_hand, Describe::Purpose purpose) {
+  std::optional<CommandLine> line;
+  LoneExecutor(at_hand.executor).ask(Describe{at_hand.request, purpose}, [&](Report report) {
+    if (auto* const described = std::get_if<CommandLine>(&report)) line = std::move(*described);
+  });
+  if (!line) throw ProtocolError("the executor did not give the case's command line");
+  return std::move(*line);
+}
+
+}  // namespace cordon

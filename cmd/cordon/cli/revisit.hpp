@@ -1,0 +1,64 @@
+// Comes back to one case, with the arguments, environment and folder that it runs with.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.hpp"
+#include "cli/stored.hpp"
+#include "run/ledger.hpp"
+
+namespace cordon {
+
+// As the user names it.
+struct CaseChoice {
+  std::string text;  // a case, part of its name, or a bucket
+  std::string suite;
+  StoreChoice store;
+  // With paths, the history is not asked.
+  std::vector<std::string> paths;
+  std::vector<std::string> program_arguments;
+};
+
+// CASE [PATH...] [-- ARGS], --suite, --run, --state-dir and --variant.
+void add_case_choice(Syntax& verb, CaseChoice& into);
+
+struct FoundCase {
+  CaseKey key;
+  std::filesystem::path folder;    // in which
+  std::vector<std::string> words;  // these, after `cordon run`, lead to it
+  std::uint32_t shuffle_seed = 0;
+  // What the history holds of it.
+  std::optional<CaseResult> result;
+  std::vector<std::string> predecessors;  // in its process
+
+  // The attempt that went wrong, even if a retry passed. May be null.
+  [[nodiscard]] const Attempt* fault() const;
+};
+
+// Throws UsageError.
+FoundCase find_case(const CaseChoice& choice);
+
+// A case whose program has just been listed.
+struct CaseAtHand {
+  const Arguments& arguments;
+  const Entry& entry;
+  const Ledger::Page& page;  // with all the program's cases
+  std::uint32_t index;       // of this one; of the file's own, if the program names its cases only as it runs
+  Run request;               // for it alone
+  const std::filesystem::path& executor;
+};
+
+enum class WithFixtures : std::uint8_t { no, yes };
+
+// Calls `visit` in the case's turn, in FoundCase::folder, between the set-up and the clean-up of its fixtures.
+// Runs no other case, and stores nothing. Throws UsageError when the case cannot be reached, and Interrupted.
+void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const CaseAtHand&)>& visit);
+
+// From an executor: the words that run just this case without cordon. Its folder, wrapper, and setup and teardown
+// commands are in `request.program`.
+CommandLine command_line_of(const CaseAtHand& at_hand, Describe::Purpose purpose = Describe::Purpose::run);
+
+}  // namespace cordon

@@ -1,0 +1,17 @@
+// Text for the user's shell.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cordon {
+
+// What any POSIX shell reads back as that one word, and what cannot drive a terminal.
+std::string shell_word(std::string_view word);
+std::string shell_line(std::span<const std::string> words);
+
+// To standard output, at once. A reader that has left is no error.
+void print_out(std::string_view text);
+
+}  // namespace cordon

@@ -1,0 +1,109 @@
+// cordon show: a stored run, or one case of it, goes to the observers that a live run has.
+#include <fmt/core.h>
+
+#include "cli/arguments.hpp"
+#include "cli/stored.hpp"
+#include "cli/verbs.hpp"
+#include "report/text.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+struct Replay {
+  RunRecord run;
+  RunResult result;
+};
+
+Replay load(Archive& archive, const StoreChoice& choice, const std::optional<std::string>& name,
+            const std::string& suite) {
+  Replay replay;
+  if (name) {
+    std::optional<StoredCase> found = find_stored_case(archive, *name, suite, choice.run);
+    if (!found) throw UsageError(fmt::format("no stored case matches '{}'; `cordon history --all` lists them", *name));
+    replay = {std::move(found->run), std::move(found->result)};
+  } else {
+    replay.run = archive.runs(1, choice.run.value_or(INT64_MAX)).front();
+    replay.result = archive.results(replay.run);
+  }
+  const RunId id = replay.run.id;
+  if (!replay.run.has_results) throw UsageError(fmt::format("the results of run {} are no longer kept", id));
+  if (name && replay.result.suites.empty()) throw UsageError(fmt::format("run {} has no case '{}'", id, *name));
+  return replay;
+}
+
+// What was said of the whole run is not about one case.
+void narrow_to_case(RunResult& result) {
+  result.notices.clear();
+  result.signal = 0;
+  result.broken = false;
+  result.duration = result.suites.front().cases.front().attempt().duration;
+}
+
+void mark_unfinished(RunResult& result) {
+  result.broken = true;
+  result.notices.emplace_back("this run did not finish, or is still going; only the cases that ended are here");
+  for (const SuiteResult& suite : result.suites) {
+    for (const CaseResult& one : suite.cases) {
+      result.duration = std::max(result.duration, one.attempts.back().started + one.attempts.back().duration);
+    }
+  }
+}
+
+void play(const Replay& replay, bool is_one_case, std::span<const std::unique_ptr<Observer>> observers) {
+  const RunResult& result = replay.result;
+  Duration now{};
+  const auto announce = [&](const Event& event) {
+    for (const auto& observer : observers) observer->observe(event, now);
+  };
+  announce(event::RunStarted{replay.run.slots, result.suites.size(), result.variant});
+  announce(event::Notice{fmt::format("run {}, of {}", replay.run.id, local_time(result.started))});
+  for (const std::string& notice : result.notices) announce(event::Notice{notice});
+  for (const SuiteResult& suite : result.suites) {
+    announce(event::CasesFound{suite.name, suite.framework, suite.cases.size()});
+    for (const CaseResult& one : suite.cases) {
+      const Attempt& attempt = one.attempt();
+      now = std::max(now, attempt.started + attempt.duration);
+      // The console shows the output of a failure by itself.
+      if (is_one_case && !is_bad(one.status())) {
+        announce(event::CaseStarted{0, suite.name, one.name});
+        announce(event::CaseOutput{0, Stream::out, attempt.out});
+        announce(event::CaseOutput{0, Stream::err, attempt.err});
+      }
+      announce(event::CaseFinished{suite.name, one, result.buckets});
+    }
+  }
+  now = std::max(now, result.duration);
+  announce(event::RunFinished{result});
+}
+
+}  // namespace
+
+int show_verb(const Invocation& invocation) {
+  StoreChoice choice;
+  ReportOptions reports;
+  std::optional<std::string> name;
+  std::string suite;
+  Syntax syntax;
+  syntax.string("CASE", "", "A case, part of its name, or a bucket (default: the whole run)", name);
+  syntax.string("--suite", "NAME", "The case's suite, where its name is not enough", suite);
+  add_run_choice(syntax, choice);
+  add_store_choice(syntax, choice);
+  syntax.flag("-v,--verbose", "Show every case, every frame and all output", reports.verbose);
+  add_reports(syntax, reports);
+  if (!syntax.parse(invocation)) return 0;
+  if (!name && !suite.empty()) throw UsageError("--suite needs a case");
+
+  Replay replay;
+  read_history(choice, [&](Archive& archive) {
+    replay = load(archive, choice, name, suite);
+    archive.add_history(replay.result, replay.run.id, !reports.html.empty());
+  });
+  if (name) narrow_to_case(replay.result);
+  if (!name && !replay.run.finished) mark_unfinished(replay.result);
+  reports.debug_command = debug_command_for(choice.folder, choice.variant);
+  play(replay, name.has_value(), make_observers(reports));
+  return replay.result.signal != 0 ? 1 : exit_status(replay.result);
+}
+
+}  // namespace cordon

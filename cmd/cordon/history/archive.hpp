@@ -1,0 +1,74 @@
+// Reads the history of one variant.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "history/details.hpp"
+#include "history/packing.hpp"
+#include "suite/entry.hpp"
+#include "suite/past.hpp"
+
+namespace cordon {
+
+struct CaseKey {
+  std::string suite;
+  std::string name;
+
+  auto operator<=>(const CaseKey&) const = default;
+};
+
+struct CaseHistory {
+  CaseKey key;
+  bool absent = false;                // from a later run of its whole suite
+  std::vector<CaseOutcome> outcomes;  // the latest first
+
+  // Null if the case has never had its turn.
+  [[nodiscard]] const CaseOutcome* last_verdict() const;
+};
+
+struct BucketHistory {
+  // Gone once each of its cases has had a verdict without it; else new, if the latest run was the first to see it.
+  Bucket bucket;
+  RunId first_run = 0;
+  RunId last_run = 0;
+  CaseKey witness;             // the case that showed it in that run
+  std::vector<CaseKey> cases;  // that are in it; for one that is gone, that were
+};
+
+// Everything throws StoreError.
+class Archive {
+ public:
+  Archive(Database& database, std::string variant) : database_(database), variant_(std::move(variant)) {}
+
+  // That of the run, or of the latest one.
+  static std::optional<std::string> variant_of(Database& database, std::optional<RunId> run);
+
+  [[nodiscard]] const std::string& variant() const { return variant_; }
+
+  // The latest first, from `latest` back.
+  std::vector<RunRecord> runs(std::size_t most, RunId latest = INT64_MAX);
+  std::optional<RunRecord> run(RunId id);
+  // With `only`, just that case and its buckets.
+  RunResult results(const RunRecord& run, const CaseKey* only = nullptr);
+  // The cases that started before this one in its process, if it shared one.
+  std::vector<std::string> predecessors(RunId run, const CaseKey& key);
+
+  std::vector<CaseHistory> cases();
+  std::vector<BucketHistory> buckets();
+  Past past_of(std::span<const Entry> entries);
+  // Fills CaseResult::history from the runs before this one: of the cases that went wrong, and with
+  // `for_every_case` of the others too, unless they are too many for a report to show.
+  void add_history(RunResult& result, RunId run, bool for_every_case);
+
+ private:
+  std::int64_t suite_id(std::string_view name);
+  void read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> suites);
+
+  Database& database_;
+  std::string variant_;
+};
+
+}  // namespace cordon

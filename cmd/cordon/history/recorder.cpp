@@ -1,0 +1,245 @@
+#include "history/recorder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/overloaded.hpp"
+
+namespace cordon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A commit for each case would cost a third of what a quick case does. So after the first few, they are gathered.
+constexpr std::size_t prompt_flushes = 32;
+constexpr Duration flush_interval = 50ms;
+constexpr std::size_t most_pending_bytes = std::size_t{4} << 20;
+constexpr std::size_t bytes_per_row = 100;
+// A run that has not finished may still be going on.
+constexpr auto longest_run = 24h;
+
+std::size_t size_of(const CaseResult& result) {
+  constexpr std::size_t bytes_per_frame = 200;
+  std::size_t size = 0;
+  for (const Attempt& attempt : result.attempts) {
+    size += bytes_per_row + result.name.size() + result.file.size() + attempt.verdict.message.size() +
+            attempt.out.size() + attempt.err.size();
+    for (const Stack& stack : attempt.stacks) size += stack.frames.size() * bytes_per_frame;
+  }
+  return size;
+}
+
+}  // namespace
+
+Recorder::Recorder(Database& database, RunRecord run, Retention retention)
+    : database_(database), run_(std::move(run)), retention_(retention), running_(run_.slots) {
+  run_.result.started = std::chrono::system_clock::now();
+  for (BucketHistory& known : Archive(database_, run_.result.variant).buckets()) {
+    if (known.bucket.state != Bucket::State::gone) buckets_before_.push_back(std::move(known.bucket));
+  }
+}
+
+Recorder::Suites::iterator Recorder::suite_named(std::string_view name) {
+  const auto found = suites_.find(name);
+  return found != suites_.end() ? found : suites_.emplace(name, Suite{}).first;
+}
+
+void Recorder::note_start(const event::CaseStarted& started) {
+  if (started.slot >= running_.size()) running_.resize(started.slot + 1);
+  Process& process = running_[started.slot];
+  if (process.count++ == 0) process.suite = suite_named(started.suite);
+  pack_text(started.name, process.names);
+}
+
+void Recorder::note_end(std::size_t slot) {
+  if (slot >= running_.size()) return;
+  Process process = std::exchange(running_[slot], {});
+  if (process.count > 1) pending_processes_.push_back(std::move(process));
+}
+
+void Recorder::observe(const Event& event, Duration now) {
+  if (error_) return;
+  std::visit(
+      Overloaded{
+          [&](const event::CasesFound& found) {
+            std::string& framework = suite_named(found.suite)->second.framework;
+            if (framework.empty()) framework = found.framework;
+          },
+          [&](const event::CaseStarted& started) { note_start(started); },
+          [&](const event::SlotIdle& idle) { note_end(idle.slot); },
+          [&](const event::CaseFinished& finished) {
+            pending_cases_.emplace_back(suite_named(finished.suite), finished.result);
+            for (const Bucket& bucket : finished.buckets.subspan(std::min(buckets_.size(), finished.buckets.size()))) {
+              secrets_.mask(buckets_.emplace(bucket.id, bucket).first->second.diagnosis);
+            }
+            pending_bytes_ += size_of(finished.result);
+            const bool is_due = flushes_ < prompt_flushes || now - last_flush_ >= flush_interval;
+            if (is_due || pending_bytes_ > most_pending_bytes) flush(now);
+          },
+          [&](const event::Tick&) { flush(now); },
+          [&](const event::Suspending&) { flush(now); },
+          [](const auto&) {},
+      },
+      event);
+}
+
+void Recorder::flush(Duration now) {
+  if (pending_cases_.empty() && (run_.id != 0 || suites_.empty())) return;
+  ++flushes_;
+  last_flush_ = now;
+  try {
+    database_.transact([&] { write_pending(); });
+  } catch (const StoreError& error) {
+    error_ = error.what();
+    pending_cases_.clear();
+  }
+}
+
+void Recorder::write_pending() {
+  if (run_.id == 0) {
+    std::string words;
+    for (std::string word : run_.words) {
+      secrets_.mask(word);
+      pack_text(word, words);
+    }
+    run_.id = database_.run(
+        "INSERT INTO runs (variant, started, bytes, folder, words, details) VALUES (?, ?, 0, ?, ?, ?) RETURNING id",
+        run_.result.variant, stored_time(run_.result.started), Blob{run_.folder}, Blob{words}, details_of(run_));
+  }
+  for (const Process& process : std::exchange(pending_processes_, {})) {
+    database_.run("INSERT INTO processes (id, suite, names) VALUES (?, ?, ?)", first_row_of(run_.id) + rows_++,
+                  id_of(process.suite), Blob{process.names});
+  }
+  for (auto& [suite, result] : pending_cases_) write_case(suite, result);
+  pending_cases_.clear();
+  database_.run("UPDATE runs SET bytes = bytes + ? WHERE id = ?",
+                static_cast<std::int64_t>(std::exchange(pending_bytes_, 0)), run_.id);
+}
+
+std::int64_t Recorder::id_of(Suites::iterator suite) {
+  auto& [name, known] = *suite;
+  if (known.id != 0) return known.id;
+  const std::string& variant = run_.result.variant;
+  database_.run("INSERT OR IGNORE INTO suites (variant, name) VALUES (?, ?)", variant, name);
+  known.id = database_.run("SELECT id FROM suites WHERE variant = ? AND name = ?", variant, name);
+  database_.run("INSERT INTO run_suites (run, suite, framework) VALUES (?, ?, ?)", run_.id, known.id, known.framework);
+  return known.id;
+}
+
+void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
+  secrets_.mask(result);
+  const std::int64_t suite_id = id_of(suite);
+  const CaseOutcome outcome = outcome_of(result, run_.id);
+  if (outcome.is_fault()) rows_of_faults_[{suite->first, result.name}] = first_row_of(run_.id) + rows_;
+  for (std::size_t number = 0; number < result.attempts.size(); ++number) {
+    const Attempt& attempt = result.attempts[number];
+    const Verdict& verdict = attempt.verdict;
+    database_.run(
+        "INSERT INTO attempts (id, suite, name, number, decides, file, line, case_details, status, cause, stage,"
+        " bucket, slot, started, duration, launch, launch_reason, details, message, stdout, stderr)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        first_row_of(run_.id) + rows_++, suite_id, result.name, static_cast<std::int64_t>(number),
+        number == result.deciding, result.file, result.line, number == 0 ? details_of(result) : "",
+        name_of(verdict.status), name_of(verdict.cause), name_of(verdict.stage), attempt.bucket, attempt.slot,
+        attempt.started.count(), attempt.duration.count(), name_of(attempt.launch.route), attempt.launch.reason,
+        details_of(attempt), Blob{verdict.message}, Blob{attempt.out}, Blob{attempt.err});
+    if (attempt.bucket.empty()) continue;
+    const Bucket& bucket = buckets_.at(attempt.bucket);
+    database_.run(
+        "INSERT INTO buckets (variant, id, first_run, first_seen, diagnosis, place)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET diagnosis = ?5, place = ?6",
+        run_.result.variant, attempt.bucket, run_.id, stored_time(run_.result.started), bucket.diagnosis, bucket.place);
+    database_.run(
+        "INSERT INTO sightings (bucket, suite, name, last_run) VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT DO UPDATE SET last_run = max(last_run, ?4)",
+        attempt.bucket, suite_id, result.name, run_.id);
+  }
+  if (outcome.status == Status::filtered) return;
+  database_.run(
+      "INSERT INTO cases (suite, name, last_run, absent, outcomes) VALUES (?1, ?2, ?3, 0, ?4) ON CONFLICT DO UPDATE"
+      " SET last_run = max(last_run, ?3), absent = 0, outcomes = substr(CAST(?4 || outcomes AS BLOB), 1, ?5)",
+      suite_id, result.name, run_.id, Blob{pack_outcome(outcome)},
+      retention_.outcomes * static_cast<std::int64_t>(packed_outcome_size));
+}
+
+void Recorder::write_suite(const SuiteResult& result, std::int64_t place) {
+  const std::int64_t id = id_of(suite_named(result.name));
+  std::string names;
+  bool is_whole = result.filtered_out == 0;
+  for (const CaseResult& one : result.cases) {
+    pack_text(one.name, names);
+    const Verdict& verdict = one.attempt().verdict;
+    is_whole &= outcome_of(one, run_.id).is_verdict() && verdict.status != Status::filtered &&
+                verdict.cause != Cause::listing && verdict.cause != Cause::spawn && verdict.cause != Cause::cancelled;
+    // A note may come after the case's end, from trying it alone.
+    const auto row = one.notes.empty() ? rows_of_faults_.end() : rows_of_faults_.find({result.name, one.name});
+    if (row == rows_of_faults_.end()) continue;
+    database_.run("UPDATE attempts SET case_details = ? WHERE id = ?", details_of(one), row->second);
+  }
+  database_.run(
+      "UPDATE run_suites SET framework = ?, place = ?, filtered_out = ?, names = ? WHERE run = ? AND suite = ?",
+      result.framework, place, static_cast<std::int64_t>(result.filtered_out), Blob{names}, run_.id, id);
+  if (is_whole)
+    database_.run("UPDATE cases SET absent = 1 WHERE suite = ? AND last_run < ? AND NOT absent", id, run_.id);
+}
+
+void Recorder::settle_buckets(std::vector<Bucket>& buckets) {
+  for (const BucketHistory& known : Archive(database_, run_.result.variant).buckets()) {
+    const Bucket& stored = known.bucket;
+    if (const auto seen = std::ranges::find(buckets, stored.id, &Bucket::id); seen != buckets.end()) {
+      seen->state = known.first_run == run_.id ? Bucket::State::is_new : Bucket::State::known;
+      seen->first_seen = stored.first_seen;
+    } else if (stored.state == Bucket::State::gone && std::ranges::count(buckets_before_, stored.id, &Bucket::id) > 0) {
+      buckets.push_back(stored);
+    }
+  }
+}
+
+void Recorder::forget_the_old() {
+  const auto now = std::chrono::system_clock::now();
+  const RunId last_forgotten = database_.run("SELECT max(id) FROM runs WHERE started < ? AND id < ?",
+                                             stored_time(now - retention_.age), run_.id);
+  std::vector<RunId> dropped;
+  for (Rows rows = database_.query(
+           "SELECT id FROM (SELECT id, started, duration, sum(bytes) OVER (ORDER BY id DESC) AS total,"
+           " row_number() OVER (PARTITION BY variant ORDER BY id DESC) AS rank FROM runs WHERE bytes IS NOT NULL)"
+           " WHERE id < ? AND (id <= ? OR ((rank > ? OR total > ?) AND (duration IS NOT NULL OR started < ?)))",
+           run_.id, last_forgotten, retention_.runs, retention_.bytes, stored_time(now - longest_run));
+       rows.next();) {
+    dropped.push_back(rows.number(0));
+  }
+  for (const RunId run : dropped) {
+    database_.run("DELETE FROM attempts WHERE id >= ? AND id < ?", first_row_of(run), first_row_of(run + 1));
+    database_.run("DELETE FROM processes WHERE id >= ? AND id < ?", first_row_of(run), first_row_of(run + 1));
+    database_.run("DELETE FROM run_suites WHERE run = ?", run);
+    database_.run("UPDATE runs SET bytes = NULL WHERE id = ?", run);
+  }
+  if (last_forgotten == 0) return;
+  database_.run("DELETE FROM runs WHERE id <= ?", last_forgotten);
+  database_.run("DELETE FROM cases WHERE last_run <= ?", last_forgotten);
+  database_.run("DELETE FROM sightings WHERE last_run <= ?", last_forgotten);
+  database_.run(
+      "DELETE FROM buckets WHERE (variant, id) NOT IN (SELECT variant, bucket FROM sightings JOIN suites ON suite = "
+      "id)");
+}
+
+RunId Recorder::finish(RunResult& result) {
+  if (error_) throw StoreError(*error_);
+  database_.transact([&] {
+    write_pending();
+    for (const SuiteResult& suite : result.suites) write_suite(suite, &suite - result.suites.data());
+    settle_buckets(result.buckets);
+    run_.counts = result.counts();
+    std::vector<SuiteResult> suites = std::exchange(result.suites, {});
+    run_.result = result;
+    result.suites = std::move(suites);
+    for (std::string& notice : run_.result.notices) secrets_.mask(notice);
+    for (Bucket& bucket : run_.result.buckets) secrets_.mask(bucket.diagnosis);
+    database_.run("UPDATE runs SET started = ?, duration = ?, details = ? WHERE id = ?", stored_time(result.started),
+                  result.duration.count(), details_of(run_), run_.id);
+    forget_the_old();
+  });
+  return run_.id;
+}
+
+}  // namespace cordon

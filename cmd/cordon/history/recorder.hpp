@@ -1,0 +1,79 @@
+// Writes a run into the history as it goes.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "history/archive.hpp"
+#include "history/secrets.hpp"
+#include "run/events.hpp"
+
+namespace cordon {
+
+// What the history keeps.
+struct Retention {
+  std::int64_t runs = 30;                        // in full, of each variant
+  std::int64_t bytes = std::int64_t{256} << 20;  // of those, over all variants; the run that ends is spared
+  std::int64_t outcomes = 20;                    // of each case
+  std::chrono::days age{90};                     // of anything
+};
+
+class Recorder final : public Observer {
+ public:
+  // `run` says how it was started.
+  Recorder(Database& database, RunRecord run, Retention retention = {});
+
+  // After an error it stores nothing more, and `finish` throws that.
+  void observe(const Event& event, Duration now) override;
+  // Stores the rest, and gives the buckets their state. Throws StoreError.
+  RunId finish(RunResult& result);
+
+ private:
+  struct Suite {
+    std::int64_t id = 0;  // zero until it is stored
+    std::string framework;
+  };
+  using Suites = std::map<std::string, Suite, std::less<>>;
+
+  // The cases that a slot's process has started.
+  struct Process {
+    Suites::iterator suite;
+    std::string names;  // packed
+    std::size_t count = 0;
+  };
+
+  Suites::iterator suite_named(std::string_view name);
+  void note_start(const event::CaseStarted& started);
+  void note_end(std::size_t slot);
+  void flush(Duration now);
+
+  // These need a transaction.
+  void write_pending();
+  std::int64_t id_of(Suites::iterator suite);
+  void write_case(Suites::iterator suite, CaseResult& result);
+  void write_suite(const SuiteResult& result, std::int64_t place);
+  void settle_buckets(std::vector<Bucket>& buckets);
+  void forget_the_old();
+
+  Database& database_;
+  RunRecord run_;
+  Retention retention_;
+  Secrets secrets_;
+  Suites suites_;
+  std::vector<Process> running_;  // by slot
+  std::vector<Process> pending_processes_;
+  std::vector<std::pair<Suites::iterator, CaseResult>> pending_cases_;
+  std::size_t pending_bytes_ = 0;
+  std::int64_t rows_ = 0;
+  std::size_t flushes_ = 0;
+  Duration last_flush_{};
+  std::map<CaseKey, std::int64_t> rows_of_faults_;
+  std::map<std::string, Bucket> buckets_;  // of this run
+  std::vector<Bucket> buckets_before_;     // that were not gone
+  std::optional<std::string> error_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,27 @@
+// The history's file: its format, and opening it without harming one that cannot be used.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+
+#include "history/database.hpp"
+
+namespace cordon {
+
+inline constexpr const char* state_folder_name = ".cordon";
+inline constexpr const char* store_name = "history.db";
+
+// Both throw StoreError, and bring an older format up to date. Only the first makes what is missing.
+Database open_store_to_write(const std::filesystem::path& folder);
+Database open_store_to_read(const std::filesystem::path& folder);
+
+using RunId = std::int64_t;
+
+// A run's rows of `attempts` and `processes` have the ids from first_row_of(run) up to first_row_of(run + 1).
+constexpr std::int64_t first_row_of(RunId run) { return run << 32; }
+
+inline std::int64_t stored_time(std::chrono::system_clock::time_point time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
+
+}  // namespace cordon

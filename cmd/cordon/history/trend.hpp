@@ -1,0 +1,20 @@
+// What a case's outcomes add up to. No I/O.
+#pragma once
+
+#include <span>
+
+#include "history/packing.hpp"
+
+namespace cordon {
+
+struct Trend {
+  std::size_t runs = 0;    // in which it passed or went wrong
+  std::size_t faults = 0;  // failed or unresolved
+  std::size_t flakes = 0;  // runs whose attempts disagreed, and lone faults between two passes
+  Duration median{};
+  Duration longest{};
+};
+
+Trend trend_of(std::span<const CaseOutcome> outcomes);
+
+}  // namespace cordon

@@ -1,0 +1,90 @@
+-- A dump of a store in format 1, which every release must open. It never changes.
+PRAGMA application_id = 1129464910;
+PRAGMA user_version = 1;
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  variant TEXT NOT NULL,
+  started INTEGER NOT NULL,
+  duration INTEGER,        -- NULL until it finishes
+  bytes INTEGER,           -- of its results, roughly; NULL once they are dropped
+  folder BLOB NOT NULL,    -- where cordon was started; it may be relative to this file's
+  words BLOB NOT NULL,     -- packed; those after `cordon run`
+  details TEXT NOT NULL);
+INSERT INTO runs VALUES(1,'',1798234017734885686,130938945,3919,X'2e2e',X'060000006661756c7473020000002d6b230000006e616d653a43726173682e53656776206f72206e616d653a456e64732e506173736573','{"buckets":[{"diagnosis":"null dereference","first_seen":1798234017734392363,"id":"0395ac32","place":"store_at_zero","state":"new"}],"counts":{"blocked":0,"failed":0,"filtered":0,"not-run":0,"passed":1,"skipped":0,"unresolved":1},"slots":2}');
+INSERT INTO runs VALUES(2,'',1798234017882890723,92200232,3919,X'2e2e',X'060000006661756c7473020000002d6b230000006e616d653a43726173682e53656776206f72206e616d653a456e64732e506173736573','{"buckets":[{"diagnosis":"null dereference","first_seen":1798234017734392363,"id":"0395ac32","place":"store_at_zero","state":"known"}],"counts":{"blocked":0,"failed":0,"filtered":0,"not-run":0,"passed":1,"skipped":0,"unresolved":1},"slots":2}');
+CREATE TABLE suites (
+  id INTEGER PRIMARY KEY,
+  variant TEXT NOT NULL,
+  name TEXT NOT NULL,
+  UNIQUE (variant, name));
+INSERT INTO suites VALUES(1,'','faults');
+CREATE TABLE run_suites (
+  run INTEGER NOT NULL,
+  suite INTEGER NOT NULL,
+  framework TEXT NOT NULL,
+  place INTEGER,           -- this and the rest are NULL until the run finishes
+  filtered_out INTEGER,
+  names BLOB,              -- packed; of its cases, in declaration order
+  PRIMARY KEY (run, suite));
+INSERT INTO run_suites VALUES(1,1,'gtest',0,59,X'0b000000456e64732e5061737365730a00000043726173682e53656776');
+INSERT INTO run_suites VALUES(2,1,'gtest',0,59,X'0b000000456e64732e5061737365730a00000043726173682e53656776');
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY,  -- run * 2^32 + a count; a case's attempts are adjacent
+  suite INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  number INTEGER NOT NULL, -- from 0
+  decides INTEGER NOT NULL,
+  file TEXT NOT NULL,
+  line INTEGER NOT NULL,
+  case_details TEXT NOT NULL,
+  status TEXT NOT NULL,
+  cause TEXT NOT NULL,
+  stage TEXT NOT NULL,
+  bucket TEXT NOT NULL,
+  slot INTEGER NOT NULL,
+  started INTEGER NOT NULL,
+  duration INTEGER NOT NULL,
+  launch TEXT NOT NULL,
+  launch_reason TEXT NOT NULL,
+  details TEXT NOT NULL,
+  message BLOB NOT NULL,
+  stdout BLOB NOT NULL,
+  stderr BLOB NOT NULL);
+INSERT INTO attempts VALUES(4294967296,1,'Ends.Passes',0,1,'../tests/subjects/gtest_faults.cpp',21,'','passed','','','',0,32982479,40660170,'fork-at-case','','',X'',X'52756e6e696e67206d61696e28292066726f6d202e2f676f6f676c65746573742f7372632f67746573745f6d61696e2e63630a5b3d3d3d3d3d3d3d3d3d3d5d2052756e6e696e67203120746573742066726f6d203120746573742073756974652e0a5b2d2d2d2d2d2d2d2d2d2d5d20476c6f62616c207465737420656e7669726f6e6d656e74207365742d75702e0a5b2d2d2d2d2d2d2d2d2d2d5d203120746573742066726f6d20456e64730a5b2052554e2020202020205d20456e64732e5061737365730a616c6c2069732077656c6c0a5b202020202020204f4b205d20456e64732e506173736573202830206d73290a5b2d2d2d2d2d2d2d2d2d2d5d203120746573742066726f6d20456e6473202830206d7320746f74616c290a0a5b2d2d2d2d2d2d2d2d2d2d5d20476c6f62616c207465737420656e7669726f6e6d656e7420746561722d646f776e0a5b3d3d3d3d3d3d3d3d3d3d5d203120746573742066726f6d203120746573742073756974652072616e2e202830206d7320746f74616c290a5b202050415353454420205d203120746573742e0a',X'');
+INSERT INTO attempts VALUES(4294967297,1,'Crash.Segv',0,1,'../tests/subjects/gtest_faults.cpp',61,'','unresolved','crash','test','0395ac32',1,34810505,47072243,'fork-at-case','','{"stacks":[{"frames":[{"file":"/src/cordon/tests/subjects/faults.hpp","function":"store_at_zero()","line":12,"module":"/src/cordon/build/subjects/gtest_faults","offset":135815},{"file":"/src/cordon/tests/subjects/gtest_faults.cpp","function":"Crash_Segv_Test::TestBody()","line":61,"module":"/src/cordon/build/subjects/gtest_faults","offset":103938}],"title":"thread 5086 (crashed)"}]}',X'53494753454756206174206164647265737320307830',X'52756e6e696e67206d61696e28292066726f6d202e2f676f6f676c65746573742f7372632f67746573745f6d61696e2e63630a5b3d3d3d3d3d3d3d3d3d3d5d2052756e6e696e67203120746573742066726f6d203120746573742073756974652e0a5b2d2d2d2d2d2d2d2d2d2d5d20476c6f62616c207465737420656e7669726f6e6d656e74207365742d75702e0a5b2d2d2d2d2d2d2d2d2d2d5d203120746573742066726f6d2043726173680a5b2052554e2020202020205d2043726173682e536567760a',X'');
+INSERT INTO attempts VALUES(8589934592,1,'Crash.Segv',0,1,'../tests/subjects/gtest_faults.cpp',61,'','unresolved','crash','test','0395ac32',0,34885943,29853075,'fork-at-case','','{"stacks":[{"frames":[{"file":"/src/cordon/tests/subjects/faults.hpp","function":"store_at_zero()","line":12,"module":"/src/cordon/build/subjects/gtest_faults","offset":135815},{"file":"/src/cordon/tests/subjects/gtest_faults.cpp","function":"Crash_Segv_Test::TestBody()","line":61,"module":"/src/cordon/build/subjects/gtest_faults","offset":103938}],"title":"thread 5094 (crashed)"}]}',X'53494753454756206174206164647265737320307830',X'52756e6e696e67206d61696e28292066726f6d202e2f676f6f676c65746573742f7372632f67746573745f6d61696e2e63630a5b3d3d3d3d3d3d3d3d3d3d5d2052756e6e696e67203120746573742066726f6d203120746573742073756974652e0a5b2d2d2d2d2d2d2d2d2d2d5d20476c6f62616c207465737420656e7669726f6e6d656e74207365742d75702e0a5b2d2d2d2d2d2d2d2d2d2d5d203120746573742066726f6d2043726173680a5b2052554e2020202020205d2043726173682e536567760a',X'');
+INSERT INTO attempts VALUES(8589934593,1,'Ends.Passes',0,1,'../tests/subjects/gtest_faults.cpp',21,'','passed','','','',1,39071854,10393485,'fork-at-case','','',X'',X'52756e6e696e67206d61696e28292066726f6d202e2f676f6f676c65746573742f7372632f67746573745f6d61696e2e63630a5b3d3d3d3d3d3d3d3d3d3d5d2052756e6e696e67203120746573742066726f6d203120746573742073756974652e0a5b2d2d2d2d2d2d2d2d2d2d5d20476c6f62616c207465737420656e7669726f6e6d656e74207365742d75702e0a5b2d2d2d2d2d2d2d2d2d2d5d203120746573742066726f6d20456e64730a5b2052554e2020202020205d20456e64732e5061737365730a616c6c2069732077656c6c0a5b202020202020204f4b205d20456e64732e506173736573202830206d73290a5b2d2d2d2d2d2d2d2d2d2d5d203120746573742066726f6d20456e6473202830206d7320746f74616c290a0a5b2d2d2d2d2d2d2d2d2d2d5d20476c6f62616c207465737420656e7669726f6e6d656e7420746561722d646f776e0a5b3d3d3d3d3d3d3d3d3d3d5d203120746573742066726f6d203120746573742073756974652072616e2e202830206d7320746f74616c290a5b202050415353454420205d203120746573742e0a',X'');
+CREATE TABLE processes (   -- that ran several cases
+  id INTEGER PRIMARY KEY,  -- run * 2^32 + a count
+  suite INTEGER NOT NULL,
+  names BLOB NOT NULL);
+CREATE TABLE cases (
+  suite INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  last_run INTEGER NOT NULL,
+  absent INTEGER NOT NULL, -- from a later run of its whole suite
+  outcomes BLOB NOT NULL,  -- packed; the latest first
+  PRIMARY KEY (suite, name)) WITHOUT ROWID;
+INSERT INTO cases VALUES(1,'Crash.Segv',2,0,X'0200000075708ef43c0100000075d3ce403d');
+INSERT INTO cases VALUES(1,'Ends.Passes',2,0,X'020000007070492a3c0100000070478b263d');
+CREATE TABLE buckets (
+  variant TEXT NOT NULL,
+  id TEXT NOT NULL,
+  first_run INTEGER NOT NULL,
+  first_seen INTEGER NOT NULL,
+  diagnosis TEXT NOT NULL,
+  place TEXT NOT NULL,
+  PRIMARY KEY (variant, id)) WITHOUT ROWID;
+INSERT INTO buckets VALUES('','0395ac32',1,1798234017734392363,'null dereference','store_at_zero');
+CREATE TABLE sightings (
+  bucket TEXT NOT NULL,
+  suite INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  last_run INTEGER NOT NULL,
+  PRIMARY KEY (bucket, suite, name)) WITHOUT ROWID;
+INSERT INTO sightings VALUES('0395ac32',1,'Crash.Segv',2);
+DELETE FROM sqlite_sequence;
+INSERT INTO sqlite_sequence VALUES('runs',2);
+COMMIT;
