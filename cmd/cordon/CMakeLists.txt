@@ -3,6 +3,7 @@ add_subdirectory(run)
 add_subdirectory(triage)
 add_subdirectory(history)
 add_subdirectory(report)
+add_subdirectory(triage/factories)
 add_subdirectory(cli)
 
 add_executable(cordon main.cpp)

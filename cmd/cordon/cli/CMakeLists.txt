@@ -7,8 +7,10 @@ cordon_library(
   debug.cpp
   debugger.cpp
   defaults.cpp
+  extract.cpp
   history.cpp
   list.cpp
+  new.cpp
   preparation.cpp
   recording.cpp
   revisit.cpp
@@ -24,6 +26,6 @@ target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}
 target_link_libraries(
   cordon_cli
   PUBLIC cordon_history cordon_report cordon_run
-  PRIVATE cordon_bisect cordon_config CLI11::CLI11)
+  PRIVATE cordon_bisect cordon_config cordon_factories CLI11::CLI11)
 # It runs once, and optimising CLI11 is the slowest part of the build.
 set_source_files_properties(syntax.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -130,13 +130,15 @@ std::string why_unreached(const RunResult& result, const CaseKey& key) {
 
 }  // namespace
 
-void add_case_choice(Syntax& verb, CaseChoice& into) {
-  verb.string("CASE", "", "A case, part of its name, or a bucket", into.text).required = true;
+Syntax::Option& add_case_choice(Syntax& verb, CaseChoice& into) {
+  Syntax::Option& name = verb.string("CASE", "", "A case, part of its name, or a bucket", into.text);
+  name.required = true;
   verb.each("PATH", "", "As for cordon run (default: as in the case's last stored run)", into.paths);
   verb.string("--suite", "NAME", "The case's suite, where its name is not enough", into.suite);
   add_run_choice(verb, into.store);
   add_store_choice(verb, into.store);
   verb.after_dashes(into.program_arguments);
+  return name;
 }
 
 const Attempt* FoundCase::fault() const {

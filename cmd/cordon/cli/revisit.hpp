@@ -22,8 +22,8 @@ struct CaseChoice {
   std::vector<std::string> program_arguments;
 };
 
-// CASE [PATH...] [-- ARGS], --suite, --run, --state-dir and --variant.
-void add_case_choice(Syntax& verb, CaseChoice& into);
+// CASE [PATH...] [-- ARGS], --suite, --run, --state-dir and --variant. Returns CASE.
+Syntax::Option& add_case_choice(Syntax& verb, CaseChoice& into);
 
 struct FoundCase {
   CaseKey key;

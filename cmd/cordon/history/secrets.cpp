@@ -23,6 +23,15 @@ bool names_secret(std::string name) {
   return std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
+// As in "postgres://user:password@host".
+bool holds_password(std::string_view url) {
+  const std::size_t scheme_end = url.find("://");
+  if (scheme_end == std::string_view::npos) return false;
+  const std::string_view rest = url.substr(scheme_end + 3);
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  return authority.find('@') != std::string_view::npos && authority.find(':') < authority.find('@');
+}
+
 void replace_all(std::string& text, const std::string& from, const std::string& to) {
   std::size_t found = text.find(from);
   if (found == std::string::npos) return;
@@ -38,15 +47,21 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
 }  // namespace
 
 Secrets::Secrets() {
-  for (const std::string& entry : Environment::of_this_process().entries()) {
-    const std::string name = entry.substr(0, entry.find('='));
-    const std::string value = entry.substr(std::min(name.size() + 1, entry.size()));
-    if (value.size() < shortest_secret || !names_secret(name)) continue;
-    const bool is_path = value.starts_with('/') && access(value.c_str(), F_OK) == 0;
-    const bool is_count =
-        value.size() < shortest_secret_number && value.find_first_not_of("0123456789") == std::string::npos;
-    if (!is_path && !is_count) secrets_.push_back({value, "[secret " + name + "]"});
-  }
+  for (const std::string& entry : Environment::of_this_process().entries()) add(entry);
+}
+
+bool Secrets::is_secret(const std::string& variable) {
+  const std::size_t equals = variable.find('=');
+  if (equals == std::string::npos) return false;
+  const std::string value = variable.substr(equals + 1);
+  const bool is_path = value.starts_with('/') && access(value.c_str(), F_OK) == 0;
+  return (names_secret(variable.substr(0, equals)) && !is_path) || holds_password(value);
+}
+
+void Secrets::add(const std::string& variable) {
+  const std::size_t equals = variable.find('=');
+  if (!is_secret(variable) || variable.size() - equals <= shortest_secret) return;
+  secrets_.push_back({variable.substr(equals + 1), "[secret " + variable.substr(0, equals) + "]"});
   std::ranges::stable_sort(secrets_, std::greater(), [](const Secret& secret) { return secret.value.size(); });
 }
 

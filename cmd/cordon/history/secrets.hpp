@@ -14,6 +14,11 @@ class Secrets {
   // Those of this process's environment.
   Secrets();
 
+  // For NAME=value: whether the name speaks of a secret, or the value is a URL with a password.
+  static bool is_secret(const std::string& variable);
+  // Masks its value too, if it is one.
+  void add(const std::string& variable);
+
   // Puts "[secret API_TOKEN]" in place of each value.
   void mask(std::string& text) const;
   void mask(CaseResult& result) const;

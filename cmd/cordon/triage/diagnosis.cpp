@@ -149,8 +149,11 @@ Diagnosis on_sanitizer(const Attempt& attempt, const std::string& headline) {
 }
 
 Diagnosis on_exception(const Attempt& attempt) {
-  if (contains_any(attempt.verdict.message, {"std::bad_alloc"})) return out_of_memory;
-  return {"unexpected exception", Shape::verdict};
+  constexpr std::string_view ending = " thrown";
+  const std::string& title = attempt.stacks.front().title;
+  if (!title.ends_with(ending)) return {"unexpected exception", Shape::verdict};
+  const std::string type = title.substr(0, std::min(title.size() - ending.size(), longest_detail));
+  return type == "std::bad_alloc" ? out_of_memory : Diagnosis{"unexpected exception: " + type, Shape::verdict};
 }
 
 const Diagnosis hang{"hang", Shape::hang};

@@ -150,6 +150,7 @@ TEST_CASE("each planted bug is one bucket, the same with optimisation and shifte
       {"MutualRecursion", "stack overflow in parse_sum, parse_term"},
       {"DoubleFree", "double free or heap corruption in release_buffer"},
       {"Uncaught", "uncaught exception: std::out_of_range in look_up"},
+      {"Caught", "unexpected exception: std::out_of_range in look_up"},
       {"OutOfMemory", "out of memory in reserve_all"},
       {"Exit", "exit before the end in give_up"},
       {"HangBlocked", "hang in await_reply"},

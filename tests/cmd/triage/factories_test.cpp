@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "isolation/environment.hpp"
+#include "support/catch.hpp"
+#include "support/cordon.hpp"
+
+namespace cordon::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Project : public Workspace {
+ public:
+  Finished cordon(Words words, const Words& environment = {}) const {
+    words.insert(words.begin(), cordon_path());
+    return execute(words, environment);
+  }
+
+  Finished succeed(const Words& words, const Words& environment = {}) const {
+    Finished finished = cordon(words, environment);
+    INFO(finished.out << finished.err);
+    REQUIRE(finished.status == 0);
+    return finished;
+  }
+
+  void refuse(const Words& words, std::string_view reason) const {
+    const Finished finished = cordon(words);
+    INFO(finished.err);
+    CHECK(finished.status == 2);
+    CHECK(contains(finished.err, reason));
+  }
+
+  void shell(const std::string& commands) const {
+    const Finished finished = execute({"/bin/sh", "-ec", commands}, {"PATH=" + search_path()});
+    INFO(commands << finished.out << finished.err);
+    REQUIRE(finished.status == 0);
+  }
+
+  [[nodiscard]] std::string search_path() const {
+    return fmt::format("{}/bin:{}:{}", path().string(), fs::path(cordon_path()).parent_path().string(),
+                       Environment::of_this_process().get("PATH").value_or(""));
+  }
+
+  [[nodiscard]] std::string reproducer(const std::string& folder) const {
+    return read(folder + "/README.md") + read(folder + "/reproduce.sh") + read(folder + "/cordon.toml");
+  }
+};
+
+TEST_CASE_METHOD(Project, "a new test builds and passes by the commands that come with it") {
+  const auto [factory, name, program, reported] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"gtest", "Parser.EmptyInput", "parser_empty_input_test", "Parser.EmptyInput"},
+      {"cmocka", "reads_it", "reads_it_test", "reads_it"},
+      {"tap", "a \"100%\" # SKIP \\ case", "a_100_skip_case_test.t", "a \"100%\" # SKIP \\ case"},
+      {"plain", "Smoke", "smoke_test", "smoke_test"},
+  }));
+  write("src/parser.h", "struct Parser { int depth; };\n");
+  const std::string advice =
+      succeed({"new", factory, name, "--header", "src/parser.h", "--fixture", "Scratch", "-o", "my tests/"}).out;
+  shell(advice.substr(advice.find("Next:\n") + 6));
+  CHECK(run_cordon(*this, {"my tests/" + program}).verdicts() == Verdicts{{reported, "passed"}});
+}
+
+TEST_CASE_METHOD(Project, "a new test has its name and its tag") {
+  const auto [program, name] = GENERATE(table<std::string, std::string>(
+      {{"new_catch2", "reads \"it\""}, {"new_doctest", "reads \"it\""}, {"new_boost", "outer/inner/reads"}}));
+  CHECK(run_cordon(*this, {subject(program), "-k", "tag:fresh"}).verdicts() == Verdicts{{name, "passed"}});
+}
+
+TEST_CASE_METHOD(Project, "a fixture that a header defines is not declared again") {
+  write("scratch.hpp", "class Scratch : public Base {};\nclass Other;\n");
+  const auto source = [&](const char* fixture) {
+    return succeed({"new", "Reads", "--fixture", fixture, "--header", "scratch.hpp", "-o", "-"}).out;
+  };
+  CHECK_FALSE(contains(source("Scratch"), "class Scratch"));
+  CHECK(contains(source("Other"), "class Other : "));
+}
+
+TEST_CASE_METHOD(Project, "new refuses what would not compile, and loses no file") {
+  refuse({"new"}, "what to call");
+  refuse({"new", "Parser.reads it"}, "'reads it' cannot name");
+  refuse({"new", "boost", "delete"}, "keyword");
+  refuse({"new", "catch2", "a\nb"}, "control character");
+  refuse({"new", "catch2", "a", "--tag", "x]["}, "--tag");
+  refuse({"new", "jest", "a"}, "cordon-new-jest");
+  write("a_b_test.cpp", "mine");
+  refuse({"new", "A.B"}, "a_b_test.cpp exists");
+  CHECK(read("a_b_test.cpp") == "mine");
+  CHECK(contains(succeed({"new", "A.B", "--force", "--tag", "io"}).out, R"(tags = ["io"])"));
+  CHECK(succeed({"new", "A.B", "--tag", "io", "-o", "-"}).out == read("a_b_test.cpp"));
+}
+
+TEST_CASE_METHOD(Project, "an executable on the PATH is a factory") {
+  script("bin/cordon-new-shell", R"(printf '#!/bin/sh\n# %s|%s|%s\n' "$*" "$CORDON_NEW_TAGS" "$CORDON_NEW_MAIN")");
+  script("bin/cordon-new-broken", "echo half; exit 3");
+  const Words environment{"PATH=" + search_path()};
+  CHECK(contains(succeed({"new", "--list"}, environment).out, "bin/cordon-new-shell\n"));
+  succeed({"new", "shell", "smoke", "--tag", "quick", "-o", "smoke.sh", "--", "--own"}, environment);
+  CHECK(read("smoke.sh") == "#!/bin/sh\n# smoke --own|quick|1\n");
+  CHECK(run_cordon(*this, {"smoke.sh"}).status == 0);
+  CHECK(contains(cordon({"new", "broken", "x", "-o", "x.sh"}, environment).err, "status 3"));
+  CHECK_FALSE(exists(path() / "x.sh"));
+}
+
+TEST_CASE_METHOD(Project, "a folder of inputs becomes a suite that can be moved, and its crashes are bucketed") {
+  const std::string odd_name = "id:0,\"sig\" $(x) {}\\*";
+  write("first/crashes/" + odd_name, "NullMember.Again");
+  write("first/crashes/deeper/b", "NullMember.Wrapped");
+  write("first/crashes/c", "SharedAbortA.Again");
+  write("first/crashes/mended", "Sound.Passes");
+  write("first/crashes/README.txt", "");
+  write("first/crashes/.state/d", "");
+  script("first/target", fmt::format(R"sh(exec '{}' --gtest_filter="$(cat "$@")")sh", subject("planted_bugs")));
+  const std::string file = GENERATE("{}", "");
+  shell("cd first; cordon new --inputs crashes -o suite/ -- ./target " + file + "; cd ..; mv first second");
+  const RunOutcome run = run_cordon(*this, {"second/suite"});
+  CHECK(run.verdicts() == Verdicts{{odd_name, "unresolved crash"},
+                                   {"deeper/b", "unresolved crash"},
+                                   {"c", "unresolved crash"},
+                                   {"mended", "passed"}});
+  CHECK(run[odd_name]["bucket"] == run["deeper/b"]["bucket"]);
+  CHECK(run[odd_name]["bucket"] != run["c"]["bucket"]);
+  refuse({"new", "--inputs", "missing", "--", "true"}, "cannot read missing");
+  refuse({"new", "--inputs", "second"}, "which program");
+}
+
+TEST_CASE_METHOD(Project, "a reproducer of a case or its bucket brings that bucket back, and holds no secret") {
+  write("cordon.toml",
+        fmt::format("[[program]]\npath = '{}'\nargs = ['--login=from-the-shell']\n"
+                    "env = {{ MODE = \"it's on\", DB_PASSWORD = 'hunter22', DB = 'pg://me:sesame@db' }}\n",
+                    subject("planted_bugs")));
+  const Words environment{"API_TOKEN=from-the-shell", "DIARY=inherited-text"};
+  const std::string bucket = run_cordon(*this, {"-k", "SharedAssert*"}, environment)["SharedAssertB.Again"]["bucket"];
+  CHECK(contains(succeed({"extract", GENERATE(true, false) ? bucket : "SharedAssertB.Again"}, environment).out,
+                 "the same bucket came back"));
+  const std::string folder = "reproducer-" + bucket;
+  const std::string text = reproducer(folder);
+  INFO(text);
+  for (const char* part : {"rebalance(int)", "planted_bugs  build id ", "it's on", "as a secret: DB_PASSWORD"})
+    CHECK(contains(text, part));
+  for (const char* part : {"from-the-shell", "inherited-text", "hunter22", "sesame"}) CHECK_FALSE(contains(text, part));
+  CHECK(execute({"./" + folder + "/reproduce.sh"}).status == 128 + SIGABRT);
+  const RunOutcome again = run_cordon(*this, {folder});
+  REQUIRE(again.suites.at(0).cases.size() == 1);
+  CHECK(again.suites[0].cases[0]["bucket"] == bucket);
+}
+
+TEST_CASE_METHOD(Project, "any command can be extracted, and a fault that does not come back is no success") {
+  succeed({"extract", "-o", "kept", "--", subject("planted_bugs"), "--gtest_filter=NullInLibc.Again"});
+  CHECK(contains(read("kept/README.md"), "null dereference in measure_name"));
+  refuse({"extract", "-o", "kept", "--", subject("planted_bugs"), "--gtest_filter=NullCall.Again"}, "exists");
+
+  CHECK(cordon({"extract", "-o", "nothing", "--", "true"}).status == 1);
+  CHECK_FALSE(exists(path() / "nothing"));
+  script("moody",
+         fmt::format("[ -e ran ] && bug=NullCall || bug=NullMember; touch ran; exec '{}' --gtest_filter=$bug.*",
+                     subject("planted_bugs")));
+  CHECK(cordon({"extract", "-o", "other", "--", "./moody"}).status == 1);
+  CHECK(contains(read("other/README.md"), "Not reproduced"));
+}
+
+}  // namespace
+}  // namespace cordon::testing
