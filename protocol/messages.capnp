@@ -206,7 +206,7 @@ struct CaseEnded {
   reason @3 :Data;
 }
 
-struct Output {
+struct Printed {
   index @0 :UInt32;
   stream @1 :Stream;
   live @2 :Bool;
@@ -270,7 +270,7 @@ struct Report {
     caseStarted @4 :CaseStarted;
     caseFailed @5 :CaseFailed;
     caseEnded @6 :CaseEnded;
-    output @7 :Output;
+    output @7 :Printed;
     processEnded @8 :ProcessEnded;
     done @9 :Done;
     caseFound @10 :CaseFound;

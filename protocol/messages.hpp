@@ -212,7 +212,7 @@ struct CaseEnded {
   std::string reason;  // for a skip
 };
 
-struct Output {
+struct Printed {
   std::uint32_t index = 0;
   Stream stream = Stream::out;
   bool live = false;  // an uncapped copy, to show and not to keep
@@ -288,7 +288,7 @@ struct CommandLine {
 struct Done {};
 
 using Report =
-    std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Output, ProcessEnded,
+    std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Printed, ProcessEnded,
                  Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine>;
 
 }  // namespace cordon

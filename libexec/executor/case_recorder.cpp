@@ -51,7 +51,7 @@ CaseRecorder::CaseRecorder(Slot& slot, const Supervision& supervision, std::size
 }
 
 void CaseRecorder::witness(Stream stream, std::string_view bytes) {
-  if (supervision_.live && !bytes.empty()) link_.send(Output{0, stream, true, std::string(bytes)});
+  if (supervision_.live && !bytes.empty()) link_.send(Printed{0, stream, true, std::string(bytes)});
   if (kept_) kept_->append(stream, bytes);
   if (!search_) return;
   search_->append(bytes);
@@ -117,7 +117,7 @@ void CaseRecorder::output(std::uint32_t index, Stream stream, std::string_view b
 void CaseRecorder::send_held(Stream stream) {
   HeldOutput& held = held_.at(static_cast<std::size_t>(stream));
   if (std::string text = held.text.take(); !text.empty())
-    link_.send(Output{held.index, stream, false, std::move(text)});
+    link_.send(Printed{held.index, stream, false, std::move(text)});
 }
 
 void CaseRecorder::finish() {

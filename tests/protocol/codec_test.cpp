@@ -136,11 +136,11 @@ TEST_CASE("text that is no message is refused at its first byte") {
 }
 
 TEST_CASE("a message past the size limit is refused by both sides") {
-  const Report large = Output{.bytes = std::string(message_size_limit - 1024, 'x')};
-  CHECK(std::get<Output>(decoded<Report>(encoded(large)).value()).bytes.size() == message_size_limit - 1024);
+  const Report large = Printed{.bytes = std::string(message_size_limit - 1024, 'x')};
+  CHECK(std::get<Printed>(decoded<Report>(encoded(large)).value()).bytes.size() == message_size_limit - 1024);
 
   std::string bytes;
-  CHECK_THROWS_AS(encode(Report(Output{.bytes = std::string(message_size_limit, 'x')}), bytes), ProtocolError);
+  CHECK_THROWS_AS(encode(Report(Printed{.bytes = std::string(message_size_limit, 'x')}), bytes), ProtocolError);
   CHECK(bytes.empty());
 
   // The header alone is enough, so that the body is never buffered.

@@ -42,7 +42,7 @@ void Answer::absorb(Report report) {
           },
           [&](ResultReported& news) { at(news.index).reported.push_back(std::move(news.result)); },
           [&](StageEnded& news) { at(news.index).stages.push_back(news.result); },
-          [&](Output& output) {
+          [&](Printed& output) {
             CaseFacts& one = at(output.index);
             if (!output.live) (output.stream == Stream::out ? one.out : one.err) += output.bytes;
           },

@@ -66,7 +66,7 @@ class Runner final : public PoolListener {
       if (!complete && stop_ == Stop::no) throw ProtocolError("Done before its answer");
       return finish(slot);
     }
-    if (const auto* const output = std::get_if<Output>(&report); output != nullptr && output->live) {
+    if (const auto* const output = std::get_if<Printed>(&report); output != nullptr && output->live) {
       announce(event::CaseOutput{slot, output->stream, output->bytes});
     }
     const auto before = answer.facts.latest;
