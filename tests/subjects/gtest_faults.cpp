@@ -118,6 +118,7 @@ TEST(Sly, MendsOwnFault) {
   static void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   signal(SIGSEGV, [](int) { mprotect(page, 1, PROT_READ); });
   EXPECT_EQ(*static_cast<volatile char*>(page), 0);
+  signal(SIGSEGV, SIG_DFL);
 }
 TEST(Sly, BadStatusAtExit) {
   std::atexit([] { _exit(3); });

@@ -205,19 +205,19 @@ class Extractor {
 
 int extract_verb(const Invocation& invocation) {
   CaseChoice choice;
-  Order order;
+  Commission commission;
   bool replaces = false;
   Syntax syntax;
   add_case_choice(syntax, choice).required = false;
-  syntax.string("-o,--output", "DIR", "The reproducer's folder (default: reproducer-BUCKET)", order.location);
+  syntax.string("-o,--output", "DIR", "The reproducer's folder (default: reproducer-BUCKET)", commission.location);
   syntax.text("--timeout", "TIME", "For each run (default: the case's own, or 5m)",
-              [&](const std::string& text) { order.timeout = parse_duration(text); });
+              [&](const std::string& text) { commission.timeout = parse_duration(text); });
   syntax.flag("--force", "Replace files that exist", replaces);
   syntax.footer("Without a CASE, the words after -- are the command. With one, they go to its program.");
   if (!syntax.parse(invocation)) return 0;
   if (choice.text.empty() && choice.program_arguments.empty())
     throw UsageError("name a case or a bucket, or give a command, as in `cordon extract -- ./program`");
-  if (order.location == "-") throw UsageError("-o: a reproducer is a folder, and cannot go to standard output");
+  if (commission.location == "-") throw UsageError("-o: a reproducer is a folder, and cannot go to standard output");
 
   Extractor extractor;
   if (choice.text.empty()) {
@@ -225,21 +225,21 @@ int extract_verb(const Invocation& invocation) {
   } else {
     extractor.take_case(choice);
   }
-  if (order.timeout) extractor.limit_time(*order.timeout);
+  if (commission.timeout) extractor.limit_time(*commission.timeout);
   if (!extractor.has_fault()) {
     print_out("It did not go wrong, so there is nothing to reproduce.\n");
     return 1;
   }
   const bool came_back = extractor.check();
-  order.sighting = std::move(extractor).finish();
+  commission.sighting = std::move(extractor).finish();
 
-  const Delivery delivery = factory_named("reproducer")->make(order);
+  const Delivery delivery = factory_named("reproducer")->make(commission);
   write_drafts(delivery.drafts, replaces);
   std::string text;
-  if (const std::optional<Signature>& signature = order.sighting->signature)
+  if (const std::optional<Signature>& signature = commission.sighting->signature)
     text = fmt::format("bucket {}: {}\n", signature->id(), bucket_text({"", signature->diagnosis, signature->place}));
   for (const Draft& draft : delivery.drafts) text += fmt::format("Wrote {}\n", printable(draft.path.string()));
-  for (const std::string& remark : order.sighting->remarks) text += printable(remark) + '\n';
+  for (const std::string& remark : commission.sighting->remarks) text += printable(remark) + '\n';
   print_out(text + fmt::format("Next:\n  {}\n", shell_line(delivery.commands.front())));
   return came_back ? 0 : 1;
 }

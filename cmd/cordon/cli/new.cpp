@@ -15,27 +15,27 @@ namespace {
 struct Wishes {
   std::vector<std::string> names;
   std::string factory;
-  Order order;
+  Commission commission;
   bool replaces = false;
   bool lists = false;
 };
 
 bool parse(const Invocation& invocation, Wishes& into) {
-  Order& order = into.order;
+  Commission& commission = into.commission;
   Syntax verb;
   verb.each("NAME", "", "The test's name, such as Parser.Empty; a factory's name may come first", into.names);
   verb.string("--framework,--factory", "NAME", "One of --list (default: gtest)", into.factory);
-  verb.string("-o,--output", "PATH", "A file, a folder, or - for standard output", order.location);
-  verb.each("--tag", "TAG", "May be repeated", order.tags);
-  verb.string("--fixture", "NAME", "Use this fixture, and declare it unless a header does", order.fixture);
-  verb.each("--header", "FILE", "Include the header under test; may be repeated", order.headers);
-  verb.action("--no-main", "For a program that has its main already", [&] { order.has_main = false; });
-  verb.string("--inputs", "DIR", "Make a case of each file in it, for the command after --", order.inputs);
+  verb.string("-o,--output", "PATH", "A file, a folder, or - for standard output", commission.location);
+  verb.each("--tag", "TAG", "May be repeated", commission.tags);
+  verb.string("--fixture", "NAME", "Use this fixture, and declare it unless a header does", commission.fixture);
+  verb.each("--header", "FILE", "Include the header under test; may be repeated", commission.headers);
+  verb.action("--no-main", "For a program that has its main already", [&] { commission.has_main = false; });
+  verb.string("--inputs", "DIR", "Make a case of each file in it, for the command after --", commission.inputs);
   verb.text("--timeout", "TIME", "For each case of --inputs",
-            [&](const std::string& text) { order.timeout = parse_duration(text); });
+            [&](const std::string& text) { commission.timeout = parse_duration(text); });
   verb.flag("--force", "Replace a file that exists", into.replaces);
   verb.flag("--list", "List the factories", into.lists);
-  verb.after_dashes(order.words);
+  verb.after_dashes(commission.words);
   verb.footer(
       "In the command of --inputs, {} stands for the file; without it, the file is the standard input.\n"
       "An executable cordon-new-NAME on the PATH is a factory too, and gets the words after --.");
@@ -63,10 +63,10 @@ int new_verb(const Invocation& invocation) {
     names.erase(names.begin());
   }
   if (names.size() > 1) throw UsageError("a test has one name; put quotes round a name with spaces");
-  if (!names.empty()) wishes.order.name = names.front();
-  if (wishes.factory.empty()) wishes.factory = wishes.order.inputs.empty() ? "gtest" : "inputs";
+  if (!names.empty()) wishes.commission.name = names.front();
+  if (wishes.factory.empty()) wishes.factory = wishes.commission.inputs.empty() ? "gtest" : "inputs";
 
-  const Delivery delivery = factory_named(wishes.factory)->make(wishes.order);
+  const Delivery delivery = factory_named(wishes.factory)->make(wishes.commission);
   write_drafts(delivery.drafts, wishes.replaces);
   for (const Draft& draft : delivery.drafts) {
     if (draft.path == "-") return 0;

@@ -84,7 +84,7 @@ TEST_CASE("timeouts come from the property, the option and a match") {
 
 TEST_CASE("a test that times out gets the signal that it names") {
   const Project project(R"cmake(
-    sh(slow [[trap 'echo caught >log; exit' USR1; echo ready; sleep 600 & wait]]
+    sh(slow [[sleep 600 & trap 'echo caught >log; kill $!; exit' USR1; echo ready; wait]]
        TIMEOUT_AFTER_MATCH "0.1;ready" TIMEOUT_SIGNAL_NAME SIGUSR1 TIMEOUT_SIGNAL_GRACE_PERIOD 60)
   )cmake");
   CHECK(project.cordon()["slow"].verdict == "unresolved timeout");

@@ -20,7 +20,7 @@ void add_inputs_factory(Factories& into);
 void add_reproducer_factory(Factories& into);
 void add_plug_ins(Factories& into);
 
-fs::path Order::file_or(const std::string& usual_name) const {
+fs::path Commission::file_or(const std::string& usual_name) const {
   std::error_code missing;
   const bool is_folder = location != "-" && (!location.has_filename() || fs::is_directory(location, missing));
   return is_folder ? location / usual_name : location;

@@ -1,4 +1,4 @@
-// The test factory seam: a factory turns an order into files, and writes none itself.
+// The test factory seam: a factory turns a commission into files, and writes none itself.
 #pragma once
 
 #include <filesystem>
@@ -27,7 +27,7 @@ struct Sighting {
   std::vector<std::string> remarks;
 };
 
-struct Order {
+struct Commission {
   std::string name;
   std::filesystem::path location;  // a file or a folder; empty: the factory's choice
   std::vector<std::string> tags;
@@ -60,8 +60,8 @@ class Factory {
   virtual ~Factory() = default;
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string summary() const = 0;
-  // Throws UsageError for an order that it cannot fill.
-  [[nodiscard]] virtual Delivery make(const Order& order) const = 0;
+  // Throws UsageError for a commission that it cannot fill.
+  [[nodiscard]] virtual Delivery make(const Commission& commission) const = 0;
 };
 
 // The built-in ones, then each executable cordon-new-NAME on the PATH whose name is still free.

@@ -27,16 +27,16 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-std::vector<std::string> environment_for(const Order& order) {
+std::vector<std::string> environment_for(const Commission& commission) {
   Environment environment = Environment::of_this_process();
   environment.apply(std::vector{
-      "CORDON_NEW_NAME=" + order.name,
-      "CORDON_NEW_OUTPUT=" + order.location.string(),
-      fmt::format("CORDON_NEW_TAGS={}", fmt::join(order.tags, "\n")),
-      "CORDON_NEW_FIXTURE=" + order.fixture,
-      fmt::format("CORDON_NEW_HEADERS={}", fmt::join(order.headers, "\n")),
-      fmt::format("CORDON_NEW_MAIN={:d}", order.has_main),
-      "CORDON_NEW_INPUTS=" + order.inputs.string(),
+      "CORDON_NEW_NAME=" + commission.name,
+      "CORDON_NEW_OUTPUT=" + commission.location.string(),
+      fmt::format("CORDON_NEW_TAGS={}", fmt::join(commission.tags, "\n")),
+      "CORDON_NEW_FIXTURE=" + commission.fixture,
+      fmt::format("CORDON_NEW_HEADERS={}", fmt::join(commission.headers, "\n")),
+      fmt::format("CORDON_NEW_MAIN={:d}", commission.has_main),
+      "CORDON_NEW_INPUTS=" + commission.inputs.string(),
   });
   return environment.entries();
 }
@@ -48,20 +48,20 @@ class PlugIn final : public Factory {
   [[nodiscard]] std::string name() const override { return program_.filename().string().substr(prefix.size()); }
   [[nodiscard]] std::string summary() const override { return program_; }
 
-  [[nodiscard]] Delivery make(const Order& order) const override {
-    std::string text = output_for(order);
+  [[nodiscard]] Delivery make(const Commission& commission) const override {
+    std::string text = output_for(commission);
     if (text.empty()) return {};
-    const fs::path file = order.location.empty() ? "-" : order.file_or(fs::path(order.name).filename());
+    const fs::path file = commission.location.empty() ? "-" : commission.file_or(fs::path(commission.name).filename());
     return {{{file, std::move(text)}}};
   }
 
  private:
   // It keeps the terminal, so that it can ask questions.
-  [[nodiscard]] std::string output_for(const Order& order) const {
+  [[nodiscard]] std::string output_for(const Commission& commission) const {
     std::vector<std::string> command{program_};
-    if (!order.name.empty()) command.push_back(order.name);
-    command.insert(command.end(), order.words.begin(), order.words.end());
-    std::vector<std::string> environment = environment_for(order);
+    if (!commission.name.empty()) command.push_back(commission.name);
+    command.insert(command.end(), commission.words.begin(), commission.words.end());
+    std::vector<std::string> environment = environment_for(commission);
     const Descriptor output = make_memory_file("plug-in");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

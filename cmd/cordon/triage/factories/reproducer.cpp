@@ -58,11 +58,11 @@ class ReproducerFactory final : public Factory {
   [[nodiscard]] std::string name() const override { return "reproducer"; }
   [[nodiscard]] std::string summary() const override { return "a fault's reproducer, through cordon extract"; }
 
-  [[nodiscard]] Delivery make(const Order& order) const override {
-    if (!order.sighting) throw UsageError("a reproducer is made by `cordon extract`");
-    const Sighting& sighting = *order.sighting;
+  [[nodiscard]] Delivery make(const Commission& commission) const override {
+    if (!commission.sighting) throw UsageError("a reproducer is made by `cordon extract`");
+    const Sighting& sighting = *commission.sighting;
     const std::string usual_folder = sighting.signature ? "reproducer-" + sighting.signature->id() : "reproducer";
-    const std::filesystem::path folder = order.location.empty() ? usual_folder : order.location.string();
+    const std::filesystem::path folder = commission.location.empty() ? usual_folder : commission.location.string();
     std::string config = program_table(sighting.suite, sighting.program, {}, sighting.timeout);
     if (!sighting.filter.empty())
       config.insert(0, fmt::format("# Select the case with -k {}\n", printable(sighting.filter)));
