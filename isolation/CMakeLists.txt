@@ -10,6 +10,8 @@ cordon_library(
   spawn.cpp)
 target_link_libraries(cordon_isolation PUBLIC cordon_protocol PRIVATE PkgConfig::elfutils)
 
+add_subdirectory(limits)
+add_subdirectory(sandbox)
 add_subdirectory(stacks)
 add_subdirectory(terminal)
 add_subdirectory(tracing)

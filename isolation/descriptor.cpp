@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <system_error>
 
 namespace cordon {
@@ -58,6 +59,17 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
     if (count == 0) return text;
     text.append(block.data(), static_cast<std::size_t>(count));
   }
+}
+
+bool write_setting(const std::filesystem::path& path, std::string_view value) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  return file && write_all(file.get(), value);
+}
+
+std::uint64_t number_after(const std::string& text, std::string_view key, int base) {
+  std::size_t place = text.find(key);
+  while (place != 0 && place != std::string::npos && text[place - 1] != '\n') place = text.find(key, place + 1);
+  return place == std::string::npos ? 0 : std::strtoull(&text[place + key.size()], nullptr, base);
 }
 
 }  // namespace cordon

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -64,5 +65,10 @@ bool write_all(int descriptor, std::string_view bytes);
 
 // Nothing when the file cannot be read, which is usual for a process that has just ended.
 std::optional<std::string> read_file(const std::filesystem::path& path);
+
+// To one of the kernel's files. Returns false, with errno set, when it is refused.
+bool write_setting(const std::filesystem::path& path, std::string_view value);
+// In the text of one, on the first line that starts with `key`; else zero.
+std::uint64_t number_after(const std::string& text, std::string_view key, int base = 10);
 
 }  // namespace cordon

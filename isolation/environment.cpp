@@ -13,6 +13,13 @@ Environment Environment::of_this_process() {
   return environment;
 }
 
+Environment Environment::fixed() {
+  Environment environment;
+  environment.values_ = {
+      {"LANG", "C.UTF-8"}, {"LC_ALL", "C.UTF-8"}, {"PATH", "/usr/local/bin:/usr/bin:/bin"}, {"TZ", "UTC"}};
+  return environment;
+}
+
 void Environment::apply(std::string_view change) {
   const std::size_t equals = change.find('=');
   std::string name(change.substr(0, equals));

@@ -13,6 +13,8 @@ namespace cordon {
 class Environment {
  public:
   static Environment of_this_process();
+  // The same on every machine.
+  static Environment fixed();
 
   // NAME=value sets, NAME unsets.
   void apply(std::string_view change);

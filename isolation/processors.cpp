@@ -22,17 +22,24 @@ std::optional<std::size_t> quota_of(const std::filesystem::path& group) {
 
 }  // namespace
 
-std::optional<std::size_t> processor_quota(std::string_view membership, const std::filesystem::path& cgroup_root) {
-  std::optional<std::size_t> tightest;
+std::vector<std::filesystem::path> cgroups_in(std::string_view membership, const std::filesystem::path& cgroup_root,
+                                              const std::string& controller) {
+  std::vector<std::filesystem::path> folders;
   std::istringstream lines{std::string(membership)};
   for (std::string id, controllers, group;
        std::getline(lines, id, ':') && std::getline(lines, controllers, ':') && std::getline(lines, group);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && ("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
     std::filesystem::path folder = cgroup_root / controllers;
-    for (const std::filesystem::path& step : std::filesystem::path(group)) {
-      folder /= step.relative_path();
-      if (const auto quota = quota_of(folder)) tightest = std::min(tightest.value_or(*quota), *quota);
-    }
+    for (const std::filesystem::path& step : std::filesystem::path(group))
+      folders.push_back(folder /= step.relative_path());
+  }
+  return folders;
+}
+
+std::optional<std::size_t> processor_quota(std::string_view membership, const std::filesystem::path& cgroup_root) {
+  std::optional<std::size_t> tightest;
+  for (const std::filesystem::path& folder : cgroups_in(membership, cgroup_root, "cpu")) {
+    if (const auto quota = quota_of(folder)) tightest = std::min(tightest.value_or(*quota), *quota);
   }
   return tightest;
 }

@@ -74,6 +74,20 @@ bool remove_entry(int parent, const char* name, Top* top = nullptr, int depth = 
 
 void remove_tree(const std::filesystem::path& path) { remove_entry(AT_FDCWD, path.c_str()); }
 
+void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to) {
+  namespace fs = std::filesystem;
+  std::error_code left_out;
+  create_directories(to, left_out);
+  for (const fs::directory_entry& entry : fs::directory_iterator(from, left_out)) {
+    const fs::path target = to / entry.path().filename();
+    if (entry.is_symlink(left_out) || entry.is_regular_file(left_out)) {
+      fs::copy(entry.path(), target, fs::copy_options::copy_symlinks, left_out);
+    } else if (entry.is_directory(left_out)) {
+      copy_tree(entry.path(), target);
+    }
+  }
+}
+
 TemporaryFolder::TemporaryFolder() {
   const char* const variable = std::getenv("TMPDIR");
   const std::string base = variable != nullptr ? variable : "";

@@ -12,6 +12,9 @@ namespace cordon {
 // Removes a folder and all in it, read-only parts too. Never follows a link.
 void remove_tree(const std::filesystem::path& path);
 
+// Adds what is in one folder to another, which it makes. Sockets, devices and what cannot be read are left out.
+void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);
+
 // A private folder in TMPDIR, or in /tmp where that would leave no room for a socket's name.
 class TemporaryFolder {
  public:

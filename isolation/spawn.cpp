@@ -3,16 +3,21 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
+#include <cstdint>
 #include <cstring>
 
 namespace cordon {
 namespace {
 
 struct SpawnError {
-  bool in_chdir;
+  enum class Step : std::uint8_t { restrict, enter, exec };
+  Step step;
   int number;
 };
 
@@ -33,16 +38,21 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   dup2(plan.out, STDOUT_FILENO);
   dup2(plan.err, STDERR_FILENO);
   for (const int descriptor : plan.inherited) fcntl(descriptor, F_SETFD, 0);
-  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
+  // libc will not touch its own two signals, which its posix_spawn leaves ignored.
+  const std::array<unsigned long, 4> default_action{};
+  for (int number = 1; number < NSIG; ++number)
+    syscall(SYS_rt_sigaction, number, default_action.data(), nullptr, NSIG / 8);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
 
   char go = 0;
   if (read(gate, &go, 1) != 1) _exit(127);
-  const bool in_chdir = chdir(plan.directory.c_str()) != 0;
-  if (!in_chdir) execve(arguments[0], arguments, environment);
-  const SpawnError error{in_chdir, errno};
+  using Step = SpawnError::Step;
+  const bool is_restricted = std::ranges::all_of(plan.restrictions, [](const auto& apply) { return apply(); });
+  const Step step = !is_restricted ? Step::restrict : chdir(plan.directory.c_str()) != 0 ? Step::enter : Step::exec;
+  if (step == Step::exec) execve(arguments[0], arguments, environment);
+  const SpawnError error{step, errno};
   [[maybe_unused]] const ssize_t written = write(errors, &error, sizeof error);
   _exit(127);
 }
@@ -72,7 +82,11 @@ void Spawned::release() {
 std::optional<std::string> Spawned::failure() const {
   SpawnError error{};
   if (read(errors_.get(), &error, sizeof error) != sizeof error) return std::nullopt;
-  if (error.in_chdir) return fmt::format("cannot enter the folder {}: {}", directory_, std::strerror(error.number));
+  if (error.step == SpawnError::Step::restrict) {
+    return fmt::format("cannot put {} in its sandbox or under its limits: {}", program_, std::strerror(error.number));
+  }
+  if (error.step == SpawnError::Step::enter)
+    return fmt::format("cannot enter the folder {}: {}", directory_, std::strerror(error.number));
   const bool lacks_interpreter = error.number == ENOENT && access(program_.c_str(), F_OK) == 0;
   return fmt::format("cannot run {}: {}", program_,
                      lacks_interpreter ? "its interpreter does not exist" : std::strerror(error.number));

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct SpawnPlan {
   int out = -1;
   int err = -1;
   std::vector<int> inherited;  // keep their numbers
+  // Each runs in the child before its exec, and returns false, with errno set, to give up.
+  std::vector<std::function<bool()>> restrictions;
 };
 
 // A child that waits before its exec, so that a tracer can attach. Whoever waits for children reaps it.

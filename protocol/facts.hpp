@@ -43,6 +43,12 @@ struct LeakedProcess {
   bool operator==(const LeakedProcess&) const = default;
 };
 
+// Zero: not known.
+struct Usage {
+  std::uint64_t peak_memory = 0;  // resident bytes
+  Duration cpu_time{};
+};
+
 // A case that a test has run by itself, inside one of cordon's.
 struct ReportedResult {
   std::string name;

@@ -13,7 +13,7 @@ enum Tracing { fromStart @0; late @1; }
 enum SetupSharing { none @0; moreFollow @1; last @2; }
 enum Outcome { passed @0; failed @1; skipped @2; unconfirmed @3; }
 enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; garbled @5; executorLost @6;
-              deserted @7; dismissed @8; }
+              deserted @7; dismissed @8; overLimit @9; }
 enum Progress { noReport @0; beforeDone @1; done @2; }
 enum SanitizerStop { none @0; whileRunning @1; atExit @2; }
 
@@ -37,6 +37,11 @@ struct Stack {
 struct LeakedProcess {
   pid @0 :Int32;
   command @1 :Data;
+}
+
+struct Usage {
+  peakMemory @0 :UInt64;
+  cpuTime @1 :Int64;
 }
 
 struct ReportedResult {
@@ -79,6 +84,7 @@ struct Program {
   setup @9 :List(Data);
   teardown @10 :List(Data);
   companions @11 :List(List(Data));
+  cleanEnvironment @12 :Bool;
 }
 
 struct CaseId {
@@ -101,6 +107,23 @@ struct TimeoutAfterMatch {
   timeout @1 :Int64;
 }
 
+struct Limits {
+  memory @0 :UInt64;
+  cpuTime @1 :Int64;
+  processes @2 :UInt32;
+  fileSize @3 :UInt64;
+  cgroup @4 :Data;
+}
+
+struct Sandbox {
+  enum Kind { none @0; filters @1; namespaces @2; }
+  kind @0 :Kind;
+  network @1 :Bool;
+  writable @2 :List(Data);
+  layered @3 :List(Data);
+  keepsState @4 :Bool;
+}
+
 struct Supervision {
   timeout @0 :Int64;
   grace @1 :Int64;
@@ -114,6 +137,8 @@ struct Supervision {
   processors @9 :List(UInt32);
   keepProcesses @10 :Bool;
   keepFiles @11 :Bool;
+  limits @12 :Limits;
+  sandbox @13 :Sandbox;
 }
 
 struct Hello {
@@ -204,6 +229,7 @@ struct CaseEnded {
   outcome @1 :Outcome;
   duration @2 :Int64;
   reason @3 :Data;
+  usage @4 :Usage;
 }
 
 struct Printed {
@@ -231,6 +257,7 @@ struct ProcessEnded {
   keptFiles @14 :Data;
   keepsProcesses @15 :Bool;
   childCrash @16 :Failure;
+  usage @17 :Usage;
 }
 
 struct StageFailed {

@@ -40,6 +40,7 @@ struct Program {
   std::vector<std::string> setup;
   std::vector<std::string> teardown;
   std::vector<std::vector<std::string>> companions;  // commands that start together with it
+  bool clean_environment = false;                    // `environment` changes a fixed one, and the umask is fixed too
 
   auto operator<=>(const Program&) const = default;
 };
@@ -79,6 +80,28 @@ struct TimeoutAfterMatch {
   Duration timeout{};
 };
 
+// For each case, with all that it starts. Zero: none.
+struct Limits {
+  std::uint64_t memory = 0;
+  Duration cpu_time{};
+  std::uint32_t processes = 0;  // a thread counts as one
+  std::uint64_t file_size = 0;
+  std::string cgroup;  // the folder of a delegated one, if there is any
+
+  bool operator==(const Limits&) const = default;
+};
+
+struct Sandbox {
+  enum class Kind : std::uint8_t { none, filters, namespaces };  // the filters are Landlock and seccomp
+  Kind kind = Kind::none;
+  bool network = false;               // the machine's own
+  std::vector<std::string> writable;  // canonical paths
+  std::vector<std::string> layered;   // folders, besides the program's own, whose writes are thrown away
+  bool keeps_state = false;           // for the next request, which shares a fixture
+
+  bool operator==(const Sandbox&) const = default;
+};
+
 struct Supervision {
   Duration timeout{};  // zero: none
   Duration grace{};
@@ -92,6 +115,8 @@ struct Supervision {
   std::vector<std::uint32_t> processors;  // to bind it to; none: any
   bool keep_processes = false;            // what it leaves running lasts until the executor quits
   bool keep_files = false;                // its whole output and its TMPDIR, for the controller to take or remove
+  Limits limits;
+  Sandbox sandbox;
 };
 
 struct Hello {
@@ -210,6 +235,7 @@ struct CaseEnded {
   Outcome outcome = Outcome::unconfirmed;
   Duration duration{};
   std::string reason;  // for a skip
+  Usage usage;         // where it shares its process; the memory is that process's peak so far
 };
 
 struct Printed {
@@ -229,6 +255,7 @@ enum class Ending : std::uint8_t {
   executor_lost,
   deserted,   // one of the test's processes ended while it owed a `done`
   dismissed,  // as its calls foretold or ordered, so how it ended says nothing
+  over_limit,
 };
 
 // How far the framework's own report had come when the process began to end.
@@ -254,6 +281,7 @@ struct ProcessEnded {
   std::string kept_files;              // a folder, with Supervision::keep_files
   bool keeps_processes = false;        // some, with Supervision::keep_processes
   Failure child_crash;                 // the latest of a process that it started; no text if there was none
+  Usage usage;
 };
 
 // Of the set-up or the teardown command; its `stage` says which.

@@ -42,6 +42,7 @@ foreach(
   end_to_end
   end_to_end/client
   end_to_end/ctest
+  end_to_end/sandbox
   isolation
   isolation/stacks
   isolation/terminal

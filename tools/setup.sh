@@ -16,6 +16,7 @@ run_packages=(
   libgtest-dev
   libpugixml-dev
   libre2-dev
+  libseccomp-dev
   libsqlite3-dev
   libtomlplusplus-dev
   libvterm-dev

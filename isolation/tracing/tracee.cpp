@@ -20,9 +20,7 @@ bool stops_process(int signal) { return is_one_of(signal, {SIGSTOP, SIGTSTP, SIG
 bool is_fault(int signal) { return is_one_of(signal, {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}); }
 
 std::uint64_t status_number(pid_t thread, std::string_view key, int base) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", thread)).value_or("");
-  const std::size_t place = status.find(fmt::format("\n{}:", key));
-  return place == std::string::npos ? 0 : std::strtoull(&status[place + key.size() + 2], nullptr, base);
+  return number_after(read_file(fmt::format("/proc/{}/status", thread)).value_or(""), fmt::format("{}:", key), base);
 }
 
 bool is_caught_or_ignored(pid_t thread, int signal) {

@@ -51,6 +51,7 @@ void Tracer::on_stop(pid_t thread, int status) {
   const int event = status >> 16;
   const int signal = WSTOPSIG(status);
   const long delivered = event == 0 && signal != system_call_stop ? signal : 0;
+  saw_oversized_write_ |= delivered == SIGXFSZ;
   // A clone that is no thread is traced at first too.
   const bool is_own = thread == process_ || syscall(SYS_tgkill, process_, thread, 0) == 0;
   if (!is_own && descendants_) return descendants_->on_stop(thread, status);

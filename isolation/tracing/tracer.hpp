@@ -51,6 +51,8 @@ class Tracer {
   bool capture_stuck_fault_handler();
   void forget_evidence() { evidence_.reset(); }
 
+  // Whether a traced thread has had SIGXFSZ, even if it ignores that.
+  [[nodiscard]] bool saw_oversized_write() const { return saw_oversized_write_; }
   [[nodiscard]] bool has_handled_fault() const { return !handled_faults_.empty(); }
   [[nodiscard]] std::optional<Evidence>& evidence() { return evidence_; }
   [[nodiscard]] std::optional<Descendants>& descendants() { return descendants_; }
@@ -75,6 +77,7 @@ class Tracer {
   TracerHooks hooks_;
   std::string why_untraced_ = "the process was not traced, so that it can attach to itself";
   int execs_ = 0;
+  bool saw_oversized_write_ = false;
   bool watching_calls_ = false;
   std::map<pid_t, HandledFault> handled_faults_;
   std::optional<Evidence> evidence_;

@@ -5,10 +5,12 @@ cordon_library(
   case_run.cpp
   channels.cpp
   controller_link.cpp
+  enclosed_executor.cpp
   fork_server.cpp
   gtest_registry.cpp
   known_program.cpp
   launcher.cpp
+  meter.cpp
   peers.cpp
   placement.cpp
   sanitizers/findings.cpp
@@ -17,11 +19,13 @@ cordon_library(
   session.cpp
   slot.cpp
   startup_check.cpp
+  surroundings.cpp
   switchboard.cpp
   transcript.cpp
   watch.cpp
   whole_output.cpp)
-target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_tracing PRIVATE PkgConfig::re2)
+target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_limits cordon_sandbox cordon_tracing
+                      PRIVATE PkgConfig::re2)
 
 add_executable(cordon-executor main.cpp)
 target_link_libraries(cordon-executor PRIVATE cordon_executor cordon_warnings fmt::fmt)

@@ -45,9 +45,9 @@ CaseRecorder::CaseRecorder(Slot& slot, const Supervision& supervision, std::size
       time_(link_.now()),
       last_step_(time_) {
   if (!supervision.patterns.empty() || !supervision.after_match.patterns.empty()) {
-    search_.emplace(supervision, slot.scratch.path());
+    search_.emplace(supervision, slot.scratch);
   }
-  if (supervision.keep_files) kept_.emplace(slot.scratch.path());
+  if (supervision.keep_files) kept_.emplace(slot.scratch);
 }
 
 void CaseRecorder::witness(Stream stream, std::string_view bytes) {
@@ -66,6 +66,7 @@ std::uint32_t CaseRecorder::add_case(std::string name) {
 
 void CaseRecorder::start_case(std::uint32_t index) {
   cases_.at(index).started = last_step_ = time_;
+  cases_.at(index).cpu_before = usage_.cpu_time;
   latest_case_ = index;
   if (index < cases_asked_) current_case_ = index;
   link_.send(CaseStarted{index});
@@ -84,9 +85,10 @@ void CaseRecorder::end_case(std::uint32_t index, Outcome outcome, std::string sk
   CaseState& state = cases_.at(index);
   if (state.started != Duration::zero()) {
     state.duration += time_ - std::exchange(state.started, {});
+    state.usage = {usage_.peak_memory, state.usage.cpu_time + usage_.cpu_time - state.cpu_before};
     last_step_ = time_;
   }
-  link_.send(CaseEnded{index, outcome, state.duration, capped(skip_reason)});
+  link_.send(CaseEnded{index, outcome, state.duration, capped(skip_reason), state.usage});
 }
 
 void CaseRecorder::end_stage(std::uint32_t index, StageResult result) { link_.send(StageEnded{index, result}); }

@@ -18,6 +18,8 @@ class CaseRecorder final : public CaseLog {
 
   // When the things that the reader is about to read happened.
   void set_time(Duration time) { time_ = time; }
+  void set_usage(Usage usage) { usage_ = usage; }
+  [[nodiscard]] bool shares_process() const { return cases_asked_ > 1; }
   // When a case last started or ended.
   [[nodiscard]] Duration last_step() const { return last_step_; }
   // The case that started last, or else the first.
@@ -47,6 +49,8 @@ class CaseRecorder final : public CaseLog {
   struct CaseState {
     Duration started{};
     Duration duration{};
+    Duration cpu_before{};
+    Usage usage;
     std::size_t failure_bytes = 0;
   };
   struct HeldOutput {
@@ -65,6 +69,7 @@ class CaseRecorder final : public CaseLog {
   std::array<HeldOutput, 2> held_;
   std::string last_throw_;
   Duration time_;
+  Usage usage_;
   Duration last_step_;
   std::uint32_t latest_case_ = 0;
   std::optional<PatternSearch> search_;

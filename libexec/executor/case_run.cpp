@@ -45,7 +45,7 @@ class CaseRun {
     switchboard_.finish();
     end.kept_files = recorder_.kept_folder();
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
-    if (slot_.kept.empty()) slot_.empty_folders();
+    slot_.clear_up(request_.supervision.sandbox);
     const bool succeeded = end.ending == Ending::exited && end.exit_status == 0;
     slot_.link.send(std::move(end));
     return succeeded;
@@ -54,9 +54,12 @@ class CaseRun {
  private:
   bool run_stage(Stage stage, const std::vector<std::string>& command, std::uint32_t index) {
     const Program& program = known_.program;
-    KnownProgram known(
-        {command.front(), {command.begin() + 1, command.end()}, {}, program.environment, program.directory},
-        slot_.environment);
+    KnownProgram known({.path = command.front(),
+                        .arguments = {command.begin() + 1, command.end()},
+                        .environment = program.environment,
+                        .directory = program.directory,
+                        .clean_environment = program.clean_environment},
+                       slot_.environment);
     Supervision supervision = request_.supervision;
     supervision.timeout_per_case = false;
     supervision.keep_processes = stage == Stage::setup;

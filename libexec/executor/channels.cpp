@@ -20,8 +20,15 @@ constexpr std::size_t pipe_size = std::size_t{256} << 10;
 
 }  // namespace
 
-MemoryFile::MemoryFile(const char* name)
-    : file_(make_memory_file(name)), path_(fmt::format("/proc/{}/fd/{}", getpid(), file_.get())) {}
+MemoryFile::MemoryFile(const char* name, Enclosure* enclosure) {
+  if (enclosure == nullptr) {
+    file_ = make_memory_file(fmt::format("cordon-{}", name).c_str());
+    path_ = fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
+  } else {
+    path_ = enclosure->add_file(name);
+    file_ = Descriptor(checked("opening " + path_, [&] { return open(path_.c_str(), O_RDWR | O_CLOEXEC); }));
+  }
+}
 
 std::size_t MemoryFile::size() const { return static_cast<std::size_t>(lseek(file_.get(), 0, SEEK_END)); }
 
@@ -38,7 +45,11 @@ void MemoryFile::replace(std::string_view bytes) {
   checked("writing a file in memory", [&] { return pwrite(file_.get(), bytes.data(), bytes.size(), 0); });
 }
 
-Channels::Channels() : pipes_{make_pipe(), make_pipe()}, journal_file_(moved_high(make_memory_file(journal_name))) {
+Channels::Channels(Enclosure* enclosure)
+    : pipes_{make_pipe(), make_pipe()},
+      journal_file_(moved_high(make_memory_file(journal_name))),
+      report_("report", enclosure),
+      input_("input", enclosure) {
   for (const Pipe& pipe : pipes_) {
     fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
     fcntl(pipe.read_end.get(), F_SETPIPE_SZ, pipe_size);  // only speed depends on it
@@ -119,7 +130,7 @@ void Channels::deliver_records(const OnArrival& deliver) {
                                : record.kind == Record::Kind::thrown       ? Arrival::Kind::thrown
                                : record.kind == Record::Kind::exit_entered ? Arrival::Kind::exit_entered
                                                                            : Arrival::Kind::sanitizer_stop;
-    deliver({kind, bytes, Duration(record.monotonic_nanoseconds)});
+    deliver({kind, bytes, Duration(record.monotonic_nanoseconds), from_journal(record.usage)});
   }
   journal_->state.read = ring_position_;
 }

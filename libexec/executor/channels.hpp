@@ -9,23 +9,27 @@
 #include <string_view>
 
 #include "isolation/descriptor.hpp"
+#include "isolation/sandbox/enclosure.hpp"
 #include "preload/journal.hpp"
 #include "protocol/facts.hpp"
 
 namespace cordon {
+
+inline Usage from_journal(const journal::Usage& usage) { return {usage.peak_memory, Duration(usage.cpu_nanoseconds)}; }
 
 struct Arrival {
   enum class Kind : std::uint8_t { out, err, report, thrown, exit_entered, sanitizer_stop, garbage };
   Kind kind;
   std::string_view bytes;
   Duration monotonic_time{};  // zero: about now
+  Usage usage;                // of the process so far, where it has said
 };
 using OnArrival = std::function<void(const Arrival&)>;
 
-// A file in memory that other processes open by path.
+// A file that other processes open by path: in memory, or else the one that a sandbox has made.
 class MemoryFile {
  public:
-  explicit MemoryFile(const char* name);
+  MemoryFile(const char* name, Enclosure* enclosure);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::size_t size() const;
@@ -41,7 +45,7 @@ class Channels {
  public:
   static constexpr const char* journal_name = "cordon-journal";
 
-  Channels();
+  explicit Channels(Enclosure* enclosure);
   Channels(const Channels&) = delete;
   Channels& operator=(const Channels&) = delete;
   ~Channels();
@@ -71,8 +75,8 @@ class Channels {
   Descriptor journal_file_;
   journal::Journal* journal_;
   std::uint64_t ring_position_ = 0;
-  MemoryFile report_{"cordon-report"};
-  MemoryFile input_{"cordon-input"};
+  MemoryFile report_;
+  MemoryFile input_;
   bool follow_report_ = false;
   std::size_t report_position_ = 0;
 };

@@ -19,6 +19,7 @@ void ControllerLink::receive() {
     const auto* const control = std::get_if<Control>(&*request);
     if (control != nullptr && control->action != Control::Action::quit) {
       obey(*control);
+      if (copy_) copy_(*control);
     } else {
       requests_.push_back(std::move(*request));
     }

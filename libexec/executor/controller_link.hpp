@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -28,6 +29,9 @@ class ControllerLink {
   // The next request that is no Control, but for `quit`. It becomes the current one.
   std::optional<Request> take_request();
 
+  // From now on, each Control but `quit` is also given to this.
+  void copy_controls_to(std::function<void(const Control&)> copy) { copy_ = std::move(copy); }
+
   void send(const Report& report);
   void flush();
 
@@ -49,6 +53,7 @@ class ControllerLink {
   Decoder<Request> decoder_;
   std::deque<Request> requests_;
   std::string unsent_;
+  std::function<void(const Control&)> copy_;
   std::uint64_t taken_ = 0;
   std::uint64_t cancelled_through_ = 0;
   int cancel_signal_ = 0;

@@ -6,6 +6,7 @@ namespace cordon {
 namespace {
 
 Environment with_changes(Environment environment, const Program& program) {
+  if (program.clean_environment) environment = Environment::fixed();
   environment.apply(program.environment);
   return environment;
 }
@@ -41,6 +42,7 @@ KnownProgram::KnownProgram(Program described, Environment inherited)
       sanitized(image.is_sanitized()),
       traceable(!image.checks_leaks() && !image.imports("ptrace") && !image.gains_privileges() &&
                 may_trace_wrapper(program, environment)),
+      has_gcov(image.holds_text("GCOV_PREFIX_STRIP")),
       why_not_preloaded(obstacle_to_preload(program, image)) {
   if (!why_not_preloaded.empty()) step_down(Route::exec, why_not_preloaded);
   // Clang's default is one file, which each process would overwrite.

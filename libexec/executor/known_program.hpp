@@ -23,6 +23,7 @@ struct KnownProgram {
   ProgramImage image;
   bool sanitized;
   bool traceable;
+  bool has_gcov;
   bool children_need_privileges = false;  // which they do not get while they are traced
   bool merges_profiles = false;           // Clang's coverage, into a file whose name holds no process id
   std::string why_not_preloaded;          // empty when the preload can be put inside it

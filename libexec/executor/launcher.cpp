@@ -7,6 +7,7 @@
 
 #include "executor/sanitizers/options.hpp"
 #include "executor/startup_check.hpp"
+#include "executor/surroundings.hpp"
 #include "executor/watch.hpp"
 #include "isolation/spawn.hpp"
 
@@ -48,14 +49,13 @@ class Launcher {
         watch_(slot, plan.supervision, plan.framework, transcript, switchboard) {}
   ProcessEnded run();
   [[nodiscard]] pid_t process() const { return watch_.process(); }
-  [[nodiscard]] std::string directory() const;
 
  private:
   [[nodiscard]] bool traces() const;
   [[nodiscard]] std::vector<std::string> command_line() const;
   [[nodiscard]] journal::ForkPoint server_fork_point() const;
   void choose_route();
-  [[nodiscard]] std::pair<SpawnPlan, Environment> surroundings() const;
+  [[nodiscard]] Surroundings surroundings() const;
   SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
   void add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn);
   bool store_case(bool in_place);
@@ -77,11 +77,6 @@ class Launcher {
 };
 
 bool Launcher::traces() const { return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start; }
-
-std::string Launcher::directory() const {
-  const std::string& named = plan_.known.program.directory;
-  return named.empty() ? slot_.private_directory->path().string() : named;
-}
 
 std::vector<std::string> Launcher::command_line() const {
   std::vector<std::string> words = plan_.known.command_start();
@@ -111,7 +106,7 @@ void Launcher::choose_route() {
 ProcessEnded Launcher::run() {
   const Program& program = plan_.known.program;
   if (program.directory.empty() && !slot_.private_directory) {
-    slot_.private_directory.emplace(slot_.scratch.path() / "w");
+    slot_.private_directory.emplace(slot_.scratch / "w");
   }
   slot_.channels.input().replace(plan_.command.input);
   // Each way of failing to start steps the program down, or rids the slot of a dead server.
@@ -147,22 +142,8 @@ ProcessEnded Launcher::run() {
   return end;
 }
 
-// Everything but the command and the preload.
-std::pair<SpawnPlan, Environment> Launcher::surroundings() const {
-  const Program& program = plan_.known.program;
-  SpawnPlan spawn;
-  spawn.directory = directory();
-  spawn.out = slot_.channels.pipe(Stream::out).write_end.get();
-  spawn.err = program.keep_output || plan_.command.merges_streams ? spawn.out
-                                                                  : slot_.channels.pipe(Stream::err).write_end.get();
-
-  Environment environment = plan_.known.environment;
-  environment.apply("PWD=" + spawn.directory);
-  environment.apply("TMPDIR=" + slot_.temporary.path().string());
-  environment.apply("TEST_TMPDIR=" + slot_.temporary.path().string());
-  environment.apply(program.environment);
-  environment.apply(fmt::format("{}={}", socket_variable, slot_.calls.path().string()));
-  return {std::move(spawn), std::move(environment)};
+Surroundings Launcher::surroundings() const {
+  return surroundings_of(slot_, plan_.known, plan_.supervision, plan_.command.merges_streams);
 }
 
 SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
@@ -184,7 +165,9 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
                       .fork_point = fork_point,
                       .sanitized = plan_.known.sanitized,
                       .call_for_stacks = !traces(),
-                      .place_output = plan_.cases.size() > 1};
+                      .place_output = plan_.cases.size() > 1,
+                      .reenters_folder = slot_.enclosure != nullptr && slot_.enclosure->has_namespaces(),
+                      .memory_limit = slot_.limits.memory};
   if (plan_.command.streams_report) {
     slot_.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
   }
@@ -254,12 +237,13 @@ bool Launcher::start_server() {
     known.step_down(Route::fork_before_main, std::string(obstacle));
     return false;
   }
+  if (slot_.enclosure != nullptr) slot_.enclosure->prepare_for_server();
   ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_);
   const SpawnPlan spawn = prepare_spawn(server_fork_point());
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
   slot_.placement.free_spawned(server.process());
-  StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known);
+  StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known, slot_.enclosure);
   Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
     const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
     return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
@@ -346,8 +330,8 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
   Launcher launcher(slot, plan, transcript, switchboard);
   ProcessEnded end = launcher.run();
   transcript.sanitizer_findings().settle(
-      {plan.known, plan.framework, slot.stack_reader, launcher.directory(), launcher.process(), recorder.latest_case(),
-       plan.cases.size() > 1, transcript.is_exiting()},
+      {plan.known, plan.framework, slot.stack_reader, folder_of(slot, plan.known.program), launcher.process(),
+       recorder.latest_case(), plan.cases.size() > 1, transcript.is_exiting()},
       recorder, end);
   recorder.set_time(slot.link.now());
   reader.finish(slot.channels.report().read_from(0), end);

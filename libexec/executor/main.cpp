@@ -20,8 +20,11 @@ int main() {
     }
     const auto preload = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libcordon-preload.so");
     if (access(preload.c_str(), R_OK) != 0) throw_system_error("reading " + preload.string());
-    Slot slot(preload);
-    Session(slot).serve();
+    const TemporaryFolder scratch;
+    Slot slot(preload, scratch.path(), nullptr);
+    Session session(slot);
+    session.greet();
+    session.serve();
     return 0;
   } catch (const Abandoned&) {
     return 1;

@@ -94,6 +94,7 @@ Request Session::await_request() {
     checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
     if (watched[0].revents != 0) slot_.link.receive();
     if (watched[1].revents != 0) slot_.take_signals();
+    if (watched[1].revents != 0 && enclosed_ && enclosed_->is_lost()) throw Abandoned();
     for (const IncomingCall& call :
          watched[4].revents != 0 ? slot_.calls.receive().calls : std::vector<IncomingCall>()) {
       slot_.calls.answer(call.ticket, reply::Refused{"the test that started this process is over"});
@@ -104,8 +105,8 @@ Request Session::await_request() {
   }
 }
 
-void Session::serve() {
-  slot_.link.send(Hello{protocol_version, slot_.scratch.path()});
+void Session::greet() {
+  slot_.link.send(Hello{protocol_version, slot_.scratch});
   const Request greeting = await_request();
   const auto* const hello = std::get_if<Hello>(&greeting);
   if (hello == nullptr || hello->version != protocol_version) {
@@ -113,17 +114,57 @@ void Session::serve() {
     throw ProtocolError(fmt::format("the controller does not speak protocol version {}", protocol_version));
   }
   slot_.placement.settle(hello->slot, hello->slots);
+}
+
+void Session::serve() {
   for (;;) {
     const Request request = await_request();
     if (std::holds_alternative<Control>(request)) return;
-    if (slot_.link.cancel_signal() == 0) {
-      if (const auto* const listing = std::get_if<List>(&request)) list(*listing);
-      if (const auto* const question = std::get_if<Describe>(&request)) describe(*question);
-      if (const auto* const running = std::get_if<Run>(&request)) run_cases(slot_, know(running->program), *running);
-    }
+    if (slot_.link.cancel_signal() == 0 && !answer(request)) continue;
     slot_.link.send(Done{});
     slot_.link.flush();
   }
+}
+
+bool Session::answer(const Request& request) {
+  if (const auto* const question = std::get_if<Describe>(&request)) describe(*question);
+  const auto* const listing = std::get_if<List>(&request);
+  const auto* const running = std::get_if<Run>(&request);
+  if (listing == nullptr && running == nullptr) return true;
+  const Supervision& supervision = listing != nullptr ? listing->supervision : running->supervision;
+  try {
+    if (slot_.enclosure == nullptr && pass_on(request, supervision.sandbox)) return false;
+    prepare_for(listing != nullptr ? listing->program : running->program, supervision);
+  } catch (const std::system_error& error) {
+    slot_.link.send(Launched{});
+    slot_.link.send(ProcessEnded{.ending = Ending::not_spawned,
+                                 .detail = fmt::format("cannot set up its sandbox or its limits: {}", error.what())});
+    if (listing != nullptr) slot_.link.send(Recognised{Recognised::Result::broken});
+    return true;
+  }
+  listing != nullptr ? list(*listing) : run_cases(slot_, know(running->program), *running);
+  return true;
+}
+
+bool Session::pass_on(const Request& request, const Sandbox& sandbox) {
+  if (enclosed_ && !enclosed_->serves(sandbox)) enclosed_.reset();
+  if (sandbox.kind == Sandbox::Kind::none) return false;
+  if (!enclosed_) enclosed_.emplace(slot_, sandbox);
+  enclosed_->pass_on(request);
+  return true;
+}
+
+// Each program gets new layers, since old ones may not show what has changed beneath them.
+void Session::prepare_for(const Program& program, const Supervision& supervision) {
+  slot_.set_limits(supervision.limits);
+  const Sandbox& sandbox = supervision.sandbox;
+  if (slot_.enclosure == nullptr) return;
+  if (arranged_for_ && arranged_for_->second == sandbox && (sandbox.keeps_state || arranged_for_->first == program))
+    return;
+  slot_.server.reset();
+  arranged_for_.reset();
+  slot_.enclosure->arrange(sandbox, program.directory);
+  arranged_for_ = {program, sandbox};
 }
 
 KnownProgram& Session::know(const Program& program) {
@@ -142,6 +183,12 @@ void Session::describe(const Describe& request) {
   CommandLine line{known.command_start(), known.program.environment, std::move(command.breakpoints), known.sanitized};
   line.words.erase(line.words.begin(), line.words.begin() + std::ssize(known.program.wrapper));
   line.words.insert(line.words.end(), command.arguments.begin(), command.arguments.end());
+  if (known.program.clean_environment) {
+    std::vector<std::string> changes = Environment::fixed().entries();
+    for (const std::string& entry : slot_.environment.entries())
+      changes.insert(changes.begin(), entry.substr(0, entry.find('=')));
+    line.environment.insert(line.environment.begin(), changes.begin(), changes.end());
+  }
   for (const auto* const changes : {&command.environment, &command.case_environment}) {
     line.environment.insert(line.environment.end(), changes->begin(), changes->end());
   }
@@ -165,7 +212,7 @@ void Session::list(const List& request) {
     Switchboard switchboard(slot_, request.supervision, recorder, false);
     slot_.link.send(launch(slot_, plan, reader, recorder, switchboard));
     switchboard.finish();
-    slot_.empty_folders();
+    slot_.clear_up(request.supervision.sandbox);
     return trial;
   });
   for (auto first = listing.cases.begin(); first != listing.cases.end();) {

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
+#include "executor/enclosed_executor.hpp"
 #include "executor/known_program.hpp"
 #include "executor/slot.hpp"
 
@@ -12,17 +15,24 @@ namespace cordon {
 class Session {
  public:
   explicit Session(Slot& slot) : slot_(slot) {}
+  void greet();
   // Until `quit`.
   void serve();
 
  private:
   Request await_request();
+  // False when a sandbox's executor is to answer instead.
+  bool answer(const Request& request);
+  bool pass_on(const Request& request, const Sandbox& sandbox);
+  void prepare_for(const Program& program, const Supervision& supervision);
   KnownProgram& know(const Program& program);
   void list(const List& request);
   void describe(const Describe& request);
 
   Slot& slot_;
   std::vector<std::unique_ptr<KnownProgram>> recent_programs_;
+  std::optional<EnclosedExecutor> enclosed_;
+  std::optional<std::pair<Program, Sandbox>> arranged_for_;
 };
 
 }  // namespace cordon

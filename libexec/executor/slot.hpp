@@ -12,13 +12,15 @@
 #include "executor/known_program.hpp"
 #include "executor/placement.hpp"
 #include "isolation/environment.hpp"
+#include "isolation/limits/cgroup.hpp"
 #include "isolation/scratch.hpp"
 #include "isolation/stacks/stack_reader.hpp"
 
 namespace cordon {
 
 struct Slot {
-  explicit Slot(const std::filesystem::path& preload_library);
+  // `around` is the sandbox that the executor stands in, if any.
+  Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, Enclosure* around);
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot();
@@ -30,21 +32,29 @@ struct Slot {
   // What a shared set-up had made at the last `mark_folders` stays while its server lives.
   void empty_folders();
   void mark_folders();
-  // Moves the case's TMPDIR, and its private folder, into `place`.
+  // After a case or a listing, so that the next finds nothing of it.
+  void clear_up(const Sandbox& sandbox);
+  // Moves the case's TMPDIR, its private folder and its writes in a sandbox into `place`.
   void keep_folders(const std::filesystem::path& place);
+  // For the processes that start from now on. A fork server that has other limits goes.
+  void set_limits(const Limits& wanted);
   Subject subject_of(const KnownProgram& known);
 
   Descriptor signals;
   Environment environment = Environment::of_this_process();
   ControllerLink link;
-  TemporaryFolder scratch;
-  ReusedFolder temporary{scratch.path() / "t"};
+  std::filesystem::path scratch;
+  Enclosure* enclosure;
+  Descriptor machine_root;  // in a sandbox, where paths lead to a read-only view
+  ReusedFolder temporary{scratch / "t"};
   std::optional<ReusedFolder> private_directory;
   std::string preload;
-  Channels channels;
+  Channels channels{enclosure};
   Placement placement;
-  CallSocket calls{scratch.path() / "calls"};
+  CallSocket calls{scratch / "calls"};
   StackReader stack_reader;
+  Limits limits;
+  std::optional<LimitedCgroup> cgroup;
   std::optional<ForkServer> server;
   std::vector<pid_t> kept;  // what a set-up has left running
 };

@@ -23,6 +23,7 @@ void StartupCheck::on_mark() {
   if (in_shared_setup_) {
     const auto process = process_info(server_.process());
     if (process && process->threads > 1) note_hazard("leaves a thread running");
+    if (enclosure_ != nullptr && enclosure_->has_traces()) note_hazard("writes what the sandbox throws away");
     const std::vector<ProcessInfo> tree = descendants();
     if (std::count_if(tree.begin(), tree.end(), [](const ProcessInfo& one) { return !one.has_ended(); }) > 1) {
       note_hazard("leaves a process running");

@@ -14,10 +14,12 @@ namespace cordon {
 class StartupCheck {
  public:
   // `first` is the case that the server was started for.
-  StartupCheck(journal::Journal& journal, ForkServer& server, const CaseId& first, const KnownProgram& known)
+  StartupCheck(journal::Journal& journal, ForkServer& server, const CaseId& first, const KnownProgram& known,
+               const Enclosure* enclosure)
       : journal_(journal),
         server_(server),
         first_(first),
+        enclosure_(enclosure),
         sanitized_(known.sanitized),
         profiler_reads_pid_(known.merges_profiles) {}
 
@@ -37,6 +39,7 @@ class StartupCheck {
   journal::Journal& journal_;
   ForkServer& server_;
   const CaseId& first_;
+  const Enclosure* enclosure_;  // may be null
   bool sanitized_;
   bool profiler_reads_pid_;
   bool at_fork_point_ = false;

@@ -19,6 +19,7 @@ void Transcript::take(const Arrival& arrival) {
       break;
     }
     case Arrival::Kind::report:
+      recorder_.set_usage(arrival.usage);
       // Exit handlers close a report that was cut short.
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);
       break;

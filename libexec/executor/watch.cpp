@@ -35,6 +35,7 @@ Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framew
       transcript_(transcript),
       switchboard_(switchboard),
       started_(slot.link.now()),
+      meter_(slot, transcript.recorder()),
       next_fault_check_(started_ + fault_check_interval),
       last_read_(started_) {}
 
@@ -43,6 +44,7 @@ Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)>
   switchboard_.follow(process);
   Placement::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
+    if (!is_forked()) meter_.note_exit_of(process_);
     transcript_.catch_up();
     return transcript_.wants_exit_stack() || switchboard_.wants_exit_stack_of(process_);
   };
@@ -76,7 +78,7 @@ void Watch::step() {
 // left alone for a millisecond, in which most cases end.
 void Watch::await_activity() {
   const bool watches_pipes = flooding_ || quiet_;
-  const int milliseconds = watches_pipes ? 20 : 1;
+  const int milliseconds = watches_pipes ? meter_.patience_milliseconds() : 1;
   std::array<pollfd, 6> watched{{
       {slot_.link.input(), POLLIN, 0},
       {slot_.signals.get(), POLLIN, 0},
@@ -106,13 +108,17 @@ void Watch::await_activity() {
 
 void Watch::collect_children() {
   int status = 0;
-  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+  rusage used{};
+  for (pid_t child = 0; (child = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0;) {
     if (switchboard_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
       tracer_->on_stop(child, status);
       continue;
     }
-    if (child == process_) wait_status_ = status;
+    if (child == process_) {
+      wait_status_ = status;
+      meter_.note_end(from_journal(journal::usage_from(used)), is_forked());
+    }
     if (slot_.server && child == slot_.server->process()) {
       slot_.server->disown();
       slot_.server.reset();
@@ -131,6 +137,7 @@ void Watch::hear_server() {
   server_has_spoken_ = true;
   has_orphans_ = news->has_orphans;
   wait_status_ = news->value;
+  meter_.note_end(from_journal(news->usage), true);
 }
 
 void Watch::answer_stack_call() {
@@ -165,6 +172,8 @@ void Watch::enforce() {
     signal_tree(paused_ ? SIGSTOP : SIGCONT);
   }
   if (!wait_status_ || awaits_peers_) switchboard_.look_around();
+  if (phase_ != Phase::killing) meter_.look(is_forked() ? slot_.server->process() : 0);
+  if (tracer_->saw_oversized_write()) meter_.note_oversized_write();
   const Duration now = slot_.link.now();
   const int cancel_signal = slot_.link.cancel_signal();
   const bool overdue = deadline() && now >= *deadline();
@@ -173,6 +182,8 @@ void Watch::enforce() {
     if (overdue) phase_ = Phase::given_up;
   } else if (cancel_signal == SIGKILL || (phase_ == Phase::terminating && overdue)) {
     stop(Ending::cancelled, SIGKILL);
+  } else if (meter_.excess() && (!wait_status_ || awaits_peers_)) {
+    stop_at_limit();
   } else if (phase_ == Phase::terminating) {
     return;
   } else if (transcript_.garbled()) {
@@ -204,6 +215,33 @@ void Watch::signal_tree(int signal) const {
   for (const ProcessInfo& process : tree()) send_signal(process, signal);
 }
 
+void Watch::take_stacks(const std::string& label, pid_t only_other) {
+  if (!wait_status_) tracer_->capture(process_, label);
+  std::size_t examined = 0;
+  for (const ProcessInfo& other : only_other == process_ ? std::vector<ProcessInfo>() : tree()) {
+    if (other.pid == process_ || (only_other != 0 && other.pid != only_other)) continue;
+    if (switchboard_.waits_for_script(other.pid) || ++examined > most_processes_examined) continue;
+    for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
+      stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
+      other_stacks_.push_back(std::move(stack));
+    }
+  }
+}
+
+// It is frozen while its stacks are taken. A signal to a whole group also catches the forks that are under way.
+void Watch::stop_at_limit() {
+  const auto signal_all = [this](int signal) {
+    if (getpid() == 1 && slot_.kept.empty()) kill(-1, signal);
+    if (!wait_status_) kill(-process_, signal);
+    signal_tree(signal);
+  };
+  signal_all(SIGSTOP);
+  const pid_t culprit = meter_.excess()->culprit;
+  if (!stopped_for_) take_stacks("over its limit", culprit != 0 ? culprit : process_);
+  signal_all(SIGKILL);
+  stop(Ending::over_limit, SIGKILL);
+}
+
 // Stacks come first: a framework's handler for the signal would bury them.
 void Watch::stop(Ending reason, int signal) {
   if (!stopped_for_) {
@@ -211,18 +249,7 @@ void Watch::stop(Ending reason, int signal) {
     still_waiting_ = switchboard_.describe_waiting();
     switchboard_.abandon();
   }
-  if (signal != SIGKILL) {
-    if (!wait_status_) tracer_->capture(process_, reason == Ending::timed_out ? "timed out" : "cancelled");
-    std::size_t examined = 0;
-    for (const ProcessInfo& other : tree()) {
-      if (other.pid == process_ || switchboard_.waits_for_script(other.pid) || ++examined > most_processes_examined)
-        continue;
-      for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
-        stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
-        other_stacks_.push_back(std::move(stack));
-      }
-    }
-  }
+  if (signal != SIGKILL) take_stacks(reason == Ending::timed_out ? "timed out" : "cancelled", 0);
   if (reason == Ending::timed_out && supervision_.timeout_signal != 0 && !wait_status_) {
     if (const auto process = process_info(process_)) send_signal(*process, signal);
   } else {
@@ -244,6 +271,7 @@ ProcessEnded Watch::run_to_end() {
   for (int round = 0; round < 64 && transcript_.catch_up() > 0;) ++round;
   describe_end(end);
   apply_calls(end, is_excused);
+  apply_limits(end);
   return end;
 }
 
@@ -286,6 +314,16 @@ void Watch::apply_calls(ProcessEnded& end, bool is_excused) {
   if (!early_end->stacks) return;
   end.stacks = std::move(early_end->stacks->stacks);
   end.why_no_stack = std::move(early_end->stacks->why_no_stack);
+}
+
+// A limit explains whatever end followed it, but not a timeout or a cancellation that came first.
+void Watch::apply_limits(ProcessEnded& end) {
+  const bool died_writing = wait_status_ && WIFSIGNALED(*wait_status_) && WTERMSIG(*wait_status_) == SIGXFSZ;
+  if (died_writing || tracer_->saw_oversized_write()) meter_.note_oversized_write();
+  end.usage = meter_.usage();
+  if (!meter_.excess() || stopped_for_ == Ending::timed_out || stopped_for_ == Ending::cancelled) return;
+  end.ending = Ending::over_limit;
+  end.detail = meter_.excess()->text;
 }
 
 void Watch::clear_tree(ProcessEnded& end) {
@@ -338,7 +376,9 @@ void Watch::describe_end(ProcessEnded& end) {
   if (end.ending == Ending::exited && end.progress == Progress::no_report && end.stacks.empty()) return;
 
   if (end.stacks.empty()) end.why_no_stack = std::move(evidence.snapshot.why_no_stack);
-  std::move(other_stacks_.begin(), other_stacks_.end(), std::back_inserter(end.stacks));
+  // At a limit, the other process is the one to blame.
+  end.stacks.insert(stopped_for_ == Ending::over_limit ? end.stacks.begin() : end.stacks.end(), other_stacks_.begin(),
+                    other_stacks_.end());
   // A process that went on to exit has written its buffers out itself.
   if (WIFSIGNALED(status) || (!stopped_for_ && !slot_.channels.journal().settings.call_for_stacks)) {
     transcript_.take({Arrival::Kind::out, evidence.snapshot.unflushed.out});

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "executor/meter.hpp"
 #include "executor/slot.hpp"
 #include "executor/switchboard.hpp"
 #include "executor/transcript.hpp"
@@ -43,10 +44,13 @@ class Watch {
   void enforce();
   void signal_tree(int signal) const;
   void stop(Ending reason, int signal);
+  void take_stacks(const std::string& label, pid_t only_other);
+  void stop_at_limit();
   bool await_peers();
   void clear_tree(ProcessEnded& end);
   void describe_end(ProcessEnded& end);
   void apply_calls(ProcessEnded& end, bool is_excused);
+  void apply_limits(ProcessEnded& end);
 
   Slot& slot_;
   const Supervision& supervision_;
@@ -54,6 +58,7 @@ class Watch {
   Transcript& transcript_;
   Switchboard& switchboard_;
   Duration started_;
+  Meter meter_;
   pid_t process_ = 0;
   std::optional<Tracer> tracer_;
 

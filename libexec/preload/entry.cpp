@@ -32,6 +32,7 @@ char** forked_arguments = nullptr;  // kept where a leak checker finds it
   if (syscall(SYS_getppid, 0) != found->settings.executor) return;
   shared = found;
   claim_journal();
+  note_inherited_peak();
   prepare_report_tap();
   watch_for_last_words();
   shared->state.attached = 1;

@@ -5,8 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
+#include <cstdlib>
 
 #include "preload/preload.hpp"
 
@@ -38,13 +41,14 @@ void tell(int socket, News news) {
 // Also reaps the case's orphans, which this process adopts.
 News await_end(pid_t child) {
   int status = 0;
+  rusage used{};
   for (long ended = 0; ended != child;) {
-    ended = syscall(SYS_wait4, -1, &status, __WALL, nullptr);
+    ended = syscall(SYS_wait4, -1, &status, __WALL, &used);
     if (ended < 0 && errno != EINTR) vanish();
   }
   long orphan = 1;
   while (orphan > 0) orphan = syscall(SYS_wait4, -1, nullptr, __WALL | WNOHANG, nullptr);
-  return {News::Kind::ended, orphan == 0, status};
+  return {News::Kind::ended, orphan == 0, status, journal::usage_from(used)};
 }
 
 // glibc merges and sorts freed blocks only at a later call. Each child would do that for the whole start-up,
@@ -55,6 +59,11 @@ void settle_heap() {
   malloc_trim(0);
   for (std::size_t calls = mallinfo2().ordblks / sorted_per_call + 1; calls > 0; --calls)
     __libc_free(__libc_malloc(large_block));
+}
+
+void reenter_folder() {
+  std::array<char, PATH_MAX> path;
+  if (syscall(SYS_getcwd, path.data(), path.size()) < 0 || syscall(SYS_chdir, path.data()) != 0) abort();
 }
 
 // The program's own fork handlers must not run, as they would not after an exec; a sanitizer's must.
@@ -93,6 +102,7 @@ bool serve_forks() {
     claim_journal();
     sigaction(SIGCHLD, &program_action, nullptr);
     while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);
+    if (shared->settings.reenters_folder) reenter_folder();
   }
   if (shared->settings.has_case_environment)
     apply_environment(shared->environment.bytes.data(), shared->environment.size);

@@ -2,6 +2,8 @@
 // survives a crash and closed descriptors, and printed text cannot forge it.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -24,12 +26,24 @@ enum class ForkPoint : std::uint8_t { none, before_main, at_case, marked_by_prog
 // One byte from the executor to a fork server.
 enum class Order : char { fork = 'f', run_in_place = 'p' };
 
+struct Usage {
+  std::uint64_t peak_memory;
+  std::int64_t cpu_nanoseconds;
+};
+
+inline Usage usage_from(const rusage& used) {
+  return {static_cast<std::uint64_t>(used.ru_maxrss) * 1024,
+          (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1'000'000'000L +
+              (used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000};
+}
+
 // From a fork server to the executor.
 struct ServerNews {
   enum class Kind : std::uint8_t { forked, fork_failed, ended };
   Kind kind;
   bool has_orphans;
   std::int32_t value;  // a pid, an errno or a wait status
+  Usage usage;
 };
 
 // Strings, each ended by a zero byte.
@@ -52,8 +66,9 @@ struct Record {
   Kind kind;
   std::uint32_t size;  // of the bytes that follow
   std::int64_t monotonic_nanoseconds;
-  // How much the process had printed to each stream; zero unless Settings::place_output.
+  // How much the process had printed to each stream, and had used; zero unless Settings::place_output.
   std::array<std::uint64_t, 2> printed;
+  Usage usage;
 };
 
 inline constexpr std::size_t ring_size = std::size_t{1} << 20;
@@ -67,7 +82,9 @@ struct Settings {
   bool sanitized;
   bool call_for_stacks;  // the process is not traced, so it must say when to look
   bool place_output;
-  bool has_case_environment;         // spares most children a page fault
+  bool has_case_environment;  // spares most children a page fault
+  bool reenters_folder;       // a forked child does, since a sandbox has laid a fresh one over its server's
+  std::uint64_t memory_limit;
   std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
 };
 
@@ -79,6 +96,7 @@ struct State {
   std::atomic<std::uint32_t> main_returned;
   std::atomic<std::uint32_t> stack_caller;  // the thread that waits for its stack to be taken
   std::atomic<std::int32_t> caller_signal;
+  std::atomic<std::uint64_t> peak_past_limit;  // the process waits to be killed
   std::atomic<std::uint64_t> written;
   std::atomic<std::uint64_t> read;
 };

@@ -19,6 +19,7 @@ journal::Journal* shared = nullptr;
 namespace {
 
 long owner = 0;
+std::uint64_t inherited_peak = 0;
 std::atomic<long> writing_thread{0};
 
 // The bytes that the executor has read, plus those still in the pipe.
@@ -39,6 +40,25 @@ void flush_standard_output() {
   if (ftrylockfile(stdout) != 0) return;
   fflush_unlocked(stdout);
   funlockfile(stdout);
+}
+
+journal::Usage usage_of(int whom) {
+  rusage used{};
+  syscall(SYS_getrusage, whom, &used);
+  return journal::usage_from(used);
+}
+
+// A case that has passed its limit between two of the executor's looks must not end, or the next would be blamed.
+journal::Usage checked_usage() {
+  const journal::Usage own = usage_of(RUSAGE_SELF);
+  const journal::Usage children = usage_of(RUSAGE_CHILDREN);
+  const std::uint64_t peak = std::max(own.peak_memory > inherited_peak ? own.peak_memory : 0, children.peak_memory);
+  while (shared->settings.memory_limit != 0 && peak > shared->settings.memory_limit) {
+    shared->state.peak_past_limit = peak;
+    wake_executor();
+    await_change(shared->state.attached, shared->state.attached, 1000);
+  }
+  return {peak, own.cpu_nanoseconds + children.cpu_nanoseconds};
 }
 
 // No memcpy: ThreadSanitizer would see it, but not the lock around it.
@@ -63,6 +83,8 @@ void put_record(const journal::Record& record, const void* bytes) {
 
 }  // namespace
 
+void note_inherited_peak() { inherited_peak = usage_of(RUSAGE_SELF).peak_memory; }
+
 void claim_journal() { owner = syscall(SYS_getpid, journal::own_call_mark); }
 
 bool owns_journal() { return shared != nullptr && syscall(SYS_getpid, journal::own_call_mark) == owner; }
@@ -81,6 +103,7 @@ void append(journal::Record::Kind kind, const void* bytes, std::size_t size) {
   if (shared->settings.place_output && kind == journal::Record::Kind::report) {
     flush_standard_output();
     record.printed = {printed_to(STDOUT_FILENO, shared->pipes[0]), printed_to(STDERR_FILENO, shared->pipes[1])};
+    record.usage = checked_usage();
   }
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);

@@ -20,6 +20,8 @@ extern journal::Journal* shared;
 // Makes the calling process the test's own. Its forked children have no say in the journal.
 void claim_journal();
 bool owns_journal();
+// The kernel counts what the executor's copy held before its exec.
+void note_inherited_peak();
 
 void append(journal::Record::Kind kind, const void* bytes = nullptr, std::size_t size = 0);
 

@@ -100,10 +100,10 @@ TEST_CASE("a case has three descriptors, no input, no terminal and default signa
     ls /proc/$PPID/fd
     readlink /proc/$PPID/fd/0
     cut -d' ' -f7 /proc/$PPID/stat
-    grep -E '^Sig(Blk|Ign)' /proc/$PPID/status | cut -f2 | cut -c10-)");
+    grep -E '^Sig(Blk|Ign)' /proc/$PPID/status | cut -f2)");
   const Words careless_shell{"sh", "-c", "trap '' USR1 PIPE; exec \"$@\" 7<cases <cases", "sh"};
   CHECK(workspace.execute(careless_shell + cordon_command({program, "-j1", "--launch", launch})).status == 0);
-  CHECK(workspace.read("seen1") == "0\n1\n2\n/dev/null\n0\n0000000\n0000000\n");
+  CHECK(workspace.read("seen1") == "0\n1\n2\n/dev/null\n0\n0000000000000000\n0000000000000000\n");
 }
 
 // The numbered source lines of a gcov or llvm-cov listing that were reached. Both put the count and the line's

@@ -186,7 +186,7 @@ TEST_CASE("a hang is a timeout with the stack of every thread") {
 TEST_CASE("without ptrace the verdicts hold, and the report says why there is no stack") {
   const Workspace workspace;
   const Words command =
-      Words{subject("without_ptrace")} + cordon_command({subject("gtest_faults"), "-k", "not Hang.*"});
+      Words{subject("strict_container")} + cordon_command({subject("gtest_faults"), "-k", "not Hang.*"});
   const RunOutcome run = outcome_of(workspace, workspace.execute(command));
   for (const auto& [name, verdict] : fault_verdicts) {
     INFO(name << " is " << run[name].verdict);

@@ -129,13 +129,45 @@ void add_running(Syntax& verb, Arguments& into) {
               into.run.output_limit = parse_size(text);
               if (into.run.output_limit > largest_output_limit) throw UsageError("the most is 32M");
             });
-  verb.string("--artifacts", "DIR", "Keep failed cases' whole output and TMPDIR here", into.run.artifacts);
+  verb.string("--artifacts", "DIR", "Keep failed cases' whole output, TMPDIR and sandboxed writes here",
+              into.run.artifacts);
+}
+
+void add_confinement(Syntax& verb, Arguments& into) {
+  verb.group("Sandbox and limits");
+  PolicyChange& policy = into.policy;
+  verb.choice<SandboxMode>(
+      "--sandbox", "Confine each case; alone it means on, and a value needs =", policy.sandbox,
+      {{"on", SandboxMode::on}, {"best-effort", SandboxMode::best_effort}, {"off", SandboxMode::off}});
+  verb.text("--sandbox-write", "PATH", "Let writes to this folder, file, socket or device through",
+            [&](const std::string& text) {
+              if (text.empty()) throw UsageError("the path is empty");
+              policy.sandbox_writable.push_back(std::filesystem::absolute(text));
+            })
+      .count = Syntax::Option::Count::each;
+  verb.action("--sandbox-network", "Use the machine's network", [&] { policy.sandbox_network = true; });
+  verb.text("--memory", "SIZE", "For each case with all that it starts, such as 512M; 0 for none",
+            [&](const std::string& text) { policy.memory = parse_memory(text); });
+  verb.text("--cpu-time", "TIME", "Processor time, likewise",
+            [&](const std::string& text) { policy.cpu_time = parse_duration(text); });
+  verb.text("--processes", "N", "Processes and threads at once, likewise", [&](const std::string& text) {
+    policy.processes = static_cast<std::uint32_t>(number_in(text, 0, most_processes));
+  });
+  verb.text("--file-size", "SIZE", "Of any file that a case writes",
+            [&](const std::string& text) { policy.file_size = parse_size(text); });
+  verb.text("--total-memory", "SIZE", "For the recorded peaks of cases that run together (default: what is free)",
+            [&](const std::string& text) { into.run.total_memory = parse_memory(text); });
+  verb.flag("--clean-env", "A fixed environment, locale, time zone and umask", into.cleans_environment);
+  verb.text("--keep-env", "NAME", "A variable that --clean-env lets through",
+            [&](const std::string& text) { into.kept_variables.push_back(inherited_variable(text)); })
+      .count = Syntax::Option::Count::each;
 }
 
 // Spellings that CLI11 cannot parse.
 std::string respelled(const std::string& word) {
   if (word == "-LE") return "--label-exclude";
   if (word == "-VV") return "-V";
+  if (word == "--sandbox") return "--sandbox=on";
   return word == "--shuffle" || word == "--schedule-random" ? "--shuffle=random" : word;
 }
 
@@ -181,6 +213,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
     add_running(syntax, arguments);
     add_reports(syntax, arguments.reports);
   }
+  add_confinement(syntax, arguments);
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
 

@@ -29,6 +29,7 @@ struct Arguments {
   std::vector<std::string> program_arguments;
   std::vector<std::string> wrapper;
   std::string framework;
+  std::vector<std::string> kept_variables;  // as changes
   std::string profile;
   std::optional<std::string> directory;
   std::optional<std::size_t> jobs;
@@ -38,6 +39,7 @@ struct Arguments {
   bool only_failed = false;
   std::string state_folder;
   bool serial_cases = false;
+  bool cleans_environment = false;
   bool builds = false;
   CtestOptions ctest;
   std::string preset;

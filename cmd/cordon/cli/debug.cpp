@@ -49,6 +49,8 @@ void advise(const FoundCase& found, const CaseAtHand& at_hand, const Debugger& d
   if (cause == Cause::order_dependent || (cause != Cause::none && !found.predecessors.empty())) {
     note("it went wrong in a process that it shared; if it passes alone, try cordon bisect");
   }
+  if (request.supervision.sandbox.kind != Sandbox::Kind::none) note("it runs outside its sandbox");
+  if (request.supervision.limits != Limits()) note("it runs without its limits");
   if (debugger.kind == Debugger::Kind::none) return;
   if (!request.program.wrapper.empty()) note("it runs without its wrapper, " + shell_line(request.program.wrapper));
   if (cause == Cause::timeout) note("it hung last time: press Ctrl-C when it does");

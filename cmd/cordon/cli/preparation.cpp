@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cli/build.hpp"
+#include "cli/confinement.hpp"
 #include "cli/recording.hpp"
 #include "isolation/processors.hpp"
 #include "run/fixtures.hpp"
@@ -54,6 +55,7 @@ class Preparer {
                              ? fs::path(arguments_.state_folder)
                              : tree_folder_.value_or(config_folder_.value_or("")) / state_folder_name;
     recall_past(arguments_, made_);
+    made_.cgroup = settle_confinement(arguments_.policy, made_.entries, options);
     if (arguments_.focus) focus_on(*arguments_.focus);
     if (!arguments_.focus || arguments_.focus->with_fixtures) pull_in_fixtures(made_.entries, users_of_fixtures());
     return std::move(made_);
@@ -152,6 +154,9 @@ class Preparer {
     if (!arguments_.wrapper.empty()) program.wrapper = arguments_.wrapper;
     if (!arguments_.framework.empty()) program.framework = arguments_.framework;
     if (arguments_.directory) program.directory = directory_for(*arguments_.directory);
+    program.clean_environment |= arguments_.cleans_environment;
+    program.environment.insert(program.environment.begin(), arguments_.kept_variables.begin(),
+                               arguments_.kept_variables.end());
     PolicyChange change = arguments_.policy;
     if (entry.policy.expectation.follows_ctest) change.timeout.reset();
     if (arguments_.serial_cases) change.locks.push_back("program " + program.path);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
+#include "isolation/limits/cgroup.hpp"
 
 namespace cordon {
 
@@ -21,6 +22,7 @@ struct Preparation {
 
   std::vector<Entry> entries;
   RunOptions options;
+  std::shared_ptr<DelegatedCgroup> cgroup;  // for the limits, while the run lasts; may be null
   std::vector<Tree> trees;
   std::optional<std::size_t> focus;  // the entry that holds Arguments::focus
   std::filesystem::path state_folder;

@@ -15,8 +15,8 @@ std::chrono::system_clock::time_point date_of(std::int64_t stored) {
   return std::chrono::system_clock::time_point(Duration(stored));
 }
 
-CasePast past_from(std::span<const CaseOutcome> outcomes) {
-  CasePast past{outcomes.front().run, name_of(outcomes.front().status)};
+CasePast past_from(std::span<const CaseOutcome> outcomes, std::uint64_t peak_memory) {
+  CasePast past{outcomes.front().run, name_of(outcomes.front().status), {}, peak_memory};
   const auto recent = outcomes.first(std::min(outcomes.size(), recent_outcomes));
   const auto fault = std::ranges::find_if(recent, [](const CaseOutcome& one) { return one.is_fault() || one.mixed; });
   if (fault != recent.end()) past.urgency.recency = static_cast<int>(recent_outcomes) - int(fault - recent.begin());
@@ -89,7 +89,7 @@ void Archive::read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> 
   for (SuiteResult& suite : suites) by_id[suite_id(suite.name)] = &suite;
   Rows rows = database_.query(
       "SELECT suite, name, number, decides, file, line, case_details, status, cause, stage, message, duration,"
-      " stdout, stderr, launch, launch_reason, bucket, slot, started, details"
+      " stdout, stderr, launch, launch_reason, bucket, slot, started, details, peak_memory, cpu_time"
       " FROM attempts WHERE id >= ? AND id < ? ORDER BY id",
       first_row_of(run), first_row_of(run + 1));
   const auto text = [&](int column) { return std::string(rows.text(column)); };
@@ -114,6 +114,7 @@ void Archive::read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> 
     attempt.slot = static_cast<std::uint32_t>(rows.number(17));
     attempt.started = Duration(rows.number(18));
     read_details(rows.text(19), attempt);
+    attempt.usage = {static_cast<std::uint64_t>(rows.number(20)), Duration(rows.number(21))};
   }
 }
 
@@ -217,11 +218,11 @@ Past Archive::past_of(std::span<const Entry> entries) {
     SuitePast* const suite = past.add_suite(entry.reported_suite());
     if (suite == nullptr) continue;
     if (!entry.discovered) suite->own_name = entry.name;
-    Rows rows = database_.query("SELECT name, outcomes FROM cases WHERE suite = ? AND NOT absent",
+    Rows rows = database_.query("SELECT name, outcomes, peak_memory FROM cases WHERE suite = ? AND NOT absent",
                                 suite_id(entry.reported_suite()));
     while (rows.next()) {
       const std::vector<CaseOutcome> outcomes = unpack_outcomes(rows.text(1));
-      if (!outcomes.empty()) suite->add(rows.text(0), past_from(outcomes));
+      if (!outcomes.empty()) suite->add(rows.text(0), past_from(outcomes, static_cast<std::uint64_t>(rows.number(2))));
     }
   }
   return past;

@@ -131,18 +131,21 @@ void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
   const std::int64_t suite_id = id_of(suite);
   const CaseOutcome outcome = outcome_of(result, run_.id);
   if (outcome.is_fault()) rows_of_faults_[{suite->first, result.name}] = first_row_of(run_.id) + rows_;
+  std::uint64_t peak_memory = 0;
   for (std::size_t number = 0; number < result.attempts.size(); ++number) {
     const Attempt& attempt = result.attempts[number];
     const Verdict& verdict = attempt.verdict;
     database_.run(
         "INSERT INTO attempts (id, suite, name, number, decides, file, line, case_details, status, cause, stage,"
-        " bucket, slot, started, duration, launch, launch_reason, details, message, stdout, stderr)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " bucket, slot, started, duration, launch, launch_reason, details, message, stdout, stderr,"
+        " peak_memory, cpu_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         first_row_of(run_.id) + rows_++, suite_id, result.name, static_cast<std::int64_t>(number),
         number == result.deciding, result.file, result.line, number == 0 ? details_of(result) : "",
         name_of(verdict.status), name_of(verdict.cause), name_of(verdict.stage), attempt.bucket, attempt.slot,
         attempt.started.count(), attempt.duration.count(), name_of(attempt.launch.route), attempt.launch.reason,
-        details_of(attempt), Blob{verdict.message}, Blob{attempt.out}, Blob{attempt.err});
+        details_of(attempt), Blob{verdict.message}, Blob{attempt.out}, Blob{attempt.err},
+        static_cast<std::int64_t>(attempt.usage.peak_memory), attempt.usage.cpu_time.count());
+    peak_memory = std::max(peak_memory, attempt.usage.peak_memory);
     if (attempt.bucket.empty()) continue;
     const Bucket& bucket = buckets_.at(attempt.bucket);
     database_.run(
@@ -156,10 +159,11 @@ void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
   }
   if (outcome.status == Status::filtered) return;
   database_.run(
-      "INSERT INTO cases (suite, name, last_run, absent, outcomes) VALUES (?1, ?2, ?3, 0, ?4) ON CONFLICT DO UPDATE"
-      " SET last_run = max(last_run, ?3), absent = 0, outcomes = substr(CAST(?4 || outcomes AS BLOB), 1, ?5)",
+      "INSERT INTO cases (suite, name, last_run, absent, outcomes, peak_memory) VALUES (?1, ?2, ?3, 0, ?4, ?6)"
+      " ON CONFLICT DO UPDATE SET last_run = max(last_run, ?3), absent = 0,"
+      " outcomes = substr(CAST(?4 || outcomes AS BLOB), 1, ?5), peak_memory = coalesce(nullif(?6, 0), peak_memory)",
       suite_id, result.name, run_.id, Blob{pack_outcome(outcome)},
-      retention_.outcomes * static_cast<std::int64_t>(packed_outcome_size));
+      retention_.outcomes * static_cast<std::int64_t>(packed_outcome_size), static_cast<std::int64_t>(peak_memory));
 }
 
 void Recorder::write_suite(const SuiteResult& result, std::int64_t place) {

@@ -61,7 +61,9 @@ CREATE TABLE attempts (
   details TEXT NOT NULL,
   message BLOB NOT NULL,
   stdout BLOB NOT NULL,
-  stderr BLOB NOT NULL);
+  stderr BLOB NOT NULL,
+  peak_memory INTEGER NOT NULL,
+  cpu_time INTEGER NOT NULL);
 CREATE TABLE processes (   -- that ran several cases
   id INTEGER PRIMARY KEY,  -- run * 2^32 + a count
   suite INTEGER NOT NULL,
@@ -72,6 +74,7 @@ CREATE TABLE cases (
   last_run INTEGER NOT NULL,
   absent INTEGER NOT NULL, -- from a later run of its whole suite
   outcomes BLOB NOT NULL,  -- packed; the latest first
+  peak_memory INTEGER NOT NULL, -- in the last run that measured it
   PRIMARY KEY (suite, name)) WITHOUT ROWID;
 CREATE TABLE buckets (
   variant TEXT NOT NULL,

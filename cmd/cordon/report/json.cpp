@@ -48,6 +48,8 @@ void add_attempt(Json& object, const Attempt& attempt) {
   put(object, "cause", name_of(attempt.verdict.cause));
   put(object, "stage", name_of(attempt.verdict.stage));
   object["seconds"] = seconds_of(attempt.duration);
+  if (attempt.usage.cpu_time > Duration::zero()) object["cpu_seconds"] = seconds_of(attempt.usage.cpu_time);
+  put(object, "peak_memory", attempt.usage.peak_memory);
   put(object, "message", attempt.verdict.message);
   if (ran || !attempt.out.empty()) object["stdout"] = attempt.out;
   if (ran || !attempt.err.empty()) object["stderr"] = attempt.err;
@@ -69,7 +71,7 @@ void add_attempt(Json& object, const Attempt& attempt) {
 
 Json describe(const CaseResult& result) {
   // An ordered object copies its members when it grows.
-  constexpr std::size_t usual_keys = 16;
+  constexpr std::size_t usual_keys = 18;
   Json object = Json::object();
   object.get_ref<Json::object_t&>().reserve(usual_keys);
   object["name"] = result.name;

@@ -35,7 +35,8 @@ std::vector<Place> places_of_failure(const CaseResult& result) {
   const std::vector<Place> frames = places_in_stacks(attempt.stacks);
   // When the process was cut short, the places in the message belong to checks that failed earlier.
   const Cause cause = attempt.verdict.cause;
-  const bool cut_short = cause == Cause::crash || cause == Cause::timeout || cause == Cause::no_done;
+  const bool cut_short =
+      cause == Cause::crash || cause == Cause::timeout || cause == Cause::limit || cause == Cause::no_done;
   places.insert(cut_short ? places.begin() : places.end(), frames.begin(), frames.end());
   if (!result.file.empty()) places.push_back({result.file, result.line});
   return places;

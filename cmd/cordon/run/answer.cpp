@@ -34,6 +34,7 @@ void Answer::absorb(Report report) {
             CaseFacts& one = at(end.index);
             one.outcome = end.outcome;
             one.duration = end.duration;
+            one.usage = end.usage;
             if (!one.skipped_itself) one.skip_reason = std::move(end.reason);
           },
           [&](CaseSkipped& skip) {

@@ -4,6 +4,8 @@
 
 #include <cctype>
 
+#include "isolation/scratch.hpp"
+
 namespace cordon {
 namespace {
 
@@ -18,20 +20,6 @@ std::string as_file_name(std::string_view name) {
     if (std::isalnum(static_cast<unsigned char>(byte)) == 0 && !is_mark) byte = '_';
   }
   return text.empty() ? "_" : text;
-}
-
-// Sockets, FIFOs and what cannot be read are left out.
-void copy_tree(const fs::path& from, const fs::path& to) {
-  std::error_code unreadable;
-  for (const fs::directory_entry& entry : fs::directory_iterator(from, unreadable)) {
-    const fs::path target = to / entry.path().filename();
-    if (entry.is_symlink() || entry.is_regular_file()) {
-      fs::copy(entry.path(), target, fs::copy_options::copy_symlinks, unreadable);
-    } else if (entry.is_directory()) {
-      fs::create_directory(target);
-      copy_tree(entry.path(), target);
-    }
-  }
 }
 
 }  // namespace

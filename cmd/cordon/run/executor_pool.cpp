@@ -124,11 +124,16 @@ class ExecutorPool::Loop {
     }
   }
 
-  std::size_t set_aside(std::size_t index) {
-    const std::size_t holder = slots_.size();
-    slots_.push_back({std::exchange(slots_[index].executor, nullptr)});
-    if (slots_[holder].executor) slots_[holder].executor->slot = holder;
-    return holder;
+  std::size_t add_holder() {
+    slots_.emplace_back();
+    return slots_.size() - 1;
+  }
+
+  void exchange(std::size_t index, std::size_t holder) {
+    std::swap(slots_[index].executor, slots_[holder].executor);
+    for (const std::size_t place : {index, holder}) {
+      if (slots_[place].executor) slots_[place].executor->slot = place;
+    }
   }
 
   void release(std::size_t holder) {
@@ -326,7 +331,8 @@ ExecutorPool::~ExecutorPool() = default;
 
 void ExecutorPool::run(PoolListener& listener) { loop_->run(listener); }
 void ExecutorPool::send(std::size_t slot, const Request& request) { loop_->send(slot, request); }
-std::size_t ExecutorPool::set_aside(std::size_t slot) { return loop_->set_aside(slot); }
+std::size_t ExecutorPool::add_holder() { return loop_->add_holder(); }
+void ExecutorPool::exchange(std::size_t slot, std::size_t holder) { loop_->exchange(slot, holder); }
 void ExecutorPool::release(std::size_t holder) { loop_->release(holder); }
 void ExecutorPool::wake_on(int descriptor) { loop_->wake_on(descriptor); }
 void ExecutorPool::set_patience(std::size_t slot, Duration patience) { loop_->set_patience(slot, patience); }

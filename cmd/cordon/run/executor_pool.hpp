@@ -32,8 +32,9 @@ class ExecutorPool {
   // Returns after `shut_down`, once every executor has gone. Throws when none can be started.
   void run(PoolListener& listener);
   void send(std::size_t slot, const Request& request);
-  // Sets the slot's executor aside, with the processes that it keeps, until `release` is given the result.
-  std::size_t set_aside(std::size_t slot);
+  // A place to set an executor aside, with the processes that it keeps, until `release`.
+  std::size_t add_holder();
+  void exchange(std::size_t slot, std::size_t holder);
   void release(std::size_t holder);
   // Calls PoolListener::on_tick early, once, when the descriptor can be read.
   void wake_on(int descriptor);

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "run/requests.hpp"
+#include "suite/usage_error.hpp"
+
 namespace cordon {
 namespace {
 
@@ -39,7 +42,7 @@ void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selecte
   }
 }
 
-FixtureBook::FixtureBook(std::span<const Entry> entries) : entries_(entries) {
+FixtureBook::FixtureBook(std::span<Entry> entries, const RunOptions& options) : entries_(entries) {
   for (const Entry& entry : entries) {
     const std::vector<std::string> names = fixtures_of(entry);
     for (const std::string& name : names) {
@@ -48,6 +51,46 @@ FixtureBook::FixtureBook(std::span<const Entry> entries) : entries_(entries) {
     }
   }
   for (const auto& [name, fixture] : fixtures_) groups_[group_of(name)].members_left += fixture.members_left;
+  for (Entry& entry : entries) {
+    const std::vector<std::string> names = fixtures_of(entry);
+    if (!names.empty() && entry.state == Entry::State::runs) share_sandbox(entry, names.front(), options);
+  }
+}
+
+void FixtureBook::share_sandbox(Entry& entry, const std::string& fixture, const RunOptions& options) {
+  const Sandbox own = cordon::sandbox_of(entry.overall_policy(), options);
+  const bool is_sandboxed = own.kind != Sandbox::Kind::none;
+  Group& group = groups_.at(group_of(fixture));
+  if (group.first == nullptr) {
+    group.first = &entry;
+    if (is_sandboxed) group.shared = {{.kind = own.kind, .keeps_state = true}};
+  }
+  if (is_sandboxed != group.shared.has_value()) {
+    throw UsageError(
+        fmt::format("the fixture {} joins {} and {}, but only one of them is sandboxed, so neither could reach the "
+                    "other's files and servers; give them the same sandbox setting",
+                    fixture, group.first->name, entry.name));
+  }
+  if (!is_sandboxed) return;
+  Sandbox& shared = group.shared->sandbox;
+  const auto add = [](std::vector<std::string>& paths, const std::string& path) {
+    if (std::ranges::count(paths, path) == 0) paths.push_back(path);
+  };
+  shared.network |= own.network;
+  for (const std::string& path : own.writable) add(shared.writable, path);
+  add(shared.layered, entry.program.directory);
+  entry.policy.claims.locks.push_back("sandbox of the fixture " + group_of(fixture));
+}
+
+FixtureBook::SharedSandbox* FixtureBook::sandbox_of(std::size_t entry) {
+  const std::vector<std::string> names = fixtures_of(entries_[entry]);
+  if (names.empty()) return nullptr;
+  Group& group = groups_.at(group_of(names.front()));
+  if (group.shared && !group.folder) {
+    group.folder = std::make_unique<TemporaryFolder>();
+    group.shared->sandbox.writable.push_back(canonical(group.folder->path()));
+  }
+  return group.shared ? &*group.shared : nullptr;
 }
 
 const std::string& FixtureBook::group_of(const std::string& fixture) const {
@@ -81,14 +124,17 @@ std::optional<std::string> FixtureBook::begin(std::size_t entry) {
 void FixtureBook::hold(std::size_t entry, std::size_t holder) { holders_.emplace(entry, holder); }
 
 std::vector<std::size_t> FixtureBook::end(std::size_t entry, bool went_wrong) {
+  std::vector<std::size_t> released;
   for (const std::string& name : entries_[entry].fixtures.sets_up) {
     if (went_wrong) fixtures_.at(name).failed_setup = entry;
   }
   for (const std::string& name : fixtures_of(entries_[entry])) {
     --fixtures_.at(name).members_left;
-    if (Group& group = groups_.at(group_of(name)); --group.members_left == 0) group.folder.reset();
+    Group& group = groups_.at(group_of(name));
+    if (--group.members_left > 0) continue;
+    group.folder.reset();
+    if (group.shared && group.shared->holder) released.push_back(*group.shared->holder);
   }
-  std::vector<std::size_t> released;
   std::erase_if(holders_, [&](const auto& held) {
     const std::vector<std::string>& names = entries_[held.first].fixtures.sets_up;
     const bool is_over = std::all_of(names.begin(), names.end(),

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "isolation/scratch.hpp"
+#include "run/options.hpp"
 #include "suite/entry.hpp"
 
 namespace cordon {
@@ -19,7 +20,17 @@ void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selecte
 
 class FixtureBook {
  public:
-  explicit FixtureBook(std::span<const Entry> entries);
+  // Entries that a fixture joins get one sandbox, in which they take turns.
+  struct SharedSandbox {
+    Sandbox sandbox;
+    std::optional<std::size_t> holder;  // of the executor that stands in it
+  };
+
+  // Adds a lock to those entries. Throws UsageError when only some of them are sandboxed.
+  FixtureBook(std::span<Entry> entries, const RunOptions& options);
+
+  // Null for any other entry.
+  SharedSandbox* sandbox_of(std::size_t entry);
 
   // Why the entry cannot run, if a set-up that it needs has gone wrong.
   [[nodiscard]] std::optional<std::string> blocker_of(std::size_t entry) const;
@@ -43,9 +54,12 @@ class FixtureBook {
   struct Group {
     std::size_t members_left = 0;
     std::unique_ptr<TemporaryFolder> folder;
+    std::optional<SharedSandbox> shared;
+    const Entry* first = nullptr;
   };
 
   [[nodiscard]] const std::string& group_of(const std::string& fixture) const;
+  void share_sandbox(Entry& entry, const std::string& fixture, const RunOptions& options);
 
   std::span<const Entry> entries_;
   std::map<std::string, Fixture> fixtures_;

@@ -10,7 +10,9 @@ namespace cordon {
 namespace {
 
 Job with_cases(const Job& job, std::vector<std::uint32_t> cases, Job::Purpose purpose = Job::Purpose::run) {
-  return {purpose, job.entry, job.policy, std::move(cases), job.rounds_done, job.retries_done};
+  Job next{purpose, job.entry, job.policy, std::move(cases), job.rounds_done, job.retries_done};
+  next.memory = job.memory;
+  return next;
 }
 
 // Running it alone could tell nothing new, or would take the whole timeout again.

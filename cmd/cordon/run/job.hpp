@@ -29,6 +29,7 @@ struct Job {
   std::vector<std::uint32_t> following;
   bool shares_setup = false;
   bool failed_lately = false;  // so it goes before the other jobs of any entry
+  std::uint64_t memory = 0;    // the recorded peak of its heaviest case
 };
 
 }  // namespace cordon

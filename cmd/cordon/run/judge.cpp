@@ -49,6 +49,7 @@ std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& fa
     case Ending::timed_out:
       return unresolved(Cause::timeout, timeout_text(policy) + (end.detail.empty() ? "" : "\n" + end.detail));
     case Ending::deserted: return unresolved(Cause::no_done, end.detail);
+    case Ending::over_limit: return unresolved(Cause::limit, end.detail);
     case Ending::dismissed: return std::nullopt;
     case Ending::cancelled: return unresolved(Cause::cancelled, "the run was cancelled while it ran");
     case Ending::not_spawned: return unresolved(Cause::spawn, end.detail);
@@ -224,6 +225,12 @@ void apply_stage(const ProcessEnded& stage, const Policy& policy, Judgement& jud
   judgement.before_exit.reset();
 }
 
+// A case that shared its process has its own figures only if it said them. Else the process's peak must do.
+Usage usage_of(const CaseFacts& one, const ProcessFacts& facts) {
+  if (&one == facts.cases.data() && (facts.cases.size() == 1 || facts.self_listing)) return facts.end.usage;
+  return {one.usage.peak_memory != 0 ? one.usage.peak_memory : facts.end.usage.peak_memory, one.usage.cpu_time};
+}
+
 // The case that the process was in is judged by what it had reported, and the exit status by nothing.
 void accept_dismissal(ProcessFacts& facts) {
   if (facts.end.progress == Progress::done) {
@@ -293,6 +300,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
         std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
     judgement.attempts[index]->stages = std::move(one.stages);
     judgement.attempts[index]->reported = std::move(one.reported);
+    if (launch.route != Route::none) judgement.attempts[index]->usage = usage_of(one, facts);
   }
   Attempt& speaker = *judgement.attempts[judgement.speaker];
   if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
@@ -314,7 +322,8 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
 Attempt judge_broken_listing(ProcessFacts facts, const Policy& policy) {
   Attempt attempt = *judge(std::move(facts), Policy{.timeout = policy.timeout}).attempts.front();
   Verdict& verdict = attempt.verdict;
-  if (verdict.cause == Cause::cancelled || verdict.cause == Cause::spawn || verdict.cause == Cause::executor_lost) {
+  if (verdict.cause == Cause::cancelled || verdict.cause == Cause::spawn || verdict.cause == Cause::executor_lost ||
+      verdict.cause == Cause::limit) {
     return attempt;
   }
   verdict = {Status::unresolved, Cause::listing, Stage::unknown, "could not list its cases: " + verdict.message};

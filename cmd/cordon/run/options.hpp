@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,11 @@ struct RunOptions {
   std::filesystem::path artifacts;
   std::filesystem::path resource_spec;
   std::string variant;
-  std::vector<std::string> notices;  // from preparing the run
+  // What the machine gives to the cases that ask for a sandbox or for limits.
+  Sandbox::Kind sandbox = Sandbox::Kind::namespaces;
+  std::string cgroup;
+  std::optional<std::uint64_t> total_memory;  // for the recorded peaks of the cases that run together; zero: any
+  std::vector<std::string> notices;           // from preparing the run
   bool live = false;
   bool fail_fast = false;
   bool diagnoses_overlaps = true;

@@ -43,7 +43,9 @@ bool runs_as_under_ctest(const Recognised& recognised, const Answer& answer) {
 bool can_share(const Policy& left, const Policy& right) {
   return left.isolation == right.isolation && left.timeout == right.timeout && left.retries == right.retries &&
          left.shares_setup == right.shares_setup && left.repeat == right.repeat &&
-         left.claims.locks == right.claims.locks && left.claims.slots == right.claims.slots;
+         left.claims.locks == right.claims.locks && left.claims.slots == right.claims.slots &&
+         left.limits == right.limits && left.sandbox == right.sandbox &&
+         left.sandbox_network == right.sandbox_network && left.sandbox_writable == right.sandbox_writable;
 }
 
 // Each suite's cases, in at most one chain for each slot.
@@ -64,6 +66,16 @@ std::vector<Job> chained_by_suite(std::span<const Job> jobs, const Ledger::Page&
     jobs = jobs.subspan(count);
   }
   return chains;
+}
+
+void recall_peaks(std::vector<Job>& jobs, const Ledger::Page& page, const SuitePast& past) {
+  for (Job& job : jobs) {
+    if (page.is_self_listing()) job.memory = past.peak_memory();
+    for (const auto* const cases : {&job.cases, &job.following}) {
+      for (const std::uint32_t index : *cases)
+        job.memory = std::max(job.memory, past.of_case(page.cases[index].result.name).peak_memory);
+    }
+  }
 }
 
 // Whole jobs move, so the cases that share a process keep their order.
@@ -192,6 +204,7 @@ void Planner::plan(std::size_t entry) {
   for (const auto& [policy, cases] : groups) {
     for (Job& job : jobs_for(entry, *policy, cases)) jobs.push_back(std::move(job));
   }
+  if (options_.past) recall_peaks(jobs, page, options_.past->of_suite(entries_[entry].reported_suite()));
   if (options_.shuffle_seed != 0) {
     std::shuffle(jobs.begin(), jobs.end(), std::mt19937(options_.shuffle_seed));
   } else {

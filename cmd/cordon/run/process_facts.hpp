@@ -21,6 +21,7 @@ struct CaseFacts {
   bool skipped_itself = false;  // by a call, behind its framework's back
   std::vector<ReportedResult> reported;
   std::vector<StageResult> stages;
+  Usage usage;
 };
 
 struct ProcessFacts {

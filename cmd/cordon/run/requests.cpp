@@ -10,23 +10,37 @@ constexpr auto extra_time_to_list = 5s;
 // Reading the debug information of a huge program, or removing a huge folder.
 constexpr auto extra_time_for_executor = 120s;
 
+Limits limits_of(const Policy& policy, const RunOptions& options) {
+  Limits limits = policy.limits;
+  if (limits.memory != 0 || limits.processes != 0) limits.cgroup = options.cgroup;
+  return limits;
+}
+
 }  // namespace
 
+Sandbox sandbox_of(const Policy& policy, const RunOptions& options) {
+  if (policy.sandbox == SandboxMode::off) return {};
+  return {options.sandbox, policy.sandbox_network, policy.sandbox_writable};
+}
+
 Duration listing_timeout(const Entry& entry, const RunOptions& options) {
-  Policy policy = entry.policy;
-  for (const Override& rule : entry.overrides) {
-    if (rule.filter.selects({entry.suite, entry.name, entry.tags})) rule.change.apply_to(policy);
-  }
+  Policy policy = entry.overall_policy();
   policy.scale_timeouts(options.timeout_scale);
   return policy.timeout == Duration::zero() ? policy.timeout : policy.timeout + extra_time_to_list;
 }
 
 List request_to_list(Program program, const Entry& entry, const RunOptions& options) {
+  Policy policy = entry.overall_policy();
+  // What a listing takes and writes grows with the number of cases.
+  policy.limits.cpu_time = {};
+  policy.limits.file_size = 0;
   return {std::move(program),
           {.timeout = listing_timeout(entry, options),
            .grace = entry.policy.grace,
            .tracing = options.tracing,
-           .output_limit = options.output_limit}};
+           .output_limit = options.output_limit,
+           .limits = limits_of(policy, options),
+           .sandbox = sandbox_of(policy, options)}};
 }
 
 Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::Page& page, const RunOptions& options) {
@@ -56,7 +70,9 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::
                      .after_match = policy.after_match,
                      .processors = granted.grant.processors,
                      .keep_processes = !entry.fixtures.sets_up.empty(),
-                     .keep_files = !options.artifacts.empty() && counts};
+                     .keep_files = !options.artifacts.empty() && counts,
+                     .limits = limits_of(policy, options),
+                     .sandbox = sandbox_of(policy, options)};
   for (const OutputPattern& pattern : policy.expectation.patterns) run.supervision.patterns.push_back(pattern.re2);
   return run;
 }

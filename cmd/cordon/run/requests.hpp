@@ -6,6 +6,7 @@
 
 namespace cordon {
 
+Sandbox sandbox_of(const Policy& policy, const RunOptions& options);
 Duration listing_timeout(const Entry& entry, const RunOptions& options);
 
 List request_to_list(Program program, const Entry& entry, const RunOptions& options);

@@ -50,6 +50,7 @@ std::string_view name_of(Cause cause) {
     case Cause::order_dependent: return "order-dependent";
     case Cause::fixture: return "fixture";
     case Cause::cancelled: return "cancelled";
+    case Cause::limit: return "limit";
   }
   return {};
 }

@@ -39,6 +39,7 @@ enum class Cause : std::uint8_t {
   order_dependent,
   fixture,
   cancelled,
+  limit,
 };
 
 // The words that reports use, such as "not-run". Empty for Cause::none, Stage::unknown and Route::none.
@@ -78,6 +79,7 @@ struct Attempt {
   Duration started{};
   std::vector<StageResult> stages;       // of a staged test
   std::vector<ReportedResult> reported;  // by its calls; the ledger makes cases of them
+  Usage usage;
 };
 
 struct PastOutcome {

@@ -190,7 +190,7 @@ class Runner final : public PoolListener {
     if (job.purpose == Job::Purpose::list) {
       auto program = planner_.begin(job.entry, fixtures_, claims_);
       if (!program) return false;
-      send(slot, request_to_list(std::move(*program), entry, options_));
+      send(slot, job.entry, request_to_list(std::move(*program), entry, options_));
     } else {
       Run run = request_to_run(granted, entry, ledger_.page(job.entry), options_);
       if (const auto folder = fixtures_.begin(job.entry)) {
@@ -199,7 +199,7 @@ class Runner final : public PoolListener {
       }
       const auto& take_over = surroundings_.take_over;
       if (take_over && take_over(job.entry, entry, ledger_.page(job.entry), run)) return false;
-      send(slot, std::move(run));
+      send(slot, job.entry, std::move(run));
       if (options_.diagnoses_overlaps) overlaps_.on_start(slot, job);
     }
     Answer answer(std::max<std::size_t>(job.cases.size(), 1));
@@ -209,7 +209,12 @@ class Runner final : public PoolListener {
   }
 
   template <typename ListOrRun>
-  void send(std::size_t slot, ListOrRun request) {
+  void send(std::size_t slot, std::size_t entry, ListOrRun request) {
+    if (FixtureBook::SharedSandbox* const shared = fixtures_.sandbox_of(entry)) {
+      if (!shared->holder) shared->holder = pool_.add_holder();
+      pool_.exchange(slot, *shared->holder);
+      request.supervision.sandbox = shared->sandbox;
+    }
     const Duration patience = patience_for(request.program, request.supervision);
     pool_.send(slot, std::move(request));
     pool_.set_patience(slot, patience);
@@ -220,7 +225,13 @@ class Runner final : public PoolListener {
     const Job& job = work.granted.job;
     pool_.set_patience(slot, {});
     announce(event::SlotIdle{slot});
-    if (work.answer.facts.end.keeps_processes) fixtures_.hold(job.entry, pool_.set_aside(slot));
+    if (const FixtureBook::SharedSandbox* const shared = fixtures_.sandbox_of(job.entry)) {
+      pool_.exchange(slot, *shared->holder);
+    } else if (work.answer.facts.end.keeps_processes) {
+      const std::size_t holder = pool_.add_holder();
+      pool_.exchange(slot, holder);
+      fixtures_.hold(job.entry, holder);
+    }
     try {
       if (job.purpose == Job::Purpose::list) {
         planner_.take_listing(job.entry, std::move(work.answer));
@@ -316,9 +327,9 @@ class Runner final : public PoolListener {
   const RunSurroundings& surroundings_;
   RunResult result_{.variant = options_.variant, .may_be_empty = options_.may_be_empty};
   Ledger ledger_{entries_, options_, [this](const Event& event) { announce(event); }};
-  ClaimBook claims_{options_.slots, allowed_processors()};
+  ClaimBook claims_{options_.slots, allowed_processors(), options_.total_memory.value_or(0)};
   Schedule schedule_{entries_, claims_, options_.slots, options_.shuffle_seed, options_.past.get()};
-  FixtureBook fixtures_{entries_};
+  FixtureBook fixtures_{entries_, options_};
   Planner planner_{entries_, options_, ledger_, schedule_, [this](std::size_t entry, std::string_view text) {
                      notice(fmt::format("{}: {}", entries_[entry].suite, text));
                    }};

@@ -89,11 +89,12 @@ void Schedule::add_first(Job job) {
 
 std::optional<GrantedJob> Schedule::take_from(std::size_t rank) {
   Queue& queue = queues_[rank];
-  const Policy* refused = nullptr;
+  const Job* refused = nullptr;
   auto job = queue.jobs.begin();
   for (std::size_t seen = 0; job != queue.jobs.end() && seen < lookahead; ++job, ++seen) {
-    auto grant = job->policy == refused ? std::nullopt : claims_.grant(job->policy->claims);
-    refused = job->policy;
+    if (refused != nullptr && job->policy == refused->policy && job->memory >= refused->memory) continue;
+    auto grant = claims_.grant(job->policy->claims, job->memory);
+    refused = &*job;
     if (!grant) continue;
     GrantedJob granted{std::move(*job), std::move(*grant)};
     queue.jobs.erase(job);

@@ -61,6 +61,15 @@ struct Entry {
   std::function<void(Entry&)> on_turn;
 
   [[nodiscard]] const std::string& reported_suite() const { return discovered ? discovered->suite : suite; }
+  // With the overrides that select the entry as a whole.
+  [[nodiscard]] Policy overall_policy() const {
+    Policy overall = policy;
+    for (const Override& rule : overrides) {
+      if (rule.filter.selects({suite, name, tags}) || rule.filter.selects({reported_suite(), name, tags}))
+        rule.change.apply_to(overall);
+    }
+    return overall;
+  }
 };
 
 }  // namespace cordon

@@ -19,6 +19,7 @@ void SuitePast::add(std::string_view name, const CasePast& past) {
   if (name == own_name) own_ = past;
   statuses_.insert(past.status);
   urgency_.add(past.urgency);
+  peak_memory_ = std::max(peak_memory_, past.peak_memory);
 }
 
 CasePast SuitePast::of_case(std::string_view name) const {

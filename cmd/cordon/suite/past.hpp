@@ -30,6 +30,7 @@ struct CasePast {
   std::int64_t run = 0;
   std::string_view status;  // empty: it has no past
   Urgency urgency;
+  std::uint64_t peak_memory = 0;
 };
 
 class SuitePast {
@@ -39,6 +40,7 @@ class SuitePast {
   [[nodiscard]] CasePast of_case(std::string_view name) const;
   [[nodiscard]] bool has_status(std::string_view status) const { return statuses_.contains(status); }
   [[nodiscard]] const Urgency& urgency() const { return urgency_; }
+  [[nodiscard]] std::uint64_t peak_memory() const { return peak_memory_; }
   [[nodiscard]] bool is_blank() const { return cases_.empty(); }
 
   // The case that stands for the program when it is not listed. It speaks for each case that has not run since.
@@ -53,6 +55,7 @@ class SuitePast {
   CasePast own_;
   std::set<std::string_view> statuses_;
   Urgency urgency_;
+  std::uint64_t peak_memory_ = 0;
 };
 
 class Past {

@@ -7,7 +7,7 @@ namespace cordon {
 
 void Policy::scale_timeouts(double factor) {
   constexpr double longest = 1e18;
-  for (Duration* const limit : {&timeout, &after_match.timeout}) {
+  for (Duration* const limit : {&timeout, &after_match.timeout, &limits.cpu_time}) {
     *limit = Duration(std::llround(std::min(static_cast<double>(limit->count()) * factor, longest)));
   }
 }
@@ -25,6 +25,12 @@ void PolicyChange::apply_to(Policy& policy) const {
   policy.expects_failure = expects_failure.value_or(policy.expects_failure);
   if (quarantine) policy.quarantine = quarantine;
   policy.claims.locks.insert(policy.claims.locks.end(), locks.begin(), locks.end());
+  Limits& limits = policy.limits;
+  limits = {memory.value_or(limits.memory), cpu_time.value_or(limits.cpu_time), processes.value_or(limits.processes),
+            file_size.value_or(limits.file_size)};
+  policy.sandbox = sandbox.value_or(policy.sandbox);
+  policy.sandbox_network = sandbox_network.value_or(policy.sandbox_network);
+  policy.sandbox_writable.insert(policy.sandbox_writable.end(), sandbox_writable.begin(), sandbox_writable.end());
 }
 
 }  // namespace cordon

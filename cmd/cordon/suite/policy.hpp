@@ -13,6 +13,10 @@ namespace cordon {
 
 enum class Isolation : std::uint8_t { per_case, batch, program };
 
+inline constexpr std::uint32_t most_processes = 1'000'000;
+
+enum class SandboxMode : std::uint8_t { off, on, best_effort };
+
 struct OutputPattern {
   enum class Kind : std::uint8_t { pass, fail, skip };
   Kind kind = Kind::pass;
@@ -62,11 +66,15 @@ struct Policy {
   bool expects_failure = false;           // of the case: failing passes, and passing fails
   std::optional<std::string> quarantine;  // the reason
   Claims claims;
+  Limits limits;
+  SandboxMode sandbox = SandboxMode::off;
+  bool sandbox_network = false;
+  std::vector<std::string> sandbox_writable;  // canonical paths
 
   void scale_timeouts(double factor);
 };
 
-// Settings that replace those of a Policy; locks add to them.
+// Settings that replace those of a Policy; locks and paths add to them.
 struct PolicyChange {
   std::optional<Duration> timeout;
   std::optional<Duration> grace;
@@ -80,6 +88,13 @@ struct PolicyChange {
   std::optional<bool> expects_failure;
   std::optional<std::string> quarantine;
   std::vector<std::string> locks;
+  std::optional<std::uint64_t> memory;
+  std::optional<Duration> cpu_time;
+  std::optional<std::uint32_t> processes;
+  std::optional<std::uint64_t> file_size;
+  std::optional<SandboxMode> sandbox;
+  std::optional<bool> sandbox_network;
+  std::vector<std::string> sandbox_writable;
 
   void apply_to(Policy& policy) const;
 };

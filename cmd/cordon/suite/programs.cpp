@@ -4,6 +4,8 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#include <cstdlib>
+
 #include "suite/usage_error.hpp"
 
 namespace cordon {
@@ -33,6 +35,13 @@ std::vector<std::string> split_words(const std::string& command) {
   std::vector<std::string> words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
   wordfree(&expansion);
   return words;
+}
+
+std::string inherited_variable(const std::string& name) {
+  if (name.empty() || name.find('=') != std::string::npos)
+    throw UsageError(fmt::format("'{}' cannot name a variable", name));
+  const char* const value = std::getenv(name.c_str());
+  return value == nullptr ? name : name + "=" + value;
 }
 
 }  // namespace cordon

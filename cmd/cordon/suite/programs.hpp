@@ -13,4 +13,7 @@ Entry entry_for_program(const std::filesystem::path& path, const std::filesystem
 // As a shell would, but running nothing. Throws UsageError.
 std::vector<std::string> split_words(const std::string& command);
 
+// The change that gives a variable the value that it has here. Throws UsageError.
+std::string inherited_variable(const std::string& name);
+
 }  // namespace cordon

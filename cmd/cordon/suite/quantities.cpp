@@ -49,9 +49,30 @@ Duration parse_duration(std::string_view text) {
 std::uint64_t parse_size(std::string_view text) {
   constexpr double kibi = 1024;
   constexpr double mebi = kibi * kibi;
-  const auto sum = sum_of(text, {{"k", kibi}, {"K", kibi}, {"KiB", kibi}, {"M", mebi}, {"MiB", mebi}}, 1);
-  if (!sum) throw UsageError(fmt::format("'{}' is not a size; write it like 4096, 64K or 2M", text));
+  constexpr double gibi = mebi * kibi;
+  const auto sum = sum_of(text,
+                          {{"k", kibi},
+                           {"K", kibi},
+                           {"KB", kibi},
+                           {"KiB", kibi},
+                           {"m", mebi},
+                           {"M", mebi},
+                           {"MB", mebi},
+                           {"MiB", mebi},
+                           {"g", gibi},
+                           {"G", gibi},
+                           {"GB", gibi},
+                           {"GiB", gibi}},
+                          1);
+  if (!sum) throw UsageError(fmt::format("'{}' is not a size; write it like 4096, 64K, 2M or 1.5G", text));
   return static_cast<std::uint64_t>(*sum);
+}
+
+std::uint64_t parse_memory(std::string_view text) {
+  const std::uint64_t size = parse_size(text);
+  if (size != 0 && size < std::uint64_t{1} << 20)
+    throw UsageError(fmt::format("no program runs in '{}'; write it like 512M or 2G", text));
+  return size;
 }
 
 }  // namespace cordon

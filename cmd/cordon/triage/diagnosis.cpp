@@ -19,6 +19,11 @@ constexpr std::size_t longest_detail = 200;
 const Diagnosis out_of_memory{"out of memory"};
 const Diagnosis stack_overflow{"stack overflow", Shape::overflow};
 
+// "over the memory limit of 1 GiB: ..."
+Diagnosis on_limit(std::string_view headline) {
+  return {std::string(headline.substr(0, headline.find(" of "))), Shape::interrupted};
+}
+
 std::span<const Frame> faulting_frames(const Attempt& attempt) {
   return attempt.stacks.empty() ? std::span<const Frame>() : attempt.stacks.front().frames;
 }
@@ -163,6 +168,7 @@ const Diagnosis early_exit{"exit before the end", Shape::surrender};
 std::optional<Diagnosis> on_wrapped(const Attempt& attempt, const std::string& headline) {
   if (attempt.stacks.empty()) return std::nullopt;
   if (contains_any(headline, {"Sanitizer: "})) return on_sanitizer(attempt, headline);
+  if (headline.starts_with("over the ")) return on_limit(headline);
   if (contains_any(headline, {"still running after "})) return hang;
   if (contains_any(headline, {"exited with status ", "exit was called "})) return early_exit;
   if (auto diagnosis = on_signal(attempt, headline)) return diagnosis;
@@ -179,6 +185,7 @@ std::optional<Diagnosis> diagnose(const Attempt& attempt) {
   switch (verdict.cause) {
     case Cause::crash: return on_signal(attempt, headline).value_or(Diagnosis{"crash"});
     case Cause::sanitizer: return on_sanitizer(attempt, headline);
+    case Cause::limit: return on_limit(headline);
     case Cause::timeout: return hang;
     case Cause::no_done:
       return contains_any(headline, {" without done: SIG"}) ? on_signal(attempt, headline) : early_exit;

@@ -44,6 +44,21 @@ void SanitizerOptions::add_own(Environment& environment) {
   }
 }
 
+void SanitizerOptions::set_log_prefix(Environment& environment, const std::string& path) {
+  const char quote = path.find('"') == std::string::npos ? '"' : '\'';
+  for (const std::string_view variable : variables) {
+    const std::string users = environment.get(variable).value_or("");
+    if (users.find("log_path") == std::string::npos) continue;
+    environment.apply(fmt::format("{0}={1}:log_path={2}{3}{2}", variable, users, quote, path));
+  }
+}
+
+std::optional<std::string> SanitizerOptions::log_prefix() const {
+  std::vector<std::string> paths = values_of(users_, "log_path");
+  std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "stdout" || path == "stderr"; });
+  return paths.empty() ? std::nullopt : std::optional(paths.back());
+}
+
 bool SanitizerOptions::hide_stacks() const {
   const std::vector<std::string> prints = values_of(users_, "print_stacktrace");
   return !values_of(users_, "stack_trace_format").empty() || std::any_of(prints.begin(), prints.end(), means_no);

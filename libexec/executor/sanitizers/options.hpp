@@ -17,6 +17,10 @@ class SanitizerOptions {
 
   // Asks for stacks that cordon can read, wherever the user has said nothing else.
   static void add_own(Environment& environment);
+  // Overrides every log_path.
+  static void set_log_prefix(Environment& environment, const std::string& path);
+  // The last log_path that names a file.
+  [[nodiscard]] std::optional<std::string> log_prefix() const;
   // Whether a real report may come without such a stack.
   [[nodiscard]] bool hide_stacks() const;
   // The files that the user's log_path names for this process.

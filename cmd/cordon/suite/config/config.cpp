@@ -13,6 +13,7 @@
 #include "suite/config/section.hpp"
 #include "suite/config/terminal_steps.hpp"
 #include "suite/programs.hpp"
+#include "suite/quantities.hpp"
 #include "suite/usage_error.hpp"
 
 namespace cordon {
@@ -39,7 +40,26 @@ void take(std::optional<T> value, auto& target) {
   if (value) target = std::move(*value);
 }
 
-void read_policy(Section& section, PolicyChange& change) {
+void read_confinement(Section& section, const fs::path& root, PolicyChange& change) {
+  take(section.size("memory", parse_memory), change.memory);
+  take(section.duration("cpu_time"), change.cpu_time);
+  take(section.number("processes", 0, most_processes), change.processes);
+  take(section.size("file_size", parse_size), change.file_size);
+  if (section.holds_flag("sandbox")) {
+    change.sandbox = *section.flag("sandbox") ? SandboxMode::on : SandboxMode::off;
+  } else if (const auto word = section.text("sandbox")) {
+    if (word != "best-effort") section.refuse("sandbox", "expected true, false or \"best-effort\"");
+    change.sandbox = SandboxMode::best_effort;
+  }
+  take(section.flag("sandbox_network"), change.sandbox_network);
+  for (const std::string& path : section.texts("sandbox_write").value_or(Words())) {
+    if (path.empty()) section.refuse("sandbox_write", "a path is empty");
+    change.sandbox_writable.push_back(root / path);
+  }
+}
+
+void read_policy(Section& section, const fs::path& root, PolicyChange& change) {
+  read_confinement(section, root, change);
   take(section.duration("timeout"), change.timeout);
   take(section.duration("grace"), change.grace);
   take(section.number("retries", 0, most_attempts), change.retries);
@@ -77,6 +97,10 @@ void read_surroundings(Section& section, const fs::path& root, Program& program)
   }
   if (const auto folder = section.text("cwd")) {
     program.directory = folder == "private" ? "" : (root / *folder).lexically_normal().string();
+  }
+  take(section.flag("clean_env"), program.clean_environment);
+  for (const std::string& name : section.texts("keep_env").value_or(Words())) {
+    program.environment.push_back(at_key(section, "keep_env", [&] { return inherited_variable(name); }));
   }
   auto variables = section.section("env");
   for (const std::string& name : variables ? variables->keys() : Words()) {
@@ -169,7 +193,7 @@ class Loader {
 
  private:
   void read_settings(Section& section, Config& config, Program& shared) const {
-    read_policy(section, config.defaults);
+    read_policy(section, root_, config.defaults);
     read_surroundings(section, root_, shared);
     take(section.number("jobs", 1, most_slots), config.jobs);
     take(section.text("variant"), config.variant);
@@ -183,7 +207,7 @@ class Loader {
     for (Section& rule : section.sections("override")) {
       const auto expression = rule.text("filter");
       PolicyChange change;
-      read_policy(rule, change);
+      read_policy(rule, root_, change);
       rule.refuse_unknown_keys();
       if (!expression) rule.refuse("filter", "an override needs one, to say which cases it is for");
       config.overrides.push_back({at_key(rule, "filter", [&] { return Filter(*expression); }), std::move(change)});
@@ -218,7 +242,7 @@ class Loader {
     take(section.texts("tags"), model.tags);
     read_console(section, program);
     PolicyChange own;
-    read_policy(section, own);
+    read_policy(section, root_, own);
     config_.defaults.apply_to(model.policy);
     own.apply_to(model.policy);
     if (const auto unmet = unmet_requirement(section, root_, program)) {

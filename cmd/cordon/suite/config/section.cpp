@@ -133,6 +133,17 @@ std::optional<Duration> Section::duration(std::string_view key) {
   }
 }
 
+std::optional<std::uint64_t> Section::size(std::string_view key, std::uint64_t (*reader)(std::string_view)) {
+  const toml::node* const node = table_->ask(key);
+  if (node == nullptr) return std::nullopt;
+  const std::string written = node->is_integer() ? std::to_string(node->value_or(std::int64_t{0})) : *text(key);
+  try {
+    return reader(written);
+  } catch (const UsageError& error) {
+    refuse(key, error.what());
+  }
+}
+
 std::optional<std::vector<std::string>> Section::texts(std::string_view key) {
   const toml::node* const node = table_->ask(key);
   if (node == nullptr) return std::nullopt;

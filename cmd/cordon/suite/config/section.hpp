@@ -23,6 +23,8 @@ class Section {
   std::optional<bool> flag(std::string_view key);
   std::optional<std::uint32_t> number(std::string_view key, std::uint32_t least, std::uint32_t most);
   std::optional<Duration> duration(std::string_view key);
+  // A string or a number, for `reader`.
+  std::optional<std::uint64_t> size(std::string_view key, std::uint64_t (*reader)(std::string_view));
   // An array of strings; a lone string is one too.
   std::optional<std::vector<std::string>> texts(std::string_view key);
   // An array whose items are strings, for the shell, or arrays of words.

@@ -59,6 +59,7 @@ std::string program_table(std::string_view name, const Program& program, std::sp
   add_list("setup", program.setup);
   add_list("teardown", program.teardown);
   add_list("tags", tags);
+  if (program.clean_environment) table += "clean_env = true\n";
   if (timeout) table += fmt::format("timeout = {}\n", std::chrono::duration<double>(*timeout).count());
   add_text("console.start", program.console.start);
   add_text("console.pass", program.console.pass);

@@ -1,0 +1,83 @@
+#include "cli/confinement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isolation/sandbox/probe.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+// The strictest that any of its cases may get.
+SandboxMode strictest_mode(const Entry& entry) {
+  const auto rank = [](SandboxMode mode) { return mode == SandboxMode::on ? 2 : mode == SandboxMode::off ? 0 : 1; };
+  SandboxMode strictest = entry.policy.sandbox;
+  for (const Override& rule : entry.overrides) {
+    strictest = std::max(strictest, rule.change.sandbox.value_or(strictest),
+                         [&](auto left, auto right) { return rank(left) < rank(right); });
+  }
+  return strictest;
+}
+
+bool could_use_cgroup(const Entry& entry) {
+  return entry.policy.limits.memory != 0 || entry.policy.limits.processes != 0 ||
+         std::ranges::any_of(entry.overrides, [](const Override& rule) {
+           return rule.change.memory > 0U || rule.change.processes > 0U;
+         });
+}
+
+void resolve(std::vector<std::string>& paths) {
+  for (std::string& path : paths) {
+    std::error_code error;
+    const std::filesystem::path real = std::filesystem::canonical(path, error);
+    if (error) throw UsageError(fmt::format("the sandbox cannot open {}: {}", path, error.message()));
+    if (real == "/" || real == "/dev" || real == "/proc") {
+      throw UsageError(fmt::format("the sandbox cannot open all of {}; name something in it", real.string()));
+    }
+    path = real;
+  }
+}
+
+Sandbox::Kind choose_kind(bool needs_all, std::vector<std::string>& notices) {
+  const auto obstacle = obstacle_to_namespaces();
+  if (!obstacle) return Sandbox::Kind::namespaces;
+  if (needs_all) {
+    throw UsageError(
+        fmt::format("the sandbox needs namespaces, which this machine refuses ({}). To allow them: {}. "
+                    "Or use --sandbox=best-effort, which does without",
+                    obstacle->what, obstacle->fix));
+  }
+  notices.push_back(fmt::format("the sandbox is only best-effort, since namespaces are refused ({}). {}",
+                                obstacle->what, describe_filters()));
+  return Sandbox::Kind::filters;
+}
+
+}  // namespace
+
+std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, std::span<Entry> entries,
+                                                    RunOptions& options) {
+  bool needs_all = false;
+  bool needs_any = false;
+  for (Entry& entry : entries) {
+    const SandboxMode mode = given.sandbox.value_or(strictest_mode(entry));
+    if (mode == SandboxMode::off) continue;
+    needs_any = true;
+    needs_all |= mode == SandboxMode::on;
+    resolve(entry.policy.sandbox_writable);
+    for (Override& rule : entry.overrides) resolve(rule.change.sandbox_writable);
+  }
+  if (needs_any) {
+    options.sandbox = choose_kind(needs_all, options.notices);
+  } else if (!given.sandbox && !entries.empty() && (given.sandbox_network || !given.sandbox_writable.empty())) {
+    throw UsageError("--sandbox-write and --sandbox-network need --sandbox");
+  }
+  if (!options.total_memory) options.total_memory = available_memory();
+  if (std::ranges::none_of(entries, could_use_cgroup)) return nullptr;
+  auto cgroup = std::make_shared<DelegatedCgroup>();
+  options.cgroup = cgroup->folder();
+  return cgroup;
+}
+
+}  // namespace cordon

@@ -1,0 +1,18 @@
+// Matches the sandboxes and limits that a run asks for with what the machine allows.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "isolation/limits/cgroup.hpp"
+#include "run/options.hpp"
+#include "suite/entry.hpp"
+
+namespace cordon {
+
+// Completes the options and the entries' paths. `given` is the command line's part of the entries' rules. Returns the
+// cgroup that the limits use, if any. Throws UsageError rather than let a case run less confined than it asks.
+std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, std::span<Entry> entries,
+                                                    RunOptions& options);
+
+}  // namespace cordon

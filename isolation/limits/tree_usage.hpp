@@ -1,0 +1,29 @@
+// What the processes below this one are using, read from /proc.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <span>
+
+#include "protocol/facts.hpp"
+
+namespace cordon {
+
+struct TreeUsage {
+  std::uint64_t memory = 0;  // of all together now, or the most that any one has had
+  Duration cpu_time{};       // with that of the children that they have waited for
+  std::uint32_t tasks = 0;   // processes and threads
+  pid_t largest = 0;
+  pid_t busiest = 0;
+};
+
+// Leaves out the `spared` with all below them, and `server` alone. Counting shared pages once is dear, so the sum
+// is taken only where it might be more than `known_memory`.
+TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::uint64_t known_memory);
+
+// Zero when the process has gone.
+std::uint64_t peak_memory_of(pid_t process);
+std::uint64_t own_resident_memory();
+
+}  // namespace cordon

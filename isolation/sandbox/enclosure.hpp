@@ -1,0 +1,57 @@
+// A sandbox, as the executor inside it sees it. That executor keeps the power to renew it; its tests have none.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isolation/sandbox/call_filter.hpp"
+#include "isolation/sandbox/file_view.hpp"
+#include "protocol/messages.hpp"
+
+namespace cordon {
+
+// Everything here throws std::system_error when the kernel refuses.
+class Enclosure {
+ public:
+  // As fork. The child then makes its Enclosure.
+  static pid_t fork_for(const Sandbox& sandbox);
+  // Whether one Enclosure can serve both.
+  static bool is_same_kind(const Sandbox& left, const Sandbox& right);
+
+  // `scratch` holds the executor's own files, and stays within reach.
+  Enclosure(const Sandbox& sandbox, std::filesystem::path scratch);
+
+  [[nodiscard]] bool has_namespaces() const { return view_.has_value(); }
+  // A file that the executor and its tests can write.
+  std::filesystem::path add_file(const std::string& name);
+
+  // For the tests that follow, which run in `folder`; that may be empty.
+  void arrange(const Sandbox& sandbox, const std::string& folder);
+  // What to put before a path so that writes to it reach the machine. Empty when it is not `wanted`, or cannot be had.
+  std::string door(bool wanted);
+  // To call between fork and exec; it returns false, with errno, on failure. `own_folders` are the test's, in scratch.
+  [[nodiscard]] std::function<bool()> confinement(const std::vector<std::filesystem::path>& own_folders) const;
+
+  // Whether a test has left anything that the next could see.
+  [[nodiscard]] bool has_traces() const;
+  void copy_writes(const std::filesystem::path& folder) const;
+  // Before a fork server starts, and after each test. False when the server cannot follow, and must go.
+  void prepare_for_server();
+  bool renew(bool has_server);
+
+ private:
+  [[nodiscard]] bool holds_ipc_objects() const;
+
+  std::filesystem::path scratch_;
+  std::optional<FileView> view_;
+  std::optional<CallFilter> filter_;
+  std::vector<std::filesystem::path> files_;
+  std::vector<std::string> writable_;
+};
+
+}  // namespace cordon
