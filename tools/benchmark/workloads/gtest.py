@@ -13,6 +13,7 @@ from ..model import Bench, Contender, Program, Workload
 CASES_PER_SUITE = 100
 RUNS_KEPT = 30
 BATCH = ["--isolate", "batch"]
+SANDBOX = ["--sandbox"]
 
 
 def build(bench: Bench, name: str, tests: str) -> Path:
@@ -35,7 +36,7 @@ def empty_tests(bench: Bench) -> Path:
 
 
 def empty_cases(bench: Bench) -> list[Contender]:
-    return all_ways(bench, program_at(bench, empty_tests(bench)), ["--launch", "exec"], BATCH)
+    return all_ways(bench, program_at(bench, empty_tests(bench)), ["--launch", "exec"], BATCH, SANDBOX)
 
 
 def history(bench: Bench) -> list[Contender]:
@@ -67,6 +68,12 @@ def growing(bench: Bench, counts: list[int], mode: list[str]) -> list[Contender]
     return [dataclasses.replace(run, name=f"{run.name}, {run.cases:,} cases") for run in runs]
 
 
+def writing(bench: Bench) -> list[Contender]:
+    """Each case makes the sandbox replace its layers."""
+    program = program_at(bench, parameterised(bench, 1000, 'fclose(fopen("written", "w"));'))
+    return all_ways(bench, program, SANDBOX)[:3]
+
+
 def count_crashes_with_stacks(report: str) -> int:
     cases = json.loads(report)["suites"][0]["cases"]
     return sum(case.get("cause") == "crash" and "line" in case["stacks"][0]["frames"][0] for case in cases)
@@ -88,6 +95,7 @@ def for_program(path: Path) -> Workload:
 WORKLOADS = [
     Workload("gtest-2000", "2,000 empty GoogleTest cases", empty_cases),
     Workload("history-2000", "the same cases, without and with a history", history),
+    Workload("writes-1000", "1,000 cases that write a file, without and with the sandbox", writing),
     Workload("gtest-20000", "ten times the cases", lambda bench: growing(bench, [2000, 20_000], [])),
     Workload("batch-200000", "batches of many cases", lambda bench: growing(bench, [20_000, 200_000], BATCH)),
     Workload("crashes-200", "200 cases that crash; only cordon takes stacks", crashes),
