@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <ctime>
+
 #include "isolation/limits/tree_usage.hpp"
 #include "protocol/sizes.hpp"
 

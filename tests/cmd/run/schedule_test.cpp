@@ -80,6 +80,19 @@ TEST_CASE("every job runs once, after its predecessors, and never beside one tha
   }
 }
 
+TEST_CASE("memory is granted while it lasts, and a claim for too much takes it all") {
+  const Claims plain;
+  ClaimBook claims(4, {}, 100);
+  const auto first = claims.grant(plain, 60);
+  REQUIRE(first);
+  CHECK_FALSE(claims.grant(plain, 41));
+  CHECK_FALSE(claims.grant(plain, 500));
+  claims.release(*first);
+  CHECK(claims.grant(plain, 500));
+  CHECK_FALSE(claims.grant(plain, 1));
+  CHECK(claims.grant(plain, 0));
+}
+
 TEST_CASE("a slot stays with the program that it has warm") {
   const std::vector<Entry> entries(2);
   ClaimBook claims(2, {});

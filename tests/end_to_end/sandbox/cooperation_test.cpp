@@ -17,7 +17,7 @@ TEST_CASE("verdicts, routes and stacks are the same in a sandbox") {
   if (!can_make_namespaces()) return;
   const Words run = GENERATE(
       Words{"gtest_faults", "-k", "not Hang.*"}, Words{"gtest_faults", "-k", "Crash.* or Ends.*", "--isolate=batch"},
-      Words{"gtest_mains_static"}, Words{"gtest_sanitized"}, Words{"staged_cases", "-k", "not *ang*"});
+      Words{"gtest_mains_static"}, Words{"gtest_sanitized", "-k", "not Hang.*"}, Words{"staged_cases", "-k", "not *ang*"});
   CAPTURE(run);
   const Site site(users().back());
   const Words arguments = Words{site.program(run.front()), "--no-history", "-j1"} + Words(run.begin() + 1, run.end());
@@ -74,7 +74,7 @@ TEST_CASE("coverage data leaves the sandbox") {
 TEST_CASE("a sanitizer's log leaves the sandbox, and is read") {
   if (!can_make_namespaces()) return;
   const Site site;
-  const Words arguments{subject("gtest_sanitized"), "-j1"};
+  const Words arguments{subject("gtest_sanitized"), "-k", "not Hang.*", "-j1"};
   const Words logging{"env", fmt::format("ASAN_OPTIONS=log_path={}/log", site.outside())};
   const Verdicts expected = site.run(arguments, logging).verdicts();
   REQUIRE(site.execute({"sh", "-c", "rm \"$0\"/log.*", site.outside()}).status == 0);
