@@ -3,6 +3,7 @@ project(cordon VERSION 0.1.0 DESCRIPTION "Crash-isolating test executor" LANGUAG
 
 option(CORDON_TESTS "Build cordon's own tests" OFF)
 option(CORDON_WERROR "Treat compiler warnings as errors" OFF)
+option(CORDON_UNITY "Compile the files of a target together" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -11,6 +12,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# What cordon spends is in the kernel, so -O3 would only slow the build.
+add_compile_options($<$<CONFIG:Release>:-O2>)
 
 # The controller finds its helpers relative to itself, so the build tree has the installed shape.
 set(CORDON_LIBEXEC libexec/cordon)
@@ -46,9 +50,17 @@ function(cordon_headers target prefix)
   target_include_directories(${target} INTERFACE ${root})
 endfunction()
 
+# Most of the time of the compiler and of the linter goes to library headers, which this has them read once.
+function(cordon_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CORDON_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  # GCC takes each joined file for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 function(cordon_library target prefix)
   cordon_headers(${target}_headers ${prefix})
   add_library(${target} STATIC ${ARGN})
+  cordon_unity(${target})
   target_link_libraries(${target} PUBLIC ${target}_headers PRIVATE cordon_warnings fmt::fmt)
 endfunction()
 

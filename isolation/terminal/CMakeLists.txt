@@ -23,6 +23,7 @@ add_library(
   terminal.cpp
   view.cpp)
 add_library(cordon::terminal ALIAS cordon-terminal)
+cordon_unity(cordon-terminal)
 target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:include>)
 target_link_libraries(

@@ -25,6 +25,10 @@ inline Words operator+(Words first, const Words& second) {
   return first;
 }
 
+inline Finished verb(const Workspace& workspace, const Words& words, const Words& environment = {}) {
+  return workspace.execute(Words{cordon_path()} + words, environment);
+}
+
 // A GoogleTest program with the cases S.NAME, each of which runs the commands with its number in $1.
 inline std::string scripted(const Workspace& workspace, const Words& names, const std::string& commands = "") {
   std::string file;

@@ -14,7 +14,7 @@
 namespace cordon {
 namespace {
 
-constexpr std::size_t cases_shown = 5;
+constexpr std::size_t members_shown = 5;
 
 // From the last attempt that fell into the bucket, while that is stored.
 std::string evidence_text(Archive& archive, const BucketHistory& known, bool verbose) {
@@ -36,7 +36,7 @@ std::string entry_text(Archive& archive, const BucketHistory& known, bool verbos
   text += fmt::format("    first seen {}, in run {}; last in run {}\n", local_time(bucket.first_seen), known.first_run,
                       known.last_run);
   if (!is_gone || verbose) text += evidence_text(archive, known, verbose);
-  const std::size_t shown = verbose ? known.cases.size() : std::min(known.cases.size(), cases_shown);
+  const std::size_t shown = verbose ? known.cases.size() : std::min(known.cases.size(), members_shown);
   for (const CaseKey& key : std::span(known.cases).first(shown)) {
     text += fmt::format("    case:  {}  {}\n", printable(key.suite), printable(key.name));
   }

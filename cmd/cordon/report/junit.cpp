@@ -18,7 +18,7 @@ class StringWriter : public pugi::xml_writer {
   std::string text;
 };
 
-std::string text_of(pugi::xml_node element, unsigned depth, unsigned flags = pugi::format_indent) {
+std::string xml_of(pugi::xml_node element, unsigned depth, unsigned flags = pugi::format_indent) {
   StringWriter writer;
   element.print(writer, "  ", flags, pugi::encoding_utf8, depth);
   return std::move(writer.text);
@@ -26,7 +26,7 @@ std::string text_of(pugi::xml_node element, unsigned depth, unsigned flags = pug
 
 // Lets an element's children be written one at a time.
 std::string opening_tag(pugi::xml_node childless, unsigned depth) {
-  const std::string whole = text_of(childless, depth, pugi::format_indent | pugi::format_no_empty_element_tags);
+  const std::string whole = xml_of(childless, depth, pugi::format_indent | pugi::format_no_empty_element_tags);
   return whole.substr(0, whole.rfind("</")) + '\n';
 }
 
@@ -106,10 +106,10 @@ void write_case(std::string_view suite, const CaseResult& result, Output& output
   }
   add_other_attempts(testcase, result);
   add_output(testcase, attempt);
-  output.write(text_of(testcase, 2));
+  output.write(xml_of(testcase, 2));
 }
 
-void write_suite(const SuiteResult& suite, std::string_view timestamp, std::string_view variant, Output& output) {
+void write_testsuite(const SuiteResult& suite, std::string_view timestamp, std::string_view variant, Output& output) {
   const Counts counts = suite.counts();
   Duration total{};
   for (const CaseResult& result : suite.cases) total += result.attempt().duration;
@@ -137,7 +137,7 @@ void write_junit(const RunResult& run, Output& output) {
   output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
   output.write(opening_tag(root, 0));
   const std::string timestamp = utc_timestamp(run.started);
-  for (const SuiteResult& suite : run.suites) write_suite(suite, timestamp, run.variant, output);
+  for (const SuiteResult& suite : run.suites) write_testsuite(suite, timestamp, run.variant, output);
   output.write("</testsuites>\n");
 }
 

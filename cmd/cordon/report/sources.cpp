@@ -10,7 +10,7 @@ namespace cordon {
 namespace {
 
 constexpr std::uint32_t context_lines = 2;
-constexpr std::size_t widest_line = 160;
+constexpr std::size_t widest_kept_line = 160;
 constexpr std::uintmax_t largest_file = std::uintmax_t{8} << 20U;
 
 // Debug information can name anything, so only a regular file of a sane size is opened.
@@ -36,7 +36,7 @@ Excerpt Sources::around(const std::string& path, std::uint32_t line) {
   Excerpt excerpt{line - std::min(line - 1, context_lines)};
   const std::size_t last = std::min<std::size_t>(line + context_lines, lines.size());
   for (std::size_t number = excerpt.first_line; number <= last; ++number) {
-    excerpt.lines.push_back(fitted(printable_block(lines[number - 1]), widest_line));
+    excerpt.lines.push_back(fitted(printable_block(lines[number - 1]), widest_kept_line));
   }
   return excerpt;
 }

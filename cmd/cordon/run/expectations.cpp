@@ -8,7 +8,7 @@ namespace cordon {
 namespace {
 
 using Kind = OutputPattern::Kind;
-using Verdicts = std::span<std::optional<Verdict>>;
+using VerdictSpan = std::span<std::optional<Verdict>>;
 
 bool is_plain_failure(const Verdict& verdict) {
   return verdict.status == Status::failed && verdict.cause != Cause::sanitizer && !verdict.has_sanitizer_report;
@@ -44,7 +44,7 @@ std::optional<Verdict> failure_for_ctest(const ProcessFacts& facts, const Expect
   return failed(Cause::exit_code, fmt::format("exited with status {}", end.exit_status));
 }
 
-void say_that_ctest_differs(Verdicts verdicts) {
+void say_that_ctest_differs(VerdictSpan verdicts) {
   for (std::optional<Verdict>& verdict : verdicts) {
     if (!verdict || !is_bad(verdict->status) || verdict->status == Status::blocked) continue;
     verdict->message += verdict->message.empty() ? "" : "\n";
@@ -55,7 +55,7 @@ void say_that_ctest_differs(Verdicts verdicts) {
 }  // namespace
 
 void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t speaker,
-                       Verdicts verdicts) {
+                       VerdictSpan verdicts) {
   const ProcessEnded& end = facts.end;
   if (end.ending != Ending::exited) return;
   Verdict& spoken = *verdicts[speaker];
@@ -84,7 +84,7 @@ void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation
 
   const std::optional<Verdict> failure = failure_for_ctest(facts, expectation);
   if (failure.has_value() == expectation.will_fail) {
-    for (std::optional<Verdict>& verdict : expectation.will_fail ? verdicts : Verdicts()) {
+    for (std::optional<Verdict>& verdict : expectation.will_fail ? verdicts : VerdictSpan()) {
       if (verdict && is_plain_failure(*verdict)) apply_expected_failure(*verdict);
     }
     return say_that_ctest_differs(verdicts);

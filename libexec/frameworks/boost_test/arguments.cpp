@@ -28,7 +28,7 @@ struct Flag {
 constexpr std::string_view use_reports = "use --junit or --json";
 constexpr std::string_view start_it = "start the program yourself";
 
-constexpr std::array<Flag, 19> flags{{
+constexpr std::array<Flag, 19> known_flags{{
     {"run_test", 't', "BOOST_TEST_RUN_FILTERS", Role::filter},
     {"log_level", 'l', "BOOST_TEST_LOG_LEVEL", Role::log_level},
     {"catch_system_errors", 's', "BOOST_TEST_CATCH_SYSTEM_ERRORS", Role::must_be_off, "cordon reports faults itself"},
@@ -60,9 +60,9 @@ constexpr std::array<std::string_view, 9> other_flags{
 const Flag* flag_named(std::string_view name) {
   const auto fits = [&](const Flag& flag) { return flag.name.starts_with(name); };
   const auto fits_other = [&](std::string_view other) { return other.starts_with(name); };
-  if (std::count_if(flags.begin(), flags.end(), fits) != 1) return nullptr;
+  if (std::count_if(known_flags.begin(), known_flags.end(), fits) != 1) return nullptr;
   if (std::any_of(other_flags.begin(), other_flags.end(), fits_other)) return nullptr;
-  return std::find_if(flags.begin(), flags.end(), fits);
+  return std::find_if(known_flags.begin(), known_flags.end(), fits);
 }
 
 struct Given {
@@ -73,9 +73,9 @@ struct Given {
 
 Given read_flag(std::string_view word, std::string_view next) {
   if (word.size() == 2 && word[0] == '-') {
-    const auto* const flag =
-        std::find_if(flags.begin(), flags.end(), [&](const Flag& known) { return known.letter == word[1]; });
-    if (flag == flags.end()) return {};
+    const auto* const flag = std::find_if(known_flags.begin(), known_flags.end(),
+                                          [&](const Flag& known) { return known.letter == word[1]; });
+    if (flag == known_flags.end()) return {};
     const bool has_value = !next.empty() && !next.starts_with('-');
     return {flag, std::string(has_value ? next : ""), has_value};
   }
@@ -133,7 +133,7 @@ Arguments sort_arguments(const Program& program, const Environment& environment)
   }
   sorted.others.insert(sorted.others.end(), word, program.arguments.end());
 
-  for (const Flag& flag : flags) {
+  for (const Flag& flag : known_flags) {
     const auto value = environment.get(flag.variable);
     if (!value) continue;
     sorted.environment.emplace_back(flag.variable);
@@ -148,7 +148,7 @@ Arguments sort_arguments(const Program& program, const Environment& environment)
 
 std::vector<std::string> untouched_environment(const Program& program) {
   std::vector<std::string> changes;
-  for (const Flag& flag : flags) {
+  for (const Flag& flag : known_flags) {
     const bool falsifies = flag.role == Role::must_be_on || flag.role == Role::replaces;
     if (falsifies && !flag.variable.empty() && !sets(program, flag.variable)) changes.emplace_back(flag.variable);
   }

@@ -9,13 +9,11 @@
 namespace cordon::catch2 {
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
-
 std::vector<std::string> tags_in(std::string_view text) {
   std::vector<std::string> tags;
-  for (std::size_t open = text.find('['); open != nowhere;) {
+  for (std::size_t open = text.find('['); open != std::string_view::npos;) {
     const std::size_t close = text.find(']', open);
-    if (close == nowhere) break;
+    if (close == std::string_view::npos) break;
     tags.emplace_back(text.substr(open + 1, close - open - 1));
     open = text.find('[', close);
   }
@@ -33,7 +31,7 @@ std::string unwrapped(std::string_view text) {
 }
 
 // Wrapping adds and drops these.
-bool is_filler(char byte) { return byte == '-' || blanks.find(byte) != nowhere; }
+bool is_filler(char byte) { return byte == '-' || blanks.find(byte) != std::string_view::npos; }
 
 // How much of `wrapped` is `text`, if it starts so.
 std::optional<std::size_t> wrapped_size(std::string_view wrapped, std::string_view text) {
@@ -64,7 +62,7 @@ bool add_tags(Cases& cases, std::string_view wrapped) {
   for (ListedCase& listed : cases) {
     std::size_t start = 0;
     std::optional<std::size_t> size;
-    while (start != nowhere && !(size = match_heading(wrapped.substr(start), listed))) {
+    while (start != std::string_view::npos && !(size = match_heading(wrapped.substr(start), listed))) {
       start = wrapped.find('\n', start + 1);
     }
     if (!size) return false;

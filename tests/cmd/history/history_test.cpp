@@ -10,10 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Finished verb(const Workspace& workspace, const Words& words, const Words& environment = {}) {
-  return workspace.execute(Words{cordon_path()} + words, environment);
-}
-
 RunOutcome shown(const Workspace& workspace, const Words& words = {}) {
   return outcome_of(workspace, verb(workspace, Words{"show", "--json", "report.json"} + words));
 }

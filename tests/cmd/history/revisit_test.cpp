@@ -8,10 +8,6 @@
 namespace cordon::testing {
 namespace {
 
-Finished verb(const Workspace& workspace, const Words& words, const Words& environment = {}) {
-  return workspace.execute(Words{cordon_path()} + words, environment);
-}
-
 Finished run_printed(const Workspace& workspace, const Words& words) {
   const Finished printed = verb(workspace, Words{"debug", "--print", "--debugger", "none"} + words);
   INFO(printed.err);

@@ -32,7 +32,7 @@ CaseFacts ended(Outcome outcome, std::vector<Failure> failures = {}) {
 }
 
 const CaseFacts passed = ended(Outcome::passed);
-const CaseFacts running{.started = true};
+const CaseFacts begun{.started = true};
 const CaseFacts untouched{};
 
 Failure failure_in(Stage stage) { return {Failure::Kind::assertion, stage, "sum.cpp:3: 2 != 3"}; }
@@ -53,7 +53,7 @@ ProcessFacts process(std::vector<CaseFacts> cases, ProcessEnded end) {
   return facts;
 }
 
-ProcessFacts plain(int status) { return process({running}, exited(status, Progress::no_report)); }
+ProcessFacts plain(int status) { return process({begun}, exited(status, Progress::no_report)); }
 
 TEST_CASE("a plain program is judged by its exit status") {
   CHECK(verdicts(plain(0)) == Words{"passed"});
@@ -65,7 +65,7 @@ TEST_CASE("a plain program is judged by its exit status") {
 TEST_CASE("a pass needs the report to name the case, to show its end, and the exit status to agree") {
   CHECK(verdicts(process({passed}, exited(0))) == Words{"passed"});
   CHECK(verdicts(process({untouched}, exited(0))) == Words{"unresolved protocol"});
-  CHECK(verdicts(process({running}, exited(0))) == Words{"unresolved protocol"});
+  CHECK(verdicts(process({begun}, exited(0))) == Words{"unresolved protocol"});
   CHECK(verdicts(process({passed}, exited(1))) == Words{"failed exit-code"});
   CHECK(verdicts(process({passed}, exited(0, Progress::before_done))) == Words{"unresolved no-done"});
   CHECK(verdicts(process({ended(Outcome::failed)}, exited(0))) == Words{"failed assertion"});
@@ -83,19 +83,19 @@ TEST_CASE("stages decide between failed and unresolved") {
 TEST_CASE("an exit before Done is no-done, whatever follows it") {
   ProcessEnded end = crashed();
   end.exit_entered = true;
-  CHECK(verdicts(process({running}, end)) == Words{"unresolved no-done"});
+  CHECK(verdicts(process({begun}, end)) == Words{"unresolved no-done"});
   end.progress = Progress::done;
   CHECK(verdicts(process({passed}, end)) == Words{"unresolved crash"});
 }
 
 TEST_CASE("a crash in a shared process is laid to one case") {
-  CHECK(verdicts(process({passed, running, untouched}, crashed())) ==
+  CHECK(verdicts(process({passed, begun, untouched}, crashed())) ==
         Words{"passed", "unresolved crash", "blocked crash"});
   CHECK(verdicts(process({passed, untouched}, crashed(Progress::before_done, Stage::setup))) ==
         Words{"passed", "unresolved crash setup"});
   CHECK(verdicts(process({passed, untouched}, crashed(Progress::before_done, Stage::teardown))) ==
         Words{"unresolved crash teardown", "blocked crash"});
-  CHECK(verdicts(process({ended(Outcome::unconfirmed), running}, crashed())) == Words{"again", "unresolved crash"});
+  CHECK(verdicts(process({ended(Outcome::unconfirmed), begun}, crashed())) == Words{"again", "unresolved crash"});
 }
 
 TEST_CASE("a crash keeps earlier failures") {
@@ -198,7 +198,7 @@ TEST_CASE("cordon fails what ctest fails, and passes a plain program that it pas
 TEST_CASE("evidence that ctest ignores still counts, and says so") {
   const Policy policy{.expectation = {std::nullopt, std::nullopt, true}};
   for (const ProcessFacts& facts :
-       {process({running}, exited(0, Progress::before_done)), process({ended(Outcome::failed)}, exited(0))}) {
+       {process({begun}, exited(0, Progress::before_done)), process({ended(Outcome::failed)}, exited(0))}) {
     const Verdict verdict = judge(facts, policy).attempts[0]->verdict;
     CHECK(is_bad(verdict.status));
     CHECK(verdict.message.find("ctest would not fail this") != std::string::npos);

@@ -19,7 +19,7 @@
 namespace cordon {
 namespace {
 
-using Json = nlohmann::json;
+using PageData = nlohmann::json;
 
 constexpr std::size_t longest_text = std::size_t{256} << 10U;
 constexpr std::size_t shortest_cut_text = 256;
@@ -27,13 +27,13 @@ constexpr std::size_t text_budget = std::size_t{16} << 20U;
 constexpr std::size_t history_shown = 30;
 
 // Without a '<', nothing can end the script element or open a comment in it.
-std::string script_text(const Json& value) { return boost::replace_all_copy(value.dump(), "<", "\\u003c"); }
+std::string script_text(const PageData& value) { return boost::replace_all_copy(value.dump(), "<", "\\u003c"); }
 
-void put(Json& object, const char* key, std::string_view bytes) {
+void put_text(PageData& object, const char* key, std::string_view bytes) {
   if (!bytes.empty()) object[key] = printable(bytes);
 }
 
-void put_all(Json& object, const char* key, const std::vector<std::string>& texts) {
+void put_all(PageData& object, const char* key, const std::vector<std::string>& texts) {
   for (const std::string& text : texts) object[key].push_back(printable(text));
 }
 
@@ -66,22 +66,22 @@ std::size_t text_limit(const RunResult& run, bool of_bad_attempts) {
   return limit;
 }
 
-void put_time(Json& object, const char* key, std::chrono::system_clock::time_point time) {
+void put_time(PageData& object, const char* key, std::chrono::system_clock::time_point time) {
   if (time != std::chrono::system_clock::time_point()) object[key] = utc_timestamp(time);
 }
 
-Json describe_run(const RunResult& run) {
-  Json object{{"seconds", seconds_of(run.duration)}, {"exitStatus", exit_status(run)}, {"signal", run.signal}};
+PageData describe_run(const RunResult& run) {
+  PageData object{{"seconds", seconds_of(run.duration)}, {"exitStatus", exit_status(run)}, {"signal", run.signal}};
   put_time(object, "started", run.started);
-  put(object, "variant", run.variant);
+  put_text(object, "variant", run.variant);
   put_all(object, "notices", run.notices);
   for (const SuiteResult& suite : run.suites) {
     object["suites"].push_back({{"name", printable(suite.name)}, {"filteredOut", suite.filtered_out}});
   }
   for (const Bucket& bucket : run.buckets) {
-    Json& one = object["buckets"].emplace_back(Json{{"id", printable(bucket.id)}});
-    put(one, "diagnosis", bucket.diagnosis);
-    put(one, "place", bucket.place);
+    PageData& one = object["buckets"].emplace_back(PageData{{"id", printable(bucket.id)}});
+    put_text(one, "diagnosis", bucket.diagnosis);
+    put_text(one, "place", bucket.place);
     put_time(one, "firstSeen", bucket.first_seen);
     if (one.contains("firstSeen")) one["state"] = name_of(bucket.state);  // only a history knows it
   }
@@ -96,8 +96,8 @@ class CaseDescriber {
     folder_ = std::filesystem::current_path(folder_removed);
   }
 
-  Json describe(std::size_t suite, const CaseResult& result) {
-    Json object = Json::object();
+  PageData describe(std::size_t suite, const CaseResult& result) {
+    PageData object = PageData::object();
     object["suite"] = suite;
     object["name"] = printable(result.name);
     if (!result.file.empty()) object["declared"] = place_text(result.file, result.line);
@@ -108,27 +108,27 @@ class CaseDescriber {
     put_all(object, "notes", result.notes);
     for (const Attempt& attempt : result.attempts) object["attempts"].push_back(describe(result, attempt));
     for (const PastOutcome& past : std::span(result.history).first(std::min(result.history.size(), history_shown))) {
-      Json& history = object["history"];
+      PageData& history = object["history"];
       history.push_back(past.flaky ? all_statuses.size() : static_cast<std::size_t>(past.status));
       history.push_back(std::chrono::round<std::chrono::microseconds>(past.duration).count());
     }
     return object;
   }
 
-  [[nodiscard]] const Json& frames() const { return frames_; }
+  [[nodiscard]] const PageData& frames() const { return frames_; }
 
  private:
-  Json describe(const CaseResult& result, const Attempt& attempt) {
+  PageData describe(const CaseResult& result, const Attempt& attempt) {
     const Verdict& verdict = attempt.verdict;
-    Json object = Json::object();
+    PageData object = PageData::object();
     object["status"] = name_of(verdict.status);
-    put(object, "cause", name_of(verdict.cause));
-    put(object, "stage", name_of(verdict.stage));
-    put(object, "launch", name_of(attempt.launch.route));
-    put(object, "launchReason", attempt.launch.reason);
-    put(object, "bucket", attempt.bucket);
-    put(object, "whyNoStack", attempt.why_no_stack);
-    put(object, "artifacts", attempt.artifacts);
+    put_text(object, "cause", name_of(verdict.cause));
+    put_text(object, "stage", name_of(verdict.stage));
+    put_text(object, "launch", name_of(attempt.launch.route));
+    put_text(object, "launchReason", attempt.launch.reason);
+    put_text(object, "bucket", attempt.bucket);
+    put_text(object, "whyNoStack", attempt.why_no_stack);
+    put_text(object, "artifacts", attempt.artifacts);
     if (attempt.launch.route != Route::none) object["seconds"] = seconds_of(attempt.duration);
     const std::size_t limit = is_bad(verdict.status) ? bad_limit_ : limit_;
     if (!verdict.message.empty()) object["message"] = both_ends(verdict.message, limit);
@@ -147,9 +147,9 @@ class CaseDescriber {
     return object;
   }
 
-  Json describe(const Stack& stack) {
+  PageData describe(const Stack& stack) {
     const std::vector<bool> foreign = foreign_frames(stack.frames);
-    Json numbers = Json::array();
+    PageData numbers = PageData::array();
     for (std::size_t index = 0; index < stack.frames.size(); ++index) {
       numbers.push_back(number_of(stack.frames[index], foreign[index]));
     }
@@ -166,9 +166,9 @@ class CaseDescriber {
     return known->second;
   }
 
-  Json describe(const Frame& frame, bool foreign) {
-    Json object = Json::object();
-    put(object, "name", frame.function);
+  PageData describe(const Frame& frame, bool foreign) {
+    PageData object = PageData::object();
+    put_text(object, "name", frame.function);
     object["place"] = frame.file.empty() ? fmt::format("{}+{:#x}", printable(file_name(frame.module)), frame.offset)
                                          : place_text(frame.file, frame.line);
     if (foreign) object["foreign"] = true;
@@ -192,7 +192,7 @@ class CaseDescriber {
   std::string folder_;
   Sources sources_;
   std::map<std::string, std::size_t> numbers_;
-  Json frames_ = Json::array();
+  PageData frames_ = PageData::array();
 };
 
 std::string spans_text(const RunResult& run) {

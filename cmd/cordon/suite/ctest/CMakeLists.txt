@@ -9,5 +9,6 @@ add_library(
   resources.cpp
   selection.cpp
   tree.cpp)
+cordon_unity(cordon_ctest)
 target_link_libraries(cordon_ctest PUBLIC cordon_suite PRIVATE cordon_isolation cordon_warnings fmt::fmt
                                                                nlohmann_json::nlohmann_json PkgConfig::re2)
