@@ -116,7 +116,8 @@ bool is_runtime(const Frame& frame, std::string_view name) {
          starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "__libc_", "__GI_", "__pthread_",
                                 "__assert_", "__run_exit_handlers", "_Unwind_", "__interceptor_", "___interceptor_",
                                 "__sanitizer", "__asan", "__lsan", "__msan", "__tsan", "__ubsan"}) ||
-         is_any(name, {"_start", "start_thread", "clone", "__clone", "clone3", "__clone3", "execute_native_thread_routine"}) ||
+         is_any(name, {"_start", "start_thread", "clone", "__clone", "clone3", "__clone3",
+                       "execute_native_thread_routine"}) ||
          contains_any(frame.file, {"/include/c++/", "/libsanitizer/", "/compiler-rt/lib/", "/sysdeps/"}) ||
          (frame.file.starts_with("/usr/include/") && contains_any(frame.file, {"/bits/"})) ||
          (frame.file.empty() && is_named_like_libc(name));

@@ -15,9 +15,10 @@ Verdicts accounts_of(const RunOutcome& run) {
 
 TEST_CASE("verdicts, routes and stacks are the same in a sandbox") {
   if (!can_make_namespaces()) return;
-  const Words run = GENERATE(
-      Words{"gtest_faults", "-k", "not Hang.*"}, Words{"gtest_faults", "-k", "Crash.* or Ends.*", "--isolate=batch"},
-      Words{"gtest_mains_static"}, Words{"gtest_sanitized", "-k", "not Hang.*"}, Words{"staged_cases", "-k", "not *ang*"});
+  const Words run =
+      GENERATE(Words{"gtest_faults", "-k", "not Hang.*"},
+               Words{"gtest_faults", "-k", "Crash.* or Ends.*", "--isolate=batch"}, Words{"gtest_mains_static"},
+               Words{"gtest_sanitized", "-k", "not Hang.*"}, Words{"staged_cases", "-k", "not *ang*"});
   CAPTURE(run);
   const Site site(users().back());
   const Words arguments = Words{site.program(run.front()), "--no-history", "-j1"} + Words(run.begin() + 1, run.end());
