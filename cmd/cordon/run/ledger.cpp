@@ -1,5 +1,7 @@
 #include "run/ledger.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -251,6 +253,8 @@ void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suit
 }
 
 std::vector<SuiteResult> Ledger::close_all() {
+  // The cases are held twice for a moment, so what the largest batches left free goes back first.
+  malloc_trim(0);
   std::vector<SuiteResult> suites;
   std::map<std::string_view, std::vector<std::size_t>> entries_of;
   for (std::size_t entry = 0; entry < entries_.size(); ++entry) {

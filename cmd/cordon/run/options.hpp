@@ -16,7 +16,7 @@ struct RunOptions {
   std::filesystem::path executor;
   std::size_t slots = 1;
   Filter filter;
-  std::shared_ptr<const Past> past;  // for the order of the run; may be null
+  std::shared_ptr<Past> past;  // for the order of the run; may be null
   Launch fastest{Route::fork_at_case};
   Tracing tracing = Tracing::from_start;
   std::uint64_t output_limit = std::uint64_t{256} << 10;

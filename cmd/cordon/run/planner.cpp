@@ -185,7 +185,12 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
 
 void Planner::enter(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
   ledger_.enter_listing(entry, recognised, std::move(listed));
-  if (!options_.list_only) plan(entry);
+  if (options_.list_only) return;
+  plan(entry);
+  // Nothing asks about these cases again, and their results need the memory.
+  const Entry& source = entries_[entry];
+  if (options_.past && recognised.result == Result::listed && !source.discovered)
+    options_.past->forget_suite(source.suite);
 }
 
 void Planner::plan(std::size_t entry) {

@@ -62,6 +62,7 @@ class Past {
  public:
   // Null if it is there already.
   SuitePast* add_suite(const std::string& name);
+  void forget_suite(const std::string& name) { suites_.erase(name); }
 
   [[nodiscard]] const SuitePast& of_suite(std::string_view name) const;
   // Whether it knows nothing of any case.
