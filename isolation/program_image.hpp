@@ -39,6 +39,10 @@ class ProgramImage {
   [[nodiscard]] bool is_sanitized() const;
   // LeakSanitizer attaches to its own process, so nobody else may.
   [[nodiscard]] bool checks_leaks() const;
+  // Whether it could notice memory that is not freed at exit.
+  [[nodiscard]] bool counts_allocations() const {
+    return checks_leaks() || address_of("_Znwm") || address_of("malloc");
+  }
 
  private:
   void read_headers();

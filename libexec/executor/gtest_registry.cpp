@@ -73,8 +73,8 @@ std::string_view GtestRegistry::prepare(const ProgramImage& image, journal::Gtes
     if (!address) return "GoogleTest's symbols are missing: it is stripped, link-time optimised or of an unknown build";
     gtest.linked_addresses.at(index) = *address;
   }
-  // Freeing every case at exit takes longer than running one, but what counts allocations must see it.
-  gtest.frees_all_cases = image.checks_leaks() || image.address_of("_Znwm") || image.address_of("malloc");
+  // Freeing every case at exit takes longer than running one.
+  gtest.frees_all_cases = image.counts_allocations();
   return {};
 }
 

@@ -168,6 +168,10 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
                       .place_output = plan_.cases.size() > 1,
                       .reenters_folder = slot_.enclosure != nullptr && slot_.enclosure->has_namespaces(),
                       .memory_limit = slot_.limits.memory};
+  if (const std::string_view symbol = plan_.framework.registry_symbol();
+      !symbol.empty() && fork_point != journal::ForkPoint::none && !plan_.known.image.counts_allocations()) {
+    journal.settings.registry = plan_.known.image.address_of(symbol).value_or(0);
+  }
   if (plan_.command.streams_report) {
     slot_.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
   }

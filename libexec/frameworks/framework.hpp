@@ -127,6 +127,8 @@ class Framework {
   [[nodiscard]] virtual bool wants_preload(const Run& /*run*/) const { return true; }
   // Whether the program itself tells the preload when to fork at the case.
   [[nodiscard]] virtual bool marks_its_fork_point() const { return false; }
+  // The symbol of a std::set of all its cases, which a fork need not free.
+  [[nodiscard]] virtual std::string_view registry_symbol() const { return {}; }
   // Whether it installs handlers for faults, which may deadlock.
   [[nodiscard]] virtual bool handles_faults() const { return false; }
 };

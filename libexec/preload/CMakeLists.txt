@@ -1,7 +1,7 @@
 cordon_headers(cordon_journal preload)
 
-add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_fork.cpp journal_writer.cpp last_words.cpp report_tap.cpp
-                                  throws.cpp)
+add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_fork.cpp journal_writer.cpp last_words.cpp registry.cpp
+                                  report_tap.cpp throws.cpp)
 set_target_properties(
   cordon-preload
   PROPERTIES CXX_VISIBILITY_PRESET hidden

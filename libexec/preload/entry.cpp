@@ -58,6 +58,7 @@ int enter_main(int count, char** arguments, char** /*environment*/) {
   const int status = program_main(count, arguments, environ);
   if (owns_journal()) shared->state.main_returned = 1;
   prepare_gtest_exit();
+  abandon_registry();
   return status;
 }
 

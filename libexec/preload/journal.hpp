@@ -85,6 +85,7 @@ struct Settings {
   bool has_case_environment;  // spares most children a page fault
   bool reenters_folder;       // a forked child does, since a sandbox has laid a fresh one over its server's
   std::uint64_t memory_limit;
+  std::uint64_t registry;            // the link-time address of Framework::registry_symbol; zero: free it as usual
   std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
 };
 

@@ -42,6 +42,9 @@ void report_caught_exception();
 void follow_gtest_event(const char* bytes, std::size_t size);
 void prepare_gtest_exit();
 
+// Freeing all the cases would copy each page that holds one.
+void abandon_registry();
+
 // Looks up what the report tap passes calls on to, which is not safe later, in a signal handler.
 void prepare_report_tap();
 

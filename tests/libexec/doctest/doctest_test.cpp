@@ -12,6 +12,17 @@ std::vector<ListedCase> unfiltered(Listing listing) {
   return listing.cases;
 }
 
+TEST_CASE("a doctest program that counts its allocations frees as much in a fork") {
+  const auto run = [](const char* launch) {
+    return run_cordon({subject("doctest_counted"), launch, "-j1", "-k", "passes or warns", "--", "-ts=plain"});
+  };
+  const RunOutcome forked = run("--launch=auto");
+  const RunOutcome fresh = run("--launch=exec");
+  CHECK(forked["passes"]["launch"] == "fork-before-main");
+  CHECK(contains(fresh["passes"].err, "blocks left"));
+  CHECK(forked["passes"].err == fresh["passes"].err);
+}
+
 TEST_CASE("doctest cases get the same verdicts alone and together, with and without the preload") {
   const std::string program = GENERATE("doctest_cases", "doctest_static");
   const std::string isolation = GENERATE("case", "program");
