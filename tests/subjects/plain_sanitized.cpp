@@ -5,7 +5,8 @@
 
 #include "sanitized_faults.hpp"
 
-int shared_count = 0;
+// Eight bytes share a few slots of the sanitizer's, so the use of a neighbour could push the first write out.
+long shared_count = 0;
 
 void* add_one(void* /*unused*/) {
   ++shared_count;
