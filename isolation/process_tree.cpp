@@ -49,12 +49,10 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
   ProcessInfo process{pid};
   std::string unused;
   fields >> process.state >> process.parent;
-  for (int field = 5; field < 14; ++field) fields >> unused;
-  for (std::uint64_t* const sum : {&process.own_ticks, &process.children_ticks}) {
-    std::uint64_t in_kernel = 0;
-    fields >> *sum >> in_kernel;
-    *sum += in_kernel;
-  }
+  for (int field = 5; field < 16; ++field) fields >> unused;
+  std::uint64_t in_kernel = 0;
+  fields >> process.children_ticks >> in_kernel;
+  process.children_ticks += in_kernel;
   fields >> unused >> unused >> process.threads >> unused >> process.start_time;
   return fields ? std::optional(process) : std::nullopt;
 }

@@ -17,8 +17,7 @@ struct ProcessInfo {
   char state = '?';
   std::uint32_t threads = 0;
   std::uint64_t start_time = 0;      // tells it from a later process with the same pid
-  std::uint64_t own_ticks = 0;       // of CPU time
-  std::uint64_t children_ticks = 0;  // of those that it has waited for
+  std::uint64_t children_ticks = 0;  // the CPU time of those that it has waited for
 
   // A main thread that has left before the others is a zombie too.
   [[nodiscard]] bool has_ended() const { return (state == 'Z' || state == 'X') && threads <= 1; }

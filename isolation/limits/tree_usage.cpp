@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <sstream>
 #include <vector>
 
@@ -39,28 +40,46 @@ std::vector<ProcessInfo> walk_down(std::span<const pid_t> spared) {
   return found;
 }
 
-// As after vfork, and for LeakSanitizer's helper. Containers refuse kcmp, and then equal figures must do.
+// Of all its threads.
+Duration cpu_time_of(pid_t process) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// Zero when it has its parent's memory, as after vfork and as LeakSanitizer's helper does.
+long compare_memory(const ProcessInfo& process) {
+  return syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0);
+}
+
+// Containers refuse kcmp, and then equal figures must do.
 bool borrows_memory(const ProcessInfo& process) {
-  const long order = syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0);
+  const long order = compare_memory(process);
   const auto figures = [](pid_t pid) { return read_file(fmt::format("/proc/{}/statm", pid)); };
   return order >= 0 ? order == 0 : figures(process.pid) == figures(process.parent);
 }
 
 }  // namespace
 
-TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::uint64_t known_memory) {
+TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::uint64_t known_memory,
+                              CpuTally& tally) {
   static const std::string own_name = read_file("/proc/self/comm").value_or("");
   static const Duration tick = Duration(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
   TreeUsage usage;
   std::uint64_t resident = 0;
-  std::uint64_t most_ticks = 0;
+  Duration longest{};
+  auto earlier = std::exchange(tally.running, {});
   std::vector<ProcessInfo> holders;
   for (const ProcessInfo& process : walk_down(spared)) {
     if (process.pid == server) continue;
-    usage.tasks += std::max(process.threads, 1U);
-    usage.cpu_time += static_cast<long>(process.own_ticks + process.children_ticks) * tick;
-    if (process.own_ticks > most_ticks) usage.busiest = process.pid;
-    most_ticks = std::max(most_ticks, process.own_ticks);
+    if (compare_memory(process) != 0) usage.tasks += std::max(process.threads, 1U);
+    const std::pair identity{process.pid, process.start_time};
+    const Duration own = tally.running[identity] = std::max(cpu_time_of(process.pid), earlier[identity]);
+    tally.total += own - earlier[identity];
+    usage.cpu_time += own + static_cast<long>(process.children_ticks) * tick;
+    if (own > longest) usage.busiest = process.pid;
+    longest = std::max(longest, own);
     const std::string status = read_file(fmt::format("/proc/{}/status", process.pid)).value_or("");
     // Until its exec, a child has this process's memory.
     if (process.parent == getpid() && status.starts_with("Name:\t" + own_name)) continue;
@@ -70,6 +89,7 @@ TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::
     resident += 1024 * number_after(status, "VmRSS:");
     holders.push_back(process);
   }
+  usage.cpu_time = std::max(usage.cpu_time, tally.total);
   if (resident <= std::max(known_memory, usage.memory)) return usage;
   std::uint64_t shares = 0;
   for (const ProcessInfo& process : holders) {

@@ -39,6 +39,7 @@ class Enclosure {
 
   // Whether a test has left anything that the next could see.
   [[nodiscard]] bool has_traces() const;
+  [[nodiscard]] std::uint64_t layer_bytes() const { return view_ ? view_->layer_bytes() : 0; }
   void copy_writes(const std::filesystem::path& folder) const;
   // Before a fork server starts, and after each test. False when the server cannot follow, and must go.
   void prepare_for_server();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mount.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -207,6 +208,12 @@ bool FileView::has_writes() const {
            struct stat status {};
            return fstat(layer.handle.get(), &status) != 0 || marks_of(status) != marks_of(layer.untouched);
          });
+}
+
+std::uint64_t FileView::layer_bytes() const {
+  struct statfs status {};
+  fstatfs(store_.get(), &status);
+  return (status.f_blocks - status.f_bfree) * static_cast<std::uint64_t>(status.f_bsize);
 }
 
 void FileView::copy_writes(const fs::path& folder) const {

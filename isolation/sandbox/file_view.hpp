@@ -37,6 +37,8 @@ class FileView {
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   [[nodiscard]] bool has_writes() const;
+  // The memory that all writes take.
+  [[nodiscard]] std::uint64_t layer_bytes() const;
   // Each file goes under `folder`, by its whole path.
   void copy_writes(const std::filesystem::path& folder) const;
   // Lays fresh layers. Where a process has files of the first ones mapped, those stay mounted beneath: detached, they

@@ -64,6 +64,8 @@ void start_loopback() {
   checked("starting the loopback interface", [&] { return ioctl(any.get(), SIOCSIFFLAGS, &request); });
   // A connection in TIME_WAIT would keep the next case from its port.
   if (!write_setting("/proc/sys/net/ipv4/tcp_max_tw_buckets", "0")) throw_system_error("turning off TIME_WAIT");
+  // Outside, root would have the capability for low ports.
+  if (geteuid() == 0) write_setting("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
 }
 
 // Files that are named after a process, such as a sanitizer's log, would collide if every sandbox counted from 2.

@@ -75,7 +75,7 @@ std::optional<Obstacle> obstacle_to_namespaces() {
 std::string describe_filters() {
   std::vector<std::string_view> kept{"no capabilities"};
   std::vector<std::string_view> left_out{"the throw-away layer", "a private /tmp and /dev/shm", "a private network",
-                                         "private process and IPC ids"};
+                                         "private process and IPC ids", "protection of files' modes and times"};
   const auto sort = [&](bool is_kept, std::string_view words) { (is_kept ? kept : left_out).push_back(words); };
   sort(landlock::version() > 0, "read-only files outside TMPDIR and opened paths (Landlock)");
   sort(landlock::version() >= landlock::scopes_since, "no signals to other processes (Landlock)");

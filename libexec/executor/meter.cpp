@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <ctime>
 
-#include "isolation/limits/tree_usage.hpp"
 #include "protocol/sizes.hpp"
 
 namespace cordon {
@@ -32,7 +31,8 @@ Meter::Meter(Slot& slot, const CaseRecorder& recorder)
       limits_(slot.limits),
       is_strict_(limits_.memory != 0 || limits_.cpu_time != 0s || limits_.processes != 0),
       next_look_(slot.link.now() + (is_strict_ ? strict_interval : idle_interval)),
-      earlier_refusals_(slot.cgroup ? slot.cgroup->refusals() : LimitedCgroup::Refusals()) {}
+      earlier_refusals_(slot.cgroup ? slot.cgroup->refusals() : LimitedCgroup::Refusals()),
+      earlier_layer_bytes_(layer_bytes()) {}
 
 int Meter::patience_milliseconds() const { return is_strict_ ? strict_interval.count() : 20; }
 
@@ -62,7 +62,13 @@ void Meter::note_oversized_write() {
     exceed(fmt::format("over the file size limit of {}: a write was refused", size_text(limits_.file_size)));
 }
 
+std::uint64_t Meter::layer_bytes() const {
+  return limits_.memory != 0 && slot_.enclosure != nullptr ? slot_.enclosure->layer_bytes() : 0;
+}
+
 void Meter::ask_kernel() {
+  // Not added to what its processes hold, since they may have those files mapped.
+  note_memory(std::max(layer_bytes(), earlier_layer_bytes_) - earlier_layer_bytes_);
   if (!slot_.cgroup) return;
   const LimitedCgroup::Refusals refusals = slot_.cgroup->refusals();
   if (limits_.memory != 0 && refusals.memory > earlier_refusals_.memory) {
@@ -79,7 +85,7 @@ void Meter::look(pid_t server) {
   const Duration start = slot_.link.now();
   if (start < next_look_ || excess_) return;
   const Duration cpu_before = own_cpu_time();
-  const TreeUsage tree = measure_descendants(slot_.kept, server, usage_.peak_memory);
+  const TreeUsage tree = measure_descendants(slot_.kept, server, usage_.peak_memory, cpu_tally_);
   if (limits_.processes != 0 && tree.tasks > limits_.processes) {
     exceed(fmt::format("over the process limit of {}: it had {} processes and threads", limits_.processes, tree.tasks));
   }

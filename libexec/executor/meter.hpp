@@ -8,6 +8,7 @@
 
 #include "executor/case_recorder.hpp"
 #include "executor/slot.hpp"
+#include "isolation/limits/tree_usage.hpp"
 
 namespace cordon {
 
@@ -36,6 +37,7 @@ class Meter {
  private:
   void note_memory(std::uint64_t bytes, pid_t culprit = 0);
   void note_cpu_time(Duration time, pid_t culprit = 0);
+  [[nodiscard]] std::uint64_t layer_bytes() const;
   void ask_kernel();
   void exceed(std::string text, pid_t culprit = 0);
 
@@ -45,7 +47,9 @@ class Meter {
   bool is_strict_;
   Duration next_look_;
   LimitedCgroup::Refusals earlier_refusals_;
+  std::uint64_t earlier_layer_bytes_;
   Usage usage_;
+  CpuTally cpu_tally_;
   std::uint32_t timed_case_ = 0;
   Duration cpu_before_case_{};
   std::optional<Excess> excess_;

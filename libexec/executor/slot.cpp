@@ -1,6 +1,7 @@
 #include "executor/slot.hpp"
 
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -67,6 +68,7 @@ void Slot::empty_folders() {
 }
 
 void Slot::clear_up(const Sandbox& sandbox) {
+  if (enclosure != nullptr) chmod(scratch.c_str(), S_IRWXU);  // a test can reach it as TMPDIR/..
   if (kept.empty()) empty_folders();
   if (enclosure == nullptr || sandbox.keeps_state) return;
   // Such as TMPDIR with a name added to it, and no slash.

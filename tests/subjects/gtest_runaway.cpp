@@ -70,10 +70,11 @@ TEST(Memory, Crowd) {
 }
 
 TEST(Modest, SharesPages) {
-  take_memory(70);
+  void* const block = take_memory(70);
   start_children(6, [] { spin(0.02); });
   await_children();
   EXPECT_EQ(std::system("true"), 0);
+  munmap(block, 70 * mebibyte);
 }
 
 TEST(Processes, Storm) {
@@ -94,6 +95,8 @@ TEST(Modest, ManyInTurn) {
 }
 
 TEST(Cpu, Spin) { spin(60); }
+
+TEST(Cpu, InThread) { std::thread(spin, 60).join(); }
 
 TEST(Cpu, InChild) {
   start_children(1, [] { spin(60); });

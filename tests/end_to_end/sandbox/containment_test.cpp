@@ -135,6 +135,18 @@ TEST_CASE("the next case finds no process and no IPC object of the last") {
   check_all_pass(site.run({program, "--sandbox", "-j1"}));
 }
 
+TEST_CASE("a case that locks the folder around its TMPDIR does not harm the next") {
+  if (!can_make_namespaces()) return;
+  const Site site(users().back());
+  check_all_pass(site.run({site.cases({"a", "b"}, "touch $TMPDIR/own; chmod 0 $TMPDIR/.."), "--sandbox", "-j1"}));
+}
+
+TEST_CASE("root can bind a low port in its sandbox") {
+  if (geteuid() != 0 || !can_make_namespaces()) return;
+  const Site site;
+  check_all_pass(site.run({site.script("binds", subject("sockets") + " hold 987 -- true"), "--sandbox"}));
+}
+
 TEST_CASE("a working folder with a mount in it takes writes too") {
   if (!can_make_namespaces()) return;
   const Site site;

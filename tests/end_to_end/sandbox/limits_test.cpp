@@ -5,7 +5,10 @@ namespace cordon::testing {
 namespace {
 
 constexpr double mebibyte = 1 << 20;
-const Words all_limits{"--memory=128M", "--processes=20", "--cpu-time=0.5", "--file-size=1M", "--timeout=60"};
+// Page faults and forks take a slow machine long, so the limit on CPU time has a run of its own.
+const std::string timed_cases = "Cpu.* or Busy.*";
+const Words time_limit{"-k", timed_cases, "--cpu-time=0.5", "--timeout=60"};
+const Words other_limits{"--memory=128M", "--processes=20", "--file-size=1M", "--timeout=60"};
 
 void check_runaways(const RunOutcome& run) {
   const std::map<std::string, std::string> limits{{"Memory", "memory limit of 128 MiB"},
@@ -33,19 +36,23 @@ TEST_CASE("runaways end at their limits, with their stacks, while their neighbou
   CAPTURE(way);
   const Remains remains;
   const Site site(user);
-  const RunOutcome run = site.run(Words{site.program("gtest_runaway"), "-j2"} + all_limits + way);
+  const Words arguments = Words{site.program("gtest_runaway"), "-j2"} + way;
+  const RunOutcome run = site.run(arguments + Words{"-k", "not (" + timed_cases + ")"} + other_limits);
+  const RunOutcome timed = site.run(arguments + time_limit);
   check_runaways(run);
+  check_runaways(timed);
   CHECK(run["Memory.Hog"].has_frame("hoard"));
-  CHECK(run["Cpu.Spin"].has_frame("spin"));
-  CHECK(run["Cpu.InChild"].has_frame("spin"));
+  CHECK(timed["Cpu.Spin"].has_frame("spin"));
+  CHECK(timed["Cpu.InChild"].has_frame("spin"));
   CHECK(run["File.Large"].has_frame("write_large_file"));
   CHECK(remains.list() == Words{});
 }
 
 TEST_CASE("limits hold where ptrace and namespaces are denied") {
   const Site site;
-  check_runaways(
-      site.run(Words{subject("gtest_runaway"), "-k", "not File.Heedless"} + all_limits, {subject("strict_container")}));
+  for (const Words& limits : {time_limit, Words{"-k", "not (File.Heedless or " + timed_cases + ")"} + other_limits}) {
+    check_runaways(site.run(Words{subject("gtest_runaway")} + limits, {subject("strict_container")}));
+  }
 }
 
 TEST_CASE("the memory limit works under AddressSanitizer") {
@@ -54,6 +61,26 @@ TEST_CASE("the memory limit works under AddressSanitizer") {
       site.run(Words{subject("gtest_runaway_sanitized"), "-k", "Memory.Hog or Modest.*", "--memory=128M"});
   check_runaways(run);
   CHECK(run["Memory.Hog"].has_frame("hoard"));
+}
+
+TEST_CASE("LeakSanitizer's helper is no process of the test") {
+  check_all_pass(
+      Site().run({subject("gtest_runaway_sanitized"), "-k", "Modest.First", "--processes=1", "--repeat=10"}));
+}
+
+TEST_CASE("the CPU time of children that nobody waits for counts") {
+  const Site site;
+  const std::string script = site.script("orphans", "while :; do (timeout 0.1 sha1sum /dev/zero &) | cat; done");
+  check_verdicts(site.run({script, "--cpu-time=0.4", "--timeout=60"}), {{"orphans", "unresolved limit"}});
+}
+
+TEST_CASE("what a case writes to its sandbox's layers counts as its memory") {
+  if (!can_make_namespaces()) return;
+  const Site site;
+  const std::string program = site.cases({"fills", "next"}, "[ $1 = 1 ] || head -c 80M /dev/zero >large");
+  const RunOutcome run = site.run({program, "--sandbox", "--memory=50M", "-j1"});
+  CHECK(run["S.fills"]["cause"] == "limit");
+  CHECK(run["S.next"].verdict == "passed");
 }
 
 TEST_CASE("a limit is no expected failure, and a script cannot hide one") {
