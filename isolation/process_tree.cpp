@@ -54,6 +54,8 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
   fields >> process.children_ticks >> in_kernel;
   process.children_ticks += in_kernel;
   fields >> unused >> unused >> process.threads >> unused >> process.start_time;
+  for (int field = 23; field < 38; ++field) fields >> unused;
+  fields >> process.exit_signal;
   return fields ? std::optional(process) : std::nullopt;
 }
 

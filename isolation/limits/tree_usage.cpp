@@ -48,14 +48,9 @@ Duration cpu_time_of(pid_t process) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-// Zero when it has its parent's memory, as after vfork and as LeakSanitizer's helper does.
-long compare_memory(const ProcessInfo& process) {
-  return syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0);
-}
-
-// Containers refuse kcmp, and then equal figures must do.
+// As after vfork, and for LeakSanitizer's helper. Containers refuse kcmp, and then equal figures must do.
 bool borrows_memory(const ProcessInfo& process) {
-  const long order = compare_memory(process);
+  const long order = syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0);
   const auto figures = [](pid_t pid) { return read_file(fmt::format("/proc/{}/statm", pid)); };
   return order >= 0 ? order == 0 : figures(process.pid) == figures(process.parent);
 }
@@ -73,7 +68,7 @@ TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::
   std::vector<ProcessInfo> holders;
   for (const ProcessInfo& process : walk_down(spared)) {
     if (process.pid == server) continue;
-    if (compare_memory(process) != 0) usage.tasks += std::max(process.threads, 1U);
+    if (process.exit_signal != 0) usage.tasks += std::max(process.threads, 1U);
     const std::pair identity{process.pid, process.start_time};
     const Duration own = tally.running[identity] = std::max(cpu_time_of(process.pid), earlier[identity]);
     tally.total += own - earlier[identity];
