@@ -12,11 +12,9 @@ namespace {
 
 // The strictest that any of its cases may get.
 SandboxMode strictest_mode(const Entry& entry) {
-  const auto rank = [](SandboxMode mode) { return mode == SandboxMode::on ? 2 : mode == SandboxMode::off ? 0 : 1; };
   SandboxMode strictest = entry.policy.sandbox;
   for (const Override& rule : entry.overrides) {
-    strictest = std::max(strictest, rule.change.sandbox.value_or(strictest),
-                         [&](auto left, auto right) { return rank(left) < rank(right); });
+    strictest = std::max(strictest, rule.change.sandbox.value_or(strictest));
   }
   return strictest;
 }

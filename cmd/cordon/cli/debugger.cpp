@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/append.hpp"
 #include "cli/shell.hpp"
 #include "report/text.hpp"
 #include "suite/usage_error.hpp"
@@ -14,8 +15,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 using Kind = Debugger::Kind;
-
-void add_words(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 // A report must end in a signal for a debugger to stop at it. LeakSanitizer refuses to work under one.
 void add_sanitizer_options(Words& changes, Environment environment) {
@@ -52,17 +51,17 @@ bool would_disturb_gdb(const std::string& change) { return change.starts_with("L
 
 Words gdb_options(const Words& breakpoints, const Words& env) {
   Words words{"-q"};
-  if (!env.empty()) add_words(words, {"-ex", "set exec-wrapper " + shell_line(env)});
-  if (!breakpoints.empty()) add_words(words, {"-ex", "set breakpoint pending on"});
-  for (const std::string& function : breakpoints) add_words(words, {"-ex", "break -qualified " + function});
-  add_words(words, {"-ex", "run"});
+  if (!env.empty()) append(words, {"-ex", "set exec-wrapper " + shell_line(env)});
+  if (!breakpoints.empty()) append(words, {"-ex", "set breakpoint pending on"});
+  for (const std::string& function : breakpoints) append(words, {"-ex", "break -qualified " + function});
+  append(words, {"-ex", "run"});
   return words;
 }
 
 Words lldb_options(const Words& breakpoints) {
   Words words;
-  for (const std::string& function : breakpoints) add_words(words, {"-o", "breakpoint set --fullname " + function});
-  add_words(words, {"-o", "run"});
+  for (const std::string& function : breakpoints) append(words, {"-o", "breakpoint set --fullname " + function});
+  append(words, {"-o", "run"});
   return words;
 }
 
@@ -80,7 +79,7 @@ Debugger debugger_from(Words words) {
 std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, Cause cause,
                           const Environment& inherited) {
   Words breakpoints = line.breakpoints;
-  if (cause == Cause::no_done || cause == Cause::exit_code) add_words(breakpoints, {"exit", "_exit"});
+  if (cause == Cause::no_done || cause == Cause::exit_code) append(breakpoints, {"exit", "_exit"});
   const bool is_sanitized = line.sanitized || cause == Cause::sanitizer;
   if (is_sanitized && debugger.kind != Kind::none) add_sanitizer_options(line.environment, inherited);
   Words for_test_alone;
@@ -96,7 +95,7 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
   if (changes_path && !own.empty()) own.front() = inherited.find_program(own.front(), "/");
   const auto start_with = [&](const Words& options) {
     words.push_back(own.front());
-    add_words(words, options);
+    append(words, options);
     words.insert(words.end(), own.begin() + 1, own.end());
   };
   switch (debugger.kind) {
@@ -109,15 +108,15 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
       words.emplace_back("--");
       break;
     case Kind::rr: start_with({"record"}); break;
-    case Kind::none: add_words(words, program.wrapper); break;
+    case Kind::none: append(words, program.wrapper); break;
   }
-  add_words(words, line.words);
+  append(words, line.words);
   std::string command = shell_line(words);
   if (debugger.kind == Kind::rr) command = fmt::format("{{ {}; {} replay; }}", command, shell_word(own.front()));
 
   const auto stage = [&](const Words& stage_words) {
     Words whole = env_command(program.environment, inherited);
-    add_words(whole, stage_words);
+    append(whole, stage_words);
     return shell_line(whole);
   };
   if (!program.setup.empty()) command = stage(program.setup) + " && " + command;

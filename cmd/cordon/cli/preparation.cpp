@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "cli/append.hpp"
 #include "cli/build.hpp"
 #include "cli/confinement.hpp"
 #include "cli/recording.hpp"
@@ -22,11 +23,6 @@ namespace cordon {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <typename T>
-void append(std::vector<T>& to, const std::vector<T>& more) {
-  to.insert(to.end(), more.begin(), more.end());
-}
 
 std::string directory_for(const std::string& option) {
   if (option == "private") return {};

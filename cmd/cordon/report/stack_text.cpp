@@ -18,7 +18,7 @@ constexpr std::size_t first_thread_frames = 30;
 constexpr std::size_t other_thread_frames = 4;
 constexpr std::size_t other_threads = 8;
 constexpr std::size_t widest_aligned_function = 48;
-constexpr std::size_t widest_source_line = 160;
+constexpr std::size_t widest_function = 160;
 
 std::string source_line(const Frame& frame) {
   const Excerpt excerpt = Sources().around(frame.file, frame.line);
@@ -74,7 +74,7 @@ std::string frames_text(std::span<const Frame> frames, const Layout& layout, std
       ++cut;
     } else {
       const std::string function = frames[index].function.empty() ? "??" : printable(frames[index].function);
-      shown.push_back({index, fitted(function, layout.everything ? unlimited : widest_source_line)});
+      shown.push_back({index, fitted(function, layout.everything ? unlimited : widest_function)});
       if (function.size() <= widest_aligned_function) width = std::max(width, function.size());
     }
   }

@@ -15,7 +15,8 @@ enum class Isolation : std::uint8_t { per_case, batch, program };
 
 inline constexpr std::uint32_t most_processes = 1'000'000;
 
-enum class SandboxMode : std::uint8_t { off, on, best_effort };
+// From the laxest to the strictest.
+enum class SandboxMode : std::uint8_t { off, best_effort, on };
 
 struct OutputPattern {
   enum class Kind : std::uint8_t { pass, fail, skip };

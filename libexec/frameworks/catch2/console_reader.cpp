@@ -17,8 +17,6 @@ constexpr std::size_t longest_block = std::size_t{1} << 20;
 // The console's width is set when Catch2 is compiled.
 bool is_rule(std::string_view line, char mark) { return line.size() >= 20 && line.find_first_not_of(mark) == nowhere; }
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != nowhere; }
-
 std::size_t visible_size(std::string_view text) {
   return static_cast<std::size_t>(
       std::count_if(text.begin(), text.end(), [](char byte) { return byte != '-' && blanks.find(byte) == nowhere; }));

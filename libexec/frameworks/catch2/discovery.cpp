@@ -6,11 +6,10 @@
 
 #include "frameworks/catch2/dialect.hpp"
 #include "frameworks/catch2/listing.hpp"
+#include "frameworks/catch2/names.hpp"
 
 namespace cordon::catch2 {
 namespace {
-
-bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 bool needs_catch2_library(const ProgramImage& image) {
   return std::any_of(image.libraries().begin(), image.libraries().end(),
@@ -114,11 +113,11 @@ class Discovery {
       const Words words = without_spec(candidate);
       if (words == barest || words == tried) continue;
       start(tried = words);
-      if (mentions(trial_.out, "All available test cases:")) {
+      if (holds(trial_.out, "All available test cases:")) {
         dialect_.spec_words = candidate;
         break;
       }
-      if (candidate == SpecWords::none && !mentions(trial_.out, "Matching test cases:")) return false;
+      if (candidate == SpecWords::none && !holds(trial_.out, "Matching test cases:")) return false;
     }
     return true;
   }

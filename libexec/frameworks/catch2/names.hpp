@@ -29,4 +29,6 @@ void assign_selectors(std::span<ListedCase> cases, Version version);
 std::string_view spec_of(const CaseId& id);
 std::string_view line_of(const CaseId& id);
 
+inline bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
 }  // namespace cordon::catch2
