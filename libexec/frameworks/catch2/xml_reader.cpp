@@ -94,7 +94,8 @@ class XmlReader final : public ReportReader, private XmlListener {
       dying_ = true;
       case_->assertion.reset();
     } else if (tag.name == "OverallResult") {
-      case_->succeeded = tag["success"] == "true";
+      // In a damaged report, a second one is the next case's.
+      case_->succeeded = case_->succeeded.value_or(true) && tag["success"] == "true";
       case_->skipped = tag.number("skips") > 0;
     } else if (tag.name == "StdOut" || tag.name == "StdErr") {
       captured_ = tag.name == "StdOut" ? Stream::out : Stream::err;

@@ -97,6 +97,19 @@ TEST_CASE("a report that is cut short is not done, and a damaged one passes no c
   }
 }
 
+TEST_CASE("a case that failed does not take the result of the next when the tags between them are lost") {
+  Bench bench(Program{each_subject(), {"should have failed,comes last"}});
+  const Run run = bench.all_runnable();
+  std::string report = bench.report_of(run);
+  const std::size_t end_of_first = report.find("</TestCase>");
+  report.erase(end_of_first, report.find("name=", end_of_first) - end_of_first);
+  RecordingLog log(run.cases.size());
+  std::mt19937 random(7);
+  replay(*bench.framework.read(bench.view, run, log), report, random);
+  REQUIRE(run.cases.front().name == "should have failed");
+  CHECK_FALSE(log.cases.front().passed());
+}
+
 TEST_CASE("a report on another case passes nothing") {
   Bench bench(Program{each_subject(), {GENERATE("passes", "passes,comes last")}});
   Run run = bench.all_runnable();
