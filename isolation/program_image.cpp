@@ -1,6 +1,8 @@
 #include "isolation/program_image.hpp"
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <gelf.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -9,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <span>
 
 namespace cordon {
 namespace {
@@ -51,7 +54,10 @@ std::optional<GElf_Sym> find_symbol(Elf* elf, std::string_view name, bool define
 
 ProgramImage::ProgramImage(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status {};
-  if (!file_ || fstat(file_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  if (!file_ || fstat(file_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    file_ = Descriptor();
+    return;
+  }
   gains_privileges_ =
       (status.st_mode & (S_ISUID | S_ISGID)) != 0 || fgetxattr(file_.get(), "security.capability", nullptr, 0) > 0;
   std::array<char, 256> block{};
@@ -84,9 +90,9 @@ void ProgramImage::read_headers() {
     if (header.sh_type != SHT_DYNAMIC) continue;
     GElf_Dyn entry{};
     for (int index = 0; gelf_getdyn(elf_getdata(section, nullptr), index, &entry) != nullptr; ++index) {
-      if (entry.d_tag != DT_NEEDED) continue;
-      if (const char* const library = elf_strptr(elf_, header.sh_link, entry.d_un.d_val)) {
-        libraries_.emplace_back(library);
+      if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) continue;
+      if (const char* const text = elf_strptr(elf_, header.sh_link, entry.d_un.d_val)) {
+        (entry.d_tag == DT_NEEDED ? libraries_.emplace_back() : library_path_) = text;
       }
     }
   }
@@ -97,6 +103,22 @@ void ProgramImage::read_headers() {
     kind_ = Kind::static_binary;
   } else {
     kind_ = uses_glibc ? Kind::dynamic_binary : Kind::foreign_binary;
+  }
+}
+
+std::string ProgramImage::build() const {
+  const void* id = nullptr;
+  if (const ssize_t size = elf_ != nullptr ? dwelf_elf_gnu_build_id(elf_, &id) : 0; size > 0) {
+    const std::span bytes(static_cast<const unsigned char*>(id), static_cast<std::size_t>(size));
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
+  }
+  std::size_t digest = 0;
+  std::array<char, 65536> block;
+  for (off_t done = 0;;) {
+    const ssize_t size = pread(file_.get(), block.data(), block.size(), done);
+    if (size <= 0) return size < 0 ? "" : fmt::format("{:016x}", digest);
+    digest = digest * 31 + std::hash<std::string_view>()({block.data(), static_cast<std::size_t>(size)});
+    done += size;
   }
 }
 

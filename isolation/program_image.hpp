@@ -27,6 +27,10 @@ class ProgramImage {
   // Set-user-id and the like, for which the loader ignores a preload and the kernel a tracer's presence.
   [[nodiscard]] bool gains_privileges() const { return gains_privileges_; }
   [[nodiscard]] const std::vector<std::string>& libraries() const { return libraries_; }
+  // Where it asks the loader to look for them, with colons between.
+  [[nodiscard]] const std::string& library_path() const { return library_path_; }
+  // Its build id, or else a digest of its bytes. Empty for a file that cannot be read.
+  [[nodiscard]] std::string build() const;
 
   // Among its constant data.
   [[nodiscard]] bool holds_text(std::string_view text) const;
@@ -53,6 +57,7 @@ class ProgramImage {
   Kind kind_ = Kind::other;
   bool gains_privileges_ = false;
   std::vector<std::string> libraries_;
+  std::string library_path_;
   std::string_view constants_;
   std::string_view dynamic_names_;
 };

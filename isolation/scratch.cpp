@@ -88,6 +88,14 @@ void copy_tree(const std::filesystem::path& from, const std::filesystem::path& t
   }
 }
 
+void move_tree(const std::filesystem::path& from, const std::filesystem::path& to) {
+  std::error_code other_file_system;
+  rename(from, to, other_file_system);
+  if (!other_file_system) return;
+  copy_tree(from, to);
+  remove_tree(from);
+}
+
 TemporaryFolder::TemporaryFolder() {
   const char* const variable = std::getenv("TMPDIR");
   const std::string base = variable != nullptr ? variable : "";

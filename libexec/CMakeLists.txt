@@ -1,4 +1,5 @@
 add_subdirectory(preload)
 add_subdirectory(frameworks)
 add_subdirectory(executor)
+add_subdirectory(probe)
 add_subdirectory(terminal)

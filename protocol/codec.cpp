@@ -21,8 +21,7 @@
 namespace cordon {
 namespace {
 
-constexpr std::string_view marker = "cdn\x01";
-constexpr std::size_t header_size = marker.size() + sizeof(std::uint32_t);
+constexpr std::size_t header_size = message_marker.size() + sizeof(std::uint32_t);
 
 template <typename T>
 constexpr bool is_list = false;
@@ -104,7 +103,7 @@ void encode_message(const Message& message, std::string& bytes) {
     throw ProtocolError(fmt::format("a message of {} bytes is past the limit of {}", size, message_size_limit));
   }
   const std::uint32_t length = htole32(static_cast<std::uint32_t>(size));
-  bytes.append(marker).append(reinterpret_cast<const char*>(&length), sizeof length).append(size, '\0');
+  bytes.append(message_marker).append(reinterpret_cast<const char*>(&length), sizeof length).append(size, '\0');
   kj::ArrayOutputStream body(kj::arrayPtr(reinterpret_cast<capnp::byte*>(&bytes[bytes.size() - size]), size));
   capnp::writeMessage(body, builder);
 }
@@ -145,10 +144,11 @@ void Decoder<Message>::feed(std::string_view bytes) {
 template <typename Message>
 std::optional<Message> Decoder<Message>::next() {
   const std::string_view rest = std::string_view(buffer_).substr(consumed_);
-  if (!marker.starts_with(rest.substr(0, marker.size()))) throw ProtocolError("bytes that are no message");
+  if (!message_marker.starts_with(rest.substr(0, message_marker.size())))
+    throw ProtocolError("bytes that are no message");
   if (rest.size() < header_size) return std::nullopt;
   std::uint32_t length = 0;
-  std::memcpy(&length, &rest[marker.size()], sizeof length);
+  std::memcpy(&length, &rest[message_marker.size()], sizeof length);
   length = le32toh(length);
   if (length > size_limit_) {
     throw ProtocolError(fmt::format("a message of {} bytes, past the limit of {}", length, size_limit_));

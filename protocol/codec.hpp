@@ -11,6 +11,7 @@
 
 namespace cordon {
 
+inline constexpr std::string_view message_marker = "cdn\x01";
 inline constexpr std::size_t message_size_limit = std::size_t{64} << 20;
 
 class ProtocolError : public std::runtime_error {

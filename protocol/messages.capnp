@@ -139,6 +139,8 @@ struct Supervision {
   keepFiles @11 :Bool;
   limits @12 :Limits;
   sandbox @13 :Sandbox;
+  build @14 :Data;
+  fixtureFolder @15 :Data;
 }
 
 struct Hello {
@@ -146,6 +148,8 @@ struct Hello {
   scratch @1 :Data;
   slot @2 :UInt32;
   slots @3 :UInt32;
+  environment @4 :List(Data);
+  frameworks @5 :List(Data);
 }
 
 struct ListCases {
@@ -163,10 +167,11 @@ struct Run {
   supervision @6 :Supervision;
   shuffleSeed @7 :UInt32;
   sharing @8 :SetupSharing;
+  number @9 :UInt64;
 }
 
 struct Control {
-  enum Action { cancel @0; kill @1; pause @2; resume @3; quit @4; }
+  enum Action { cancel @0; kill @1; pause @2; resume @3; quit @4; ping @5; withdraw @6; }
   action @0 :Action;
   signal @1 :Int32;
 }
@@ -177,6 +182,11 @@ struct Describe {
   purpose @1 :Purpose;
 }
 
+struct MoveFiles {
+  kept @0 :Data;
+  place @1 :Data;
+}
+
 struct Request {
   union {
     hello @0 :Hello;
@@ -184,6 +194,7 @@ struct Request {
     run @2 :Run;
     control @3 :Control;
     describe @4 :Describe;
+    moveFiles @5 :MoveFiles;
   }
 }
 
@@ -200,7 +211,9 @@ struct Recognised {
   checksAtExit @4 :Bool;
 }
 
-struct Launched {}
+struct Launched {
+  request @0 :UInt64;
+}
 
 struct CaseFound {
   name @0 :Data;
@@ -288,6 +301,10 @@ struct CommandLine {
 
 struct Done {}
 
+struct Alive {
+  withdrawn @0 :UInt32;
+}
+
 struct Report {
   union {
     hello @0 :Hello;
@@ -306,5 +323,6 @@ struct Report {
     caseSkipped @13 :CaseSkipped;
     stageEnded @14 :StageEnded;
     commandLine @15 :CommandLine;
+    alive @16 :Alive;
   }
 }

@@ -10,7 +10,7 @@
 
 namespace cordon {
 
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 // RE2 patterns for single lines of a home-grown program's output. A group captures the case's name.
 struct ConsolePatterns {
@@ -117,6 +117,9 @@ struct Supervision {
   bool keep_files = false;                // its whole output and its TMPDIR, for the controller to take or remove
   Limits limits;
   Sandbox sandbox;
+  // For an executor on another machine.
+  std::string build;           // ProgramImage::build of the program; another one is refused. Empty: any
+  std::string fixture_folder;  // to make if it is missing, and then to remove on quitting
 };
 
 struct Hello {
@@ -125,6 +128,8 @@ struct Hello {
   // From the controller: which of how many this executor is.
   std::uint32_t slot = 0;
   std::uint32_t slots = 0;
+  std::vector<std::string> environment;  // from the controller, for the variables that a launcher did not set
+  std::vector<std::string> frameworks;   // from an executor: the names of those that it knows
 };
 
 // Down
@@ -148,10 +153,12 @@ struct Run {
   Supervision supervision;
   std::uint32_t shuffle_seed = 0;  // for the order of the cases; zero: as listed
   SetupSharing sharing = SetupSharing::none;
+  // Rises from request to request. The last one's again gets the same answer, and runs nothing. Zero: none.
+  std::uint64_t number = 0;
 };
 
 struct Control {
-  enum class Action : std::uint8_t { cancel, kill, pause, resume, quit };
+  enum class Action : std::uint8_t { cancel, kill, pause, resume, quit, ping, withdraw };
   Action action = Action::quit;
   std::int32_t signal = 0;  // that `cancel` sends first
 };
@@ -164,7 +171,13 @@ struct Describe {
   Purpose purpose = Purpose::run;
 };
 
-using Request = std::variant<Hello, List, Run, Control, Describe>;
+// Disposes of ProcessEnded::kept_files where the controller cannot reach them. It gets no answer.
+struct MoveFiles {
+  std::string kept;
+  std::string place;  // empty: remove them
+};
+
+using Request = std::variant<Hello, List, Run, Control, Describe, MoveFiles>;
 
 // Up. Cases are numbered by their place in Run::cases. Each List, Run and Describe is answered up to a Done.
 
@@ -188,7 +201,9 @@ struct Recognised {
 };
 
 // A process starts. Facts about an earlier one for the same request no longer count.
-struct Launched {};
+struct Launched {
+  std::uint64_t request = 0;  // Run::number
+};
 
 // Adds a case to those of the Run.
 struct CaseFound {
@@ -315,8 +330,13 @@ struct CommandLine {
 
 struct Done {};
 
+// Answers `ping` and `withdraw` at once, in the midst of any other answer.
+struct Alive {
+  std::uint32_t withdrawn = 0;  // the latest requests, which had not begun and get no answer
+};
+
 using Report =
     std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Printed, ProcessEnded,
-                 Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine>;
+                 Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine, Alive>;
 
 }  // namespace cordon

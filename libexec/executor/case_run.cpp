@@ -32,7 +32,7 @@ class CaseRun {
   // False when the process did not exit with 0.
   bool run() {
     const Program& program = known_.program;
-    slot_.link.send(Launched{});
+    slot_.link.send(Launched{request_.number});
     const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
     ProcessEnded end = is_set_up ? run_test() : ProcessEnded{.ending = Ending::not_spawned};
     if (!program.teardown.empty()) {
@@ -125,8 +125,10 @@ void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
   if (known.better_dialect.empty()) {
     const bool traces_children = !known.children_need_privileges;
+    const bool was_never_killed = known.killed_startups == 0;
     const bool succeeded = CaseRun(slot, known, request, *framework).run();
-    if (!succeeded && traces_children && known.children_need_privileges)
+    if ((was_never_killed && known.killed_startups > 0) ||
+        (!succeeded && traces_children && known.children_need_privileges))
       CaseRun(slot, known, request, *framework).run();
   }
   if (known.better_dialect.empty()) return;

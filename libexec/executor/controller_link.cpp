@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -15,7 +16,11 @@ void ControllerLink::receive() {
   if (size < 0 && errno == EAGAIN) return;
   if (size <= 0) throw Abandoned();
   decoder_.feed({block.data(), static_cast<std::size_t>(size)});
-  while (auto request = decoder_.next()) {
+  digest();
+}
+
+void ControllerLink::digest() {
+  while (auto request = copy_ && !requests_.empty() ? std::nullopt : decoder_.next()) {
     const auto* const control = std::get_if<Control>(&*request);
     if (control != nullptr && control->action != Control::Action::quit) {
       obey(*control);
@@ -39,11 +44,25 @@ void ControllerLink::obey(const Control& control) {
       if (paused_since_) time_paused_ += monotonic_now() - *paused_since_;
       paused_since_.reset();
       break;
+    case Control::Action::ping:
+    case Control::Action::withdraw:
+      if (!copy_) answer_at_once(control.action == Control::Action::withdraw);
+      break;
     case Control::Action::quit: break;
   }
 }
 
+void ControllerLink::answer_at_once(bool withdraws) {
+  const std::size_t withdrawn = std::erase_if(requests_, [&](const Request& request) {
+    return withdraws && (std::holds_alternative<List>(request) || std::holds_alternative<Run>(request));
+  });
+  cancelled_through_ = std::min(cancelled_through_, taken_ + requests_.size());
+  encode(Alive{static_cast<std::uint32_t>(withdrawn)}, unsent_);
+  flush();
+}
+
 std::optional<Request> ControllerLink::take_request() {
+  digest();
   if (requests_.empty()) return std::nullopt;
   Request request = std::move(requests_.front());
   requests_.pop_front();
@@ -56,8 +75,16 @@ void ControllerLink::lift_cancel() { lifted_ = cancel_signal_ != SIGKILL; }
 
 void ControllerLink::send(const Report& report) {
   constexpr std::size_t worth_a_write = 1 << 15;
+  constexpr std::size_t longest_copy = 4 << 20;
+  const std::size_t before = unsent_.size();
   encode(report, unsent_);
+  if (answer_ && answer_->append(unsent_, before).size() > longest_copy) answer_.reset();
   if (unsent_.size() >= worth_a_write) flush();
+}
+
+bool ControllerLink::repeat_answer() {
+  if (last_answer_) unsent_ += *last_answer_;
+  return last_answer_.has_value();
 }
 
 void ControllerLink::flush() {

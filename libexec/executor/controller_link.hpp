@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "protocol/codec.hpp"
 
@@ -26,6 +27,8 @@ class ControllerLink {
   [[nodiscard]] int input() const { return input_; }
   // Reads once, so it blocks unless the input is ready.
   void receive();
+  // Takes in what has been read. While controls are copied it stops at a request, which they must not overtake.
+  void digest();
   // The next request that is no Control, but for `quit`. It becomes the current one.
   std::optional<Request> take_request();
 
@@ -34,6 +37,11 @@ class ControllerLink {
 
   void send(const Report& report);
   void flush();
+  // Keeps a copy of what is sent from now on, unless it grows very large.
+  void begin_answer() { answer_.emplace(); }
+  void end_answer() { last_answer_ = std::exchange(answer_, std::nullopt); }
+  // False when there is no copy.
+  bool repeat_answer();
 
   // The signal with which the current request was cancelled, or 0.
   [[nodiscard]] int cancel_signal() const { return taken_ <= cancelled_through_ && !lifted_ ? cancel_signal_ : 0; }
@@ -47,12 +55,15 @@ class ControllerLink {
  private:
   static Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
   void obey(const Control& control);
+  void answer_at_once(bool withdraws);
 
   int input_;
   int output_;
   Decoder<Request> decoder_;
   std::deque<Request> requests_;
   std::string unsent_;
+  std::optional<std::string> answer_;
+  std::optional<std::string> last_answer_;
   std::function<void(const Control&)> copy_;
   std::uint64_t taken_ = 0;
   std::uint64_t cancelled_through_ = 0;

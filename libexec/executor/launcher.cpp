@@ -74,6 +74,7 @@ class Launcher {
   std::string shared_suite_;
   std::optional<Spawned> spawned_;
   std::optional<StartupCheck> check_;
+  std::optional<Launch> before_dead_startup_;
 };
 
 bool Launcher::traces() const { return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start; }
@@ -126,6 +127,10 @@ ProcessEnded Launcher::run() {
 
   ProcessEnded end = watch_.run_to_end();
   end.launch = launch_;
+  // No case has begun, and the first such death may have come from outside.
+  const bool was_killed = end.ending == Ending::crashed && end.detail.find("SIGKILL") != std::string::npos;
+  if (before_dead_startup_ && was_killed && plan_.known.killed_startups++ == 0)
+    plan_.known.fastest = *before_dead_startup_;
   if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
     end.ending = Ending::garbled;
     end.detail = "it ended as its calls said, but before its framework had written any report";
@@ -266,7 +271,10 @@ bool Launcher::start_server() {
     if ((early_size += arrival.bytes.size()) > most_early_text) check.note_hazard("prints a great deal");
     if (check.hazard().empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
   });
-  if (!watch_.run_until([&] { return check.is_over(); })) check.note_hazard("ends the process");
+  if (!watch_.run_until([&] { return check.is_over(); })) {
+    before_dead_startup_ = known.fastest;
+    check.note_hazard("ends the process");
+  }
   while (check.hazard().empty() && transcript_.catch_up() > 0) continue;
   transcript_.copy_to({});
   if (!check.hazard().empty()) {

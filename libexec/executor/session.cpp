@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "executor/case_run.hpp"
 #include "executor/launcher.hpp"
@@ -76,7 +77,22 @@ std::string unknown_framework(std::string_view name) {
   return fmt::format("there is no framework '{}'; choose from {}", name, known);
 }
 
+// The launcher's values stand, but the user's tools come first.
+void adopt_environment(const std::vector<std::string>& offered) {
+  for (const std::string& variable : offered) {
+    const std::string name = variable.substr(0, variable.find('='));
+    std::string value = variable.substr(std::min(name.size() + 1, variable.size()));
+    const char* const own = std::getenv(name.c_str());
+    if (name == "PATH" && own != nullptr && value != own) value.append(":").append(own);
+    setenv(name.c_str(), value.c_str(), name == "PATH" ? 1 : 0);
+  }
+}
+
 }  // namespace
+
+Session::~Session() {
+  for (const std::string& folder : made_folders_) remove_tree(folder);
+}
 
 Request Session::await_request() {
   for (;;) {
@@ -106,7 +122,9 @@ Request Session::await_request() {
 }
 
 void Session::greet() {
-  slot_.link.send(Hello{protocol_version, slot_.scratch});
+  Hello own{protocol_version, slot_.scratch};
+  for (const Framework* framework : frameworks()) own.frameworks.emplace_back(framework->name());
+  slot_.link.send(std::move(own));
   const Request greeting = await_request();
   const auto* const hello = std::get_if<Hello>(&greeting);
   if (hello == nullptr || hello->version != protocol_version) {
@@ -114,12 +132,18 @@ void Session::greet() {
     throw ProtocolError(fmt::format("the controller does not speak protocol version {}", protocol_version));
   }
   slot_.placement.settle(hello->slot, hello->slots);
+  adopt_environment(hello->environment);
+  slot_.environment = Environment::of_this_process();
 }
 
 void Session::serve() {
   for (;;) {
     const Request request = await_request();
     if (std::holds_alternative<Control>(request)) return;
+    if (const auto* const files = std::get_if<MoveFiles>(&request)) {
+      move_files(*files);
+      continue;
+    }
     if (slot_.link.cancel_signal() == 0 && !answer(request)) continue;
     slot_.link.send(Done{});
     slot_.link.flush();
@@ -132,18 +156,50 @@ bool Session::answer(const Request& request) {
   const auto* const running = std::get_if<Run>(&request);
   if (listing == nullptr && running == nullptr) return true;
   const Supervision& supervision = listing != nullptr ? listing->supervision : running->supervision;
+  const Program& program = listing != nullptr ? listing->program : running->program;
   try {
+    const std::string& folder = supervision.fixture_folder;
+    if (slot_.enclosure == nullptr && !folder.empty() && std::filesystem::create_directories(folder)) {
+      std::filesystem::permissions(made_folders_.emplace_back(folder), std::filesystem::perms::owner_all);
+    }
     if (slot_.enclosure == nullptr && pass_on(request, supervision.sandbox)) return false;
-    prepare_for(listing != nullptr ? listing->program : running->program, supervision);
+    slot_.link.digest();
+    prepare_for(program, supervision);
   } catch (const std::system_error& error) {
-    slot_.link.send(Launched{});
-    slot_.link.send(ProcessEnded{.ending = Ending::not_spawned,
-                                 .detail = fmt::format("cannot set up its sandbox or its limits: {}", error.what())});
-    if (listing != nullptr) slot_.link.send(Recognised{Recognised::Result::broken});
+    refuse(request, fmt::format("cannot set up its sandbox or its limits: {}", error.what()));
     return true;
   }
-  listing != nullptr ? list(*listing) : run_cases(slot_, know(running->program), *running);
+  if (!supervision.build.empty() && know(program).build() != supervision.build) {
+    const std::string& found = know(program).build();
+    refuse(request, found.empty() ? fmt::format("{} cannot be read there", program.path)
+                                  : fmt::format("{} has the build id {} there, but {} here", program.path, found,
+                                                supervision.build));
+  } else {
+    listing != nullptr ? list(*listing) : run(*running);
+  }
   return true;
+}
+
+void Session::refuse(const Request& request, std::string why) {
+  const auto* const running = std::get_if<Run>(&request);
+  slot_.link.send(Launched{running != nullptr ? running->number : 0});
+  slot_.link.send(ProcessEnded{.ending = Ending::not_spawned, .detail = std::move(why)});
+  if (running == nullptr) slot_.link.send(Recognised{Recognised::Result::broken});
+}
+
+void Session::run(const Run& request) {
+  if (request.number == 0) return run_cases(slot_, know(request.program), request);
+  if (request.number == last_number_ && slot_.link.repeat_answer()) return;
+  if (request.number <= last_number_) return refuse(request, "the request has been answered before");
+  last_number_ = request.number;
+  slot_.link.begin_answer();
+  run_cases(slot_, know(request.program), request);
+  slot_.link.end_answer();
+}
+
+void Session::move_files(const MoveFiles& request) const {
+  if (!request.kept.starts_with(slot_.scratch.string() + "/")) throw ProtocolError("files that were not kept here");
+  request.place.empty() ? remove_tree(request.kept) : move_tree(request.kept, request.place);
 }
 
 bool Session::pass_on(const Request& request, const Sandbox& sandbox) {

@@ -15,6 +15,10 @@ namespace cordon {
 class Session {
  public:
   explicit Session(Slot& slot) : slot_(slot) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
   void greet();
   // Until `quit`.
   void serve();
@@ -27,12 +31,17 @@ class Session {
   void prepare_for(const Program& program, const Supervision& supervision);
   KnownProgram& know(const Program& program);
   void list(const List& request);
+  void run(const Run& request);
+  void refuse(const Request& request, std::string why);
+  void move_files(const MoveFiles& request) const;
   void describe(const Describe& request);
 
   Slot& slot_;
   std::vector<std::unique_ptr<KnownProgram>> recent_programs_;
   std::optional<EnclosedExecutor> enclosed_;
   std::optional<std::pair<Program, Sandbox>> arranged_for_;
+  std::vector<std::string> made_folders_;
+  std::uint64_t last_number_ = 0;
 };
 
 }  // namespace cordon

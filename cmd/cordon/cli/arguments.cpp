@@ -7,6 +7,7 @@
 #include <random>
 
 #include "cli/defaults.hpp"
+#include "cli/launchers.hpp"
 #include "suite/programs.hpp"
 #include "suite/quantities.hpp"
 #include "suite/usage_error.hpp"
@@ -15,7 +16,8 @@ namespace cordon {
 namespace {
 
 constexpr const char* ctest_group = "As for ctest";
-constexpr std::size_t most_jobs = 4096;
+
+constexpr std::uint32_t most_shards = 100'000;
 constexpr std::uint32_t most_attempts = 1'000'000;
 constexpr std::uint64_t largest_output_limit = std::uint64_t{32} << 20;
 
@@ -61,6 +63,16 @@ void add_selection(Syntax& verb, Arguments& into) {
   verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
   verb.after_dashes(into.program_arguments);
   verb.footer("Words after -- go to each program.");
+}
+
+void add_sharding(Syntax& verb, Arguments& into) {
+  verb.text("--shard", "I/N", "Only part I of N, counting from 1", [&](const std::string& text) {
+    const std::size_t slash = text.find('/');
+    if (slash == std::string::npos) throw UsageError(fmt::format("'{}' is not of the form 1/4", text));
+    into.shard.count = static_cast<std::uint32_t>(number_in(text.substr(slash + 1), 1, most_shards));
+    into.shard.index = static_cast<std::uint32_t>(number_in(text.substr(0, slash), 1, into.shard.count));
+  });
+  verb.string("--timings", "FILE", "A JSON report, the same for every shard, by which to balance them", into.timings);
 }
 
 void add_history(Syntax& verb, Arguments& into) {
@@ -207,6 +219,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   const bool runs = verb == Arguments::Verb::run;
   Syntax syntax;
   add_selection(syntax, arguments);
+  add_sharding(syntax, arguments);
   add_history(syntax, arguments);
   if (runs) {
     add_launching(syntax, arguments);
@@ -214,17 +227,25 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
     add_reports(syntax, arguments.reports);
   }
   add_confinement(syntax, arguments);
+  if (runs) add_launchers(syntax, arguments.run.nodes, arguments.node_timeout);
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
 
   std::vector<std::string> words = arguments.words;
   std::transform(words.begin(), std::ranges::find(words, "--"), words.begin(), respelled);
-  if (!syntax.parse({invocation.verb, invocation.summary, words})) return std::nullopt;
+  if (!syntax.parse({invocation.verb, invocation.summary, words, invocation.inspect})) return std::nullopt;
   if (!arguments.uses_history && (arguments.only_failed || arguments.run.filter.needs_past())) {
     throw UsageError("--failed and status: need the history, which --no-history leaves out");
   }
+  if (!arguments.timings.empty() && arguments.shard.index == 0) throw UsageError("--timings needs --shard");
   fill_in_defaults(arguments);
   return arguments;
+}
+
+Arguments parse_run_words(const std::vector<std::string>& words) {
+  std::optional<Arguments> parsed = parse_arguments({"run", "", words}, Arguments::Verb::run);
+  if (!parsed) throw UsageError("the run's command line only asks for help");
+  return std::move(*parsed);
 }
 
 }  // namespace cordon

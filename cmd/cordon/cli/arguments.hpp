@@ -47,12 +47,19 @@ struct Arguments {
   std::string junit_in_tree;
   std::optional<bool> may_be_empty;
   std::optional<Focus> focus;
+  ShardMark shard;
+  std::string timings;
+  std::optional<Duration> node_timeout;
+  std::optional<std::int64_t> resumed_run;
   RunOptions run;
   ReportOptions reports;
 };
 
 // Nothing after --help. Throws UsageError.
 std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb);
+
+// The same, for words that were stored or sent.
+Arguments parse_run_words(const std::vector<std::string>& words);
 
 // --json and its kin.
 void add_reports(Syntax& verb, ReportOptions& into);

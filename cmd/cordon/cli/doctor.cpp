@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "cli/launchers.hpp"
 #include "cli/shell.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/environment.hpp"
@@ -15,6 +16,7 @@
 #include "isolation/sandbox/landlock.hpp"
 #include "isolation/sandbox/probe.hpp"
 #include "report/text.hpp"
+#include "run/conformance.hpp"
 
 namespace cordon {
 namespace {
@@ -85,11 +87,31 @@ Finding on_debuggers() {
   return {"none of gdb, lldb and rr is on the PATH", "cordon debug can only print its command", "install gdb"};
 }
 
+bool conforms(const Node& node, Duration patience) {
+  bool has_passed = true;
+  print_out(fmt::format("Executors on {}:\n", printable(node.name)));
+  check_executors(connect_through(node, patience), helper_path("cordon-probe"), [&](const client::CheckResult& result) {
+    has_passed &= result.failure.empty();
+    print_out(fmt::format("{:7}  {}\n", result.failure.empty() ? "ok" : "FAILED", result.name));
+    for (const std::string_view line : lines_of(result.failure))
+      print_out(fmt::format("{:11}{}\n", "", printable(line)));
+  });
+  return has_passed;
+}
+
 }  // namespace
 
 int doctor_verb(const Invocation& invocation) {
-  if (!Syntax().parse(invocation)) return 0;
+  std::vector<Node> nodes;
+  std::optional<Duration> patience;
+  Syntax syntax;
+  add_launchers(syntax, nodes, patience);
+  syntax.footer("With another machine, it runs the conformance suite on executors there instead.");
+  if (!syntax.parse(invocation)) return 0;
   std::signal(SIGCHLD, SIG_DFL);
+  int status = 0;
+  for (const Node& node : nodes) status |= conforms(node, patience.value_or(usual_node_timeout)) ? 0 : 1;
+  if (!nodes.empty()) return status;
   for (const auto& [name, examine] : {std::pair{"ptrace", &on_ptrace},
                                       {"namespaces", &on_namespaces},
                                       {"seccomp", &on_seccomp},

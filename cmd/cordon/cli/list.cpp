@@ -22,7 +22,8 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
 
 }  // namespace
 
-int list_cases(const Arguments& arguments) {
+int list_cases(Arguments arguments) {
+  arguments.run.nodes.clear();
   Preparation preparation = prepare(arguments);
   preparation.options.list_only = true;
   const RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;

@@ -11,8 +11,10 @@
 #include "cli/append.hpp"
 #include "cli/build.hpp"
 #include "cli/confinement.hpp"
+#include "cli/launchers.hpp"
 #include "cli/recording.hpp"
 #include "isolation/processors.hpp"
+#include "report/json_reader.hpp"
 #include "run/fixtures.hpp"
 #include "run/runner.hpp"
 #include "suite/config/config.hpp"
@@ -31,6 +33,24 @@ std::string directory_for(const std::string& option) {
   return fs::canonical(option);
 }
 
+std::vector<Timing> timings_from(const std::string& file, const Filter& filter) {
+  static const std::set<std::string> name_cases_as_they_run{"cmocka", "console", "tap", "unity"};
+  std::vector<Timing> timings;
+  for (const SuiteResult& suite : file.empty() ? RunResult().suites : read_json_report(file).suites) {
+    // A merged report has each variant's time, and their sum is as good a guide as any.
+    const std::string name =
+        suite.variant.empty() ? suite.name : suite.name.substr(0, suite.name.rfind(" [" + suite.variant));
+    for (const CaseResult& one : suite.cases) {
+      if (!filter.needs_past() && !filter.selects({name, one.name, one.tags})) continue;
+      if (one.attempt().launch.route == Route::none) continue;
+      Timing& timing =
+          timings.emplace_back(Timing{name, one.name, {}, name_cases_as_they_run.contains(suite.framework)});
+      for (const Attempt& attempt : one.attempts) timing.length += attempt.duration;
+    }
+  }
+  return timings;
+}
+
 class Preparer {
  public:
   explicit Preparer(Arguments arguments) : arguments_(std::move(arguments)) { made_.options = arguments_.run; }
@@ -44,16 +64,23 @@ class Preparer {
     for (Entry& entry : made_.entries) apply_options(entry);
     RunOptions& options = made_.options;
     options.may_be_empty = arguments_.may_be_empty.value_or(false);
-    options.slots = arguments_.jobs ? *arguments_.jobs : default_slots();
-    options.executor =
-        fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-executor";
+    count_slots();
+    options.executor = helper_path("cordon-executor");
+    options.node_timeout = arguments_.node_timeout.value_or(usual_node_timeout);
     made_.state_folder = !arguments_.state_folder.empty()
                              ? fs::path(arguments_.state_folder)
                              : tree_folder_.value_or(config_folder_.value_or("")) / state_folder_name;
     recall_past(arguments_, made_);
     made_.cgroup = settle_confinement(arguments_.policy, made_.entries, options);
     if (arguments_.focus) focus_on(*arguments_.focus);
-    if (!arguments_.focus || arguments_.focus->with_fixtures) pull_in_fixtures(made_.entries, users_of_fixtures());
+    if (!arguments_.focus || arguments_.focus->with_fixtures) {
+      made_.uses_fixtures = users_of_fixtures();
+      pull_in_fixtures(made_.entries, made_.uses_fixtures);
+    }
+    if (const ShardMark& shard = arguments_.shard; shard.index != 0) {
+      options.shard = std::make_shared<Shard>(shard.index, shard.count, made_.entries,
+                                              timings_from(arguments_.timings, options.filter));
+    }
     return std::move(made_);
   }
 
@@ -80,6 +107,7 @@ class Preparer {
     if (!command.empty()) build(command, fs::absolute(file).parent_path());
     has_built_ |= !command.empty();
     Config config = load_config(file, arguments_.profile);
+    made_.sources.push_back(file);
     if (!config_folder_) config_folder_ = file.parent_path();
     if (!arguments_.jobs) arguments_.jobs = config.jobs;
     if (made_.options.variant.empty()) made_.options.variant = config.variant.value_or("");
@@ -104,6 +132,7 @@ class Preparer {
     }
     CtestTree tree = load_ctest_tree(folder, options);
     append(made_.options.notices, tree.notices);
+    made_.sources.push_back(folder / "CTestTestfile.cmake");
     if (made_.options.resource_spec.empty()) made_.options.resource_spec = tree.resource_spec_file.value_or("");
     std::vector<Entry> entries = tree.entries;
     for (Entry& entry : entries) {
@@ -178,6 +207,16 @@ class Preparer {
     }
   }
 
+  void count_slots() {
+    RunOptions& options = made_.options;
+    const bool needs_jobs = options.nodes.empty() || std::ranges::count(options.nodes, 0U, &Node::slots) > 0;
+    const std::size_t jobs = arguments_.jobs ? *arguments_.jobs : needs_jobs ? default_slots() : 0;
+    options.slots = options.nodes.empty() ? jobs : 0;
+    for (Node& node : options.nodes) options.slots += node.slots = node.slots == 0 ? jobs : node.slots;
+    if (options.slots > most_jobs)
+      throw UsageError(fmt::format("{} slots are past the limit of {}", options.slots, most_jobs));
+  }
+
   std::size_t default_slots() {
     const bool only_ctest = std::all_of(made_.entries.begin(), made_.entries.end(),
                                         [](const Entry& entry) { return entry.policy.expectation.follows_ctest; });
@@ -186,7 +225,8 @@ class Preparer {
       const long number = std::strtol(level, nullptr, 10);
       return number > 0 ? static_cast<std::size_t>(std::min(number, 4096L)) : usable_processors();
     }
-    if (made_.entries.size() > 1 && usable_processors() > 1 && arguments_.verb == Arguments::Verb::run) {
+    if (made_.entries.size() > 1 && usable_processors() > 1 && made_.options.nodes.empty() &&
+        arguments_.verb == Arguments::Verb::run) {
       made_.options.notices.push_back(
           fmt::format("one job at a time, as under ctest; -j {} would use every processor", usable_processors()));
     }
@@ -207,6 +247,8 @@ class Preparer {
     }
     RunOptions options = made_.options;
     options.list_only = true;
+    options.nodes.clear();
+    options.slots = std::min(options.slots, usable_processors());
     return run_entries(std::move(users), options, {}).selected;
   }
 

@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
+#include "history/details.hpp"
 #include "isolation/limits/cgroup.hpp"
 
 namespace cordon {
-
-class Database;
 
 struct Preparation {
   // Its entries are a copy of those from `first_entry` on, as they were read.
@@ -24,9 +23,13 @@ struct Preparation {
   RunOptions options;
   std::shared_ptr<DelegatedCgroup> cgroup;  // for the limits, while the run lasts; may be null
   std::vector<Tree> trees;
+  std::vector<std::string> sources;  // the files that define the entries
   std::optional<std::size_t> focus;  // the entry that holds Arguments::focus
   std::filesystem::path state_folder;
   std::shared_ptr<Database> store;  // open for writing, or null
+  std::vector<bool> uses_fixtures;  // by entry: it needs one, and has a case selected
+  std::optional<RunRecord> resumed;
+  std::optional<Descriptor> claim;  // on its run in the store
 };
 
 // Builds first, if asked to. Throws UsageError.

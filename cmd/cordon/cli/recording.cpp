@@ -5,6 +5,8 @@
 #include <csignal>
 
 #include "report/text.hpp"
+#include "run/builds.hpp"
+#include "suite/digest.hpp"
 
 namespace cordon {
 namespace {
@@ -22,7 +24,8 @@ void open_store(const Arguments& arguments, Preparation& preparation) {
   const fs::path& folder = preparation.state_folder;
   RunOptions& options = preparation.options;
   const auto read_past = [&](Database& store) {
-    options.past = std::make_shared<Past>(Archive(store, options.variant).past_of(preparation.entries));
+    options.past = std::make_shared<Past>(
+        Archive(store, options.variant).past_of(preparation.entries, arguments.resumed_run.value_or(INT64_MAX)));
   };
   const bool writes = arguments.verb == Arguments::Verb::run;
   if (writes) {
@@ -53,6 +56,19 @@ std::string folder_to_store(const fs::path& state_folder) {
   return path.filename() == ".." ? path : here;
 }
 
+std::vector<FileBuild> files_of(std::span<const Entry> entries) {
+  Builds builds;
+  std::map<std::string, std::string> all;
+  for (const Entry& entry : entries) {
+    if (entry.state == Entry::State::runs) all.merge(builds.of(entry.program));
+  }
+  std::vector<FileBuild> files;
+  for (const auto& [path, build] : all) {
+    if (!build.empty()) files.push_back({path, build});
+  }
+  return files;
+}
+
 }  // namespace
 
 void recall_past(const Arguments& arguments, Preparation& preparation) {
@@ -75,15 +91,35 @@ void recall_past(const Arguments& arguments, Preparation& preparation) {
   }
 }
 
+std::string plan_of(std::span<const Entry> entries) {
+  std::uint64_t digest = 0;
+  for (const Entry& entry : entries) {
+    digest = digest_of({entry.suite, entry.name, std::to_string(static_cast<int>(entry.state))}, digest);
+    for (const std::string& argument : entry.program.arguments) digest = digest_of({argument}, digest);
+  }
+  return fmt::format("{:016x}", digest);
+}
+
 std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation& preparation) {
   if (!preparation.store) return nullptr;
   RunOptions& options = preparation.options;
   try {
-    return std::make_unique<Recorder>(*preparation.store, RunRecord{.folder = folder_to_store(preparation.state_folder),
-                                                                    .words = arguments.words,
-                                                                    .shuffle_seed = options.shuffle_seed,
-                                                                    .slots = options.slots,
-                                                                    .result = {.variant = options.variant}});
+    if (preparation.resumed) {
+      preparation.resumed->slots = std::max(preparation.resumed->slots, options.slots);
+      auto recorder = std::make_unique<Recorder>(*preparation.store, *preparation.resumed);
+      recorder->reopen(options.recorded->dropped);
+      return recorder;
+    }
+    auto recorder =
+        std::make_unique<Recorder>(*preparation.store, RunRecord{.folder = folder_to_store(preparation.state_folder),
+                                                                 .words = arguments.words,
+                                                                 .shuffle_seed = options.shuffle_seed,
+                                                                 .slots = options.slots,
+                                                                 .result = {.variant = options.variant},
+                                                                 .plan = plan_of(preparation.entries),
+                                                                 .files = files_of(preparation.entries)});
+    preparation.claim = claim_run(preparation.state_folder, recorder->begin());
+    return recorder;
   } catch (const StoreError& error) {
     options.notices.push_back(trouble_with(preparation.state_folder, "is left as it is, without this run", error));
     return nullptr;

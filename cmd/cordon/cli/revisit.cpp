@@ -40,9 +40,7 @@ class FolderChange {
 
 // What decides how a case runs stays. What chose the cases, or spoke of the whole run, goes.
 Arguments arguments_from(const std::vector<std::string>& words) {
-  std::optional<Arguments> parsed = parse_arguments({"run", "", words}, Arguments::Verb::run);
-  if (!parsed) throw UsageError("the run's command line only asks for help");
-  Arguments arguments = std::move(*parsed);
+  Arguments arguments = parse_run_words(words);
   arguments.uses_history = arguments.only_failed = arguments.has_filter = false;
   arguments.builds = false;
   CtestOptions& ctest = arguments.ctest;
@@ -56,6 +54,8 @@ Arguments arguments_from(const std::vector<std::string>& words) {
   run.run_timeout = {};
   run.artifacts.clear();
   run.live = false;
+  run.nodes.clear();
+  arguments.shard = {};
   return arguments;
 }
 

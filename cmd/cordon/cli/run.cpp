@@ -1,13 +1,15 @@
+#include "cli/run.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "cli/list.hpp"
-#include "cli/preparation.hpp"
 #include "cli/recording.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
+#include "run/builds.hpp"
 #include "run/runner.hpp"
 #include "suite/usage_error.hpp"
 
@@ -38,13 +40,22 @@ void record_failures(const Preparation::Tree& source, const RunOutcome& outcome)
   record_failed_tests(source.folder, source.tree, failed);
 }
 
-int run_cases(const Arguments& arguments) {
-  const char* const makeflags = std::getenv("MAKEFLAGS");
+// An earlier entry may have built this one's program.
+void note_files(const Entry& entry, Recorder& recorder) {
+  if (entry.after.empty()) return;
+  for (const auto& [path, build] : Builds().of(entry.program)) recorder.note_file(path, build);
+}
+
+}  // namespace
+
+std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust) {
+  const char* const makeflags = arguments.run.nodes.empty() ? std::getenv("MAKEFLAGS") : nullptr;
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   ReportOptions reports = arguments.reports;
   if (arguments.uses_history) reports.debug_command = debug_command_for(arguments.state_folder);
   auto observers = make_observers(reports);
   Preparation preparation = prepare(arguments);
+  if (adjust && !adjust(preparation)) return std::nullopt;
   RunOptions& options = preparation.options;
   options.keeps_output = arguments.reports.show_output();
   if (options.shuffle_seed != 0)
@@ -62,18 +73,25 @@ int run_cases(const Arguments& arguments) {
     surroundings.review = [&](RunResult& result) {
       finish_recording(*recorder, preparation, arguments.reports, result);
     };
+    surroundings.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };
   }
-  const RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
-  for (const Preparation::Tree& source : preparation.trees) record_failures(source, outcome);
-  return exit_status(outcome.result);
+  try {
+    RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
+    // As under ctest, an interrupted run leaves the list for --rerun-failed as it was.
+    for (const Preparation::Tree& source : preparation.trees) {
+      if (outcome.result.signal == 0) record_failures(source, outcome);
+    }
+    return std::move(outcome.result);
+  } catch (const UsageError&) {
+    if (recorder != nullptr && !preparation.resumed) recorder->discard();
+    throw;
+  }
 }
-
-}  // namespace
 
 int run_verb(const Invocation& invocation) {
   const auto arguments = parse_arguments(invocation, Arguments::Verb::run);
   if (!arguments) return 0;
-  return arguments->verb == Arguments::Verb::list ? list_cases(*arguments) : run_cases(*arguments);
+  return arguments->verb == Arguments::Verb::list ? list_cases(*arguments) : exit_status(*run_cases(*arguments));
 }
 
 }  // namespace cordon

@@ -4,6 +4,7 @@
 #include "cli/arguments.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
+#include "report/playback.hpp"
 #include "report/text.hpp"
 #include "suite/usage_error.hpp"
 
@@ -50,33 +51,6 @@ void mark_unfinished(RunResult& result) {
   }
 }
 
-void play(const Replay& replay, bool is_one_case, std::span<const std::unique_ptr<Observer>> observers) {
-  const RunResult& result = replay.result;
-  Duration now{};
-  const auto announce = [&](const Event& event) {
-    for (const auto& observer : observers) observer->observe(event, now);
-  };
-  announce(event::RunStarted{replay.run.slots, result.suites.size(), result.variant});
-  announce(event::Notice{fmt::format("run {}, of {}", replay.run.id, local_time(result.started))});
-  for (const std::string& notice : result.notices) announce(event::Notice{notice});
-  for (const SuiteResult& suite : result.suites) {
-    announce(event::CasesFound{suite.name, suite.framework, suite.cases.size()});
-    for (const CaseResult& one : suite.cases) {
-      const Attempt& attempt = one.attempt();
-      now = std::max(now, attempt.started + attempt.duration);
-      // The console shows the output of a failure by itself.
-      if (is_one_case && !is_bad(one.status())) {
-        announce(event::CaseStarted{0, suite.name, one.name});
-        announce(event::CaseOutput{0, Stream::out, attempt.out});
-        announce(event::CaseOutput{0, Stream::err, attempt.err});
-      }
-      announce(event::CaseFinished{suite.name, one, result.buckets});
-    }
-  }
-  now = std::max(now, result.duration);
-  announce(event::RunFinished{result});
-}
-
 }  // namespace
 
 int show_verb(const Invocation& invocation) {
@@ -102,7 +76,7 @@ int show_verb(const Invocation& invocation) {
   if (name) narrow_to_case(replay.result);
   if (!name && !replay.run.finished) mark_unfinished(replay.result);
   reports.debug_command = debug_command_for(choice.folder, choice.variant);
-  play(replay, name.has_value(), make_observers(reports));
+  play(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
   return replay.result.signal != 0 ? 1 : exit_status(replay.result);
 }
 

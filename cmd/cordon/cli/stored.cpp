@@ -160,6 +160,10 @@ std::string debug_command_for(const fs::path& folder, const std::optional<std::s
   return shell_line(words);
 }
 
+std::string heading_of(const RunRecord& run) {
+  return fmt::format("run {}, of {}", run.id, local_time(run.result.started));
+}
+
 std::string local_time(std::chrono::system_clock::time_point time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm parts{};

@@ -47,6 +47,9 @@ std::optional<StoredCase> find_stored_case(Archive& archive, const std::string& 
 // `cordon debug`, with the options that lead it to this history.
 std::string debug_command_for(const std::filesystem::path& folder, const std::optional<std::string>& variant = {});
 
+// "run 7, of 2026-03-01 14:05"
+std::string heading_of(const RunRecord& run);
+
 // "2026-03-01 14:05", in local time.
 std::string local_time(std::chrono::system_clock::time_point time);
 

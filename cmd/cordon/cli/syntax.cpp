@@ -72,6 +72,10 @@ void Syntax::refuse_choice(std::string_view given, std::string_view words) {
 }
 
 bool Syntax::parse(const Invocation& invocation) const {
+  if (invocation.inspect) {
+    invocation.inspect(*this);
+    return false;
+  }
   const std::span<const std::string> words = invocation.words;
   const auto dashes = after_dashes_ != nullptr ? std::ranges::find(words, "--") : words.end();
   if (dashes != words.end()) after_dashes_->assign(dashes + 1, words.end());

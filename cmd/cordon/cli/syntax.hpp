@@ -13,11 +13,15 @@
 
 namespace cordon {
 
+class Syntax;
+
 // A verb, and the words that follow it as they were typed.
 struct Invocation {
   std::string_view verb;
   std::string_view summary;
   std::span<const std::string> words;
+  // If set, it is shown the verb's syntax, and the verb does nothing.
+  std::function<void(const Syntax&)> inspect;
 };
 
 // Throws UsageError.
@@ -69,6 +73,10 @@ class Syntax {
   // The heading in the help for the options that follow.
   void group(std::string heading) { group_ = std::move(heading); }
   void footer(std::string text) { footer_ = std::move(text); }
+
+  [[nodiscard]] const std::list<Option>& options() const { return options_; }
+  [[nodiscard]] const std::string& footer() const { return footer_; }
+  [[nodiscard]] bool takes_words_after_dashes() const { return after_dashes_ != nullptr; }
 
   // False when it has printed the help, and nothing more is to be done. Throws UsageError.
   [[nodiscard]] bool parse(const Invocation& invocation) const;

@@ -113,9 +113,12 @@ int tell(const Call& call) {
 // Its words are a test's own text, so none after the first is an option.
 int tell_verb(const Invocation& invocation) {
   const CallWords words = invocation.words;
-  if (!words.empty() && (words[0] == "--help" || words[0] == "-h")) {
-    fmt::print("{}\n\n", invocation.summary);
-    for (const CallSyntax& verb : known_calls) fmt::print("  {}\n", usage_of(verb));
+  if (invocation.inspect || (!words.empty() && (words[0] == "--help" || words[0] == "-h"))) {
+    std::string calls;
+    for (const CallSyntax& verb : known_calls) calls += fmt::format("  {}\n", usage_of(verb));
+    Syntax syntax;
+    syntax.footer(calls);
+    invocation.inspect ? invocation.inspect(syntax) : fmt::print("{}\n\n{}", invocation.summary, calls);
     return 0;
   }
   Call call;

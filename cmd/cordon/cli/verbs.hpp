@@ -9,6 +9,14 @@ namespace cordon {
 #include "cli/verbs.def"
 #undef VERB
 
+struct Verb {
+  std::string_view name;
+  std::string_view summary;
+  int (*carry_out)(const Invocation&);
+};
+
+std::span<const Verb> verbs();
+
 // Takes the words after the program's name.
 int run_command_line(std::span<const std::string> words);
 

@@ -212,7 +212,7 @@ std::vector<BucketHistory> Archive::buckets() {
   return buckets;
 }
 
-Past Archive::past_of(std::span<const Entry> entries) {
+Past Archive::past_of(std::span<const Entry> entries, RunId before) {
   Past past;
   for (const Entry& entry : entries) {
     SuitePast* const suite = past.add_suite(entry.reported_suite());
@@ -221,7 +221,8 @@ Past Archive::past_of(std::span<const Entry> entries) {
     Rows rows = database_.query("SELECT name, outcomes, peak_memory FROM cases WHERE suite = ? AND NOT absent",
                                 suite_id(entry.reported_suite()));
     while (rows.next()) {
-      const std::vector<CaseOutcome> outcomes = unpack_outcomes(rows.text(1));
+      std::vector<CaseOutcome> outcomes = unpack_outcomes(rows.text(1));
+      std::erase_if(outcomes, [&](const CaseOutcome& one) { return one.run >= before; });
       if (!outcomes.empty()) suite->add(rows.text(0), past_from(outcomes, static_cast<std::uint64_t>(rows.number(2))));
     }
   }

@@ -58,7 +58,8 @@ class Archive {
 
   std::vector<CaseHistory> cases();
   std::vector<BucketHistory> buckets();
-  Past past_of(std::span<const Entry> entries);
+  // As it was when the run `before` began.
+  Past past_of(std::span<const Entry> entries, RunId before = INT64_MAX);
   // Fills CaseResult::history from the runs before this one: of the cases that went wrong, and with
   // `for_every_case` of the others too, unless they are too many for a report to show.
   void add_history(RunResult& result, RunId run, bool for_every_case);

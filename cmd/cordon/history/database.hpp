@@ -75,14 +75,15 @@ class Database {
 
   void run_script(const std::string& sql);
   void use_write_ahead_log();
+  [[nodiscard]] bool is_in_transaction() const;
 
-  // All of `work` takes effect, or none of it.
+  // All of `work` takes effect, or none of it. Unless it `commits`, that is together with the next.
   template <typename Work>
-  void transact(Work work) {
-    run("BEGIN IMMEDIATE");
+  void transact(Work work, bool commits = true) {
+    if (!is_in_transaction()) run("BEGIN IMMEDIATE");
     try {
       work();
-      run("COMMIT");
+      if (commits) run("COMMIT");
     } catch (...) {
       roll_back();
       throw;

@@ -54,6 +54,10 @@ void each_key(MaybeConst<CaseResult> auto& result, auto key) {
   key("flaky", result.flaky);
   key("notes", result.notes);
   key("quarantine", result.quarantine);
+  key("order", result.order);
+  key("provisional", result.is_provisional);
+  key("reported", result.is_reported);
+  key("ends_entry", result.ends_entry);
 }
 
 void each_key(MaybeConst<Bucket> auto& bucket, auto key) {
@@ -62,6 +66,18 @@ void each_key(MaybeConst<Bucket> auto& bucket, auto key) {
   key("place", bucket.place);
   key("state", bucket.state);
   key("first_seen", bucket.first_seen);
+}
+
+void each_key(MaybeConst<FileBuild> auto& file, auto key) {
+  key("path", file.path);
+  key("build", file.build);
+  key("made_by_run", file.is_made_by_run);
+}
+
+void each_key(MaybeConst<ShardMark> auto& shard, auto key) {
+  key("index", shard.index);
+  key("count", shard.count);
+  key("split", shard.split);
 }
 
 void each_key(MaybeConst<RunRecord> auto& run, auto key) {
@@ -73,12 +89,21 @@ void each_key(MaybeConst<RunRecord> auto& run, auto key) {
   key("buckets", run.result.buckets);
   key("broken", run.result.broken);
   key("may_be_empty", run.result.may_be_empty);
+  key("shard", run.result.shard);
+  key("plan", run.plan);
+  key("files", run.files);
+  key("buckets_before", run.buckets_before);
 }
 
 template <typename T>
 constexpr bool is_list = false;
 template <typename T>
 constexpr bool is_list<std::vector<T>> = true;
+
+template <typename T>
+constexpr bool is_optional = false;
+template <typename T>
+constexpr bool is_optional<std::optional<T>> = true;
 
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
@@ -102,7 +127,7 @@ Json written(const T& value) {
   Json json;
   if constexpr (Scalar<T>) {
     json = value;
-  } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
+  } else if constexpr (is_optional<T>) {
     json = *value;
   } else if constexpr (std::is_same_v<T, Date>) {
     json = stored_time(value);
@@ -126,7 +151,7 @@ template <typename T>
 void read(const Json& json, T& value) {
   if constexpr (Scalar<T>) {
     json.get_to(value);
-  } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
+  } else if constexpr (is_optional<T>) {
     json.get_to(value.emplace());
   } else if constexpr (std::is_same_v<T, Date> || std::is_same_v<T, Duration>) {
     value = T(Duration(json.get<std::int64_t>()));

@@ -10,6 +10,12 @@
 
 namespace cordon {
 
+struct FileBuild {
+  std::string path;
+  std::string build;
+  bool is_made_by_run = false;  // so a clean-up may have removed it
+};
+
 // A run without its cases.
 struct RunRecord {
   RunId id = 0;
@@ -21,6 +27,10 @@ struct RunRecord {
   bool has_results = true;
   Counts counts;
   RunResult result;  // with no suites
+  // For `resume`.
+  std::string plan;  // a digest of its entries
+  std::vector<FileBuild> files;
+  std::vector<std::string> buckets_before;  // that were not gone
 };
 
 // Empty when there is nothing to say.
@@ -32,15 +42,5 @@ std::string details_of(const RunRecord& run);
 void read_details(std::string_view details, Attempt& attempt);
 void read_details(std::string_view details, CaseResult& result);
 void read_details(std::string_view details, RunRecord& run);
-
-// The inverse of name_of.
-template <typename Enum>
-Enum named(std::string_view word, Enum otherwise = {}) {
-  constexpr int most_values = 64;
-  for (int value = 0; value < most_values && !word.empty(); ++value) {
-    if (name_of(static_cast<Enum>(value)) == word) return static_cast<Enum>(value);
-  }
-  return otherwise;
-}
 
 }  // namespace cordon

@@ -82,6 +82,9 @@ std::vector<CaseOutcome> unpack_outcomes(std::string_view packed) {
     outcomes.push_back({number_at(packed), status_of(letter), letter < 'a',
                         duration_cast<Duration>(Seconds(seconds > 0 && seconds < most_seconds ? seconds : 0))});
   }
+  // A run that was resumed may have written after a later one.
+  if (!std::ranges::is_sorted(outcomes, std::greater(), &CaseOutcome::run))
+    std::ranges::stable_sort(outcomes, std::greater(), &CaseOutcome::run);
   return outcomes;
 }
 

@@ -10,8 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A commit for each case would cost a third of what a quick case does. So after the first few, they are gathered.
+// A commit for each case would cost a third of what a quick case does. So after the first few, those are gathered.
 constexpr std::size_t prompt_flushes = 32;
+constexpr Duration quick_case = 2ms;
 constexpr Duration flush_interval = 50ms;
 constexpr std::size_t most_pending_bytes = std::size_t{4} << 20;
 constexpr std::size_t bytes_per_row = 100;
@@ -33,10 +34,72 @@ std::size_t size_of(const CaseResult& result) {
 
 Recorder::Recorder(Database& database, RunRecord run, Retention retention)
     : database_(database), run_(std::move(run)), retention_(retention), running_(run_.slots) {
+  if (run_.id != 0) return;
   run_.result.started = std::chrono::system_clock::now();
   for (BucketHistory& known : Archive(database_, run_.result.variant).buckets()) {
-    if (known.bucket.state != Bucket::State::gone) buckets_before_.push_back(std::move(known.bucket));
+    if (known.bucket.state != Bucket::State::gone) run_.buckets_before.push_back(std::move(known.bucket.id));
   }
+}
+
+RunId Recorder::begin() {
+  database_.transact([&] { write_pending(); });
+  return run_.id;
+}
+
+void Recorder::discard() {
+  if (error_ || rows_ > 0) return;
+  try {
+    database_.run("DELETE FROM runs WHERE id = ?", run_.id);
+  } catch (const StoreError& error) {
+    error_ = error.what();
+  }
+}
+
+void Recorder::reopen(std::span<const std::pair<std::string, std::string>> dropped) {
+  const std::int64_t first = first_row_of(run_.id);
+  const std::int64_t end = first_row_of(run_.id + 1);
+  run_.result = {.started = run_.result.started, .variant = run_.result.variant};
+  run_.counts = {};
+  database_.transact([&] {
+    for (const char* const sql : {"SELECT max(id) FROM attempts WHERE id >= ? AND id < ?",
+                                  "SELECT max(id) FROM processes WHERE id >= ? AND id < ?"}) {
+      rows_ = std::max(rows_, database_.run(sql, first, end) + 1 - first);
+    }
+    std::set<std::pair<std::int64_t, std::string>> keys;
+    for (const auto& [suite, name] : dropped) {
+      const std::int64_t id =
+          database_.run("SELECT id FROM suites WHERE variant = ? AND name = ?", run_.result.variant, suite);
+      keys.emplace(id, name);
+      forget_outcome(id, name);
+    }
+    std::vector<std::int64_t> attempts;
+    for (Rows rows = database_.query("SELECT id, suite, name FROM attempts WHERE id >= ? AND id < ?", first, end);
+         rows.next();) {
+      if (keys.contains({rows.number(1), std::string(rows.text(2))})) attempts.push_back(rows.number(0));
+    }
+    for (const std::int64_t id : attempts) database_.run("DELETE FROM attempts WHERE id = ?", id);
+    database_.run("UPDATE run_suites SET place = NULL, names = NULL WHERE run = ?", run_.id);
+    database_.run("UPDATE runs SET duration = NULL, details = ? WHERE id = ?", details_of(run_), run_.id);
+  });
+}
+
+void Recorder::forget_outcome(std::int64_t suite, const std::string& name) {
+  std::string kept;
+  for (Rows rows = database_.query("SELECT outcomes FROM cases WHERE suite = ? AND name = ?", suite, name);
+       rows.next();) {
+    for (const CaseOutcome& outcome : unpack_outcomes(rows.text(0)))
+      kept += outcome.run == run_.id ? "" : pack_outcome(outcome);
+  }
+  database_.run("UPDATE cases SET outcomes = ? WHERE suite = ? AND name = ?", Blob{kept}, suite, name);
+  database_.run("DELETE FROM cases WHERE suite = ? AND name = ? AND length(outcomes) = 0", suite, name);
+}
+
+void Recorder::note_file(const std::string& path, const std::string& build) {
+  auto file = std::ranges::find(run_.files, path, &FileBuild::path);
+  if (file == run_.files.end()) file = run_.files.insert(file, {path});
+  if (file->build == build) return;
+  *file = {path, build, true};
+  has_new_details_ = true;
 }
 
 Recorder::Suites::iterator Recorder::suite_named(std::string_view name) {
@@ -68,13 +131,19 @@ void Recorder::observe(const Event& event, Duration now) {
           [&](const event::CaseStarted& started) { note_start(started); },
           [&](const event::SlotIdle& idle) { note_end(idle.slot); },
           [&](const event::CaseFinished& finished) {
-            pending_cases_.emplace_back(suite_named(finished.suite), finished.result);
             for (const Bucket& bucket : finished.buckets.subspan(std::min(buckets_.size(), finished.buckets.size()))) {
               secrets_.mask(buckets_.emplace(bucket.id, bucket).first->second.diagnosis);
             }
+            if (finished.is_restored) return;
+            pending_cases_.emplace_back(suite_named(finished.suite), finished.result);
             pending_bytes_ += size_of(finished.result);
+            has_slow_case_ |= finished.result.attempt().duration > quick_case;
+            if (pending_bytes_ > most_pending_bytes) flush(now, false);
+          },
+          // The cases of one process are stored together or not at all, since they can only run again together.
+          [&](const event::Settled&) {
             const bool is_due = flushes_ < prompt_flushes || now - last_flush_ >= flush_interval;
-            if (is_due || pending_bytes_ > most_pending_bytes) flush(now);
+            if (is_due || has_slow_case_ || database_.is_in_transaction()) flush(now);
           },
           [&](const event::Tick&) { flush(now); },
           [&](const event::Suspending&) { flush(now); },
@@ -83,12 +152,13 @@ void Recorder::observe(const Event& event, Duration now) {
       event);
 }
 
-void Recorder::flush(Duration now) {
-  if (pending_cases_.empty() && (run_.id != 0 || suites_.empty())) return;
+void Recorder::flush(Duration now, bool commits) {
+  if (pending_cases_.empty() && !database_.is_in_transaction()) return;
+  has_slow_case_ = false;
   ++flushes_;
   last_flush_ = now;
   try {
-    database_.transact([&] { write_pending(); });
+    database_.transact([&] { write_pending(); }, commits);
   } catch (const StoreError& error) {
     error_ = error.what();
     pending_cases_.clear();
@@ -106,6 +176,8 @@ void Recorder::write_pending() {
         "INSERT INTO runs (variant, started, bytes, folder, words, details) VALUES (?, ?, 0, ?, ?, ?) RETURNING id",
         run_.result.variant, stored_time(run_.result.started), Blob{run_.folder}, Blob{words}, details_of(run_));
   }
+  if (std::exchange(has_new_details_, false))
+    database_.run("UPDATE runs SET details = ? WHERE id = ?", details_of(run_), run_.id);
   for (const Process& process : std::exchange(pending_processes_, {})) {
     database_.run("INSERT INTO processes (id, suite, names) VALUES (?, ?, ?)", first_row_of(run_.id) + rows_++,
                   id_of(process.suite), Blob{process.names});
@@ -122,7 +194,10 @@ std::int64_t Recorder::id_of(Suites::iterator suite) {
   const std::string& variant = run_.result.variant;
   database_.run("INSERT OR IGNORE INTO suites (variant, name) VALUES (?, ?)", variant, name);
   known.id = database_.run("SELECT id FROM suites WHERE variant = ? AND name = ?", variant, name);
-  database_.run("INSERT INTO run_suites (run, suite, framework) VALUES (?, ?, ?)", run_.id, known.id, known.framework);
+  database_.run(
+      "INSERT INTO run_suites (run, suite, framework) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET framework = "
+      "max(framework, ?3)",
+      run_.id, known.id, known.framework);
   return known.id;
 }
 
@@ -169,7 +244,7 @@ void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
 void Recorder::write_suite(const SuiteResult& result, std::int64_t place) {
   const std::int64_t id = id_of(suite_named(result.name));
   std::string names;
-  bool is_whole = result.filtered_out == 0;
+  bool is_whole = result.filtered_out == 0 && !result.is_partial;
   for (const CaseResult& one : result.cases) {
     pack_text(one.name, names);
     const Verdict& verdict = one.attempt().verdict;
@@ -193,7 +268,7 @@ void Recorder::settle_buckets(std::vector<Bucket>& buckets) {
     if (const auto seen = std::ranges::find(buckets, stored.id, &Bucket::id); seen != buckets.end()) {
       seen->state = known.first_run == run_.id ? Bucket::State::is_new : Bucket::State::known;
       seen->first_seen = stored.first_seen;
-    } else if (stored.state == Bucket::State::gone && std::ranges::count(buckets_before_, stored.id, &Bucket::id) > 0) {
+    } else if (stored.state == Bucket::State::gone && std::ranges::count(run_.buckets_before, stored.id) > 0) {
       buckets.push_back(stored);
     }
   }

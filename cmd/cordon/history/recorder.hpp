@@ -26,6 +26,15 @@ class Recorder final : public Observer {
   // `run` says how it was started.
   Recorder(Database& database, RunRecord run, Retention retention = {});
 
+  // Stores that the run has begun, so that it can be resumed from now on. Both throw StoreError.
+  RunId begin();
+  // For a run that is stored already: it is unfinished again, and lacks these results.
+  void reopen(std::span<const std::pair<std::string, std::string>> dropped);
+  // Forgets a run that was refused before any case had ended.
+  void discard();
+  // Stored with the next results.
+  void note_file(const std::string& path, const std::string& build);
+
   // After an error it stores nothing more, and `finish` throws that.
   void observe(const Event& event, Duration now) override;
   // Stores the rest, and gives the buckets their state. Throws StoreError.
@@ -48,7 +57,7 @@ class Recorder final : public Observer {
   Suites::iterator suite_named(std::string_view name);
   void note_start(const event::CaseStarted& started);
   void note_end(std::size_t slot);
-  void flush(Duration now);
+  void flush(Duration now, bool commits = true);
 
   // These need a transaction.
   void write_pending();
@@ -56,6 +65,7 @@ class Recorder final : public Observer {
   void write_case(Suites::iterator suite, CaseResult& result);
   void write_suite(const SuiteResult& result, std::int64_t place);
   void settle_buckets(std::vector<Bucket>& buckets);
+  void forget_outcome(std::int64_t suite, const std::string& name);
   void forget_the_old();
 
   Database& database_;
@@ -72,7 +82,8 @@ class Recorder final : public Observer {
   Duration last_flush_{};
   std::map<CaseKey, std::int64_t> rows_of_faults_;
   std::map<std::string, Bucket> buckets_;  // of this run
-  std::vector<Bucket> buckets_before_;     // that were not gone
+  bool has_slow_case_ = false;             // among the pending
+  bool has_new_details_ = false;
   std::optional<std::string> error_;
 };
 

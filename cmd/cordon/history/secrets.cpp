@@ -44,6 +44,14 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
   text = changed.append(text, done);
 }
 
+template <typename Change>
+void each_text(CaseResult& result, Change change) {
+  for (Attempt& attempt : result.attempts) {
+    for (std::string* const text : {&attempt.verdict.message, &attempt.out, &attempt.err}) change(*text);
+    for (LeakedProcess& process : attempt.leaked) change(process.command);
+  }
+}
+
 }  // namespace
 
 Secrets::Secrets() {
@@ -70,10 +78,11 @@ void Secrets::mask(std::string& text) const {
 }
 
 void Secrets::mask(CaseResult& result) const {
-  for (Attempt& attempt : result.attempts) {
-    for (std::string* const text : {&attempt.verdict.message, &attempt.out, &attempt.err}) mask(*text);
-    for (LeakedProcess& process : attempt.leaked) mask(process.command);
-  }
+  each_text(result, [this](std::string& text) { mask(text); });
+}
+
+void Secrets::unmask(CaseResult& result) const {
+  each_text(result, [this](std::string& text) { unmask(text); });
 }
 
 void Secrets::unmask(std::string& text) const {

@@ -23,6 +23,7 @@ class Secrets {
   void mask(std::string& text) const;
   void mask(CaseResult& result) const;
   void unmask(std::string& text) const;
+  void unmask(CaseResult& result) const;
 
  private:
   struct Secret {

@@ -150,6 +150,13 @@ Database open_store_to_write(const fs::path& folder) {
   return database;
 }
 
+std::optional<Descriptor> claim_run(const fs::path& folder, RunId run) {
+  Descriptor file(open((folder / fmt::format("{}-runs", store_name)).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  const struct flock byte { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = run, .l_len = 1 };
+  if (fcntl(file.get(), F_OFD_SETLK, &byte) != 0 && errno == EAGAIN) return std::nullopt;
+  return file;
+}
+
 Database open_store_to_read(const fs::path& folder) {
   // SQLite makes its log's files even to read, unless it is promised that nobody writes.
   std::error_code unreadable;

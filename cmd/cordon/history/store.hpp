@@ -4,7 +4,10 @@
 #include <chrono>
 #include <filesystem>
 
+#include <optional>
+
 #include "history/database.hpp"
+#include "isolation/descriptor.hpp"
 
 namespace cordon {
 
@@ -16,6 +19,9 @@ Database open_store_to_write(const std::filesystem::path& folder);
 Database open_store_to_read(const std::filesystem::path& folder);
 
 using RunId = std::int64_t;
+
+// Marks the run as going on, until the descriptor is closed or its process dies. Nothing when another process has.
+std::optional<Descriptor> claim_run(const std::filesystem::path& folder, RunId run);
 
 // A run's rows of `attempts` and `processes` have the ids from first_row_of(run) up to first_row_of(run + 1).
 constexpr std::int64_t first_row_of(RunId run) { return run << 32; }

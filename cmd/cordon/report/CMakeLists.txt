@@ -20,9 +20,12 @@ cordon_library(
   destination.cpp
   html/html.cpp
   json.cpp
+  json_reader.cpp
   junit.cpp
+  merge.cpp
   output.cpp
   places.cpp
+  playback.cpp
   reports.cpp
   sources.cpp
   stack_text.cpp

@@ -315,6 +315,7 @@ std::string run_text(const RunResult& run, const TextStyle& style) {
   }
   const std::string summary =
       fmt::format("{} in {}", counts.total() == 0 ? "0 cases" : counts_text(counts), readable(run.duration));
+  if (run.shard.index != 0) text += fmt::format("Shard {} of {}\n", run.shard.index, run.shard.count);
   if (!run.variant.empty()) text += fmt::format("Variant: {}\n", printable(run.variant));
   return text + painted(summary, exit_status(run) == 0 ? green : red, style) + '\n';
 }

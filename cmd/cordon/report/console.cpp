@@ -135,14 +135,18 @@ class Console : public Observer {
     }
     const Status status = result.status();
     counts_.add(status);
-    if (result.attempt().launch.route != Route::none) ++ran_;
+    if (result.attempt().launch.route != Route::none && !finished.is_restored) ++ran_;
     if (!style_.verbose) {
-      if (interactive_ && !deserves_attention(result)) return;
+      if ((interactive_ || finished.is_restored) && !deserves_attention(result)) return;
       if (is_unstarted(status) && counts_[status] > unstarted_shown) return unnamed_.add(status);
     }
     buckets_shown_.buckets = finished.buckets;
     screen_.print(case_text(finished.suite, result, style_, buckets_shown_));
   }
+
+  void on(const event::Settled& /*settled*/) {}
+  void on(const event::ExecutorStarted& /*started*/) {}
+  void on(const event::ExecutorStopped& /*stopped*/) {}
 
   void on(const event::Notice& notice) {
     if (notices_.emplace(notice.text).second) screen_.print(fmt::format("note: {}\n", printable(notice.text)));

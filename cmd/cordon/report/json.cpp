@@ -82,6 +82,7 @@ Json describe(const CaseResult& result) {
   if (!result.tags.empty()) object["tags"] = result.tags;
   if (result.quarantine) object["quarantine"] = *result.quarantine;
   if (!result.notes.empty()) object["notes"] = result.notes;
+  put(object, "order", result.order);
   if (result.attempts.size() > 1) {
     Json& attempts = object["attempts"];
     for (const Attempt& attempt : result.attempts) add_attempt(attempts.emplace_back(), attempt);
@@ -112,6 +113,8 @@ void add_totals(Json& object, const RunResult& run) {
   object["seconds"] = seconds_of(run.duration);
   object["exit_status"] = exit_status(run);
   put(object, "variant", run.variant);
+  if (run.shard.index != 0)
+    object["shard"] = {{"index", run.shard.index}, {"count", run.shard.count}, {"split", run.shard.split}};
   if (run.signal != 0) object["signal"] = run.signal;
   if (!run.notices.empty()) object["notices"] = run.notices;
   for (const Bucket& bucket : run.buckets) object["buckets"].push_back(describe(bucket));
@@ -135,6 +138,7 @@ void write_suite(const SuiteResult& suite, Output& output) {
   const Counts counts = suite.counts();
   Json head{{"name", suite.name}, {"status", name_of(suite_status(counts))}};
   put(head, "framework", suite.framework);
+  put(head, "variant", suite.variant);
   head["counts"] = describe(counts);
   put(head, "filtered_out", suite.filtered_out);
   write_with_array(std::move(head), "cases", suite.cases, output,
@@ -177,6 +181,18 @@ class EventLine {
     begin("case-finished");
     line_["suite"] = finished.suite;
     line_["case"] = describe(finished.result);
+  }
+  void operator()(const event::Settled& /*settled*/) {}
+  void operator()(const event::ExecutorStarted& started) {
+    begin("executor-started");
+    line_["slot"] = started.slot;
+    put(line_, "node", started.node);
+  }
+  void operator()(const event::ExecutorStopped& stopped) {
+    begin("executor-stopped");
+    line_["slot"] = stopped.slot;
+    put(line_, "node", stopped.node);
+    put(line_, "why", stopped.why);
   }
   void operator()(const event::Notice& notice) {
     begin("notice");

@@ -6,18 +6,25 @@ cordon_library(
   answer.cpp
   artifacts.cpp
   attempts.cpp
+  builds.cpp
   claim_book.cpp
+  conformance.cpp
   executor_pool.cpp
+  executor_process.cpp
   expectations.cpp
   fixtures.cpp
   follow_up.cpp
+  intake.cpp
   jobserver.cpp
   judge.cpp
+  lane.cpp
   ledger.cpp
   lone_executor.cpp
   narrowing.cpp
+  node_book.cpp
   overlaps.cpp
   planner.cpp
+  recorded.cpp
   requests.cpp
   runner.cpp
   schedule.cpp)
@@ -25,6 +32,8 @@ target_link_libraries(
   cordon_run
   PUBLIC cordon_ctest cordon_isolation cordon_results cordon_suite
   PRIVATE cordon_buckets Boost::headers Boost::filesystem Threads::Threads)
+# The conformance suite shares a header with the client library.
+target_include_directories(cordon_run PUBLIC $<TARGET_PROPERTY:cordon-client,INTERFACE_INCLUDE_DIRECTORIES>)
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
   find_package(Boost REQUIRED COMPONENTS process CONFIG)
   target_link_libraries(cordon_run PRIVATE Boost::process)

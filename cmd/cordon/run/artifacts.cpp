@@ -4,8 +4,6 @@
 
 #include <cctype>
 
-#include "isolation/scratch.hpp"
-
 namespace cordon {
 namespace {
 
@@ -24,14 +22,12 @@ std::string as_file_name(std::string_view name) {
 
 }  // namespace
 
-std::string store_artifacts(const fs::path& kept, const fs::path& root, std::string_view suite, std::string_view name) {
+std::string make_artifacts_folder(const fs::path& root, std::string_view suite, std::string_view name) {
   const fs::path stem = root / as_file_name(suite) / as_file_name(name);
   fs::create_directories(stem.parent_path());
   fs::path place = stem;
   for (int number = 2; !fs::create_directory(place); ++number) place = fmt::format("{}-{}", stem.string(), number);
-  std::error_code other_file_system;
-  fs::rename(kept, place, other_file_system);
-  if (other_file_system) copy_tree(kept, place);
+
   return place;
 }
 

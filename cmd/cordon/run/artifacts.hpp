@@ -7,9 +7,8 @@
 
 namespace cordon {
 
-// Moves the executor's folder `kept` to a new one under `root`, named after the suite and the case, and returns
-// that. It never replaces one from an earlier run. Throws std::filesystem::filesystem_error.
-std::string store_artifacts(const std::filesystem::path& kept, const std::filesystem::path& root,
-                            std::string_view suite, std::string_view name);
+// Makes a new folder under `root`, named after the suite and the case. It never takes one from an earlier run.
+// Throws std::filesystem::filesystem_error.
+std::string make_artifacts_folder(const std::filesystem::path& root, std::string_view suite, std::string_view name);
 
 }  // namespace cordon

@@ -42,6 +42,7 @@ std::optional<Grant> ClaimBook::grant(const Claims& claims, std::uint64_t memory
 }
 
 void ClaimBook::release(const Grant& grant) {
+  if (grant.claims == nullptr) return;
   free_slots_ += slots_for(*grant.claims);
   free_memory_ += grant.memory;
   for (const std::string& lock : grant.claims->locks) locks_.erase(lock);

@@ -49,6 +49,22 @@ struct CaseFinished {
   std::string_view suite;
   const CaseResult& result;
   std::span<const Bucket> buckets;  // of the run so far, with those of the case's attempts
+  bool is_restored = false;         // from before the run was resumed
+};
+
+// The cases of a process that has ended have all been announced.
+struct Settled {};
+
+// `node` is empty for this machine.
+struct ExecutorStarted {
+  std::size_t slot;
+  std::string_view node;
+};
+
+struct ExecutorStopped {
+  std::size_t slot;
+  std::string_view node;
+  std::string_view why;  // empty when it was told to quit
 };
 
 struct Notice {
@@ -68,7 +84,8 @@ struct RunFinished {
 }  // namespace event
 
 using Event = std::variant<event::RunStarted, event::CasesFound, event::CaseStarted, event::SlotIdle, event::CaseOutput,
-                           event::CaseFinished, event::Notice, event::Tick, event::Suspending, event::RunFinished>;
+                           event::CaseFinished, event::Settled, event::ExecutorStarted, event::ExecutorStopped,
+                           event::Notice, event::Tick, event::Suspending, event::RunFinished>;
 
 class Observer {
  public:

@@ -5,9 +5,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
-#include <array>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
@@ -15,10 +14,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <boost/process/v2/process.hpp>
-#include <boost/process/v2/stdio.hpp>
 #include <csignal>
-#include <cstring>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -26,7 +22,7 @@
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
 #include "isolation/scratch.hpp"
-#include "protocol/codec.hpp"
+#include "run/executor_process.hpp"
 
 namespace cordon {
 namespace {
@@ -38,53 +34,55 @@ using Clock = std::chrono::steady_clock;
 constexpr auto tick = 100ms;
 constexpr auto patience_for_hello = 20s;
 constexpr auto patience_when_stopped = 2s;
-constexpr int most_failed_starts = 3;
+constexpr auto patience_for_launcher = 3s;
 constexpr auto await = asio::as_tuple(asio::use_awaitable);
 
 struct Executor {
-  Executor(asio::io_context& io, const std::filesystem::path& path) : requests(io), reports(io) {
-    Pipe down = make_pipe();
-    Pipe up = make_pipe();
-    boost::process::v2::process_stdio stdio{down.read_end.get(), up.write_end.get(), {}};
-    boost::process::v2::process process(io, path.string(), std::vector<std::string>(), stdio);
-    pid = process.id();
-    process.detach();  // it is reaped here, with the tree that it leaves
-    requests.assign(down.write_end.release());
+  struct Question {
+    Control::Action action;
+    Clock::time_point asked;
+  };
+
+  Executor(asio::io_context& io, const Node& node, std::size_t place)
+      : process(node),
+        home(place),
+        slot(place),
+        requests(io, process.requests.release()),
+        reports(io, process.reports.release()) {
     requests.non_blocking(true);
-    reports.assign(up.read_end.release());
   }
 
-  pid_t pid = 0;
-  std::size_t slot = 0;
+  ExecutorProcess process;
+  std::size_t home;  // the slot that it was started for
+  std::size_t slot;
   asio::posix::stream_descriptor requests;
   asio::posix::stream_descriptor reports;
   std::string unsent;
   bool waiting_to_write = false;
   bool greeted = false;
+  bool is_doubted = false;  // until it next answers a ping
+  bool is_dismissed = false;
   std::string scratch;
+  std::deque<Question> questions;
+  Duration round_trip = Duration::max();
   // Counted in ticks, so that time in which the controller itself was held up does not count.
   Duration silence{};
-  std::string why_killed;
+  Duration without_news{};  // of its request
+  std::string why_dropped;
 };
 
 struct PoolSlot {
   std::shared_ptr<Executor> executor;
   std::string held;  // requests that wait for an executor's Hello
   Duration patience{};
-  int failed_starts = 0;
 };
-
-std::string describe_end(int status) {
-  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-}
 
 }  // namespace
 
 class ExecutorPool::Loop {
  public:
-  Loop(std::filesystem::path executor, std::size_t slots)
-      : path_(std::move(executor)), working_slots_(slots), slots_(slots) {
+  Loop(std::vector<Node> nodes, Duration node_timeout)
+      : nodes_(std::move(nodes)), node_timeout_(node_timeout), slots_(book_.slots()) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) signals_.add(SIGHUP);
@@ -97,6 +95,16 @@ class ExecutorPool::Loop {
   }
 
   ~Loop() {
+    for (const PoolSlot& slot : slots_) {
+      if (!slot.executor) continue;
+      slot.executor->process.ask_to_end();
+      if (is_local()) slot.executor->process.reap();
+    }
+    // A launcher that is killed cannot give back its allocation.
+    for (const auto deadline = Clock::now() + patience_for_launcher; PoolSlot & slot : slots_) {
+      while (slot.executor && !slot.executor->process.has_ended() && Clock::now() < deadline) usleep(1000);
+      if (slot.executor) slot.executor->process.reap();
+    }
     kill_descendants(inherited_);
     for (const PoolSlot& slot : slots_) {
       if (slot.executor) remove_scratch(*slot.executor);
@@ -108,13 +116,21 @@ class ExecutorPool::Loop {
     start(watch_signals());
     start(keep_time());
     listener.on_start();
+    fill_slots();
     io_.run();
   }
 
   void send(std::size_t index, const Request& request) {
     PoolSlot& slot = slots_[index];
-    if (!slot.executor) start_executor(index);
+    if (!slot.executor && is_local()) start_executor(index);
+    if (!slot.executor || (!is_local() && !slot.executor->greeted)) return;
     encode(request, slot.executor->greeted ? slot.executor->unsent : slot.held);
+    if (const auto* const control = std::get_if<Control>(&request)) {
+      const Control::Action action = control->action;
+      slot.executor->is_dismissed |= action == Control::Action::quit;
+      if (action == Control::Action::ping || action == Control::Action::withdraw)
+        slot.executor->questions.push_back({action, Clock::now()});
+    }
     flush(slot.executor);
   }
 
@@ -151,19 +167,43 @@ class ExecutorPool::Loop {
 
   void set_patience(std::size_t index, Duration patience) {
     slots_[index].patience = patience;
-    if (slots_[index].executor) slots_[index].executor->silence = {};
+    if (slots_[index].executor) slots_[index].executor->without_news = {};
   }
 
   void shut_down() {
     if (std::exchange(shutting_down_, true)) return;
     send_to_all({Control::Action::quit});
-    for (std::size_t index = 0; index < slots_.size(); ++index) set_patience(index, 60s);
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+      set_patience(index, 60s);
+      if (has_executor(index) && !is_local() && !slots_[index].executor->greeted)
+        drop(*slots_[index].executor, "was not needed");
+    }
     stop_if_finished();
+  }
+
+  [[nodiscard]] const NodeBook& book() const { return book_; }
+  [[nodiscard]] bool has_executor(std::size_t index) const { return slots_[index].executor != nullptr; }
+
+  [[nodiscard]] bool is_ready(std::size_t index) const {
+    const Executor* const executor = slots_[index].executor.get();
+    return is_local() ||
+           (executor != nullptr && executor->greeted && !executor->is_doubted && executor->reports.is_open());
+  }
+
+  [[nodiscard]] std::size_t node_in(std::size_t index) const {
+    return book_.node_of(has_executor(index) ? slots_[index].executor->home : index);
+  }
+
+  [[nodiscard]] Duration round_trip(std::size_t index) const {
+    const Executor* const executor = slots_[index].executor.get();
+    return executor == nullptr || executor->round_trip == Duration::max() ? Duration::zero() : executor->round_trip;
   }
 
   [[nodiscard]] Duration now() const { return Clock::now() - started_; }
 
  private:
+  [[nodiscard]] bool is_local() const { return nodes_.front().is_local(); }
+
   void start(asio::awaitable<void> task) {
     asio::co_spawn(io_, std::move(task), [](const std::exception_ptr& error) {
       if (error) std::rethrow_exception(error);
@@ -171,12 +211,25 @@ class ExecutorPool::Loop {
   }
 
   void start_executor(std::size_t index) {
-    if (access(path_.c_str(), X_OK) != 0) throw_system_error("starting " + path_.string());
-    auto executor = slots_[index].executor = std::make_shared<Executor>(io_, path_);
-    const Hello hello{.slot = static_cast<std::uint32_t>(index), .slots = static_cast<std::uint32_t>(working_slots_)};
-    encode(Request(hello), executor->unsent);
-    executor->slot = index;
+    const auto executor = std::make_shared<Executor>(io_, nodes_[book_.node_of(index)], index);
+    slots_[index].executor = executor;
+    book_.on_start(index);
+    encode(Request(executor->process.hello(index, book_.slots())), executor->unsent);
+    flush(executor);
     start(read_reports(executor));
+  }
+
+  // Elsewhere, an executor is there before its work, so that no job waits for a node that never answers.
+  void fill_slots() {
+    for (std::size_t index = 0; index < book_.slots() && !is_local() && !shutting_down_; ++index) {
+      try {
+        if (!has_executor(index) && book_.may_start(index, now())) start_executor(index);
+      } catch (const std::system_error& error) {
+        book_.on_start(index);
+        book_.on_failed_start(index, false, now());
+        listener_->on_node_failed(book_.node_of(index), error.what());
+      }
+    }
   }
 
   void flush(const std::shared_ptr<Executor>& executor) {
@@ -195,79 +248,127 @@ class ExecutorPool::Loop {
     if (!error) flush(executor);
   }
 
-  void greet(PoolSlot& slot, const Report& report) {
+  void greet(Executor& executor, const Report& report) {
     const auto* const hello = std::get_if<Hello>(&report);
     if (hello == nullptr) throw ProtocolError("no greeting");
     if (hello->version != protocol_version) {
-      throw std::runtime_error(fmt::format("{} speaks protocol version {}, not {}; install cordon again",
-                                           path_.string(), hello->version, protocol_version));
+      const std::string why =
+          fmt::format("speaks protocol version {}, not {}; install cordon again", hello->version, protocol_version);
+      if (is_local()) throw std::runtime_error(nodes_.front().command.front() + " " + why);
+      return drop(executor, why);
     }
-    slot.failed_starts = 0;
-    slot.executor->greeted = true;
-    slot.executor->scratch = hello->scratch;
-    slot.executor->unsent += std::exchange(slot.held, {});
-    flush(slot.executor);
+    book_.on_greeting(executor.home);
+    executor.greeted = true;
+    executor.scratch = hello->scratch;
+    executor.unsent += std::exchange(slots_[executor.slot].held, {});
+    flush(slots_[executor.slot].executor);
+    listener_->on_executor_started(executor.home, book_.node_of(executor.home));
+    if (is_local()) return;
+    doubt(executor);
+    fill_slots();
+  }
+
+  void doubt(Executor& executor) {
+    executor.is_doubted = true;
+    send(executor.slot, Control{Control::Action::ping});
+  }
+
+  void take_sign_of_life(Executor& executor, const Alive& alive) {
+    if (executor.questions.empty()) throw ProtocolError("a message out of turn");
+    const Executor::Question question = executor.questions.front();
+    executor.questions.pop_front();
+    executor.round_trip = std::min<Duration>(executor.round_trip, Clock::now() - question.asked);
+    if (question.action == Control::Action::withdraw) listener_->on_withdrawn(executor.slot, alive.withdrawn);
+    if (executor.questions.empty() && std::exchange(executor.is_doubted, false)) listener_->on_ready();
+  }
+
+  void take(Executor& executor, Report report) {
+    if (!executor.greeted) return greet(executor, report);
+    if (const auto* const alive = std::get_if<Alive>(&report)) return take_sign_of_life(executor, *alive);
+    executor.without_news = {};
+    listener_->on_report(executor.slot, std::move(report));
   }
 
   asio::awaitable<void> read_reports(std::shared_ptr<Executor> executor) {
-    Decoder<Report> decoder;
     std::vector<char> block(std::size_t{1} << 16);
-    std::string babble;
-    while (babble.empty()) {
+    Ending ending = Ending::executor_lost;
+    while (executor->reports.is_open()) {
       const auto [error, size] = co_await executor->reports.async_read_some(asio::buffer(block), await);
       if (error) break;
       executor->silence = {};
-      decoder.feed({block.data(), size});
+      executor->process.feed({block.data(), size});
       try {
-        while (auto report = decoder.next()) {
-          if (executor->greeted) {
-            listener_->on_report(executor->slot, std::move(*report));
-          } else {
-            greet(slots_[executor->slot], *report);
-          }
+        while (auto report = executor->reports.is_open() ? executor->process.next_report() : std::nullopt) {
+          take(*executor, std::move(*report));
         }
       } catch (const ProtocolError& mistake) {
-        babble = fmt::format("sent {}", mistake.what());
+        ending = Ending::garbled;
+        drop(*executor, fmt::format("sent {}", mistake.what()));
       }
     }
-    bury(executor->slot, babble);
+    executor->reports.close();
+    executor->requests.close();
+    executor->process.ask_to_end();
+    asio::steady_timer timer(io_);
+    for (const auto deadline = Clock::now() + patience_for_launcher;
+         !is_local() && !executor->process.has_ended() && Clock::now() < deadline;) {
+      timer.expires_after(2ms);
+      co_await timer.async_wait(await);
+    }
+    bury(*executor, ending);
   }
 
-  static void remove_scratch(const Executor& executor) {
-    if (std::filesystem::path(executor.scratch).filename().string().starts_with("cordon-")) {
+  static void drop(Executor& executor, std::string why) {
+    if (!executor.reports.is_open()) return;
+    executor.why_dropped = std::move(why);
+    executor.reports.close();
+  }
+
+  void remove_scratch(const Executor& executor) const {
+    if (is_local() && std::filesystem::path(executor.scratch).filename().string().starts_with("cordon-")) {
       remove_tree(executor.scratch);
     }
   }
 
-  void bury(std::size_t index, const std::string& babble) {
-    PoolSlot& slot = slots_[index];
-    const std::shared_ptr<Executor> executor = std::exchange(slot.executor, nullptr);
-    executor->requests.close();
-    kill(executor->pid, SIGKILL);
-    int status = 0;
-    retry_interrupted([&] { return waitpid(executor->pid, &status, 0); });
-    if (status != 0 || !shutting_down_) {
+  void bury(Executor& executor, Ending ending) {
+    const std::size_t node = book_.node_of(executor.home);
+    slots_[executor.slot].executor = nullptr;
+    const int status = executor.process.reap();
+    // What a launcher leaves may serve the others, as ssh's shared connection does.
+    if (is_local() && (status != 0 || !shutting_down_)) {
       std::vector<pid_t> spared = inherited_;
       for (const PoolSlot& other : slots_) {
-        if (other.executor) spared.push_back(other.executor->pid);
+        if (other.executor) spared.push_back(other.executor->process.pid());
       }
       kill_descendants(spared);
-      remove_scratch(*executor);
+      remove_scratch(executor);
+    }
+    const std::string why = (executor.why_dropped.empty() ? describe_wait_status(status) : executor.why_dropped) +
+                            executor.process.last_words();
+    if (executor.greeted) {
+      book_.on_end(executor.home);
+      listener_->on_executor_stopped(executor.home, node, executor.is_dismissed ? "" : why);
     }
     if (shutting_down_) return stop_if_finished();
-    if (index >= working_slots_) return;
+    if (!executor.greeted) return take_failed_start(executor, why);
 
-    const std::string why = !babble.empty()                ? babble
-                            : executor->why_killed.empty() ? describe_end(status)
-                                                           : executor->why_killed;
-    if (executor->greeted) {
-      listener_->on_executor_lost(index, babble.empty() ? Ending::executor_lost : Ending::garbled,
-                                  "its executor " + why);
-    } else if (++slot.failed_starts < most_failed_starts) {
-      start_executor(index);
-      flush(slot.executor);
-    } else {
-      throw std::runtime_error(fmt::format("{} does not start: it {}", path_.string(), why));
+    for (const PoolSlot& other : slots_) {
+      if (!is_local() && !executor.is_dismissed && other.executor && other.executor->greeted &&
+          book_.node_of(other.executor->home) == node)
+        doubt(*other.executor);
+    }
+    if (executor.slot < book_.slots()) listener_->on_executor_lost(executor.slot, node, ending, why);
+    fill_slots();
+  }
+
+  void take_failed_start(const Executor& executor, const std::string& why) {
+    const bool is_given_up = book_.on_failed_start(executor.home, is_local() || executor.why_dropped.empty(), now());
+    if (!is_local()) {
+      if (is_given_up) listener_->on_node_failed(book_.node_of(executor.home), "it " + why);
+    } else if (is_given_up) {
+      throw std::runtime_error(fmt::format("{} does not start: it {}", nodes_.front().command.front(), why));
+    } else if (executor.slot < book_.slots()) {
+      start_executor(executor.slot);
     }
   }
 
@@ -275,15 +376,20 @@ class ExecutorPool::Loop {
     if (std::none_of(slots_.begin(), slots_.end(), [](const PoolSlot& slot) { return slot.executor; })) io_.stop();
   }
 
-  static void check_on(Executor& executor, Duration patience) {
+  void check_on(Executor& executor, Duration patience) {
     executor.silence += tick;
-    if (!executor.greeted) patience = patience_for_hello;
-    if (patience != Duration::zero() && executor.silence > patience) executor.why_killed = "stopped answering";
-    if (executor.silence > patience_when_stopped && executor.silence % 1s == Duration::zero()) {
-      const auto process = process_info(executor.pid);
-      if (process && process->state == 'T') executor.why_killed = "was stopped by a signal";
+    executor.without_news += tick;
+    if (!executor.greeted) patience = is_local() ? patience_for_hello : 2 * node_timeout_;
+    if (!executor.greeted && nodes_[book_.node_of(executor.home)].may_queue) return;
+    if (patience != Duration::zero() && executor.without_news > patience) drop(executor, "stopped answering");
+    if (!is_local() && executor.greeted) {
+      if (executor.silence > node_timeout_) drop(executor, "stopped answering");
+      if (executor.silence >= node_timeout_ / 4 && executor.questions.empty())
+        send(executor.slot, Control{Control::Action::ping});
+    } else if (executor.silence > patience_when_stopped && executor.silence % 1s == Duration::zero()) {
+      const auto process = process_info(executor.process.pid());
+      if (process && process->state == 'T') drop(executor, "was stopped by a signal");
     }
-    if (!executor.why_killed.empty()) kill(executor.pid, SIGKILL);
   }
 
   asio::awaitable<void> keep_time() {
@@ -293,6 +399,7 @@ class ExecutorPool::Loop {
       for (PoolSlot& slot : slots_) {
         if (slot.executor) check_on(*slot.executor, slot.patience);
       }
+      fill_slots();
       listener_->on_tick();
     }
   }
@@ -313,10 +420,11 @@ class ExecutorPool::Loop {
     }
   }
 
-  std::filesystem::path path_;
+  std::vector<Node> nodes_;
+  NodeBook book_{nodes_};
+  Duration node_timeout_;
   asio::io_context io_{1};
   asio::signal_set signals_{io_};
-  std::size_t working_slots_;
   std::deque<PoolSlot> slots_;  // after the working ones, executors that were set aside
   std::optional<asio::posix::stream_descriptor> waker_;
   std::vector<pid_t> inherited_;
@@ -325,8 +433,8 @@ class ExecutorPool::Loop {
   bool shutting_down_ = false;
 };
 
-ExecutorPool::ExecutorPool(std::filesystem::path executor, std::size_t slots)
-    : loop_(std::make_unique<Loop>(std::move(executor), slots)) {}
+ExecutorPool::ExecutorPool(std::vector<Node> nodes, Duration node_timeout)
+    : loop_(std::make_unique<Loop>(std::move(nodes), node_timeout)) {}
 ExecutorPool::~ExecutorPool() = default;
 
 void ExecutorPool::run(PoolListener& listener) { loop_->run(listener); }
@@ -337,6 +445,11 @@ void ExecutorPool::release(std::size_t holder) { loop_->release(holder); }
 void ExecutorPool::wake_on(int descriptor) { loop_->wake_on(descriptor); }
 void ExecutorPool::set_patience(std::size_t slot, Duration patience) { loop_->set_patience(slot, patience); }
 void ExecutorPool::shut_down() { loop_->shut_down(); }
+const NodeBook& ExecutorPool::nodes() const { return loop_->book(); }
+bool ExecutorPool::is_ready(std::size_t slot) const { return loop_->is_ready(slot); }
+bool ExecutorPool::has_executor(std::size_t slot) const { return loop_->has_executor(slot); }
+std::size_t ExecutorPool::node_in(std::size_t slot) const { return loop_->node_in(slot); }
+Duration ExecutorPool::round_trip(std::size_t slot) const { return loop_->round_trip(slot); }
 Duration ExecutorPool::now() const { return loop_->now(); }
 
 }  // namespace cordon

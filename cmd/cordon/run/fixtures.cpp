@@ -8,16 +8,6 @@
 #include "suite/usage_error.hpp"
 
 namespace cordon {
-namespace {
-
-std::vector<std::string> fixtures_of(const Entry& entry) {
-  std::vector<std::string> all = entry.fixtures.sets_up;
-  all.insert(all.end(), entry.fixtures.needs.begin(), entry.fixtures.needs.end());
-  all.insert(all.end(), entry.fixtures.cleans_up.begin(), entry.fixtures.cleans_up.end());
-  return all;
-}
-
-}  // namespace
 
 void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selected) {
   std::multimap<std::string_view, std::size_t> servers;
@@ -44,7 +34,7 @@ void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selecte
 
 FixtureBook::FixtureBook(std::span<Entry> entries, const RunOptions& options) : entries_(entries) {
   for (const Entry& entry : entries) {
-    const std::vector<std::string> names = fixtures_of(entry);
+    const std::vector<std::string> names = entry.fixtures.all();
     for (const std::string& name : names) {
       ++fixtures_.try_emplace(name, Fixture{.group = name}).first->second.members_left;
       fixtures_[std::string(group_of(name))].group = std::string(group_of(names.front()));
@@ -52,25 +42,27 @@ FixtureBook::FixtureBook(std::span<Entry> entries, const RunOptions& options) : 
   }
   for (const auto& [name, fixture] : fixtures_) groups_[group_of(name)].members_left += fixture.members_left;
   for (Entry& entry : entries) {
-    const std::vector<std::string> names = fixtures_of(entry);
-    if (!names.empty() && entry.state == Entry::State::runs) share_sandbox(entry, names.front(), options);
+    const std::vector<std::string> names = entry.fixtures.all();
+    if (!names.empty() && entry.state == Entry::State::runs) share_executor(entry, names.front(), options);
   }
 }
 
-void FixtureBook::share_sandbox(Entry& entry, const std::string& fixture, const RunOptions& options) {
+void FixtureBook::share_executor(Entry& entry, const std::string& fixture, const RunOptions& options) {
   const Sandbox own = cordon::sandbox_of(entry.overall_policy(), options);
   const bool is_sandboxed = own.kind != Sandbox::Kind::none;
   Group& group = groups_.at(group_of(fixture));
   if (group.first == nullptr) {
     group.first = &entry;
-    if (is_sandboxed) group.shared = {{.kind = own.kind, .keeps_state = true}};
+    // On another machine, only that executor is sure to reach what the set-up has made.
+    if (is_sandboxed || !options.nodes.empty()) group.shared = {{.kind = own.kind, .keeps_state = is_sandboxed}};
   }
-  if (is_sandboxed != group.shared.has_value()) {
+  if (is_sandboxed != (group.shared && group.shared->sandbox.keeps_state)) {
     throw UsageError(
         fmt::format("the fixture {} joins {} and {}, but only one of them is sandboxed, so neither could reach the "
                     "other's files and servers; give them the same sandbox setting",
                     fixture, group.first->name, entry.name));
   }
+  if (group.shared) entry.policy.claims.locks.push_back("executor of the fixture " + group_of(fixture));
   if (!is_sandboxed) return;
   Sandbox& shared = group.shared->sandbox;
   const auto add = [](std::vector<std::string>& paths, const std::string& path) {
@@ -79,18 +71,23 @@ void FixtureBook::share_sandbox(Entry& entry, const std::string& fixture, const 
   shared.network |= own.network;
   for (const std::string& path : own.writable) add(shared.writable, path);
   add(shared.layered, entry.program.directory);
-  entry.policy.claims.locks.push_back("sandbox of the fixture " + group_of(fixture));
 }
 
-FixtureBook::SharedSandbox* FixtureBook::sandbox_of(std::size_t entry) {
-  const std::vector<std::string> names = fixtures_of(entries_[entry]);
-  if (names.empty()) return nullptr;
-  Group& group = groups_.at(group_of(names.front()));
+FixtureBook::SharedExecutor* FixtureBook::executor_of(std::size_t entry) {
+  if (!entries_[entry].has_fixtures()) return nullptr;
+  Group& group = groups_.at(group_of(entries_[entry].fixtures.all().front()));
   if (group.shared && !group.folder) {
     group.folder = std::make_unique<TemporaryFolder>();
-    group.shared->sandbox.writable.push_back(canonical(group.folder->path()));
+    group.shared->folder = group.folder->path();
+    if (group.shared->sandbox.keeps_state) group.shared->sandbox.writable.push_back(canonical(group.folder->path()));
   }
   return group.shared ? &*group.shared : nullptr;
+}
+
+std::optional<std::size_t> FixtureBook::holder_of(std::size_t entry) const {
+  if (!entries_[entry].has_fixtures()) return std::nullopt;
+  const Group& group = groups_.at(group_of(entries_[entry].fixtures.all().front()));
+  return group.shared ? group.shared->holder : std::nullopt;
 }
 
 const std::string& FixtureBook::group_of(const std::string& fixture) const {
@@ -113,7 +110,7 @@ bool FixtureBook::is_due_cleanup(std::size_t entry) const {
 }
 
 std::optional<std::string> FixtureBook::begin(std::size_t entry) {
-  const std::vector<std::string> names = fixtures_of(entries_[entry]);
+  const std::vector<std::string> names = entries_[entry].fixtures.all();
   if (names.empty()) return std::nullopt;
   for (const std::string& name : names) fixtures_.at(name).begun = true;
   std::unique_ptr<TemporaryFolder>& folder = groups_.at(group_of(names.front())).folder;
@@ -128,7 +125,7 @@ std::vector<std::size_t> FixtureBook::end(std::size_t entry, bool went_wrong) {
   for (const std::string& name : entries_[entry].fixtures.sets_up) {
     if (went_wrong) fixtures_.at(name).failed_setup = entry;
   }
-  for (const std::string& name : fixtures_of(entries_[entry])) {
+  for (const std::string& name : entries_[entry].fixtures.all()) {
     --fixtures_.at(name).members_left;
     Group& group = groups_.at(group_of(name));
     if (--group.members_left > 0) continue;

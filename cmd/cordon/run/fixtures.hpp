@@ -20,17 +20,24 @@ void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selecte
 
 class FixtureBook {
  public:
-  // Entries that a fixture joins get one sandbox, in which they take turns.
-  struct SharedSandbox {
+  struct Setup {
+    Run request;
+    std::int32_t exit_status = 0;
+  };
+  // In a sandbox or on another machine, the entries that a fixture joins take turns on one executor.
+  struct SharedExecutor {
     Sandbox sandbox;
-    std::optional<std::size_t> holder;  // of the executor that stands in it
+    std::optional<std::size_t> holder;  // of that executor, between turns
+    std::string folder;
+    std::vector<Setup> setups;  // so far, for the executor that replaces a lost one
   };
 
   // Adds a lock to those entries. Throws UsageError when only some of them are sandboxed.
   FixtureBook(std::span<Entry> entries, const RunOptions& options);
 
   // Null for any other entry.
-  SharedSandbox* sandbox_of(std::size_t entry);
+  SharedExecutor* executor_of(std::size_t entry);
+  [[nodiscard]] std::optional<std::size_t> holder_of(std::size_t entry) const;
 
   // Why the entry cannot run, if a set-up that it needs has gone wrong.
   [[nodiscard]] std::optional<std::string> blocker_of(std::size_t entry) const;
@@ -54,12 +61,12 @@ class FixtureBook {
   struct Group {
     std::size_t members_left = 0;
     std::unique_ptr<TemporaryFolder> folder;
-    std::optional<SharedSandbox> shared;
+    std::optional<SharedExecutor> shared;
     const Entry* first = nullptr;
   };
 
   [[nodiscard]] const std::string& group_of(const std::string& fixture) const;
-  void share_sandbox(Entry& entry, const std::string& fixture, const RunOptions& options);
+  void share_executor(Entry& entry, const std::string& fixture, const RunOptions& options);
 
   std::span<const Entry> entries_;
   std::map<std::string, Fixture> fixtures_;

@@ -33,9 +33,7 @@ void FollowUp::take(const Job& job, Judgement judgement, std::vector<std::string
     apply_expected_failure(attempt->verdict);
   }
   if (job.purpose == Job::Purpose::confirm) return take_confirmation(job, std::move(*judgement.attempts.front()));
-  const Expectation& expectation = job.policy->expectation;
-  const bool is_batch =
-      job.policy->isolation == Isolation::batch && !expectation.will_fail && expectation.patterns.empty();
+  const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
   if (is_batch && job.cases.size() > 1) return take_batch(job, std::move(judgement));
 
   Attempts attempts;

@@ -28,8 +28,9 @@ struct Job {
   // Cases that share this one's suite set-up, and so follow it on its slot, the last of them first.
   std::vector<std::uint32_t> following;
   bool shares_setup = false;
-  bool failed_lately = false;  // so it goes before the other jobs of any entry
-  std::uint64_t memory = 0;    // the recorded peak of its heaviest case
+  bool failed_lately = false;        // so it goes before the other jobs of any entry
+  std::uint64_t memory = 0;          // the recorded peak of its heaviest case
+  std::vector<std::size_t> lost_on;  // the nodes that were lost while they ran it
 };
 
 }  // namespace cordon

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "suite/names.hpp"
@@ -11,7 +12,15 @@
 namespace cordon {
 
 Ledger::Ledger(std::span<const Entry> entries, const RunOptions& options, Announce announce)
-    : entries_(entries), options_(options), announce_(std::move(announce)), pages_(entries.size()) {}
+    : entries_(entries), options_(options), announce_(std::move(announce)), pages_(entries.size()) {
+  for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+    pages_[entry].listed = pages_[entry].is_partial = entries[entry].state == Entry::State::elsewhere;
+    has_failure_ |=
+        options.recorded && std::ranges::any_of(options.recorded->entries[entry].cases, [](const RecordedCase& one) {
+          return is_bad(one.result.status()) && !one.result.quarantine;
+        });
+  }
+}
 
 bool Ledger::selects(std::size_t entry, const CaseResult& result) const {
   const Entry& source = entries_[entry];
@@ -78,8 +87,9 @@ void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std:
     page.unselected.push_back(std::move(one.result));
     return true;
   });
+  for (Case& one : page.cases) assign_policy(entry, one);
+  if (options_.shard) keep_own_shard(entry);
   for (Case& one : page.cases) {
-    assign_policy(entry, one);
     one.hidden = page.is_self_listing();
     page.runnable += one.availability != Availability::disabled ? 1 : 0;
   }
@@ -89,8 +99,25 @@ void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std:
   if (!page.is_self_listing()) announce_found(entry, page.cases.size());
 }
 
+void Ledger::number_cases(std::size_t entry) {
+  constexpr int bits_for_cases = 28;
+  std::uint64_t order = std::uint64_t{entry} << bits_for_cases;
+  for (Case& one : pages_[entry].cases) one.result.order = ++order;
+}
+
+void Ledger::keep_own_shard(std::size_t entry) {
+  Page& page = pages_[entry];
+  number_cases(entry);
+  page.is_partial = 0 < std::erase_if(page.cases, [&](const Case& one) {
+                      if (options_.shard->takes(entry, one.result.name, *one.policy)) return false;
+                      page.whole_program &= one.availability == Availability::disabled;
+                      return true;
+                    });
+}
+
 void Ledger::enter_unrun(std::size_t entry, Attempt attempt, bool regardless) {
   Page& page = pages_[entry];
+  if (attempt.verdict.status != Status::filtered && restore_whole(entry)) return;
   page.listed = true;
   Case one = make_case(entry, {{entries_[entry].name}});
   if (attempt.verdict.status == Status::filtered || (!regardless && !selects(entry, one.result))) {
@@ -100,6 +127,12 @@ void Ledger::enter_unrun(std::size_t entry, Attempt attempt, bool regardless) {
     return;
   }
   assign_policy(entry, page.cases.emplace_back(std::move(one)));
+  const bool matters = is_bad(attempt.verdict.status) && !page.cases.back().result.quarantine;
+  if (options_.shard) keep_own_shard(entry);
+  if (page.cases.empty()) {
+    if (matters && !entries_[entry].discovered) unsplit_.push_back(entries_[entry].suite);
+    return;
+  }
   announce_found(entry, 1);
   enter_attempt(entry, 0, std::move(attempt));
   conclude(entry, 0);
@@ -122,6 +155,7 @@ void Ledger::enter_found(std::size_t entry, std::vector<std::string> names) {
     }
     Case& one = page.cases.emplace_back(make_case(entry, {{std::move(names[index])}}));
     assign_policy(entry, one);
+    one.result.order = page.cases.front().result.order;
     one.hidden = !selects_file && !selects(entry, one.result);
     shown += one.hidden ? 0 : 1;
   }
@@ -135,6 +169,9 @@ void Ledger::reveal(std::size_t entry, std::uint32_t index) {
 void Ledger::enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt) {
   pages_[entry].started = true;
   Case& one = at(entry, index);
+  if (attempt.verdict.cause == Cause::cancelled || attempt.verdict.cause == Cause::executor_lost) {
+    pages_[entry].was_cut_short = one.result.is_provisional = true;
+  }
   one.tally.add(std::move(attempt), one.result);
 }
 
@@ -149,13 +186,33 @@ void Ledger::sort_into_buckets(std::size_t entry, CaseResult& result) {
 }
 
 void Ledger::conclude(std::size_t entry, std::uint32_t index) {
+  Page& page = pages_[entry];
   Case& one = at(entry, index);
-  if (std::exchange(one.concluded, true) || one.hidden) return;
+  if (std::exchange(one.concluded, true)) return;
+  ++page.concluded;
+  if (one.hidden) return;
+  const bool runs_with_others = page.is_self_listing() || (one.policy != nullptr && one.policy->keeps_cases_together());
+  one.result.is_provisional |= is_provisional_ || (page.was_cut_short && runs_with_others);
+  page.has_provisional |= one.result.is_provisional;
+  // A self-listing program's cases all end at once, and the last may be hidden.
+  const bool is_last =
+      page.is_self_listing() ? !std::exchange(page.is_marked_whole, true) : page.concluded == page.cases.size();
+  if (is_last && !page.has_provisional) {
+    const auto named_by_program = std::span(page.cases).subspan(page.is_self_listing() ? 1 : page.cases.size());
+    one.result.ends_entry = static_cast<std::uint32_t>(std::ranges::count_if(named_by_program, &Case::hidden));
+  }
+  enter_reported(entry, one);
+  publish(entry, one, false);
+}
+
+void Ledger::publish(std::size_t entry, Case& one, bool is_restored) {
+  const std::string& suite = entries_[entry].reported_suite();
   pages_[entry].went_wrong |= is_bad(one.result.status());
   has_failure_ |= is_bad(one.result.status()) && !one.result.quarantine;
   sort_into_buckets(entry, one.result);
-  announce_(event::CaseFinished{entries_[entry].reported_suite(), one.result, buckets_});
-  enter_reported(entry, one);
+  announce_(event::CaseFinished{suite, one.result, buckets_, is_restored});
+  announce_found(entry, one.reported.size());
+  for (const CaseResult& result : one.reported) announce_(event::CaseFinished{suite, result, buckets_, is_restored});
   if (options_.keeps_output) return;
   for (Attempt& attempt : one.result.attempts) {
     std::string().swap(attempt.out);
@@ -180,15 +237,53 @@ void Ledger::enter_reported(std::size_t entry, Case& one) {
     one.reported.push_back({.name = is_whole_suite ? part.name : one.result.name + "/" + part.name,
                             .tags = one.result.tags,
                             .attempts = {std::move(attempt)},
-                            .quarantine = one.result.quarantine});
+                            .quarantine = one.result.quarantine,
+                            .order = one.result.order,
+                            .is_reported = true});
   }
   std::vector<std::string*> names{&one.result.name};
   for (CaseResult& result : one.reported) names.push_back(&result.name);
   number_repeats(names);
-  announce_found(entry, one.reported.size());
-  for (const CaseResult& result : one.reported)
-    announce_(event::CaseFinished{entries_[entry].reported_suite(), result, buckets_});
   for (Attempt& attempt : one.result.attempts) attempt.reported = std::vector<ReportedResult>();
+}
+
+void Ledger::restore(std::size_t entry, Case& one, RecordedCase& recorded) {
+  one.result = std::exchange(recorded.result, {});
+  one.reported = std::move(recorded.reported);
+  one.concluded = pages_[entry].started = true;
+  ++pages_[entry].concluded;
+  publish(entry, one, true);
+}
+
+void Ledger::restore_listed(std::size_t entry) {
+  if (!options_.recorded) return;
+  std::unordered_map<std::string, RecordedCase*> by_name;
+  for (RecordedCase& recorded : options_.recorded->entries[entry].cases) by_name[recorded.result.name] = &recorded;
+  for (Case& one : pages_[entry].cases) {
+    if (const auto found = by_name.extract(one.result.name)) restore(entry, one, *found.mapped());
+  }
+}
+
+// No recorded result is lost, though no listing names it.
+void Ledger::restore_rest(std::size_t entry) {
+  if (!options_.recorded) return;
+  RecordedEntry& record = options_.recorded->entries[entry];
+  Page& page = pages_[entry];
+  if (page.recognised.framework.empty()) page.recognised.framework = record.framework;
+  std::erase_if(record.cases, [](const RecordedCase& one) { return one.result.attempts.empty(); });
+  announce_found(entry, record.cases.size());
+  for (RecordedCase& recorded : record.cases) restore(entry, page.cases.emplace_back(), recorded);
+}
+
+bool Ledger::restore_whole(std::size_t entry) {
+  if (!options_.recorded || !options_.recorded->entries[entry].ends_entry) return false;
+  Page& page = pages_[entry];
+  if (options_.shard && !page.listed) options_.shard->takes(entry, entries_[entry].name, entries_[entry].policy);
+  page.listed = true;
+  page.cases.clear();
+  page.filtered_out = *options_.recorded->entries[entry].ends_entry;
+  restore_rest(entry);
+  return true;
 }
 
 void Ledger::conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict) {
@@ -213,13 +308,16 @@ void Ledger::close(std::size_t entry) {
 }
 
 // `filtered` and `not-run` speak of whole suites.
-void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suite) {
+void Ledger::close_suite(std::span<const std::size_t> entries, const std::optional<Verdict>& unreached,
+                         SuiteResult& suite) {
   bool started = false;
   bool selected = false;
   for (const std::size_t entry : entries) {
     Page& page = pages_[entry];
-    if (!page.listed) enter_listing(entry, {.result = Recognised::Result::self_listing}, {});
-    if (page.is_self_listing() && !page.started) reveal(entry, 0);
+    if (!page.listed && !restore_whole(entry)) enter_listing(entry, {.result = Recognised::Result::self_listing}, {});
+    if (page.is_self_listing() && !page.started && !page.cases.empty()) reveal(entry, 0);
+    restore_rest(entry);
+    suite.is_partial |= page.is_partial;
     for (std::size_t index = 0; index < page.cases.size(); ++index) {
       if (!page.cases[index].hidden || (index == 0 && page.cases.size() > 1)) continue;
       page.unselected.push_back({page.cases[index].result.name});
@@ -229,9 +327,10 @@ void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suit
     started |= page.started && !page.cases.empty();
     selected |= !page.cases.empty();
   }
-  const Verdict unrun = started    ? Verdict{Status::blocked, Cause::cancelled, Stage::unknown, "the run stopped first"}
-                        : selected ? Verdict{Status::not_run}
-                                   : Verdict{Status::filtered};
+  if (!selected && (suite.is_partial || (options_.shard && !options_.shard->owns(entries.front())))) return;
+  const Verdict stopped = started ? Verdict{Status::blocked, Cause::cancelled, Stage::unknown, "the run stopped first"}
+                                  : Verdict{Status::not_run};
+  const Verdict unrun = selected ? unreached.value_or(stopped) : Verdict{Status::filtered};
   for (const std::size_t entry : entries) {
     Page& page = pages_[entry];
     if (suite.framework.empty()) suite.framework = page.recognised.framework;
@@ -240,6 +339,8 @@ void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suit
     } else {
       announce_found(entry, page.unselected.size());
       for (CaseResult& result : page.unselected) page.cases.push_back({.result = std::move(result)});
+      page.is_marked_whole = true;
+      if (options_.shard) number_cases(entry);
     }
     if (started) close(entry);
     for (std::uint32_t index = 0; index < page.cases.size(); ++index) conclude_unrun(entry, index, unrun);
@@ -252,7 +353,7 @@ void Ledger::close_suite(std::span<const std::size_t> entries, SuiteResult& suit
   }
 }
 
-std::vector<SuiteResult> Ledger::close_all() {
+std::vector<SuiteResult> Ledger::close_all(const std::optional<Verdict>& unreached) {
   // The cases are held twice for a moment, so what the largest batches left free goes back first.
   malloc_trim(0);
   std::vector<SuiteResult> suites;
@@ -263,7 +364,8 @@ std::vector<SuiteResult> Ledger::close_all() {
     if (members.empty()) suites.push_back({name});
     members.push_back(entry);
   }
-  for (SuiteResult& suite : suites) close_suite(entries_of[suite.name], suite);
+  for (SuiteResult& suite : suites) close_suite(entries_of[suite.name], unreached, suite);
+  std::erase_if(suites, [](const SuiteResult& suite) { return suite.cases.empty(); });
   return suites;
 }
 

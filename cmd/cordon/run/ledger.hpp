@@ -35,6 +35,11 @@ class Ledger {
     bool listed = false;
     bool started = false;
     bool went_wrong = false;
+    bool was_cut_short = false;  // in some attempt, by the run's end or the loss of an executor
+    bool has_provisional = false;
+    bool is_marked_whole = false;
+    bool is_partial = false;  // some of its cases are left to another run
+    std::size_t concluded = 0;
     Recognised recognised;
     std::vector<Case> cases;             // the selected ones
     std::vector<CaseResult> unselected;  // kept only when none is selected
@@ -64,8 +69,17 @@ class Ledger {
   // None of the entry's cases will run again: the disabled ones are reported now.
   void close(std::size_t entry);
 
-  // Reports what the run did not reach, and hands everything over.
-  std::vector<SuiteResult> close_all();
+  // For a resumed run. Concludes the listed cases that have a recorded result.
+  void restore_listed(std::size_t entry);
+  // Takes all of the entry's cases from the record, if none is missing there.
+  bool restore_whole(std::size_t entry);
+  // While set, what is concluded is provisional.
+  void set_provisional(bool is_provisional) { is_provisional_ = is_provisional; }
+
+  // Reports what the run did not reach, with the verdict if one is given, and hands everything over.
+  std::vector<SuiteResult> close_all(const std::optional<Verdict>& unreached = {});
+  // Suites that went wrong before this shard could find its cases in them.
+  [[nodiscard]] const std::vector<std::string>& unsplit() const { return unsplit_; }
   // Whether a case has gone wrong that is not in quarantine.
   [[nodiscard]] bool has_failure() const { return has_failure_; }
   // In the order in which they first showed.
@@ -79,7 +93,12 @@ class Ledger {
   void announce_found(std::size_t entry, std::size_t count);
   void enter_reported(std::size_t entry, Case& one);
   void conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict);
-  void close_suite(std::span<const std::size_t> entries, SuiteResult& suite);
+  void close_suite(std::span<const std::size_t> entries, const std::optional<Verdict>& unreached, SuiteResult& suite);
+  void number_cases(std::size_t entry);
+  void keep_own_shard(std::size_t entry);
+  void publish(std::size_t entry, Case& one, bool is_restored);
+  void restore(std::size_t entry, Case& one, RecordedCase& recorded);
+  void restore_rest(std::size_t entry);
 
   std::span<const Entry> entries_;
   const RunOptions& options_;
@@ -87,6 +106,8 @@ class Ledger {
   std::vector<Page> pages_;
   std::vector<Bucket> buckets_;
   bool has_failure_ = false;
+  bool is_provisional_ = false;
+  std::vector<std::string> unsplit_;
 };
 
 }  // namespace cordon

@@ -1,12 +1,13 @@
 #include "run/lone_executor.hpp"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <thread>
+
+#include "isolation/scratch.hpp"
 
 namespace cordon {
 
@@ -18,64 +19,77 @@ SignalChange::SignalChange(int signal, void (*handler)(int)) : signal_(signal) {
 
 SignalChange::~SignalChange() { sigaction(signal_, &before_, nullptr); }
 
-LoneExecutor::LoneExecutor(const std::filesystem::path& executor) {
+LoneExecutor::LoneExecutor(const Node& node, Duration patience)
+    : process_(node), is_local_(node.is_local()), may_queue_(node.may_queue), patience_(patience) {
   sigset_t ending;
   sigemptyset(&ending);
   for (const int number : {SIGINT, SIGTERM}) sigaddset(&ending, number);
   signals_ = Descriptor(checked("watching for signals", [&] { return signalfd(-1, &ending, SFD_CLOEXEC); }));
-
-  Pipe down = make_pipe();
-  Pipe up = make_pipe();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, down.read_end.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, up.write_end.get(), STDOUT_FILENO);
-  std::string path = executor;
-  const std::array<char*, 2> words{path.data(), nullptr};
-  const int error = posix_spawn(&pid_, path.c_str(), &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "starting " + path);
-  requests_ = std::move(down.write_end);
-  reports_ = std::move(up.read_end);
   sigprocmask(SIG_BLOCK, &ending, &mask_before_);
 }
 
 LoneExecutor::~LoneExecutor() {
-  requests_ = Descriptor();
-  reports_ = Descriptor();
-  retry_interrupted([&] { return waitpid(pid_, nullptr, 0); });
+  using namespace std::chrono_literals;
+  process_.requests = Descriptor();
+  const auto await_end = [&](Duration longest) {
+    const auto deadline = std::chrono::steady_clock::now() + longest;
+    while (!process_.has_ended() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
+  };
+  if (is_local_) process_.reports = Descriptor();
+  if (is_local_ || greeting_) await_end(is_local_ ? 60s : 2s);
+  process_.ask_to_end();
+  await_end(3s);
+  if (process_.reap() != 0 && is_local_ && greeting_) remove_tree(greeting_->scratch);
   sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
 }
 
-void LoneExecutor::send(const Request& request) {
+void LoneExecutor::kill() {
+  process_.ask_to_end();
+  process_.requests = Descriptor();
+}
+
+void LoneExecutor::write(const Request& request) {
   std::string bytes;
   encode(request, bytes);
-  if (!write_all(requests_.get(), bytes)) throw_system_error("writing to an executor");
+  // A failure shows as the end of its reports.
+  write_all(process_.requests.get(), bytes);
 }
 
 Report LoneExecutor::receive() {
+  const bool waits = patience_ == Duration::zero() || (may_queue_ && !greeting_);
+  const int milliseconds = waits ? -1 : static_cast<int>(patience_ / std::chrono::milliseconds(1));
+  const int reports = process_.reports.get();
   for (;;) {
-    if (auto report = decoder_.next()) return std::move(*report);
-    std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {reports_.get(), POLLIN, 0}}};
-    checked("waiting for an executor", [&] { return poll(watched.data(), watched.size(), -1); });
+    if (auto report = process_.next_report()) return std::move(*report);
+    std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {reports, POLLIN, 0}}};
+    if (checked("waiting for an executor", [&] { return poll(watched.data(), watched.size(), milliseconds); }) == 0) {
+      throw ProtocolError("the executor stopped answering" + process_.last_words());
+    }
     if (signalfd_siginfo signal{}; watched[0].revents != 0 && read(signals_.get(), &signal, sizeof signal) > 0) {
       throw Interrupted(static_cast<int>(signal.ssi_signo));
     }
     std::array<char, 65536> bytes;
-    const auto size =
-        checked("reading from an executor", [&] { return read(reports_.get(), bytes.data(), bytes.size()); });
-    if (size == 0) throw ProtocolError("an executor ended before it had answered");
-    decoder_.feed({bytes.data(), static_cast<std::size_t>(size)});
+    const auto size = checked("reading from an executor", [&] { return read(reports, bytes.data(), bytes.size()); });
+    if (size == 0) throw ProtocolError("the executor ended before it had answered" + process_.last_words());
+    process_.feed({bytes.data(), static_cast<std::size_t>(size)});
   }
 }
 
+const Hello& LoneExecutor::greeting() {
+  if (greeting_) return *greeting_;
+  write(process_.hello(0, 0));
+  const Report first = receive();
+  const auto* const hello = std::get_if<Hello>(&first);
+  if (hello == nullptr || hello->version != protocol_version) throw ProtocolError("the executor is of another release");
+  return greeting_.emplace(*hello);
+}
+
+void LoneExecutor::send(const Request& request) {
+  greeting();
+  write(request);
+}
+
 void LoneExecutor::ask(const Request& request, const std::function<void(Report)>& take) {
-  if (!std::exchange(greeted_, true)) {
-    const Report greeting = receive();
-    const auto* const hello = std::get_if<Hello>(&greeting);
-    if (hello == nullptr || hello->version != protocol_version) throw ProtocolError("an executor of another release");
-    send(Hello{});
-  }
   send(request);
   for (Report report = receive(); !std::holds_alternative<Done>(report); report = receive()) take(std::move(report));
 }

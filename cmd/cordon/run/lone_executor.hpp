@@ -1,15 +1,12 @@
 // One executor, asked one thing at a time, outside the event loop.
 #pragma once
 
-#include <sys/types.h>
-
 #include <csignal>
 #include <filesystem>
 #include <functional>
 #include <stdexcept>
 
-#include "isolation/descriptor.hpp"
-#include "protocol/codec.hpp"
+#include "run/executor_process.hpp"
 
 namespace cordon {
 
@@ -34,26 +31,35 @@ class SignalChange {
 
 class LoneExecutor {
  public:
-  explicit LoneExecutor(const std::filesystem::path& executor);
+  // With a patience, an executor that says nothing for that long has failed.
+  explicit LoneExecutor(const Node& node, Duration patience = {});
+  explicit LoneExecutor(const std::filesystem::path& executor) : LoneExecutor(Node{.command = {executor}}) {}
   LoneExecutor(const LoneExecutor&) = delete;
   LoneExecutor& operator=(const LoneExecutor&) = delete;
   // Ends it, with whatever it runs.
   ~LoneExecutor();
 
-  // Hands over each report up to Done. Throws ProtocolError, and Interrupted on SIGINT or SIGTERM.
-  void ask(const Request& request, const std::function<void(Report)>& take);
-
- private:
+  // These throw ProtocolError, and Interrupted on SIGINT or SIGTERM.
+  const Hello& greeting();
   void send(const Request& request);
   Report receive();
+  // Hands over each report up to Done.
+  void ask(const Request& request, const std::function<void(Report)>& take);
 
-  pid_t pid_ = 0;
-  Descriptor requests_;
-  Descriptor reports_;
+  // It gets no time to finish anything.
+  void kill();
+
+ private:
+  void write(const Request& request);
+
+  ExecutorProcess process_;
+  bool is_local_;
+  bool may_queue_;
+  Duration patience_;
   Descriptor signals_;
   sigset_t mask_before_{};
-  Decoder<Report> decoder_;
-  bool greeted_ = false;
+  SignalChange broken_pipes_{SIGPIPE, SIG_IGN};
+  std::optional<Hello> greeting_;
 };
 
 }  // namespace cordon

@@ -8,13 +8,20 @@
 #include <vector>
 
 #include "protocol/messages.hpp"
+#include "run/node.hpp"
+#include "run/recorded.hpp"
 #include "suite/filter.hpp"
+#include "suite/shard.hpp"
 
 namespace cordon {
 
 struct RunOptions {
   std::filesystem::path executor;
   std::size_t slots = 1;
+  std::vector<Node> nodes;  // which share the slots; none: this machine has them all
+  Duration node_timeout = usual_node_timeout;
+  std::shared_ptr<Shard> shard;        // may be null
+  std::shared_ptr<Recorded> recorded;  // for a run that is resumed, or null
   Filter filter;
   std::shared_ptr<Past> past;  // for the order of the run; may be null
   Launch fastest{Route::fork_at_case};
@@ -31,6 +38,7 @@ struct RunOptions {
   std::string cgroup;
   std::optional<std::uint64_t> total_memory;  // for the recorded peaks of the cases that run together; zero: any
   std::vector<std::string> notices;           // from preparing the run
+  std::string standing_trouble;               // a notice for the run's end, which makes it fail
   bool live = false;
   bool fail_fast = false;
   bool diagnoses_overlaps = true;

@@ -38,9 +38,7 @@ void Overlaps::on_finish(std::size_t slot, const Job& job) {
   if (!finished || finished->beside.empty() || suspects_.size() == most_diagnoses) return;
   // What such an entry stands on is gone by the end of the run. Retries and repeats tell their own story.
   const Entry& entry = entries_[job.entry];
-  const Fixtures& fixtures = entry.fixtures;
-  if (!entry.after.empty() || !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty())
-    return;
+  if (!entry.after.empty() || entry.has_fixtures()) return;
   if (job.policy->retries > 0 || job.policy->repeat > 1 || ledger_.page(job.entry).is_self_listing()) return;
   if (std::any_of(job.cases.begin(), job.cases.end(),
                   [&](std::uint32_t index) { return may_have_collided(job.entry, index); })) {

@@ -39,6 +39,13 @@ bool runs_as_under_ctest(const Recognised& recognised, const Answer& answer) {
   }
 }
 
+// Another listing might go well, and so lose the recorded failure.
+bool never_came_to_run(const Recorded* recorded, std::size_t entry) {
+  if (recorded == nullptr || recorded->entries[entry].cases.size() != 1) return false;
+  const CaseResult& only = recorded->entries[entry].cases.front().result;
+  return recorded->entries[entry].framework.empty() || only.attempt().verdict.cause == Cause::listing;
+}
+
 // Cases that differ only in how they are judged can share a process.
 bool can_share(const Policy& left, const Policy& right) {
   return left.isolation == right.isolation && left.timeout == right.timeout && left.retries == right.retries &&
@@ -103,6 +110,7 @@ void put_urgent_first(std::vector<Job>& jobs, const Ledger::Page& page, const Su
 
 bool Planner::settle_by_state(std::size_t entry) {
   const Entry& source = entries_[entry];
+  if (source.state == Entry::State::elsewhere) return true;
   const bool may_be_selected = source.serves_others || options_.filter.may_select_from(source.suite) ||
                                options_.filter.may_select_from(source.reported_suite());
   Verdict verdict{Status::filtered, Cause::none, Stage::unknown, source.reason};
@@ -119,6 +127,7 @@ bool Planner::settle_by_state(std::size_t entry) {
 std::optional<Program> Planner::begin(std::size_t entry, const FixtureBook& fixtures, const ClaimBook& claims) {
   Entry& source = entries_[entry];
   if (settle_by_state(entry)) return std::nullopt;
+  if (never_came_to_run(options_.recorded.get(), entry) && ledger_.restore_whole(entry)) return std::nullopt;
   if (auto blocker = fixtures.blocker_of(entry); blocker && !options_.list_only) {
     ledger_.enter_unrun(entry, {{Status::blocked, Cause::fixture, Stage::unknown, std::move(*blocker)}}, true);
     return std::nullopt;
@@ -140,6 +149,11 @@ std::optional<Program> Planner::begin(std::size_t entry, const FixtureBook& fixt
     if (adopt_discovered(entry, known->second)) return std::nullopt;
   }
   return source.program;
+}
+
+bool Planner::awaits_shared_listing(std::size_t entry) const {
+  const Entry& source = entries_[entry];
+  return source.discovered && !shared_listings_.contains(shared_program_of(source));
 }
 
 bool Planner::adopt_discovered(std::size_t entry, const SharedListing& listing) {
@@ -195,10 +209,12 @@ void Planner::enter(std::size_t entry, const Recognised& recognised, std::vector
 
 void Planner::plan(std::size_t entry) {
   const Ledger::Page& page = ledger_.page(entry);
+  if (page.is_self_listing() && ledger_.restore_whole(entry)) return;
+  if (!page.is_self_listing()) ledger_.restore_listed(entry);
   std::vector<std::pair<const Policy*, std::vector<std::uint32_t>>> groups;
   for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
     const Ledger::Case& one = page.cases[index];
-    if (one.availability == Availability::disabled) continue;
+    if (one.availability == Availability::disabled || one.concluded) continue;
     auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& known) {
       return known.first == one.policy || can_share(*known.first, *one.policy);
     });
@@ -225,12 +241,10 @@ void Planner::plan(std::size_t entry) {
 std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, const std::vector<std::uint32_t>& cases) {
   const Ledger::Page& page = ledger_.page(entry);
   const bool is_whole = page.whole_program && cases.size() == page.runnable;
-  const Expectation& expectation = policy.expectation;
-  const bool judged_whole = expectation.will_fail || !expectation.patterns.empty();
-  if (judged_whole && policy.isolation != Isolation::program && cases.size() > 1) {
+  if (policy.judges_whole_process() && policy.isolation != Isolation::program && cases.size() > 1) {
     notify_(entry, "WILL_FAIL and output patterns speak of a whole process, so it is not split");
   }
-  const bool as_one = policy.isolation == Isolation::program || judged_whole;
+  const bool as_one = policy.keeps_cases_together();
   if (is_whole && (as_one || cases.size() == 1)) return {{Job::Purpose::run, entry, &policy, cases}};
 
   std::size_t size = as_one ? cases.size() : 1;

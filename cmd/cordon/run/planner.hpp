@@ -28,6 +28,8 @@ class Planner {
   void take_listing(std::size_t entry, Answer answer);
   // Settles an entry that does not run, so that a stopped run still reports it for what it is.
   bool settle_by_state(std::size_t entry);
+  // Whether its turn would list a program that other entries share.
+  [[nodiscard]] bool awaits_shared_listing(std::size_t entry) const;
 
  private:
   // Of a program that discovered entries share. A name that repeats has no case.

@@ -68,7 +68,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::
                      .output_limit = options.output_limit,
                      .timeout_signal = policy.timeout_signal,
                      .after_match = policy.after_match,
-                     .processors = granted.grant.processors,
+                     .processors = options.nodes.empty() ? granted.grant.processors : std::vector<std::uint32_t>(),
                      .keep_processes = !entry.fixtures.sets_up.empty(),
                      .keep_files = !options.artifacts.empty() && counts,
                      .limits = limits_of(policy, options),

@@ -101,6 +101,14 @@ struct CaseResult {
   std::optional<std::string> quarantine;  // the reason; it leaves the exit status alone
   std::vector<PastOutcome> history;       // from earlier runs, the latest first
 
+  // For `merge`: in a shard, it rises with the order of declaration.
+  std::uint64_t order = 0;
+  // For `resume`.
+  bool is_provisional = false;  // the run's end, or the loss of an executor, had a part in it
+  bool is_reported = false;     // by the calls of a case before it
+  // On the last case of an entry that has run in full: how many its program ran that the filter hides.
+  std::optional<std::uint32_t> ends_entry;
+
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
   [[nodiscard]] Status status() const { return attempt().verdict.status; }
 };
@@ -122,6 +130,8 @@ struct SuiteResult {
   std::string framework;          // empty when the run stopped before it was recognised
   std::vector<CaseResult> cases;  // in declaration order
   std::size_t filtered_out = 0;   // cases that a filter took from a suite that ran
+  bool is_partial = false;        // some of its cases were left to another run
+  std::string variant;            // where a merged report holds several
 
   [[nodiscard]] Counts counts() const;
 };
@@ -138,8 +148,27 @@ struct Bucket {
 };
 
 std::string_view name_of(Bucket::State state);
+
+// The inverse of name_of.
+template <typename Enum>
+Enum named(std::string_view word, Enum otherwise = {}) {
+  constexpr int most_values = 64;
+  for (int value = 0; value < most_values && !word.empty(); ++value) {
+    if (name_of(static_cast<Enum>(value)) == word) return static_cast<Enum>(value);
+  }
+  return otherwise;
+}
+
 // Null when there is none.
 const Bucket* find_bucket(std::span<const Bucket> buckets, std::string_view id);
+
+struct ShardMark {
+  std::uint32_t index = 0;  // from 1; zero for a whole run
+  std::uint32_t count = 0;
+  std::string split;  // equal in shards that have shared out the same cases in the same way
+
+  bool operator==(const ShardMark&) const = default;
+};
 
 struct RunResult {
   std::vector<SuiteResult> suites;
@@ -151,6 +180,7 @@ struct RunResult {
   std::vector<Bucket> buckets;
   bool broken = false;        // something other than a case went wrong; a notice says what
   bool may_be_empty = false;  // selecting no case is no error
+  ShardMark shard;
 
   [[nodiscard]] Counts counts() const;
 };

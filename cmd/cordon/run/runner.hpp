@@ -30,6 +30,8 @@ struct RunSurroundings {
   std::function<void(RunResult&)> review;
   // Is offered each request to run cases of an entry. If it returns true, they count as not run.
   std::function<bool(std::size_t, const Entry&, const Ledger::Page&, const Run&)> take_over;
+  // Is told of each entry whose program is about to be listed.
+  std::function<void(const Entry&)> on_turn;
 };
 
 // Throws UsageError when an adapter refuses a program's arguments.

@@ -87,13 +87,14 @@ void Schedule::add_first(Job job) {
   queues_[rank].jobs.push_front(std::move(job));
 }
 
-std::optional<GrantedJob> Schedule::take_from(std::size_t rank) {
+std::optional<GrantedJob> Schedule::take_from(std::size_t rank, const Suits& suits, bool follows) {
   Queue& queue = queues_[rank];
   const Job* refused = nullptr;
   auto job = queue.jobs.begin();
   for (std::size_t seen = 0; job != queue.jobs.end() && seen < lookahead; ++job, ++seen) {
     if (refused != nullptr && job->policy == refused->policy && job->memory >= refused->memory) continue;
-    auto grant = claims_.grant(job->policy->claims, job->memory);
+    if (suits && !suits(*job)) break;
+    auto grant = follows ? Grant{} : claims_.grant(job->policy->claims, job->memory);
     refused = &*job;
     if (!grant) continue;
     GrantedJob granted{std::move(*job), std::move(*grant)};
@@ -106,24 +107,36 @@ std::optional<GrantedJob> Schedule::take_from(std::size_t rank) {
   return std::nullopt;
 }
 
-std::optional<GrantedJob> Schedule::take(std::size_t slot) {
-  if (claims_.is_full()) return std::nullopt;
+std::optional<GrantedJob> Schedule::take(std::size_t slot, const Suits& suits) {
+  return claims_.is_full() ? std::nullopt : choose(slot, suits, false);
+}
+
+std::optional<GrantedJob> Schedule::take_to_follow(std::size_t slot, const Suits& suits) {
+  return choose(slot, suits, true);
+}
+
+void Schedule::give_back(const GrantedJob& granted) {
+  add_first(granted.job);
+  finish(granted);
+}
+
+std::optional<GrantedJob> Schedule::choose(std::size_t slot, const Suits& suits, bool follows) {
   for (const std::size_t rank : to_list_early_) {
-    if (auto granted = take_from(rank)) return granted;
+    if (auto granted = take_from(rank, suits, follows)) return granted;
   }
   for (auto rank = failed_lately_.begin(); rank != failed_lately_.end();) {
     const std::list<Job>& jobs = queues_[*rank].jobs;
     // A retry may have been put in front.
     const bool has_one =
         !jobs.empty() && (jobs.front().failed_lately || (jobs.size() > 1 && std::next(jobs.begin())->failed_lately));
-    if (auto granted = has_one ? take_from(*rank) : std::nullopt) return granted;
+    if (auto granted = has_one ? take_from(*rank, suits, follows) : std::nullopt) return granted;
     rank = has_one ? std::next(rank) : failed_lately_.erase(rank);
   }
   std::optional<std::size_t>& last_rank = last_rank_of_slot_[slot];
-  if (auto granted = last_rank ? take_from(*last_rank) : std::nullopt) return granted;
+  if (auto granted = last_rank ? take_from(*last_rank, suits, follows) : std::nullopt) return granted;
   for (const bool shares_entry : {false, true}) {
     for (const std::size_t rank : with_jobs_) {
-      if (auto granted = (queues_[rank].running > 0) == shares_entry ? take_from(rank) : std::nullopt) {
+      if (auto granted = (queues_[rank].running > 0) == shares_entry ? take_from(rank, suits, follows) : std::nullopt) {
         last_rank = rank;
         return granted;
       }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <optional>
 #include <set>
@@ -27,6 +28,8 @@ inline bool keeps_declared_order(const Entry& entry, std::size_t slots) {
 
 class Schedule {
  public:
+  using Suits = std::function<bool(const Job&)>;
+
   // An entry starts with a job that lists it, once those in its `after` have ended. Entries that failed
   // lately are preferred, then the dearest, the longest and the first; with a seed, their order is shuffled.
   Schedule(std::span<const Entry> entries, ClaimBook& claims, std::size_t slots, std::uint32_t shuffle_seed,
@@ -37,7 +40,12 @@ class Schedule {
   // Listings come first, so that the size of the run is soon known; a CTest entry is listed in its turn, since
   // an earlier one may build it. Then come jobs that failed lately. After that a slot stays with the entry whose
   // fork server it has, or turns to one that no other slot has.
-  std::optional<GrantedJob> take(std::size_t slot);
+  std::optional<GrantedJob> take(std::size_t slot, const Suits& suits = {});
+  // The same, but with an empty grant: the job is to inherit that of the one before it.
+  std::optional<GrantedJob> take_to_follow(std::size_t slot, const Suits& suits);
+  // For a job that has not begun.
+  void give_back(const GrantedJob& granted);
+  [[nodiscard]] bool has_jobs() const { return !with_jobs_.empty(); }
   // Returns whether that was the entry's last job.
   bool finish(const GrantedJob& granted);
 
@@ -51,7 +59,8 @@ class Schedule {
   };
 
   void open(std::size_t entry);
-  std::optional<GrantedJob> take_from(std::size_t rank);
+  std::optional<GrantedJob> choose(std::size_t slot, const Suits& suits, bool follows);
+  std::optional<GrantedJob> take_from(std::size_t rank, const Suits& suits, bool follows);
 
   std::span<const Entry> entries_;
   ClaimBook& claims_;

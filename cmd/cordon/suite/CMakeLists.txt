@@ -1,4 +1,4 @@
-cordon_library(cordon_suite suite filter.cpp names.cpp past.cpp policy.cpp programs.cpp quantities.cpp)
+cordon_library(cordon_suite suite filter.cpp names.cpp past.cpp policy.cpp programs.cpp quantities.cpp shard.cpp)
 target_link_libraries(cordon_suite PUBLIC cordon_protocol)
 
 add_subdirectory(config)

@@ -30,14 +30,22 @@ struct Fixtures {
   std::vector<std::string> sets_up;
   std::vector<std::string> needs;
   std::vector<std::string> cleans_up;
+
+  [[nodiscard]] std::vector<std::string> all() const {
+    std::vector<std::string> names = sets_up;
+    names.insert(names.end(), needs.begin(), needs.end());
+    names.insert(names.end(), cleans_up.begin(), cleans_up.end());
+    return names;
+  }
 };
 
 struct Entry {
   enum class State : std::uint8_t {
     runs,
-    disabled,  // skipped
-    filtered,  // by an unmet `requires`, or by -R and its kin
-    unusable,  // unresolved, with cause `spawn`
+    disabled,   // skipped
+    filtered,   // by an unmet `requires`, or by -R and its kin
+    unusable,   // unresolved, with cause `spawn`
+    elsewhere,  // left to another run, and so in no report
   };
 
   std::string suite;
@@ -60,6 +68,9 @@ struct Entry {
   // It may complete the program, or make the entry unusable.
   std::function<void(Entry&)> on_turn;
 
+  [[nodiscard]] bool has_fixtures() const {
+    return !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty();
+  }
   [[nodiscard]] const std::string& reported_suite() const { return discovered ? discovered->suite : suite; }
   // With the overrides that select the entry as a whole.
   [[nodiscard]] Policy overall_policy() const {

@@ -73,6 +73,8 @@ struct Policy {
   std::vector<std::string> sandbox_writable;  // canonical paths
 
   void scale_timeouts(double factor);
+  [[nodiscard]] bool judges_whole_process() const { return expectation.will_fail || !expectation.patterns.empty(); }
+  [[nodiscard]] bool keeps_cases_together() const { return isolation == Isolation::program || judges_whole_process(); }
 };
 
 // Settings that replace those of a Policy; locks and paths add to them.

@@ -1,0 +1,220 @@
+// cordon generate: the completions and the manual page, from the verbs' own syntax.
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "cli/shell.hpp"
+#include "cli/verbs.hpp"
+#include "report/text.hpp"
+
+namespace cordon {
+namespace {
+
+struct OptionHelp {
+  std::vector<std::string> names;
+  std::string type;  // empty for a flag
+  std::string help;
+
+  [[nodiscard]] bool is_positional() const { return !names.front().starts_with('-'); }
+  // Its value, which it may lack, must follow an equals sign.
+  [[nodiscard]] bool stands_alone() const {
+    return type.empty() || type.starts_with('[') || names.front() == "--sandbox";
+  }
+  [[nodiscard]] bool takes_path() const {
+    return type == "FILE" || type == "PATH" || type.starts_with("DIR") || type == "COMMAND";
+  }
+  [[nodiscard]] std::string choices() const {
+    std::string words = takes_path() || type.find('|') == std::string::npos ? "" : type;
+    std::ranges::replace(words, '|', ' ');
+    return words;
+  }
+};
+
+struct VerbHelp {
+  Verb verb;
+  std::vector<OptionHelp> options;
+  std::string footer;
+  bool takes_words = false;
+};
+
+std::vector<VerbHelp> help_of_verbs() {
+  std::vector<VerbHelp> all;
+  for (const Verb& verb : verbs()) {
+    verb.carry_out(
+        {verb.name, verb.summary, {}, [&](const Syntax& syntax) {
+           VerbHelp& help = all.emplace_back(VerbHelp{verb, {}, syntax.footer(), syntax.takes_words_after_dashes()});
+           for (const Syntax::Option& option : syntax.options()) {
+             OptionHelp& one = help.options.emplace_back(OptionHelp{{}, option.type, option.help});
+             std::istringstream names(option.names);
+             for (std::string name; std::getline(names, name, ',');) one.names.push_back(name);
+           }
+         }});
+  }
+  return all;
+}
+
+std::string escaped(std::string_view text, std::string_view special) {
+  std::string safe;
+  for (const char letter : text) safe.append(special.find(letter) != std::string_view::npos ? "\\" : "") += letter;
+  return safe;
+}
+
+std::string bash_completions() {
+  std::string names;
+  std::string values;
+  std::string options;
+  for (const VerbHelp& help : help_of_verbs()) {
+    names += fmt::format("{} ", help.verb.name);
+    options += fmt::format("    {}:*:-*) words='--help", help.verb.name);
+    for (const OptionHelp& option : help.options) {
+      if (!option.is_positional()) options += fmt::format(" {}", fmt::join(option.names, " "));
+      if (option.choices().empty() || (option.stands_alone() && !option.is_positional())) continue;
+      values += fmt::format("    {}:{}:*) words='{}' ;;\n", help.verb.name,
+                            option.is_positional() ? help.verb.name : option.names.back(), option.choices());
+    }
+    options += "' ;;\n";
+  }
+  return fmt::format(R"sh(_cordon() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} words=
+  ((COMP_CWORD > 1)) || words='{}--help --version'
+  ((COMP_CWORD == 1)) || case ${{COMP_WORDS[1]}}:${{COMP_WORDS[COMP_CWORD - 1]}}:$word in
+{}{}  esac
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}}
+complete -o default -F _cordon cordon
+)sh",
+                     names, values, options);
+}
+
+std::string zsh_completions() {
+  std::string names;
+  std::string cases;
+  for (const VerbHelp& help : help_of_verbs()) {
+    names += fmt::format("\n    {}", shell_word(fmt::format("{}:{}", help.verb.name, help.verb.summary)));
+    cases += fmt::format("  {}) _arguments -S", help.verb.name);
+    std::string rest = "_files";
+    for (const OptionHelp& option : help.options) {
+      const std::string action = !option.choices().empty() ? "(" + option.choices() + ")"
+                                 : option.takes_path()     ? "_files"
+                                                           : " ";
+      if (option.is_positional() && !option.choices().empty()) rest = action;
+      for (const std::string& name : option.is_positional() ? std::vector<std::string>() : option.names) {
+        const std::string value = option.stands_alone() ? "" : fmt::format(":{}:{}", escaped(option.type, ":"), action);
+        cases += " \\\n    " + shell_word(fmt::format("*{}[{}]{}", name, escaped(option.help, "[]:\\"), value));
+      }
+    }
+    cases += fmt::format(" \\\n    '*:argument:{}' ;;\n", rest);
+  }
+  return fmt::format(R"sh(#compdef cordon
+if ((CURRENT == 2)); then
+  local -a verbs=({})
+  _describe verb verbs
+  return
+fi
+shift words
+((CURRENT--))
+case $words[1] in
+{}esac
+)sh",
+                     names, cases);
+}
+
+std::string fish_completions() {
+  std::string text;
+  for (const VerbHelp& help : help_of_verbs()) {
+    text += fmt::format("complete -c cordon -f -n __fish_use_subcommand -a {} -d '{}'\n", help.verb.name,
+                        escaped(help.verb.summary, "'\\"));
+    for (const OptionHelp& option : help.options) {
+      if (option.is_positional() && option.choices().empty()) continue;
+      text += fmt::format("complete -c cordon -n '__fish_seen_subcommand_from {}'", help.verb.name);
+      for (const std::string& name : option.is_positional() ? std::vector<std::string>() : option.names) {
+        text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
+      }
+      if (!option.stands_alone()) text += option.takes_path() ? " -r" : " -x";
+      if (!option.choices().empty()) text += fmt::format(" -a '{}'", option.choices());
+      text += fmt::format(" -d '{}'\n", escaped(option.help, "'\\"));
+    }
+  }
+  return text;
+}
+
+std::string roff(std::string_view text) { return "\\&" + escaped(text, "-\\"); }
+
+std::string manual_page() {
+  std::string text = fmt::format(R"(.TH CORDON 1 "" "cordon {}" "User Commands"
+.nh
+.ad l
+.SH NAME
+cordon \- run tests so that none can take another down
+.SH SYNOPSIS
+.B cordon
+.I VERB
+.RI [ OPTIONS ]
+.SH DESCRIPTION
+cordon runs C and C++ test programs, one case per process.
+A case that crashes, hangs or exits early is unresolved, and comes with its stack.
+.SH VERBS
+)",
+                                 CORDON_VERSION);
+  const std::vector<VerbHelp> all = help_of_verbs();
+  for (const VerbHelp& help : all) {
+    text += fmt::format(".SS cordon {}", help.verb.name);
+    for (const OptionHelp& option : help.options) text += option.is_positional() ? " " + option.names.front() : "";
+    text += fmt::format("{}\n{}.\n", help.takes_words ? R"( [\-\- ARGS])" : "", roff(help.verb.summary));
+    for (const std::string_view line : lines_of(help.footer)) text += fmt::format(".br\n{}\n", roff(line));
+    const bool repeats_run = &help != all.data() && help.options.size() == all.front().options.size();
+    if (repeats_run) text += "It takes the options of\n.BR run .\n";
+    for (const OptionHelp& option : repeats_run ? std::vector<OptionHelp>() : help.options) {
+      text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(fmt::to_string(fmt::join(option.names, ", "))),
+                          roff(option.type), roff(option.help));
+    }
+  }
+  return text + R"(.SH EXIT STATUS
+.TP
+0
+Nothing went wrong.
+.TP
+1
+A case failed, or is unresolved, blocked or not run.
+.TP
+2
+Wrong usage or configuration.
+.TP
+3
+No case was selected.
+.TP
+70
+A fault in cordon.
+.TP
+128+N
+Ended by signal N.
+.SH FILES
+.TP
+.I cordon.toml
+The tests and their settings.
+.TP
+.I .cordon/
+The history.
+.SH SEE ALSO
+.BR ctest (1),
+and the manual in
+.IR share/doc/cordon .
+)";
+}
+
+}  // namespace
+
+int generate_verb(const Invocation& invocation) {
+  using Writer = std::string (*)();
+  Writer write = nullptr;
+  Syntax syntax;
+  syntax
+      .choice<Writer>(
+          "WHAT", "A shell, or man", write,
+          {{"bash", bash_completions}, {"zsh", zsh_completions}, {"fish", fish_completions}, {"man", manual_page}})
+      .required = true;
+  if (syntax.parse(invocation)) print_out(write());
+  return 0;
+}
+
+}  // namespace cordon

@@ -1,0 +1,33 @@
+// The launcher seam: each launcher turns the text of its option into nodes.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cli/syntax.hpp"
+#include "protocol/facts.hpp"
+#include "run/node.hpp"
+
+namespace cordon {
+
+inline constexpr std::size_t most_jobs = 4096;
+
+struct Launcher {
+  std::string_view name;  // of its option
+  std::string_view type;
+  std::string_view help;
+  // A node with no slots gets those of -j. Throws UsageError.
+  std::vector<Node> (*nodes_from)(const std::string& text, const std::string& executor);
+};
+
+std::span<const Launcher> launchers();
+
+// An option for each launcher, and --node-timeout.
+void add_launchers(Syntax& verb, std::vector<Node>& nodes, std::optional<Duration>& timeout);
+
+// Of one of cordon's own programs, such as cordon-executor.
+std::filesystem::path helper_path(std::string_view name);
+
+}  // namespace cordon

@@ -1,0 +1,149 @@
+// cordon resume: starts a stored run's command line again, with the results that it has.
+#include <fmt/format.h>
+
+#include "cli/launchers.hpp"
+#include "cli/recording.hpp"
+#include "cli/run.hpp"
+#include "cli/stored.hpp"
+#include "cli/verbs.hpp"
+#include "report/playback.hpp"
+#include "report/text.hpp"
+#include "run/builds.hpp"
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What the user may say anew.
+struct Resumption {
+  StoreChoice store;
+  ReportOptions reports;
+  std::optional<std::size_t> jobs;
+  std::vector<Node> nodes;
+  std::optional<Duration> node_timeout;
+  bool runs_here = false;
+};
+
+struct Unfinished {
+  RunRecord run;
+  RunResult result;
+  std::optional<Descriptor> claim;
+};
+
+constexpr std::array report_paths{&ReportOptions::json, &ReportOptions::junit, &ReportOptions::html,
+                                  &ReportOptions::trace, &ReportOptions::events};
+
+bool parse_resumption(const Invocation& invocation, Resumption& into) {
+  Syntax verb;
+  add_run_choice(verb, into.store);
+  add_store_choice(verb, into.store);
+  verb.text("-j,--jobs", "N", "Job slots", [&](const std::string& text) { into.jobs = number_in(text, 1, most_jobs); });
+  verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
+  add_reports(verb, into.reports);
+  add_launchers(verb, into.nodes, into.node_timeout);
+  verb.flag("--here", "Run on this machine, whatever the run did", into.runs_here);
+  verb.footer("What is not given is as in the run's own command line.");
+  if (!verb.parse(invocation)) return false;
+  if (into.runs_here && !into.nodes.empty()) throw UsageError("--here leaves no use for another machine");
+  for (const auto path : report_paths) {
+    std::string& file = into.reports.*path;
+    if (!file.empty() && file != "-") file = fs::absolute(file);
+  }
+  return true;
+}
+
+Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
+  Unfinished found;
+  read_history(choice, [&](Archive& archive) {
+    const RunId id = archive.runs(1, choice.run.value_or(INT64_MAX)).front().id;
+    found.claim = claim_run(state_folder, id);
+    if (!found.claim) throw UsageError(fmt::format("run {} is still going", id));
+    found.run = archive.run(id).value();
+    if (!found.run.has_results) throw UsageError(fmt::format("the results of run {} are no longer kept", id));
+    found.result = archive.results(found.run);
+  });
+  const Secrets secrets;
+  for (std::string& word : found.run.words) secrets.unmask(word);
+  for (SuiteResult& suite : found.result.suites) {
+    for (CaseResult& one : suite.cases) secrets.unmask(one);
+  }
+  return found;
+}
+
+void refuse_other_builds(const RunRecord& run) {
+  constexpr std::size_t most_named = 10;
+  if (run.plan.empty()) throw UsageError(fmt::format("run {} is from a release that could not resume", run.id));
+  Builds builds;
+  std::vector<std::string> changed;
+  for (const FileBuild& file : run.files) {
+    const std::string now = builds.of({.path = file.path}).at(file.path);
+    if (now == file.build || (now.empty() && file.is_made_by_run)) continue;
+    changed.push_back(short_path(file.path, fs::current_path().string()));
+  }
+  if (changed.empty()) return;
+  const std::size_t named = std::min(changed.size(), most_named);
+  throw UsageError(fmt::format("cannot resume run {}: {}{} changed since it began; start a new run", run.id,
+                               fmt::join(std::span(changed).first(named), ", "),
+                               named < changed.size() ? fmt::format(" and {} more", changed.size() - named) : ""));
+}
+
+Arguments arguments_for(const RunRecord& run, const Resumption& given, const fs::path& state_folder) {
+  Arguments arguments = parse_run_words(run.words);
+  arguments.resumed_run = run.id;
+  if (!arguments.state_folder.empty() || !given.store.folder.empty()) arguments.state_folder = state_folder;
+  arguments.builds = false;
+  arguments.run.variant = run.result.variant;
+  arguments.run.shuffle_seed = run.shuffle_seed;
+  if (given.jobs) arguments.jobs = given.jobs;
+  if (given.node_timeout) arguments.node_timeout = given.node_timeout;
+  if (given.runs_here || !given.nodes.empty()) arguments.run.nodes = given.nodes;
+  arguments.reports.verbose |= given.reports.verbose;
+  for (const auto path : report_paths) {
+    if (!(given.reports.*path).empty()) arguments.reports.*path = given.reports.*path;
+  }
+  return arguments;
+}
+
+}  // namespace
+
+int resume_verb(const Invocation& invocation) {
+  Resumption given;
+  if (!parse_resumption(invocation, given)) return 0;
+  const fs::path state_folder = absolute(find_state_folder(given.store).value_or("."));
+  Unfinished found = take_up(given.store, state_folder);
+  const RunRecord& run = found.run;
+  const bool is_over = run.finished && !has_work_left(found.result);
+  const fs::path folder = fs::weakly_canonical(state_folder / run.folder);
+  if (!is_over) refuse_other_builds(run);
+  std::error_code error;
+  fs::current_path(folder, error);
+  if (error)
+    throw UsageError(fmt::format("cannot enter {}, where the run was started: {}", folder.string(), error.message()));
+  Arguments arguments = arguments_for(run, given, state_folder);
+
+  if (is_over) {
+    read_history({state_folder, {}, run.id},
+                 [&](Archive& archive) { archive.add_history(found.result, run.id, !arguments.reports.html.empty()); });
+    arguments.reports.debug_command = debug_command_for(arguments.state_folder);
+    play(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
+    return exit_status(found.result);
+  }
+  return exit_status(*run_cases(arguments, [&](Preparation& preparation) {
+    if (plan_of(preparation.entries) != run.plan) {
+      throw UsageError(fmt::format(
+          "cannot resume run {}: its tests' names, arguments or selection changed since it began; start a new run",
+          run.id));
+    }
+    preparation.resumed = run;
+    preparation.options.recorded = std::make_shared<Recorded>(
+        sift_results(std::move(found.result), preparation.entries, preparation.uses_fixtures));
+    std::size_t kept = 0;
+    for (const RecordedEntry& entry : preparation.options.recorded->entries) kept += entry.cases.size();
+    fmt::print(stderr, "Resuming {}, which has {}.\n", heading_of(run), counted(kept, "result"));
+    return true;
+  }));
+}
+
+}  // namespace cordon

@@ -1,0 +1,23 @@
+// What each method of the service does. Each reads its parameters at once, throwing RpcError or Json::exception,
+// and returns the work for a Task.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/service/rpc.hpp"
+
+namespace cordon::service {
+
+using Words = std::vector<std::string>;
+using Deed = std::function<Json()>;
+
+// `words` are those of `cordon serve`. Besides `tests`, the result has their `builds`, and the `stamps` for a Lookout.
+Deed to_list(const Words& words, const Json& params);
+// Prints the run's events.
+Deed to_run(const Words& words, const Json& params);
+Deed to_create(const Json& params);
+Deed to_tell_registry();
+
+}  // namespace cordon::service

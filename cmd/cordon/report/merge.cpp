@@ -1,0 +1,145 @@
+#include "report/merge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <unordered_map>
+
+#include "suite/usage_error.hpp"
+
+namespace cordon {
+namespace {
+
+std::string of_variant(const RunResult& run) {
+  return run.variant.empty() ? "" : fmt::format(" of the variant {}", run.variant);
+}
+
+// The parts have one variant, and are in the order of their shards. Returns whether they split alike.
+bool check_shards(std::span<const MergePart> parts) {
+  const auto is_shard = [](const MergePart& part) { return part.run.shard.index != 0; };
+  parts = {std::ranges::find_if(parts, is_shard), parts.end()};
+  if (parts.empty()) return true;
+  const MergePart& first = parts.front();
+  const std::uint32_t count = first.run.shard.count;
+  for (std::size_t place = 1; place < parts.size(); ++place) {
+    const MergePart& part = parts[place];
+    if (part.run.shard.count != count) {
+      throw UsageError(fmt::format("{} is one of {} shards, but {} is one of {}", first.file, count, part.file,
+                                   part.run.shard.count));
+    }
+    if (part.run.shard.index == parts[place - 1].run.shard.index) {
+      throw UsageError(fmt::format("shard {}/{}{} is repeated, in {} and {}", part.run.shard.index, count,
+                                   of_variant(part.run), parts[place - 1].file, part.file));
+    }
+  }
+  std::uint32_t missing = 1;
+  while (missing <= parts.size() && parts[missing - 1].run.shard.index == missing) ++missing;
+  if (const std::size_t lacking = count - parts.size(); lacking > 0) {
+    throw UsageError(fmt::format("shard {}/{}{} is missing{}", missing, count, of_variant(first.run),
+                                 lacking > 1 ? fmt::format(", and {} more", lacking - 1) : ""));
+  }
+  return std::ranges::all_of(parts,
+                             [&](const MergePart& part) { return part.run.shard.split == first.run.shard.split; });
+}
+
+// `filtered` and `not-run` speak of whole suites.
+void tidy_suite(SuiteResult& suite) {
+  std::ranges::stable_sort(suite.cases, {}, &CaseResult::order);
+  const Counts counts = suite.counts();
+  if (counts[Status::filtered] == counts.total()) return;
+  std::erase_if(suite.cases, [](const CaseResult& one) { return one.status() == Status::filtered; });
+  suite.filtered_out = std::max(suite.filtered_out, counts[Status::filtered]);
+  if (counts[Status::not_run] == suite.cases.size()) return;
+  for (CaseResult& one : suite.cases) {
+    if (one.status() != Status::not_run) continue;
+    one.attempts[one.deciding].verdict = {Status::blocked, Cause::cancelled, Stage::unknown, "its shard stopped first"};
+  }
+}
+
+std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
+  std::vector<SuiteResult> suites;
+  std::unordered_map<std::string, std::size_t> places;
+  std::map<std::pair<std::size_t, std::string>, const MergePart*> sources;
+  for (MergePart& part : parts) {
+    for (SuiteResult& suite : part.run.suites) {
+      if (suite.cases.empty()) continue;
+      const std::size_t place = places.try_emplace(suite.name, suites.size()).first->second;
+      if (place == suites.size()) suites.push_back({.name = suite.name, .variant = suite.variant});
+      SuiteResult& joined = suites[place];
+      if (joined.framework.empty()) joined.framework = suite.framework;
+      joined.filtered_out = std::max(joined.filtered_out, suite.filtered_out);
+      for (CaseResult& one : suite.cases) {
+        const MergePart* const source = sources.try_emplace({place, one.name}, &part).first->second;
+        if (source != &part) {
+          throw UsageError(
+              fmt::format("{} of {} is repeated, in {} and {}; shards need the same tests and --timings, and other "
+                          "runs a --variant each",
+                          one.name, suite.name, source->file, part.file));
+        }
+        // Each part gets a row of the timeline.
+        for (Attempt& attempt : one.attempts) attempt.slot = part.run.shard.index;
+        joined.cases.push_back(std::move(one));
+      }
+    }
+  }
+  for (SuiteResult& suite : suites) tidy_suite(suite);
+  std::ranges::stable_sort(suites, {}, [](const SuiteResult& suite) { return suite.cases.front().order; });
+  for (SuiteResult& suite : suites) {
+    for (CaseResult& one : suite.cases) one.order = 0;
+  }
+  return suites;
+}
+
+void add_whole(const MergePart& part, RunResult& merged) {
+  const RunResult& run = part.run;
+  merged.started = std::min(merged.started, run.started);
+  merged.duration = std::max(merged.duration, run.duration);
+  merged.may_be_empty &= run.may_be_empty && run.shard.index == 0;
+  merged.broken |= run.broken || run.signal != 0;
+  for (const std::string& notice : run.notices) {
+    if (std::ranges::count(merged.notices, notice) == 0) merged.notices.push_back(notice);
+  }
+  if (run.signal != 0)
+    merged.notices.push_back(fmt::format("the run of {} was cancelled by signal {}", part.file, run.signal));
+  for (const Bucket& bucket : run.buckets) {
+    const auto known = std::ranges::find(merged.buckets, bucket.id, &Bucket::id);
+    if (known == merged.buckets.end()) {
+      merged.buckets.push_back(bucket);
+    } else if (known->state == Bucket::State::gone) {
+      *known = bucket;
+    }
+  }
+}
+
+}  // namespace
+
+RunResult merge_runs(std::vector<MergePart> parts) {
+  std::ranges::stable_sort(parts, {},
+                           [](const MergePart& part) { return std::tie(part.run.variant, part.run.shard.index); });
+  const bool has_variants = parts.front().run.variant != parts.back().run.variant;
+  RunResult merged{.started = parts.front().run.started,
+                   .variant = has_variants ? "" : parts.front().run.variant,
+                   .may_be_empty = true};
+  for (const MergePart& part : parts) add_whole(part, merged);
+  for (auto first = parts.begin(); first != parts.end();) {
+    const std::string& variant = first->run.variant;
+    const std::span same(
+        first, std::find_if(first, parts.end(), [&](const MergePart& part) { return part.run.variant != variant; }));
+    if (!check_shards(same)) {
+      merged.broken = true;
+      merged.notices.push_back(
+          fmt::format("the shards{} did not split the same cases in the same way, so some may not have run",
+                      of_variant(first->run)));
+    }
+    for (SuiteResult& suite : join_suites(same)) {
+      if (has_variants && !variant.empty()) suite.name += fmt::format(" [{}]", suite.variant = variant);
+      merged.suites.push_back(std::move(suite));
+    }
+    first += std::ssize(same);
+  }
+  return merged;
+}
+
+}  // namespace cordon

@@ -1,0 +1,39 @@
+// The files that a program is made of, and what tells one build of them from the next.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "isolation/environment.hpp"
+#include "protocol/messages.hpp"
+
+namespace cordon {
+
+// Reads each file once.
+class Builds {
+ public:
+  // By path: the program, its script if it is an interpreter, its stage commands and companions, and the libraries
+  // that those find outside the system's folders. A file that cannot be read has an empty build.
+  std::map<std::string, std::string> of(const Program& program);
+  // For Supervision::build. Empty for a tool in /usr/bin, which may differ from node to node.
+  std::string to_expect(const Program& program);
+  void forget() { files_.clear(); }
+
+ private:
+  struct File {
+    std::string build;
+    std::uintmax_t size = 0;
+    std::vector<std::string> libraries;
+    std::string library_path;
+  };
+
+  const File& file_at(const std::string& path);
+  [[nodiscard]] std::string find(const Program& program, const std::string& word) const;
+  void add(const std::string& path, const std::string& library_path, std::map<std::string, std::string>& builds);
+
+  Environment environment_ = Environment::of_this_process();
+  std::map<std::string, File> files_;
+};
+
+}  // namespace cordon
