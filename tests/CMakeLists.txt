@@ -44,6 +44,7 @@ foreach(
   end_to_end/client
   end_to_end/ctest
   end_to_end/sandbox
+  end_to_end/spread
   isolation
   isolation/stacks
   isolation/terminal

@@ -34,8 +34,11 @@ test_packages=(
   doctest-dev
   dpkg-dev
   file
+  fish
   git
   googletest
+  groff-base
+  iproute2
   less
   libboost-test1.81-dev
   libclang-rt-dev
@@ -44,11 +47,18 @@ test_packages=(
   libxml2-utils
   lld
   llvm
+  munge
   nano
+  openssh-client
+  openssh-server
   procps
   python3
+  slurm-client
+  slurmctld
+  slurmd
   time
   valgrind
+  zsh
 )
 # Newer releases from conda-forge, for optional tests: PACKAGE:the CMake variable that takes its prefix.
 conda_packages=(

@@ -38,7 +38,8 @@ target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}
 target_link_libraries(
   cordon_cli
   PUBLIC cordon_history cordon_limits cordon_report cordon_run
-  PRIVATE cordon_bisect cordon_config cordon_factories cordon_sandbox CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE cordon_bisect cordon_config cordon_factories cordon_sandbox CLI11::CLI11 nlohmann_json::nlohmann_json
+          PkgConfig::re2)
 # Little of it runs for each case, and optimising CLI11 is the slowest part of the build.
 target_compile_options(cordon_cli PRIVATE $<$<CONFIG:Release>:-Og>)
 set_source_files_properties(syntax.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -28,11 +29,23 @@ bool is_being_written(const std::string& path) {
   return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
 }
 
+// With those that a CTest script names, as CMake writes them.
+void stamp_source(const std::filesystem::path& file, Stamps& stamps) {
+  if (!stamps.emplace(file, stamp_of(file)).second || file.extension() != ".cmake") return;
+  static const RE2 mention(R"re((?m)^\s*(subdirs|include)\("?([^")]+))re");
+  const std::string text = read_file(file).value_or("");
+  re2::StringPiece rest(text);
+  for (std::string command, name; RE2::FindAndConsume(&rest, mention, &command, &name);) {
+    const std::filesystem::path named = (file.parent_path() / name).lexically_normal();
+    stamp_source(command == "include" ? named : named / "CTestTestfile.cmake", stamps);
+  }
+}
+
 }  // namespace
 
 Survey survey(const Preparation& preparation) {
   Survey found;
-  for (const std::string& path : preparation.sources) found.stamps[path] = stamp_of(path);
+  for (const std::string& path : preparation.sources) stamp_source(path, found.stamps);
   // Stamps come first, so that a change in between is seen again.
   Builds paths;
   for (const Entry& entry : preparation.entries) {
