@@ -69,6 +69,10 @@ def summarise(contenders: list[Contender], samples: dict[str, list[Sample]]) -> 
                 f"{max(sample.megabytes for sample in samples[name]):.0f} MB",
             ]
         )
+    return table(rows)
+
+
+def table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

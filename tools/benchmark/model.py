@@ -42,3 +42,12 @@ class Workload:
     name: str
     description: str
     contenders: Callable[[Bench], list[Contender]]  # builds them; the first is the baseline for ratios
+
+
+@dataclass(frozen=True)
+class Study:
+    """A measurement that is no race between contenders."""
+
+    name: str
+    description: str
+    measure: Callable[[Bench, int], str]  # takes the rounds, and returns a table

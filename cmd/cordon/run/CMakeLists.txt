@@ -17,12 +17,14 @@ cordon_library(
   intake.cpp
   jobserver.cpp
   judge.cpp
-  lane.cpp
+  lanes.cpp
   ledger.cpp
   lone_executor.cpp
+  moves.cpp
   narrowing.cpp
   node_book.cpp
   overlaps.cpp
+  pace.cpp
   planner.cpp
   recorded.cpp
   requests.cpp

@@ -236,6 +236,8 @@ class ExecutorPool::Loop {
     if (executor->unsent.empty() || executor->waiting_to_write) return;
     boost::system::error_code error;
     executor->unsent.erase(0, executor->requests.write_some(asio::buffer(executor->unsent), error));
+    // A launcher may last until its input ends.
+    if (executor->unsent.empty() && executor->is_dismissed && !is_local()) executor->requests.close();
     // Any other error shows as the end of its reports.
     if (executor->unsent.empty() || (error && error != asio::error::would_block)) return;
     executor->waiting_to_write = true;

@@ -54,7 +54,7 @@ void FixtureBook::share_executor(Entry& entry, const std::string& fixture, const
   if (group.first == nullptr) {
     group.first = &entry;
     // On another machine, only that executor is sure to reach what the set-up has made.
-    if (is_sandboxed || !options.nodes.empty()) group.shared = {{.kind = own.kind, .keeps_state = is_sandboxed}};
+    if (is_sandboxed || options.is_remote()) group.shared = {{.kind = own.kind, .keeps_state = is_sandboxed}};
   }
   if (is_sandboxed != (group.shared && group.shared->sandbox.keeps_state)) {
     throw UsageError(

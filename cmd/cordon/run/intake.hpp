@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "run/follow_up.hpp"
-#include "run/lane.hpp"
 #include "run/overlaps.hpp"
+#include "run/work.hpp"
 
 namespace cordon {
 

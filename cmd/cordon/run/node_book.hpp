@@ -14,6 +14,7 @@ class NodeBook {
   // Slots go round the nodes, so that a short run spreads too.
   explicit NodeBook(std::span<const Node> nodes);
 
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] std::size_t slots() const { return slots_.size(); }
   [[nodiscard]] std::size_t node_of(std::size_t slot) const { return slots_[slot].node; }
   [[nodiscard]] bool may_start(std::size_t slot, Duration now) const;

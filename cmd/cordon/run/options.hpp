@@ -45,6 +45,8 @@ struct RunOptions {
   bool may_be_empty = false;
   bool list_only = false;     // every case that would run comes out as not run
   bool keeps_output = false;  // in the result, and not only in the events
+
+  [[nodiscard]] bool is_remote() const { return !nodes.empty(); }
 };
 
 }  // namespace cordon

@@ -68,7 +68,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::
                      .output_limit = options.output_limit,
                      .timeout_signal = policy.timeout_signal,
                      .after_match = policy.after_match,
-                     .processors = options.nodes.empty() ? granted.grant.processors : std::vector<std::uint32_t>(),
+                     .processors = options.is_remote() ? std::vector<std::uint32_t>() : granted.grant.processors,
                      .keep_processes = !entry.fixtures.sets_up.empty(),
                      .keep_files = !options.artifacts.empty() && counts,
                      .limits = limits_of(policy, options),

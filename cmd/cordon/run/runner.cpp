@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <csignal>
-#include <list>
 #include <set>
 #include <utility>
 
 #include "isolation/processors.hpp"
 #include "protocol/codec.hpp"
-#include "run/builds.hpp"
-#include "run/executor_pool.hpp"
 #include "run/intake.hpp"
+#include "run/lanes.hpp"
+#include "run/moves.hpp"
+#include "run/pace.hpp"
 #include "run/planner.hpp"
 #include "run/requests.hpp"
 #include "suite/usage_error.hpp"
@@ -22,7 +22,6 @@ namespace {
 
 constexpr auto patience_after_kill = std::chrono::seconds(2);
 constexpr auto long_wait_for_nodes = std::chrono::seconds(10);
-constexpr std::size_t most_moves = 2;
 
 class Runner final : public PoolListener {
  public:
@@ -70,12 +69,12 @@ class Runner final : public PoolListener {
   }
 
   void on_report(std::size_t slot, Report report) override {
-    if (slot >= lanes_.size() || is_idle(slot)) throw ProtocolError("a message out of turn");
-    Work& work = lanes_[slot].works.front();
-    if (!work.setups_ahead.empty()) return take_news_of_setup(work, report);
+    if (is_idle(slot)) throw ProtocolError("a message out of turn");
+    if (lanes_.takes(slot, report)) return;
+    Work& work = lanes_.first(slot);
     Answer& answer = work.answer;
     if (std::holds_alternative<Done>(report)) {
-      if (!is_answered(work) && stop_ == Stop::no) throw ProtocolError("Done before its answer");
+      if (!work.is_answered() && stop_ == Stop::no) throw ProtocolError("Done before its answer");
       return finish(slot);
     }
     if (const auto* const launched = std::get_if<Launched>(&report);
@@ -94,10 +93,8 @@ class Runner final : public PoolListener {
   }
 
   void on_withdrawn(std::size_t slot, std::size_t count) override {
-    if (slot >= lanes_.size() ? count > 0 : count > lanes_[slot].works.size())
-      throw ProtocolError("a message out of turn");
+    if (count > lanes_.depth(slot)) throw ProtocolError("a message out of turn");
     if (slot >= lanes_.size()) return;
-    lanes_[slot].is_withdrawing = false;
     take_back(slot, count);
     dispatch();
   }
@@ -111,24 +108,24 @@ class Runner final : public PoolListener {
   }
 
   void on_executor_lost(std::size_t slot, std::size_t node, Ending ending, const std::string& why) override {
-    lanes_[slot].is_withdrawing = false;
+    take_back(slot, std::max<std::size_t>(lanes_.depth(slot), 1) - 1);
     if (is_idle(slot)) return;
-    take_back(slot, lanes_[slot].works.size() - 1);
-    Work& work = lanes_[slot].works.front();
+    Work& work = lanes_.first(slot);
     Job& job = work.granted.job;
-    const std::string place = is_remote() ? " on " + options_.nodes[node].name : "";
-    const bool moves = is_remote() && may_run(job) && !is_answered(work) && job.purpose != Job::Purpose::diagnose;
-    if (!moves || job.lost_on.size() == most_moves) {
-      work.answer.cut_off(stop_ == Stop::at_once ? Ending::cancelled : ending,
-                          fmt::format("its executor{} {}", place, why));
-      work.setup.reset();
+    const std::string what =
+        is_remote() ? fmt::format("executor on {} {}", name_of_node(node), why) : "executor " + why;
+    if (!is_remote() || !may_run(job) || work.is_answered() || job.purpose == Job::Purpose::diagnose ||
+        !Moves::may_move(job)) {
+      work.answer.cut_off(stop_ == Stop::at_once ? Ending::cancelled : ending, "its " + what);
       return finish(slot);
     }
-    if (lost_nodes_.insert(node).second) notice(fmt::format("an executor{} {}; its cases start over", place, why));
+    if (lost_nodes_.insert(node).second) notice(fmt::format("an {}; its cases start over", what));
     job.lost_on.push_back(node);
-    GrantedJob& moved = moving_.emplace_back(std::move(leave_lane(slot).granted));
+    GrantedJob moved = lanes_.take_first(slot).granted;
+    leave(slot);
     overlaps_.on_finish(slot, moved.job);
-    return_executor(slot, moved.job.entry, false);
+    lanes_.return_executor(slot, moved.job.entry, false);
+    moves_.add(std::move(moved));
     dispatch();
   }
 
@@ -176,7 +173,7 @@ class Runner final : public PoolListener {
   }
 
   void announce_start(std::size_t slot, std::uint32_t place) {
-    const Work& work = lanes_[slot].works.front();
+    const Work& work = lanes_.first(slot);
     const Job& job = work.granted.job;
     if (job.purpose != Job::Purpose::run && job.purpose != Job::Purpose::confirm) return;
     const std::string& name = place < job.cases.size() ? ledger_.at(job.entry, job.cases[place]).result.name
@@ -184,16 +181,12 @@ class Runner final : public PoolListener {
     announce(event::CaseStarted{slot, entries_[job.entry].reported_suite(), name});
   }
 
-  [[nodiscard]] bool is_remote() const { return !options_.nodes.empty(); }
-  [[nodiscard]] bool is_idle(std::size_t slot) const { return lanes_[slot].works.empty(); }
+  [[nodiscard]] bool is_remote() const { return options_.is_remote(); }
+  [[nodiscard]] bool is_idle(std::size_t slot) const { return lanes_.depth(slot) == 0; }
   [[nodiscard]] bool fails_fast() const { return options_.fail_fast && ledger_.has_failure(); }
 
   [[nodiscard]] std::string_view name_of_node(std::size_t node) const {
     return is_remote() ? std::string_view(options_.nodes[node].name) : "";
-  }
-
-  static bool is_answered(const Work& work) {
-    return work.granted.job.purpose == Job::Purpose::list ? work.answer.recognised.has_value() : work.answer.ended;
   }
 
   [[nodiscard]] bool may_run(const Job& job) const {
@@ -203,7 +196,7 @@ class Runner final : public PoolListener {
   void cancel(int signal) {
     stop_ = std::max(stop_, Stop::after_cleanup);
     for (std::size_t slot = 0; slot < lanes_.size(); ++slot) {
-      if (!is_idle(slot) && !may_run(lanes_[slot].works.front().granted.job))
+      if (!is_idle(slot) && !may_run(lanes_.first(slot).granted.job))
         pool_.send(slot, Control{Control::Action::cancel, signal});
     }
   }
@@ -218,7 +211,7 @@ class Runner final : public PoolListener {
 
   bool has_token() {
     Jobserver* const jobserver = surroundings_.jobserver;
-    if (jobserver == nullptr || jobserver->may_start_beside(running_)) return true;
+    if (jobserver == nullptr || jobserver->may_start_beside(lanes_.busy())) return true;
     pool_.wake_on(jobserver->descriptor());
     return false;
   }
@@ -229,46 +222,36 @@ class Runner final : public PoolListener {
     return !may_run(job) || (holder && pool_.has_executor(*holder));
   }
 
-  // A job that has lost a node avoids it, while another is up.
-  [[nodiscard]] bool welcomes(std::size_t slot, const Job& job) const {
-    const auto is_new = [&](std::size_t node) { return std::ranges::count(job.lost_on, node) == 0; };
-    bool has_choice = false;
-    for (std::size_t node = 0; node < options_.nodes.size(); ++node)
-      has_choice |= is_new(node) && pool_.nodes().is_up(node);
-    return pool_.is_ready(slot) && (!has_choice || is_new(pool_.nodes().node_of(slot)));
-  }
-
   std::optional<GrantedJob> job_for(std::size_t slot) {
-    const auto moved = std::ranges::find_if(
-        moving_, [&](const GrantedJob& one) { return !may_run(one.job) || welcomes(slot, one.job); });
-    if (moved != moving_.end()) {
-      GrantedJob granted = std::move(*moved);
-      moving_.erase(moved);
-      return granted;
-    }
-    if (pool_.is_ready(slot)) return has_token() ? schedule_.take(slot) : std::nullopt;
-    if (stop_ == Stop::no && !has_fixtures_) return std::nullopt;
-    return schedule_.take(slot, [this](const Job& job) { return needs_no_executor(job); });
+    const bool is_ready = pool_.is_ready(slot);
+    if (is_ready ? !has_token() : stop_ == Stop::no && !has_fixtures_) return std::nullopt;
+    const auto suits = is_ready ? Schedule::Suits() : [this](const Job& job) { return needs_no_executor(job); };
+    auto moved = moves_.take(slot, suits);
+    return moved ? std::move(moved) : schedule_.take(slot, suits);
   }
 
   void dispatch() {
     if (is_over_) return;
+    std::vector<std::size_t> started;
     for (std::size_t slot = 0; slot < lanes_.size();) {
       if (fails_fast()) stop_ = std::max(stop_, Stop::after_cleanup);
       auto granted = is_idle(slot) ? job_for(slot) : std::nullopt;
       if (!granted && is_idle(slot) && !is_remote()) break;
       if (!granted) {
         ++slot;
-      } else if (!may_run(granted->job) || !start(slot, *granted)) {
+      } else if (may_run(granted->job) && start(slot, *granted)) {
+        started.push_back(slot);
+      } else {
         retire(*granted);
       }
     }
-    if (surroundings_.jobserver != nullptr) surroundings_.jobserver->keep_tokens_for(running_);
-    if (running_ == 0) come_to_end();
+    for (const std::size_t slot : started) look_ahead(slot);
+    if (surroundings_.jobserver != nullptr) surroundings_.jobserver->keep_tokens_for(lanes_.busy());
+    if (lanes_.busy() == 0) come_to_end();
   }
 
   void come_to_end() {
-    if (is_remote() && (schedule_.has_jobs() || !moving_.empty())) {
+    if (is_remote() && (schedule_.has_jobs() || !moves_.is_empty())) {
       if (!pool_.nodes().is_hopeless()) return;
       was_given_up_ = true;
       break_run("no executor is left; `cordon resume` finishes the run");
@@ -284,21 +267,20 @@ class Runner final : public PoolListener {
     start(slot, granted);
   }
 
-  // Sends the slot its next jobs early, so that a round trip does not come between each two.
+  // Sends the slot its next jobs early, up to its fair share, so that a round trip does not come between each two.
   void look_ahead(std::size_t slot) {
-    const Lane& lane = lanes_[slot];
-    if (is_idle(slot) || lane.is_withdrawing || options_.fail_fast || options_.total_memory > 0U ||
-        !pool_.is_ready(slot))
-      return;
+    if (!is_remote() || is_idle(slot) || lanes_.is_withdrawing(slot) || !pool_.is_ready(slot)) return;
     const auto shares = [&](const Job& job) { return may_share_grant(job, entries_[job.entry], options_.slots); };
-    const Work& first = lane.works.front();
+    const Work& first = lanes_.first(slot);
+    if (options_.fail_fast || options_.total_memory > 0U || !moves_.is_empty() || !shares(first.granted.job)) return;
     const Schedule::Suits follows = [&](const Job& job) {
       const bool lists = job.purpose == Job::Purpose::list;
       return shares(job) && !(lists && planner_.awaits_shared_listing(job.entry)) &&
              sandbox_of(lists ? entries_[job.entry].overall_policy() : *job.policy, options_) == first.sandbox;
     };
-    if (!shares(first.granted.job)) return;
-    while (stop_ == Stop::no && moving_.empty() && lane.works.size() < pace_.depth(pool_.round_trip(slot))) {
+    const std::size_t depth = pace_.depth(pool_.round_trip(slot));
+    while (stop_ == Stop::no && lanes_.depth(slot) < depth &&
+           lanes_.depth(slot) * lanes_.size() < schedule_.unfinished()) {
       auto granted = schedule_.take_to_follow(slot, follows);
       if (!granted) return;
       if (!start(slot, *granted)) retire(*granted);
@@ -310,11 +292,10 @@ class Runner final : public PoolListener {
     bool has_spare_slot = false;
     for (std::size_t slot = 0; slot < lanes_.size(); ++slot) has_spare_slot |= is_idle(slot) && pool_.is_ready(slot);
     for (std::size_t slot = 0; slot < lanes_.size() && has_spare_slot; ++slot) {
-      Lane& lane = lanes_[slot];
-      if (lane.works.size() < 2 || pool_.now() - lane.works.front().started < pool_.round_trip(slot)) continue;
-      if (!std::exchange(lane.is_withdrawing, true)) pool_.send(slot, Control{Control::Action::withdraw});
+      if (lanes_.depth(slot) > 1 && pool_.now() - lanes_.first(slot).started > 2 * pool_.round_trip(slot))
+        lanes_.withdraw(slot);
     }
-    if (running_ > 0 || is_over_) last_busy_ = pool_.now();
+    if (lanes_.busy() > 0 || is_over_) last_busy_ = pool_.now();
     if (pool_.now() - last_busy_ > long_wait_for_nodes && !std::exchange(has_told_of_wait_, true)) {
       announce(event::Notice{"waiting for an executor to start"});
     }
@@ -322,112 +303,57 @@ class Runner final : public PoolListener {
 
   // Returns the lane's latest jobs to the schedule.
   void take_back(std::size_t slot, std::size_t count) {
-    std::deque<Work>& works = lanes_[slot].works;
-    for (; count > 0 && works.size() > 1; --count, works.pop_back()) schedule_.give_back(works.back().granted);
-    if (count == 0) return;
-    const Work first = leave_lane(slot);
-    overlaps_.on_finish(slot, first.granted.job);
-    schedule_.give_back(first.granted);
+    lanes_.end_withdrawal(slot);
+    for (; count > 0; --count) {
+      const GrantedJob last = lanes_.take_last(slot).granted;
+      schedule_.give_back(last);
+      if (!is_idle(slot)) continue;
+      leave(slot);
+      overlaps_.on_finish(slot, last.job);
+    }
   }
 
   // False when the job needs no executor.
   bool start(std::size_t slot, GrantedJob& granted) {
-    const Job& job = granted.job;
-    const Entry& entry = entries_[job.entry];
-    Work work{.answer = Answer(std::max<std::size_t>(job.cases.size(), 1))};
-    if (job.purpose == Job::Purpose::list) {
-      auto program = planner_.begin(job.entry, fixtures_, claims_);
-      if (!entry.after.empty()) builds_.forget();
-      if (program && surroundings_.on_turn) surroundings_.on_turn(entry);
+    const std::size_t number = granted.job.entry;
+    const Entry& entry = entries_[number];
+    if (granted.job.purpose == Job::Purpose::list) {
+      auto program = planner_.begin(number, fixtures_, claims_);
+      if (!entry.after.empty()) lanes_.forget_builds();
       if (!program) return false;
-      send(slot, job.entry, request_to_list(std::move(*program), entry, options_), work);
+      if (surroundings_.on_turn) surroundings_.on_turn(entry);
+      lanes_.send(slot, std::move(granted), request_to_list(std::move(*program), entry, options_));
     } else {
-      Run run = request_to_run(granted, entry, ledger_.page(job.entry), options_);
-      if (const auto folder = fixtures_.begin(job.entry)) {
+      Run run = request_to_run(granted, entry, ledger_.page(number), options_);
+      if (const auto folder = fixtures_.begin(number)) {
         std::vector<std::string>& changes = run.program.environment;
         changes.insert(changes.begin(), {"TMPDIR=" + *folder, "TEST_TMPDIR=" + *folder});
       }
-      const auto& take_over = surroundings_.take_over;
-      if (take_over && take_over(job.entry, entry, ledger_.page(job.entry), run)) return false;
-      work.number = run.number = ++requests_made_;
-      send(slot, job.entry, std::move(run), work);
+      if (surroundings_.take_over && surroundings_.take_over(number, entry, ledger_.page(number), run)) return false;
+      lanes_.send(slot, std::move(granted), std::move(run));
     }
-    work.granted = std::move(granted);
-    lanes_[slot].works.push_back(std::move(work));
-    if (lanes_[slot].works.size() == 1) enter_lane(slot);
+    if (lanes_.depth(slot) == 1) enter(slot);
     return true;
   }
 
-  template <typename ListOrRun>
-  void send(std::size_t slot, std::size_t entry, ListOrRun request, Work& work) {
-    Supervision& supervision = request.supervision;
-    if (is_remote()) supervision.build = builds_.to_expect(request.program);
-    work.patience = patience_for(request.program, supervision);
-    if (FixtureBook::SharedExecutor* const shared = fixtures_.executor_of(entry)) {
-      borrow_executor(slot, *shared, work);
-      supervision.sandbox = shared->sandbox;
-      if (is_remote()) supervision.fixture_folder = shared->folder;
-      if constexpr (std::is_same_v<ListOrRun, Run>) {
-        if (is_remote() && supervision.keep_processes) work.setup = request;
-      }
-    }
-    work.sandbox = supervision.sandbox;
-    pool_.send(slot, std::move(request));
-  }
-
-  // On another machine, a fixture that has no executor takes the slot's own, which is known to be there.
-  void borrow_executor(std::size_t slot, FixtureBook::SharedExecutor& shared, Work& work) {
-    if (!shared.holder) shared.holder = pool_.add_holder();
-    if (!is_remote() || pool_.has_executor(*shared.holder)) return pool_.exchange(slot, *shared.holder);
-    for (FixtureBook::Setup& setup : shared.setups) {
-      setup.request.number = 0;
-      setup.request.supervision.keep_files = false;
-      pool_.send(slot, setup.request);
-      work.setups_ahead.push_back(setup.exit_status);
-      work.patience = {};
-    }
-  }
-
-  static void take_news_of_setup(Work& work, const Report& report) {
-    if (const auto* const end = std::get_if<ProcessEnded>(&report)) {
-      const bool has_ended = end->ending == Ending::exited || end->ending == Ending::dismissed;
-      work.lacks_fixture |= !has_ended || end->exit_status != work.setups_ahead.front();
-    }
-    if (std::holds_alternative<Done>(report)) work.setups_ahead.pop_front();
-  }
-
-  void return_executor(std::size_t slot, std::size_t entry, bool keeps_processes) {
-    if (const auto shared = fixtures_.holder_of(entry)) return pool_.exchange(slot, *shared);
-    if (!keeps_processes) return;
-    const std::size_t holder = pool_.add_holder();
-    pool_.exchange(slot, holder);
-    fixtures_.hold(entry, holder);
-  }
-
   // The lane's first job is now the one that runs.
-  void enter_lane(std::size_t slot) {
-    Work& work = lanes_[slot].works.front();
+  void enter(std::size_t slot) {
+    Work& work = lanes_.first(slot);
     const Job& job = work.granted.job;
-    ++running_;
     work.started = pool_.now();
     pool_.set_patience(slot, stop_ == Stop::at_once ? patience_after_kill : work.patience);
     if (options_.diagnoses_overlaps && job.purpose != Job::Purpose::list) overlaps_.on_start(slot, job);
     if (may_run(job)) announce_start(slot, 0);
   }
 
-  Work leave_lane(std::size_t slot) {
-    std::deque<Work>& works = lanes_[slot].works;
-    Work work = std::move(works.front());
-    works.pop_front();
-    if (!works.empty()) std::swap(work.granted.grant, works.front().granted.grant);
-    --running_;
+  void leave(std::size_t slot) {
     pool_.set_patience(slot, {});
     announce(event::SlotIdle{slot});
-    return work;
   }
 
   void finish(std::size_t slot) {
-    Work work = leave_lane(slot);
+    Work work = lanes_.take_first(slot);
+    leave(slot);
     Job& job = work.granted.job;
     const bool keeps_processes = work.answer.facts.end.keeps_processes;
     pace_.note(work.answer.facts.end.duration);
@@ -437,36 +363,30 @@ class Runner final : public PoolListener {
       refusal_ = error.what();
       kill_all();
     }
-    return_executor(slot, job.entry, keeps_processes);
+    lanes_.return_executor(slot, job.entry, keeps_processes);
     overlaps_.on_finish(slot, job);
-    if (!is_idle(slot)) enter_lane(slot);
+    if (!is_idle(slot)) enter(slot);
     if (job.purpose == Job::Purpose::diagnose) {
       claims_.release(work.granted.grant);
     } else if (!job.following.empty() && may_run(job) && !fails_fast()) {
       job.cases = {job.following.back()};
       job.following.pop_back();
       job.lost_on.clear();
-      pool_.is_ready(slot) ? void(start(slot, work.granted)) : moving_.push_back(std::move(work.granted));
+      pool_.is_ready(slot) ? void(start(slot, work.granted)) : moves_.add(std::move(work.granted));
     } else {
       retire(work.granted);
     }
     dispatch();
-    if (is_remote()) look_ahead(slot);
+    look_ahead(slot);
     announce(event::Settled{});
   }
 
   void take_answer(std::size_t slot, Work& work) {
     const Job& job = work.granted.job;
-    ProcessEnded& end = work.answer.facts.end;
-    if (work.lacks_fixture && end.ending != Ending::cancelled) {
-      work.answer = Answer(work.answer.asked);
-      work.answer.cut_off(Ending::executor_lost, "its fixture's executor was lost, and the set-up failed on the next");
-      pool_.send(slot, Control{Control::Action::quit});
-    } else if (work.setup) {
-      fixtures_.executor_of(job.entry)->setups.push_back({std::move(*work.setup), end.exit_status});
-    }
-    if (is_remote() && end.ending == Ending::not_spawned && !end.detail.empty()) {
-      end.detail = fmt::format("on {}: {}", options_.nodes[pool_.node_in(slot)].name, end.detail);
+    lanes_.note_fixture(slot, work);
+    if (ProcessEnded& end = work.answer.facts.end;
+        is_remote() && end.ending == Ending::not_spawned && !end.detail.empty()) {
+      end.detail = fmt::format("on {}: {}", name_of_node(pool_.node_in(slot)), end.detail);
     }
     if (job.purpose == Job::Purpose::list) return planner_.take_listing(job.entry, std::move(work.answer));
     if (work.answer.ended) intake_.take(slot, work);
@@ -509,9 +429,7 @@ class Runner final : public PoolListener {
                  [this](std::size_t slot, MoveFiles files) { move_files(slot, std::move(files)); }};
   ExecutorPool pool_{is_remote() ? options_.nodes : std::vector<Node>{{"", {options_.executor}, options_.slots}},
                      options_.node_timeout};
-  std::vector<Lane> lanes_{options_.slots};
-  std::size_t running_ = 0;  // lanes
-  std::uint64_t requests_made_ = 0;
+  Lanes lanes_{options_, pool_, fixtures_};
   Stop stop_ = Stop::no;
   bool is_over_ = false;
   bool was_given_up_ = false;
@@ -520,9 +438,8 @@ class Runner final : public PoolListener {
 
   // For other machines.
   const bool has_fixtures_ = std::ranges::any_of(entries_, &Entry::has_fixtures);
-  Builds builds_;
   Pace pace_;
-  std::list<GrantedJob> moving_;  // which keep their grants while they wait for another executor
+  Moves moves_{pool_.nodes()};
   std::set<std::size_t> lost_nodes_;
   std::set<std::size_t> failed_nodes_;
   std::string last_failure_;

@@ -75,6 +75,7 @@ void Schedule::open(std::size_t entry) {
 }
 
 void Schedule::add(Job job) {
+  ++unfinished_;
   const std::size_t rank = rank_of_[job.entry];
   with_jobs_.insert(rank);
   if (job.failed_lately) failed_lately_.insert(rank);
@@ -82,6 +83,7 @@ void Schedule::add(Job job) {
 }
 
 void Schedule::add_first(Job job) {
+  ++unfinished_;
   const std::size_t rank = rank_of_[job.entry];
   with_jobs_.insert(rank);
   queues_[rank].jobs.push_front(std::move(job));
@@ -147,6 +149,7 @@ std::optional<GrantedJob> Schedule::choose(std::size_t slot, const Suits& suits,
 
 bool Schedule::finish(const GrantedJob& granted) {
   claims_.release(granted.grant);
+  --unfinished_;
   Queue& queue = queues_[rank_of_[granted.job.entry]];
   if (--queue.running > 0 || !queue.jobs.empty()) return false;
   for (const std::size_t follower : std::exchange(queue.followers, {})) {

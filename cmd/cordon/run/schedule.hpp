@@ -46,6 +46,8 @@ class Schedule {
   // For a job that has not begun.
   void give_back(const GrantedJob& granted);
   [[nodiscard]] bool has_jobs() const { return !with_jobs_.empty(); }
+  // Waiting or taken.
+  [[nodiscard]] std::size_t unfinished() const { return unfinished_; }
   // Returns whether that was the entry's last job.
   bool finish(const GrantedJob& granted);
 
@@ -70,6 +72,7 @@ class Schedule {
   std::set<std::size_t> to_list_early_;
   std::set<std::size_t> failed_lately_;
   std::vector<std::optional<std::size_t>> last_rank_of_slot_;
+  std::size_t unfinished_ = 0;
 };
 
 }  // namespace cordon

@@ -25,7 +25,7 @@ TEST_CASE("requests are sent ahead, and called back from behind a case that take
   const Words options = GENERATE(Words{}, Words{"--sandbox", "--sandbox-write", "."});
   // The first case to find later requests at its executor waits until every other case has run.
   const std::string program = scripted(workspace, numbered_names(60), R"sh(
-    if [ $(grep -aoE 'c[0-9]+' $SENT | sort -u | wc -l) -gt $(($(wc -l <$SENT.begun) + 3)) ] && mkdir waits 2>/dev/null
+    if [ $(grep -aoE 'S[.]c[0-9]+' $SENT | sort -u | wc -l) -gt $(($(wc -l <$SENT.begun) + 3)) ] && mkdir waits 2>/dev/null
     then until [ $(wc -l <log) = 59 ]; do sleep 0.01; done; fi
     echo >>$SENT.begun; echo $1 >>log)sh");
   workspace.script("record", "export SENT=$PWD/sent$$; touch $SENT.begun; tee $SENT | \"$@\"");

@@ -20,9 +20,10 @@ void interrupt_run(const Workspace& workspace, const Words& arguments, int signa
 
 // Of the cases S.c0 to S.c5, the second fails, the third crashes and the fourth stalls once.
 std::string mixed_cases(const Workspace& workspace) {
-  return scripted(
-      workspace, numbered_names(6),
-      "echo $1 >>log; echo $API_TOKEN; case $1 in 1) exit 1;; 2) kill -SEGV $PPID;; 3) " + stall_once + ";; esac");
+  return scripted(workspace, numbered_names(6),
+                  "echo $1 >>log; echo $API_TOKEN; case $1 in 1) exit 1;; 2) grep -q gtest /proc/$PPID/comm && kill "
+                  "-SEGV $PPID;; 3) " +
+                      stall_once + ";; esac");
 }
 
 TEST_CASE("a resumed run keeps what was recorded, and ends as an uninterrupted one would") {
@@ -196,7 +197,8 @@ TEST_CASE("100 runs killed at random points all resume to the uninterrupted repo
   const Remains remains;
   const Workspace workspace;
   const std::string program =
-      scripted(workspace, numbered_names(cases), "echo $1 >>log; case $1 in 2) exit 1;; 6) kill -SEGV $PPID;; esac");
+      scripted(workspace, numbered_names(cases),
+               "echo $1 >>log; case $1 in 2) exit 1;; 6) grep -q gtest /proc/$PPID/comm && kill -SEGV $PPID;; esac");
   const Words arguments{program, "-j2", "--no-rerun-alone"};
   // Where the signal finds the case's process is a matter of chance.
   const auto steady = [](RunOutcome run) {

@@ -78,7 +78,8 @@ TEST_CASE("merged shards give the report of one run, and fixtures stay with thei
                                     program, subject("plain_crash")));
   const std::string points =
       workspace.script("points.t", "echo points >>log; echo 1..2; echo ok 1 - x; echo not ok 2 - y");
-  const Words arguments{".", points, "-j2", "--no-rerun-alone", "--retries=1", "-k", "not (suite:left_out or S.c1)"};
+  const Words arguments{".",           points,           "-j2", "--no-rerun-alone",
+                        "--retries=1", "--isolate=case", "-k",  "not (suite:left_out or S.c1)"};
   const auto sorted_log = [&] {
     Words log = lines_in(workspace.read("log"));
     workspace.write("log", "");
@@ -148,8 +149,9 @@ TEST_CASE("cases that fall between shards never look green") {
   }
   SECTION("a program is missing") {
     write_tree(workspace, "add_test(gone ./gone)");
-    for (const char* const shard : {"1/2", "2/2"}) CHECK(verb(workspace, {"run", "--shard", shard}).status == 1);
-    check_verdicts(reported_by(workspace, Words{"merge"} + run_shards(workspace, 2, {})),
+    for (const char* const shard : {"1/2", "2/2"})
+      CHECK(verb(workspace, {"run", "--isolate=case", "--shard", shard}).status == 1);
+    check_verdicts(reported_by(workspace, Words{"merge"} + run_shards(workspace, 2, {"--isolate=case"})),
                    {{"gone", "unresolved spawn"}});
   }
   SECTION("the shard is none") {

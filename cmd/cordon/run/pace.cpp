@@ -1,6 +1,8 @@
-#include "run/lane.hpp"
+#include "run/pace.hpp"
 
 #include <algorithm>
+
+#include "run/schedule.hpp"
 
 namespace cordon {
 

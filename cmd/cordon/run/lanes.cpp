@@ -1,0 +1,101 @@
+#include "run/lanes.hpp"
+
+#include <utility>
+
+#include "run/requests.hpp"
+
+namespace cordon {
+
+Work& Lanes::add(std::size_t slot, GrantedJob granted, const Program& program, Supervision& supervision) {
+  busy_ += depth(slot) == 0 ? 1 : 0;
+  Answer answer(std::max<std::size_t>(granted.job.cases.size(), 1));
+  Work& work = lanes_[slot].works.emplace_back(Work{std::move(granted), std::move(answer)});
+  if (options_.is_remote()) supervision.build = builds_.to_expect(program);
+  work.patience = patience_for(program, supervision);
+  if (FixtureBook::SharedExecutor* const shared = fixtures_.executor_of(work.granted.job.entry)) {
+    borrow_executor(slot, *shared, work);
+    supervision.sandbox = shared->sandbox;
+    if (options_.is_remote()) supervision.fixture_folder = shared->folder;
+  }
+  work.sandbox = supervision.sandbox;
+  return work;
+}
+
+void Lanes::send(std::size_t slot, GrantedJob granted, List request) {
+  add(slot, std::move(granted), request.program, request.supervision);
+  pool_.send(slot, std::move(request));
+}
+
+void Lanes::send(std::size_t slot, GrantedJob granted, Run request) {
+  Work& work = add(slot, std::move(granted), request.program, request.supervision);
+  if (options_.is_remote() && request.supervision.keep_processes) work.setup = request;
+  work.number = request.number = ++requests_made_;
+  pool_.send(slot, std::move(request));
+}
+
+// On another machine, a fixture that has no executor takes the slot's own, which is known to be there.
+void Lanes::borrow_executor(std::size_t slot, FixtureBook::SharedExecutor& shared, Work& work) {
+  if (!shared.holder) shared.holder = pool_.add_holder();
+  if (!options_.is_remote() || pool_.has_executor(*shared.holder)) return pool_.exchange(slot, *shared.holder);
+  for (FixtureBook::Setup& setup : shared.setups) {
+    setup.request.supervision.keep_files = false;
+    pool_.send(slot, setup.request);
+    work.setups_ahead.push_back(setup.exit_status);
+    work.patience = {};
+  }
+}
+
+bool Lanes::takes(std::size_t slot, const Report& report) {
+  Work& work = first(slot);
+  if (work.setups_ahead.empty()) return false;
+  if (const auto* const end = std::get_if<ProcessEnded>(&report)) {
+    const bool has_ended = end->ending == Ending::exited || end->ending == Ending::dismissed;
+    work.lacks_fixture |= !has_ended || end->exit_status != work.setups_ahead.front();
+  }
+  if (std::holds_alternative<Done>(report)) work.setups_ahead.pop_front();
+  return true;
+}
+
+void Lanes::note_fixture(std::size_t slot, Work& work) {
+  const ProcessEnded& end = work.answer.facts.end;
+  if (end.ending == Ending::cancelled || end.ending == Ending::executor_lost) return;
+  if (work.lacks_fixture) {
+    work.answer = Answer(work.answer.asked);
+    work.answer.cut_off(Ending::executor_lost, "its fixture's executor was lost, and the set-up failed on the next");
+    pool_.send(slot, Control{Control::Action::quit});
+  } else if (work.setup) {
+    std::vector<FixtureBook::Setup>& setups = fixtures_.executor_of(work.granted.job.entry)->setups;
+    setups.push_back({std::move(*work.setup), end.exit_status});
+  }
+}
+
+void Lanes::return_executor(std::size_t slot, std::size_t entry, bool keeps_processes) {
+  if (const auto shared = fixtures_.holder_of(entry)) return pool_.exchange(slot, *shared);
+  if (!keeps_processes) return;
+  const std::size_t holder = pool_.add_holder();
+  pool_.exchange(slot, holder);
+  fixtures_.hold(entry, holder);
+}
+
+Work Lanes::take_first(std::size_t slot) {
+  std::deque<Work>& works = lanes_[slot].works;
+  Work work = std::move(works.front());
+  works.pop_front();
+  if (!works.empty()) std::swap(work.granted.grant, works.front().granted.grant);
+  busy_ -= works.empty() ? 1 : 0;
+  return work;
+}
+
+Work Lanes::take_last(std::size_t slot) {
+  std::deque<Work>& works = lanes_[slot].works;
+  Work work = std::move(works.back());
+  works.pop_back();
+  busy_ -= works.empty() ? 1 : 0;
+  return work;
+}
+
+void Lanes::withdraw(std::size_t slot) {
+  if (!std::exchange(lanes_[slot].is_withdrawing, true)) pool_.send(slot, Control{Control::Action::withdraw});
+}
+
+}  // namespace cordon
