@@ -17,6 +17,8 @@ constexpr auto strict_interval = 5ms;
 constexpr int strict_pause = 4;
 constexpr auto idle_interval = 100ms;
 constexpr int idle_pause = 100;
+// Processes that sleep do not grow, and hundreds of executors may be watching such.
+constexpr auto longest_interval = 1s;
 
 // Unlike the clock, a storm of processes does not stretch this.
 Duration own_cpu_time() { return Duration(std::chrono::seconds(1)) / CLOCKS_PER_SEC * std::clock(); }
@@ -34,7 +36,9 @@ Meter::Meter(Slot& slot, const CaseRecorder& recorder)
       earlier_refusals_(slot.cgroup ? slot.cgroup->refusals() : LimitedCgroup::Refusals()),
       earlier_layer_bytes_(layer_bytes()) {}
 
-int Meter::patience_milliseconds() const { return is_strict_ ? strict_interval.count() : 20; }
+int Meter::patience_milliseconds() const {
+  return is_strict_ ? strict_interval.count() : rest_ == 0s ? 20 : idle_interval.count();
+}
 
 void Meter::exceed(std::string text, pid_t culprit) {
   if (!excess_) excess_ = {std::move(text), culprit};
@@ -89,12 +93,14 @@ void Meter::look(pid_t server) {
   if (limits_.processes != 0 && tree.tasks > limits_.processes) {
     exceed(fmt::format("over the process limit of {}: it had {} processes and threads", limits_.processes, tree.tasks));
   }
+  rest_ =
+      tree.cpu_time - usage_.cpu_time > 1ms ? 0s : std::min<Duration>(2 * (rest_ + idle_interval), longest_interval);
   note_memory(tree.memory, tree.largest);
   note_cpu_time(tree.cpu_time, tree.busiest);
   ask_kernel();
   const Duration cost = own_cpu_time() - cpu_before;
   next_look_ = start + (is_strict_ ? std::max<Duration>(strict_interval, strict_pause * cost)
-                                   : std::max<Duration>(idle_interval, idle_pause * cost));
+                                   : std::max<Duration>({idle_interval, rest_, idle_pause * cost}));
 }
 
 void Meter::note_exit_of(pid_t process) { note_memory(peak_memory_of(process)); }

@@ -46,6 +46,7 @@ class Meter {
   const Limits& limits_;
   bool is_strict_;
   Duration next_look_;
+  Duration rest_{};  // between looks, while its processes sleep
   LimitedCgroup::Refusals earlier_refusals_;
   std::uint64_t earlier_layer_bytes_;
   Usage usage_;

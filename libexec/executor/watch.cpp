@@ -78,7 +78,12 @@ void Watch::step() {
 // left alone for a millisecond, in which most cases end.
 void Watch::await_activity() {
   const bool watches_pipes = flooding_ || quiet_;
-  const int milliseconds = watches_pipes ? meter_.patience_milliseconds() : 1;
+  constexpr int attentive_milliseconds = 20;
+  int milliseconds = watches_pipes ? meter_.patience_milliseconds() : 1;
+  const auto due = deadline();
+  if (switchboard_.is_in_use() || (due && *due - slot_.link.now() < std::chrono::milliseconds(milliseconds))) {
+    milliseconds = std::min(milliseconds, attentive_milliseconds);
+  }
   std::array<pollfd, 6> watched{{
       {slot_.link.input(), POLLIN, 0},
       {slot_.signals.get(), POLLIN, 0},

@@ -16,6 +16,7 @@ from .gtest import build
 
 EXECUTORS = 256
 CASES_EACH = 20
+SLEEP_SECONDS = 4
 SHARDS = 4
 SKEWED_CASES = 200
 
@@ -23,9 +24,19 @@ SKEWED_CASES = 200
 def sleepers(bench: Bench, count: int, microseconds: str) -> Path:
     """`microseconds` is a C++ expression in the case's number, from 0."""
     source = f"""#include <unistd.h>
-struct Sleep : testing::TestWithParam<int> {{}};
-TEST_P(Sleep, Case) {{ const int number = GetParam(); (void)number; usleep({microseconds}); }}
-INSTANTIATE_TEST_SUITE_P(All, Sleep, testing::Range(0, {count}));
+struct Sleep : testing::Test {{
+  explicit Sleep(int place) : number(place) {{}}
+  void TestBody() override {{ usleep({microseconds}); }}
+  int number;
+}};
+int main(int count, char** words) {{
+  testing::InitGoogleTest(&count, words);
+  for (int place = 0; place < {count}; ++place) {{
+    testing::RegisterTest("Sleep", std::to_string(place).c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                          [place] {{ return new Sleep(place); }});
+  }}
+  return RUN_ALL_TESTS();
+}}
 """
     return build(bench, "sleeping_tests", source)
 
@@ -51,11 +62,11 @@ def busy_and_cost(bench: Bench, program: Path, mode: list[str]) -> tuple[float, 
     ticks = sum(map(int, Path(f"/proc/{run.pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
     if passes_in(bench, run, "report.json") != cases:
         raise BenchError(f"not all of {cases} cases passed")
-    return 2 * CASES_EACH / seconds, ticks / os.sysconf("SC_CLK_TCK") / cases
+    return SLEEP_SECONDS * CASES_EACH / seconds, ticks / os.sysconf("SC_CLK_TCK") / cases
 
 
 def many_executors(bench: Bench, rounds: int) -> str:
-    program = sleepers(bench, EXECUTORS * CASES_EACH, "2000000")
+    program = sleepers(bench, EXECUTORS * CASES_EACH, str(SLEEP_SECONDS * 10**6))
     modes = {"on this machine": [], "through a launcher": ["--launcher", "env"]}
     samples = [{name: busy_and_cost(bench, program, mode) for name, mode in modes.items()} for _ in range(rounds)]
     rows = [["Executors", "Busy", "Range", "Controller's CPU per case"]]
@@ -95,7 +106,7 @@ def slow_link(bench: Bench) -> list[Contender]:
 
 
 WORKLOADS = [
-    Study("executors-256", "256 executors, each with 20 cases that sleep for two seconds", many_executors),
+    Study("executors-256", "256 executors, each with 20 cases that sleep for 4 s", many_executors),
     Study("shards-4", "four shards at once, of 200 cases of which the Nth sleeps 2/N s", skewed_shards),
     Workload("lag-50", "2,000 cases of 5 ms, behind a launcher that delays their messages", slow_link),
 ]
