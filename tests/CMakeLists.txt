@@ -4,17 +4,20 @@ find_package(GTest REQUIRED CONFIG)
 # Tests spend their time in other processes, so optimising them would only slow the build.
 add_compile_options(-O0)
 
-# A Catch2 program that ctest runs as one entry.
+# A Catch2 program that ctest runs as one entry. Each program costs CI some twenty seconds, so folders may add to one.
 function(cordon_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;SUBJECTS")
-  add_executable(${name} ${arg_SOURCES})
-  cordon_unity(${name})
+  if(NOT TARGET ${name})
+    add_executable(${name})
+    cordon_unity(${name})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  endif()
+  target_sources(${name} PRIVATE ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE cordon_test_main cordon_warnings fmt::fmt ${arg_LIBRARIES})
   if(arg_SUBJECTS)
     add_dependencies(${name} ${arg_SUBJECTS})
   endif()
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
 # A misbehaving program, which tests find as subject("name").

@@ -20,7 +20,7 @@ std::uint64_t bytes_in(pid_t process, std::string_view file, std::string_view ke
   return 1024 * number_after(read_file(fmt::format("/proc/{}/{}", process, file)).value_or(""), key);
 }
 
-// Far cheaper than a search of all /proc, where the kernel lists children.
+// Far cheaper than `descendants`, but the kernel's lists may miss a child while another ends, so it only measures.
 std::vector<ProcessInfo> walk_down(std::span<const pid_t> spared) {
   static const bool lists_children = access("/proc/thread-self/children", R_OK) == 0;
   if (!lists_children) return descendants(spared);

@@ -1,1 +1,1 @@
-cordon_test(run_test SOURCES judge_test.cpp schedule_test.cpp LIBRARIES cordon_run)
+cordon_test(controller_tests SOURCES judge_test.cpp schedule_test.cpp LIBRARIES cordon_run)

@@ -1,1 +1,1 @@
-cordon_test(filter_test SOURCES filter_test.cpp LIBRARIES cordon_suite)
+cordon_test(controller_tests SOURCES filter_test.cpp LIBRARIES cordon_suite)

@@ -5,7 +5,7 @@ cordon_subject(boost_static SOURCES ../../subjects/boost_test/cases.cpp LIBRARIE
                OPTIONS -DHEADER_ONLY -g0 -static -s)
 
 cordon_test(
-  boost_test_tests
+  libexec_tests
   SOURCES boost_test.cpp
   LIBRARIES cordon_end_to_end cordon_frameworks
   SUBJECTS boost_cases boost_static)

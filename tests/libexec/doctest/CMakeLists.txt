@@ -10,7 +10,7 @@ cordon_subject(doctest_static SOURCES $<TARGET_OBJECTS:doctest_cases_code> OPTIO
 cordon_subject(doctest_counted SOURCES $<TARGET_OBJECTS:doctest_cases_code> ../../subjects/counted_new.cpp)
 
 cordon_test(
-  doctest_tests
+  libexec_tests
   SOURCES doctest_test.cpp xml_stream_test.cpp
   LIBRARIES cordon_end_to_end cordon_frameworks
   SUBJECTS doctest_cases doctest_counted doctest_static)

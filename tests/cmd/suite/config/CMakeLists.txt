@@ -1,1 +1,1 @@
-cordon_test(config_tests SOURCES config_test.cpp LIBRARIES cordon_end_to_end SUBJECTS gtest_scripted)
+cordon_test(controller_tests SOURCES config_test.cpp LIBRARIES cordon_end_to_end SUBJECTS gtest_scripted)

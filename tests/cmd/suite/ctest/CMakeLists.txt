@@ -1,4 +1,4 @@
 cordon_test(
-  ctest_tree_test
+  controller_tests
   SOURCES preset_test.cpp regex_test.cpp resources_test.cpp tree_test.cpp
   LIBRARIES cordon_ctest cordon_end_to_end PkgConfig::re2)
