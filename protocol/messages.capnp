@@ -124,6 +124,11 @@ struct Sandbox {
   keepsState @4 :Bool;
 }
 
+struct ExpectedBuild {
+  path @0 :Data;
+  build @1 :Data;
+}
+
 struct Supervision {
   timeout @0 :Int64;
   grace @1 :Int64;
@@ -139,8 +144,9 @@ struct Supervision {
   keepFiles @11 :Bool;
   limits @12 :Limits;
   sandbox @13 :Sandbox;
-  build @14 :Data;
+  builds @14 :List(ExpectedBuild);
   fixtureFolder @15 :Data;
+  renewsFixtureFolder @16 :Bool;
 }
 
 struct Hello {
@@ -174,6 +180,7 @@ struct Control {
   enum Action { cancel @0; kill @1; pause @2; resume @3; quit @4; ping @5; withdraw @6; }
   action @0 :Action;
   signal @1 :Int32;
+  question @2 :UInt32;
 }
 
 struct Describe {
@@ -302,7 +309,8 @@ struct CommandLine {
 struct Done {}
 
 struct Alive {
-  withdrawn @0 :UInt32;
+  question @0 :UInt32;
+  withdrawn @1 :UInt32;
 }
 
 struct Report {

@@ -102,6 +102,11 @@ struct Sandbox {
   bool operator==(const Sandbox&) const = default;
 };
 
+struct ExpectedBuild {
+  std::string path;
+  std::string build;  // as ProgramImage gives it
+};
+
 struct Supervision {
   Duration timeout{};  // zero: none
   Duration grace{};
@@ -118,8 +123,9 @@ struct Supervision {
   Limits limits;
   Sandbox sandbox;
   // For an executor on another machine.
-  std::string build;           // ProgramImage::build of the program; another one is refused. Empty: any
-  std::string fixture_folder;  // to make if it is missing, and then to remove on quitting
+  std::vector<ExpectedBuild> builds;   // with any other, the request is refused
+  std::string fixture_folder;          // to make if it is missing, and then to remove on quitting
+  bool renews_fixture_folder = false;  // an executor that was lost may have left files there
 };
 
 struct Hello {
@@ -160,7 +166,8 @@ struct Run {
 struct Control {
   enum class Action : std::uint8_t { cancel, kill, pause, resume, quit, ping, withdraw };
   Action action = Action::quit;
-  std::int32_t signal = 0;  // that `cancel` sends first
+  std::int32_t signal = 0;     // that `cancel` sends first
+  std::uint32_t question = 0;  // rises with each `ping` and `withdraw`
 };
 
 // Asks how a person would run one case without cordon.
@@ -171,7 +178,8 @@ struct Describe {
   Purpose purpose = Purpose::run;
 };
 
-// Disposes of ProcessEnded::kept_files where the controller cannot reach them. It gets no answer.
+// Disposes of ProcessEnded::kept_files where the controller cannot reach them. It takes effect on arrival, and gets no
+// answer.
 struct MoveFiles {
   std::string kept;
   std::string place;  // empty: remove them
@@ -332,6 +340,7 @@ struct Done {};
 
 // Answers `ping` and `withdraw` at once, in the midst of any other answer.
 struct Alive {
+  std::uint32_t question = 0;
   std::uint32_t withdrawn = 0;  // the latest requests, which had not begun and get no answer
 };
 

@@ -49,7 +49,6 @@ class Tracer {
   void capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault = {});
   // Whether a thread has been asleep in the handler of one fault since the last call; it takes the stacks if so.
   bool capture_stuck_fault_handler();
-  void forget_evidence() { evidence_.reset(); }
 
   // Whether a traced thread has had SIGXFSZ, even if it ignores that.
   [[nodiscard]] bool saw_oversized_write() const { return saw_oversized_write_; }

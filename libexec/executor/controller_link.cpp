@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "isolation/descriptor.hpp"
+#include "isolation/scratch.hpp"
 
 namespace cordon {
 
@@ -25,6 +26,9 @@ void ControllerLink::digest() {
     if (control != nullptr && control->action != Control::Action::quit) {
       obey(*control);
       if (copy_) copy_(*control);
+    } else if (const auto* const files = std::get_if<MoveFiles>(&*request)) {
+      if (!files->kept.starts_with(scratch_ + "/")) throw ProtocolError("files that were not kept here");
+      files->place.empty() ? remove_tree(files->kept) : move_tree(files->kept, files->place);
     } else {
       requests_.push_back(std::move(*request));
     }
@@ -46,18 +50,19 @@ void ControllerLink::obey(const Control& control) {
       break;
     case Control::Action::ping:
     case Control::Action::withdraw:
-      if (!copy_) answer_at_once(control.action == Control::Action::withdraw);
+      if (!copy_) answer_at_once(control);
       break;
     case Control::Action::quit: break;
   }
 }
 
-void ControllerLink::answer_at_once(bool withdraws) {
+void ControllerLink::answer_at_once(const Control& control) {
+  const bool withdraws = control.action == Control::Action::withdraw;
   const std::size_t withdrawn = std::erase_if(requests_, [&](const Request& request) {
     return withdraws && (std::holds_alternative<List>(request) || std::holds_alternative<Run>(request));
   });
   cancelled_through_ = std::min(cancelled_through_, taken_ + requests_.size());
-  encode(Alive{static_cast<std::uint32_t>(withdrawn)}, unsent_);
+  encode(Alive{control.question, static_cast<std::uint32_t>(withdrawn)}, unsent_);
   flush();
 }
 

@@ -22,7 +22,9 @@ class Abandoned : public std::runtime_error {
 
 class ControllerLink {
  public:
-  ControllerLink(int input, int output) : input_(input), output_(output) {}
+  // Files are moved only out of `scratch`.
+  ControllerLink(int input, int output, std::string scratch)
+      : input_(input), output_(output), scratch_(std::move(scratch)) {}
 
   [[nodiscard]] int input() const { return input_; }
   // Reads once, so it blocks unless the input is ready.
@@ -55,10 +57,11 @@ class ControllerLink {
  private:
   static Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
   void obey(const Control& control);
-  void answer_at_once(bool withdraws);
+  void answer_at_once(const Control& control);
 
   int input_;
   int output_;
+  std::string scratch_;
   Decoder<Request> decoder_;
   std::deque<Request> requests_;
   std::string unsent_;

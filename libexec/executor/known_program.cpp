@@ -62,11 +62,6 @@ std::vector<std::string> KnownProgram::command_start() const {
   return words;
 }
 
-const std::string& KnownProgram::build() {
-  if (!build_) build_ = image.build();
-  return *build_;
-}
-
 void KnownProgram::step_down(Route route, const std::string& reason) {
   if (route < fastest.route) fastest = {route, reason};
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +14,7 @@ struct KnownProgram {
 
   // The words that start it, up to its arguments.
   [[nodiscard]] std::vector<std::string> command_start() const;
-  const std::string& build();
+
   // From now on, start it no faster than this.
   void step_down(Route route, const std::string& reason);
 
@@ -33,9 +32,6 @@ struct KnownProgram {
   std::string better_dialect;                               // than the one that its listing gave
   std::map<std::string, std::string> why_setup_not_shared;  // by suite
   int killed_startups = 0;                                  // of its fork server, by SIGKILL
-
- private:
-  std::optional<std::string> build_;
 };
 
 }  // namespace cordon

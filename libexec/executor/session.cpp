@@ -140,10 +140,6 @@ void Session::serve() {
   for (;;) {
     const Request request = await_request();
     if (std::holds_alternative<Control>(request)) return;
-    if (const auto* const files = std::get_if<MoveFiles>(&request)) {
-      move_files(*files);
-      continue;
-    }
     if (slot_.link.cancel_signal() == 0 && !answer(request)) continue;
     slot_.link.send(Done{});
     slot_.link.flush();
@@ -159,6 +155,7 @@ bool Session::answer(const Request& request) {
   const Program& program = listing != nullptr ? listing->program : running->program;
   try {
     const std::string& folder = supervision.fixture_folder;
+    if (slot_.enclosure == nullptr && supervision.renews_fixture_folder) remove_tree(folder);
     if (slot_.enclosure == nullptr && !folder.empty() && std::filesystem::create_directories(folder)) {
       std::filesystem::permissions(made_folders_.emplace_back(folder), std::filesystem::perms::owner_all);
     }
@@ -169,11 +166,8 @@ bool Session::answer(const Request& request) {
     refuse(request, fmt::format("cannot set up its sandbox or its limits: {}", error.what()));
     return true;
   }
-  if (!supervision.build.empty() && know(program).build() != supervision.build) {
-    const std::string& found = know(program).build();
-    refuse(request, found.empty() ? fmt::format("{} cannot be read there", program.path)
-                                  : fmt::format("{} has the build id {} there, but {} here", program.path, found,
-                                                supervision.build));
+  if (std::string why = mismatch_in(supervision.builds); !why.empty()) {
+    refuse(request, std::move(why));
   } else {
     listing != nullptr ? list(*listing) : run(*running);
   }
@@ -197,9 +191,21 @@ void Session::run(const Run& request) {
   slot_.link.end_answer();
 }
 
-void Session::move_files(const MoveFiles& request) const {
-  if (!request.kept.starts_with(slot_.scratch.string() + "/")) throw ProtocolError("files that were not kept here");
-  request.place.empty() ? remove_tree(request.kept) : move_tree(request.kept, request.place);
+// A file that seems to differ is read again, since a test may have rebuilt it.
+std::string Session::mismatch_in(const std::vector<ExpectedBuild>& builds) {
+  for (const auto& [path, expected] : builds) {
+    const auto [found, is_new] = builds_.try_emplace(path);
+    if (found->second == expected) continue;
+    found->second = ProgramImage(path).build();
+    if (!is_new) {
+      slot_.server.reset();
+      recent_programs_.clear();
+    }
+    if (found->second.empty()) return path + " cannot be read there";
+    if (found->second != expected)
+      return fmt::format("{} has the build id {} there, but {} here", path, found->second, expected);
+  }
+  return {};
 }
 
 bool Session::pass_on(const Request& request, const Sandbox& sandbox) {

@@ -1,6 +1,7 @@
 // Answers the controller's requests, one after another.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -33,7 +34,8 @@ class Session {
   void list(const List& request);
   void run(const Run& request);
   void refuse(const Request& request, std::string why);
-  void move_files(const MoveFiles& request) const;
+  // Empty when there is none.
+  std::string mismatch_in(const std::vector<ExpectedBuild>& builds);
   void describe(const Describe& request);
 
   Slot& slot_;
@@ -41,6 +43,7 @@ class Session {
   std::optional<EnclosedExecutor> enclosed_;
   std::optional<std::pair<Program, Sandbox>> arranged_for_;
   std::vector<std::string> made_folders_;
+  std::map<std::string, std::string> builds_;  // by path
   std::uint64_t last_number_ = 0;
 };
 

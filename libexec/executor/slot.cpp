@@ -28,7 +28,7 @@ Descriptor signals_as_descriptor() {
 
 Slot::Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, Enclosure* around)
     : signals(signals_as_descriptor()),
-      link(STDIN_FILENO, STDOUT_FILENO),
+      link(STDIN_FILENO, STDOUT_FILENO, scratch_folder),
       scratch(std::move(scratch_folder)),
       enclosure(around),
       preload(preload_library) {

@@ -14,6 +14,7 @@ struct OptionHelp {
   std::vector<std::string> names;
   std::string type;  // empty for a flag
   std::string help;
+  bool required = false;
 
   [[nodiscard]] bool is_positional() const { return !names.front().starts_with('-'); }
   // Its value, which it may lack, must follow an equals sign.
@@ -44,7 +45,7 @@ std::vector<VerbHelp> help_of_verbs() {
         {verb.name, verb.summary, {}, [&](const Syntax& syntax) {
            VerbHelp& help = all.emplace_back(VerbHelp{verb, {}, syntax.footer(), syntax.takes_words_after_dashes()});
            for (const Syntax::Option& option : syntax.options()) {
-             OptionHelp& one = help.options.emplace_back(OptionHelp{{}, option.type, option.help});
+             OptionHelp& one = help.options.emplace_back(OptionHelp{{}, option.type, option.help, option.required});
              std::istringstream names(option.names);
              for (std::string name; std::getline(names, name, ',');) one.names.push_back(name);
            }
@@ -159,14 +160,20 @@ A case that crashes, hangs or exits early is unresolved, and comes with its stac
   const std::vector<VerbHelp> all = help_of_verbs();
   for (const VerbHelp& help : all) {
     text += fmt::format(".SS cordon {}", help.verb.name);
-    for (const OptionHelp& option : help.options) text += option.is_positional() ? " " + option.names.front() : "";
+    for (const OptionHelp& option : help.options) {
+      if (option.is_positional())
+        text += option.required ? " " + option.names.front() : " [" + option.names.front() + "]";
+    }
     text += fmt::format("{}\n{}.\n", help.takes_words ? R"( [\-\- ARGS])" : "", roff(help.verb.summary));
     for (const std::string_view line : lines_of(help.footer)) text += fmt::format(".br\n{}\n", roff(line));
     const bool repeats_run = &help != all.data() && help.options.size() == all.front().options.size();
     if (repeats_run) text += "It takes the options of\n.BR run .\n";
     for (const OptionHelp& option : repeats_run ? std::vector<OptionHelp>() : help.options) {
-      text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(fmt::to_string(fmt::join(option.names, ", "))),
-                          roff(option.type), roff(option.help));
+      text += fmt::format(".TP\n\\fB{}\\fI{}\\fR\n{}\n", roff(fmt::to_string(fmt::join(option.names, ", "))),
+                          roff(!option.stands_alone()     ? " " + option.type
+                               : option.choices().empty() ? option.type
+                                                          : "[=" + option.type + "]"),
+                          roff(option.help));
     }
   }
   return text + R"(.SH EXIT STATUS

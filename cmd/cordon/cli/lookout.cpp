@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -16,9 +17,15 @@ namespace {
 
 constexpr int polls_to_rest = 2;
 
-std::string stamp_of(const std::string& path) {
+using Date = std::chrono::system_clock::time_point;
+
+// A file that has changed `since` may have been read before that, so it gets a stamp that no poll will find.
+std::string stamp_of(const std::string& path, Date since = Date::max()) {
+  constexpr auto coarseness = std::chrono::milliseconds(20);
   struct stat facts {};
   if (stat(path.c_str(), &facts) != 0) return {};
+  const Date changed(std::chrono::seconds(facts.st_ctim.tv_sec) + std::chrono::nanoseconds(facts.st_ctim.tv_nsec));
+  if (changed + coarseness > since && changed <= std::chrono::system_clock::now()) return "unsettled";
   return fmt::format("{} {} {}.{}", facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
 }
 
@@ -30,36 +37,46 @@ bool is_being_written(const std::string& path) {
 }
 
 // With those that a CTest script names, as CMake writes them.
-void stamp_source(const std::filesystem::path& file, Stamps& stamps) {
-  if (!stamps.emplace(file, stamp_of(file)).second || file.extension() != ".cmake") return;
-  static const RE2 mention(R"re((?m)^\s*(subdirs|include)\("?([^")]+))re");
+void stamp_source(const std::filesystem::path& file, Date since, Stamps& stamps) {
+  if (!stamps.emplace(file, stamp_of(file, since)).second || file.extension() != ".cmake") return;
+  static const RE2 mention(R"re((?m)^\s*(subdirs|include)\((?:"([^"]+)"|([^)\s]+)))re");
   const std::string text = read_file(file).value_or("");
   re2::StringPiece rest(text);
-  for (std::string command, name; RE2::FindAndConsume(&rest, mention, &command, &name);) {
-    const std::filesystem::path named = (file.parent_path() / name).lexically_normal();
-    stamp_source(command == "include" ? named : named / "CTestTestfile.cmake", stamps);
+  for (std::string command, quoted, bare; RE2::FindAndConsume(&rest, mention, &command, &quoted, &bare);) {
+    const std::filesystem::path named = (file.parent_path() / (quoted + bare)).lexically_normal();
+    stamp_source(command == "include" ? named : named / "CTestTestfile.cmake", since, stamps);
   }
+}
+
+// What CTest's properties can set. The rest comes from cordon.toml, or cannot change.
+std::string settings_of(const Entry& entry) {
+  const Program& program = entry.program;
+  const Expectation& expectation = entry.policy.expectation;
+  std::string text =
+      fmt::format("{}\n{}\n{} {} {} {} {} {}", fmt::join(program.arguments, "\n"), fmt::join(program.environment, "\n"),
+                  program.directory, static_cast<int>(entry.state), entry.policy.timeout.count(), expectation.will_fail,
+                  expectation.skip_status.value_or(-1), fmt::join(entry.fixtures.all(), "\n"));
+  for (const OutputPattern& pattern : expectation.patterns)
+    text += fmt::format("\n{}{}", static_cast<int>(pattern.kind), pattern.written);
+  return text;
 }
 
 }  // namespace
 
 Survey survey(const Preparation& preparation) {
   Survey found;
-  for (const std::string& path : preparation.sources) stamp_source(path, found.stamps);
-  // Stamps come first, so that a change in between is seen again.
-  Builds paths;
-  for (const Entry& entry : preparation.entries) {
-    for (const auto& file : paths.of(entry.program)) {
-      if (!found.stamps.contains(file.first)) found.stamps[file.first] = stamp_of(file.first);
-    }
+  std::uint64_t configuration = 0;
+  for (const std::filesystem::path path : preparation.sources) {
+    if (path.extension() == ".toml") configuration = digest_of({read_file(path).value_or("")}, configuration);
+    stamp_source(path, preparation.began, found.stamps);
   }
   Builds builds;
   for (const Entry& entry : preparation.entries) {
-    const Program& program = entry.program;
-    std::uint64_t digest = digest_of(
-        {fmt::format("{} {} {} {} {}", fmt::join(program.arguments, "\n"), fmt::join(program.environment, "\n"),
-                     program.directory, static_cast<int>(entry.state), entry.overall_policy().timeout.count())});
-    for (const auto& [path, build] : builds.of(program)) digest = digest_of({path, build}, digest);
+    std::uint64_t digest = digest_of({settings_of(entry)}, configuration);
+    for (const auto& [path, build] : builds.of(entry.program)) {
+      digest = digest_of({path, build, access(path.c_str(), X_OK) == 0 ? "x" : ""}, digest);
+      if (!found.stamps.contains(path)) found.stamps[path] = stamp_of(path, preparation.began);
+    }
     found.builds.push_back(std::to_string(digest));
   }
   return found;

@@ -25,11 +25,15 @@ class Lookout {
  public:
   static constexpr std::chrono::milliseconds interval{200};
 
-  Lookout() = default;
-  explicit Lookout(Stamps stamps) : seen_(std::move(stamps)) {}
+  // Earlier files stay watched, since a library that is missing now may come back.
+  void watch(const Stamps& stamps) {
+    for (const auto& [path, stamp] : stamps) seen_[path] = stamp;
+  }
 
   // To be called once each interval. True when files have changed and then come to rest.
   bool has_news();
+
+  [[nodiscard]] bool is_still() const { return quiet_polls_ < 0; }
 
  private:
   Stamps seen_;

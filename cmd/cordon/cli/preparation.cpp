@@ -34,7 +34,6 @@ std::string directory_for(const std::string& option) {
 }
 
 std::vector<Timing> timings_from(const std::string& file, const Filter& filter) {
-  static const std::set<std::string> name_cases_as_they_run{"cmocka", "console", "tap", "unity"};
   std::vector<Timing> timings;
   for (const SuiteResult& suite : file.empty() ? RunResult().suites : read_json_report(file).suites) {
     // A merged report has each variant's time, and their sum is as good a guide as any.
@@ -43,8 +42,7 @@ std::vector<Timing> timings_from(const std::string& file, const Filter& filter) 
     for (const CaseResult& one : suite.cases) {
       if (!filter.needs_past() && !filter.selects({name, one.name, one.tags})) continue;
       if (one.attempt().launch.route == Route::none) continue;
-      Timing& timing =
-          timings.emplace_back(Timing{name, one.name, {}, name_cases_as_they_run.contains(suite.framework)});
+      Timing& timing = timings.emplace_back(Timing{name, one.name, {}, suite.runs_whole()});
       for (const Attempt& attempt : one.attempts) timing.length += attempt.duration;
     }
   }
@@ -79,7 +77,7 @@ class Preparer {
     }
     if (const ShardMark& shard = arguments_.shard; shard.index != 0) {
       options.shard = std::make_shared<Shard>(shard.index, shard.count, made_.entries,
-                                              timings_from(arguments_.timings, options.filter));
+                                              timings_from(arguments_.timings, options.filter), options.filter);
     }
     return std::move(made_);
   }

@@ -23,7 +23,8 @@ struct Preparation {
   RunOptions options;
   std::shared_ptr<DelegatedCgroup> cgroup;  // for the limits, while the run lasts; may be null
   std::vector<Tree> trees;
-  std::vector<std::string> sources;  // the files that define the entries
+  std::vector<std::string> sources;                                                // the files that define the entries
+  std::chrono::system_clock::time_point began = std::chrono::system_clock::now();  // before any was read
   std::optional<std::size_t> focus;  // the entry that holds Arguments::focus
   std::filesystem::path state_folder;
   std::shared_ptr<Database> store;  // open for writing, or null

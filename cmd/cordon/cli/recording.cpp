@@ -56,10 +56,14 @@ std::string folder_to_store(const fs::path& state_folder) {
   return path.filename() == ".." ? path : here;
 }
 
-std::vector<FileBuild> files_of(std::span<const Entry> entries) {
+std::vector<FileBuild> files_of(const Arguments& arguments, const Preparation& preparation) {
   Builds builds;
   std::map<std::string, std::string> all;
-  for (const Entry& entry : entries) {
+  for (const std::filesystem::path source : preparation.sources) {
+    if (source.extension() == ".toml") all.merge(builds.of({.path = absolute(source)}));
+  }
+  if (!arguments.timings.empty()) all.merge(builds.of({.path = fs::absolute(arguments.timings)}));
+  for (const Entry& entry : preparation.entries) {
     if (entry.state == Entry::State::runs) all.merge(builds.of(entry.program));
   }
   std::vector<FileBuild> files;
@@ -94,7 +98,11 @@ void recall_past(const Arguments& arguments, Preparation& preparation) {
 std::string plan_of(std::span<const Entry> entries) {
   std::uint64_t digest = 0;
   for (const Entry& entry : entries) {
-    digest = digest_of({entry.suite, entry.name, std::to_string(static_cast<int>(entry.state))}, digest);
+    digest = digest_of({entry.suite, entry.name, entry.program.directory,
+                        fmt::format("{} {}", static_cast<int>(entry.state), entry.policy.expectation.will_fail)},
+                       digest);
+    for (const OutputPattern& pattern : entry.policy.expectation.patterns)
+      digest = digest_of({pattern.written}, digest);
     for (const std::string& argument : entry.program.arguments) digest = digest_of({argument}, digest);
   }
   return fmt::format("{:016x}", digest);
@@ -117,7 +125,7 @@ std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation&
                                                                  .slots = options.slots,
                                                                  .result = {.variant = options.variant},
                                                                  .plan = plan_of(preparation.entries),
-                                                                 .files = files_of(preparation.entries)});
+                                                                 .files = files_of(arguments, preparation)});
     preparation.claim = claim_run(preparation.state_folder, recorder->begin());
     return recorder;
   } catch (const StoreError& error) {

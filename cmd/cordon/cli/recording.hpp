@@ -11,7 +11,7 @@ namespace cordon {
 // Opens the store in Preparation::state_folder, and hands what it knows to the filters and the schedule.
 void recall_past(const Arguments& arguments, Preparation& preparation);
 
-// Sums up the entries: their names, arguments and states.
+// Sums up the entries: their names, arguments, folders, expectations and states.
 std::string plan_of(std::span<const Entry> entries);
 
 // Null when there is no store to write to.

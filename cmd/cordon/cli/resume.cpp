@@ -1,6 +1,8 @@
 // cordon resume: starts a stored run's command line again, with the results that it has.
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/launchers.hpp"
 #include "cli/recording.hpp"
 #include "cli/run.hpp"
@@ -74,7 +76,7 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
 
 void refuse_other_builds(const RunRecord& run) {
   constexpr std::size_t most_named = 10;
-  if (run.plan.empty()) throw UsageError(fmt::format("run {} is from a release that could not resume", run.id));
+
   Builds builds;
   std::vector<std::string> changed;
   for (const FileBuild& file : run.files) {
@@ -87,6 +89,20 @@ void refuse_other_builds(const RunRecord& run) {
   throw UsageError(fmt::format("cannot resume run {}: {}{} changed since it began; start a new run", run.id,
                                fmt::join(std::span(changed).first(named), ", "),
                                named < changed.size() ? fmt::format(" and {} more", changed.size() - named) : ""));
+}
+
+// An entry may name another program now.
+void refuse_other_programs(const RunRecord& run, std::span<const Entry> entries, const Recorded& recorded) {
+  std::set<std::string_view> known;
+  for (const FileBuild& file : run.files) known.insert(file.path);
+  Builds builds;
+  for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+    const std::string& path = entries[entry].program.path;
+    if (recorded.entries[entry].cases.empty() || entries[entry].state != Entry::State::runs) continue;
+    if (!path.starts_with('/') || known.contains(path) || builds.of({.path = path}).at(path).empty()) continue;
+    throw UsageError(fmt::format("cannot resume run {}: {} was not the program of {} then; start a new run", run.id,
+                                 path, entries[entry].name));
+  }
 }
 
 Arguments arguments_for(const RunRecord& run, const Resumption& given, const fs::path& state_folder) {
@@ -116,7 +132,9 @@ int resume_verb(const Invocation& invocation) {
   const RunRecord& run = found.run;
   const bool is_over = run.finished && !has_work_left(found.result);
   const fs::path folder = fs::weakly_canonical(state_folder / run.folder);
-  if (!is_over) refuse_other_builds(run);
+  if (!is_over && run.plan.empty())
+    throw UsageError(fmt::format("run {} is from a release that could not resume", run.id));
+  refuse_other_builds(run);
   std::error_code error;
   fs::current_path(folder, error);
   if (error)
@@ -139,6 +157,7 @@ int resume_verb(const Invocation& invocation) {
     preparation.resumed = run;
     preparation.options.recorded = std::make_shared<Recorded>(
         sift_results(std::move(found.result), preparation.entries, preparation.uses_fixtures));
+    refuse_other_programs(run, preparation.entries, *preparation.options.recorded);
     std::size_t kept = 0;
     for (const RecordedEntry& entry : preparation.options.recorded->entries) kept += entry.cases.size();
     fmt::print(stderr, "Resuming {}, which has {}.\n", heading_of(run), counted(kept, "result"));

@@ -42,7 +42,7 @@ void record_failures(const Preparation::Tree& source, const RunOutcome& outcome)
 
 // An earlier entry may have built this one's program.
 void note_files(const Entry& entry, Recorder& recorder) {
-  if (entry.after.empty()) return;
+  if (entry.after.empty() && !entry.policy.expectation.follows_ctest) return;
   for (const auto& [path, build] : Builds().of(entry.program)) recorder.note_file(path, build);
 }
 
@@ -79,7 +79,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
     RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
     // As under ctest, an interrupted run leaves the list for --rerun-failed as it was.
     for (const Preparation::Tree& source : preparation.trees) {
-      if (outcome.result.signal == 0) record_failures(source, outcome);
+      if (!has_work_left(outcome.result)) record_failures(source, outcome);
     }
     return std::move(outcome.result);
   } catch (const UsageError&) {

@@ -38,7 +38,7 @@ class Catalogue {
     }
     for (const auto& gone : std::exchange(known_, std::move(now)))
       changes["removed"].push_back({{"suite", gone.first.suite}, {"name", gone.first.name}});
-    lookout = Lookout(listing["stamps"].get<Stamps>());
+    lookout.watch(listing["stamps"].get<Stamps>());
     const bool has_changed =
         std::any_of(changes.begin(), changes.end(), [](const Json& tests) { return !tests.empty(); });
     return std::exchange(is_begun_, true) && has_changed ? changes : Json();
@@ -56,13 +56,15 @@ class Service {
   explicit Service(Words words) : words_(std::move(words)) {}
 
   void serve() {
-    for (auto next_look = std::chrono::steady_clock::now(); is_open_ || !tasks_.empty();) {
-      std::vector<pollfd> watched{{is_open_ ? STDIN_FILENO : -1, POLLIN, 0}};
+    for (auto next_look = std::chrono::steady_clock::now(); is_open_ || !tasks_.empty() || pipes_.has_unsent();) {
+      std::vector<pollfd> watched{{is_open_ ? STDIN_FILENO : -1, POLLIN, 0},
+                                  {pipes_.has_unsent() ? STDOUT_FILENO : -1, POLLOUT, 0}};
       for (const Task& task : tasks_) watched.push_back({task.descriptor(), POLLIN, 0});
       checked("waiting for a request", [&] { return poll(watched.data(), watched.size(), Lookout::interval.count()); });
       auto task = tasks_.begin();
-      for (const pollfd& one : std::span(watched).subspan(1))
+      for (const pollfd& one : std::span(watched).subspan(2))
         task = one.revents == 0 || task->pump() ? std::next(task) : tasks_.erase(task);
+      if (watched[1].revents != 0) pipes_.write_some();
       if (watched.front().revents != 0) read_requests();
       if (std::chrono::steady_clock::now() < next_look || !is_open_ || is_refreshing_) continue;
       next_look = std::chrono::steady_clock::now() + Lookout::interval;
@@ -86,12 +88,12 @@ class Service {
     if (!has_more) close();
   }
 
-  void send(const Json& message) const {
+  void send(const Json& message) {
     if (!message.is_null()) pipes_.send(message);
   }
 
   void close() {
-    if (std::exchange(is_open_, false) && run_ != nullptr) run_->interrupt(SIGINT);
+    if (std::exchange(is_open_, false) && run_ != nullptr && !is_cancelled_) run_->interrupt(SIGINT);
   }
 
   void take_batch(const Json& requests) {
@@ -107,7 +109,8 @@ class Service {
   // `deliver` gets null for a notification.
   void take(const Json& request, const Respond& deliver) {
     const bool is_valid = request.is_object() && request.value("jsonrpc", Json()) == "2.0" &&
-                          request.value("method", Json()).is_string() && !request.value("id", Json()).is_structured();
+                          request.value("method", Json()).is_string() && !request.value("id", Json()).is_structured() &&
+                          !request.value("id", Json()).is_boolean();
     const Json id = request.is_object() ? request.value("id", Json()) : Json();
     const Respond respond = [=, is_answered = !is_valid || request.contains("id")](Json response) {
       response["id"] = id.is_structured() ? Json() : id;
@@ -121,8 +124,6 @@ class Service {
       call(request.at("method"), params.empty() ? Json::object() : params, respond);
     } catch (const RpcError& error) {
       respond(failure(error));
-    } catch (const Json::exception& error) {
-      respond(failure({Code::invalid_params, error.what()}));
     }
   }
 
@@ -130,9 +131,12 @@ class Service {
     if (method == "list") return list(params, respond);
     if (method == "run") return run(params, respond);
     if (method == "create") return void(tasks_.emplace_back(to_create(params), nullptr, respond));
+    if (method == "registry" || method == "shutdown") allow_only(params, {});
     if (method == "registry") return void(tasks_.emplace_back(to_tell_registry(), nullptr, respond));
     if (method == "cancel") {
-      const bool cancels = run_ != nullptr && params.value("run", runs_) == runs_;
+      allow_only(params, {"run"});
+      const bool cancels = run_ != nullptr && params.value("run", Json(runs_)) == runs_;
+      is_cancelled_ |= cancels;
       if (cancels) run_->interrupt(SIGINT);
       return respond(success({{"cancelled", cancels}}));
     }
@@ -159,7 +163,10 @@ class Service {
 
   void refresh() {
     is_refreshing_ = true;
-    list(Json::object(), [this](const Json& /*response*/) { is_refreshing_ = false; });
+    list(Json::object(), [this](const Json& response) {
+      is_refreshing_ = false;
+      if (response.contains("error")) send(notification("listing-failed", {{"message", response["error"]["message"]}}));
+    });
   }
 
   void run(const Json& params, const Respond& respond) {
@@ -179,11 +186,12 @@ class Service {
 
   void end_run(const Json& response) {
     run_ = nullptr;
+    is_cancelled_ = false;
     Json event = std::exchange(last_event_, {});
     if (event.is_null()) event = {{"event", "run-finished"}, {"run", runs_}, {"counts", Json::object()}};
     if (const auto error = response.find("error"); error != response.end()) {
       const int signal = error->value("data", Json::object()).value("signal", 0);
-      event["error"] = error->at("message");
+      if (signal != SIGINT) event["error"] = error->at("message");
       event["exit_status"] = signal != 0 ? 128 + signal : error->at("code") == static_cast<int>(Code::refused) ? 2 : 70;
     }
     send(notification("event", std::move(event)));
@@ -197,6 +205,7 @@ class Service {
   std::int64_t runs_ = 0;
   Json last_event_;
   bool is_open_ = true;
+  bool is_cancelled_ = false;
   bool is_refreshing_ = false;
 };
 

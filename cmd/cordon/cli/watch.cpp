@@ -17,12 +17,18 @@
 namespace cordon {
 namespace {
 
+constexpr std::string_view waiting = "Waiting for a rebuild; Ctrl-C ends.\n";
+
 class Watcher {
  public:
   // Returns the signal that ended it, or zero.
   int run_round(const Arguments& arguments) {
     const std::optional<RunResult> result =
         run_cases(arguments, [this](Preparation& preparation) { return keep_changed(preparation); });
+    if (!std::exchange(error_, {}).empty() && !result) {
+      fmt::print(stderr, "The tests are as they were{}{}.\n{}", standing_trouble_.empty() ? "" : "; ",
+                 printable(standing_trouble_), waiting);
+    }
     if (!result) return 0;
     for (const auto& [key, digest] : pending_) known_[key] = {digest};
     const EntryFinder finder(entries_);
@@ -36,13 +42,22 @@ class Watcher {
           known.build.clear();
       }
     }
-    if (result->signal == 0) fmt::print(stderr, "Waiting for a rebuild; Ctrl-C ends.\n");
+    if (result->signal == 0) fmt::print(stderr, "{}", waiting);
     return result->signal;
   }
 
+  void tell_error(const std::string& error) {
+    if (std::exchange(error_, error) != error) fmt::print(stderr, "cordon: {}\n{}", printable_block(error), waiting);
+  }
+
+  // What an error lacks may be a file that is not watched yet.
   void await_rebuild() {
-    do std::this_thread::sleep_for(Lookout::interval);
-    while (!lookout_.has_news());
+    constexpr int polls_after_error = 5;
+    for (int polls = 0; error_.empty() || polls < polls_after_error; ++polls) {
+      std::this_thread::sleep_for(Lookout::interval);
+      if (lookout_.has_news()) return;
+      if (!lookout_.is_still()) polls = 0;
+    }
   }
 
  private:
@@ -73,8 +88,10 @@ class Watcher {
   bool keep_changed(Preparation& preparation) {
     std::vector<Entry>& entries = preparation.entries;
     Survey found = survey(preparation);
-    lookout_ = Lookout(std::move(found.stamps));
+    lookout_.watch(found.stamps);
     const bool is_first = known_.empty();
+    std::map<Key, Known> earlier = std::exchange(known_, {});
+    for (const Entry& entry : entries) known_.insert(earlier.extract(key_of(entry)));
     std::vector<bool> changed;
     for (std::size_t index = 0; index < entries.size(); ++index)
       changed.push_back(known_[key_of(entries[index])].build != found.builds[index]);
@@ -95,26 +112,26 @@ class Watcher {
       }
     }
     entries_ = entries;
-    if (pending_.empty() && !is_first) return false;
-    tell_of_standing_failures(preparation.options);
-    return true;
+    standing_trouble_ = preparation.options.standing_trouble = standing_failures();
+    return !pending_.empty() || is_first;
   }
 
   // A round in which they do not run must not look green.
-  void tell_of_standing_failures(RunOptions& options) {
+  std::string standing_failures() {
     constexpr std::size_t most_named = 5;
     std::vector<std::string> names;
     for (const Entry& entry : entries_) {
       if (!pending_.contains(key_of(entry))) append(names, known_[key_of(entry)].failures);
     }
-    if (names.empty()) return;
-    options.standing_trouble =
-        fmt::format("{} went wrong before, in programs that have not changed: {}{}", counted(names.size(), "case"),
-                    fmt::join(std::span(names).first(std::min(names.size(), most_named)), ", "),
-                    names.size() > most_named ? " and more" : "");
+    if (names.empty()) return {};
+    return fmt::format("{} went wrong before, in programs that have not changed: {}{}", counted(names.size(), "case"),
+                       fmt::join(std::span(names).first(std::min(names.size(), most_named)), ", "),
+                       names.size() > most_named ? " and more" : "");
   }
 
   Lookout lookout_;
+  std::string error_;  // of the last round
+  std::string standing_trouble_;
   std::vector<Entry> entries_;
   std::map<Key, Known> known_;
   std::map<Key, std::string> pending_;  // the builds of this round's entries
@@ -127,16 +144,17 @@ int watch_verb(const Invocation& invocation) {
   if (!arguments) return 0;
   if (arguments->verb != Arguments::Verb::run || arguments->shard.index != 0)
     throw UsageError("watch takes neither -N nor --shard");
+  const std::filesystem::path folder = std::filesystem::current_path();
   Watcher watcher;
   int signal = watcher.run_round(*arguments);
-  arguments->builds = false;
+  arguments->builds = arguments->only_failed = false;
   while (signal == 0) {
     watcher.await_rebuild();
     try {
+      std::filesystem::current_path(folder);  // it may have been removed and made again
       signal = watcher.run_round(*arguments);
-    } catch (const UsageError& error) {
-      // As when a failed link has removed a program.
-      fmt::print(stderr, "cordon: {}\nWaiting for a rebuild; Ctrl-C ends.\n", printable_block(error.what()));
+    } catch (const std::runtime_error& error) {
+      watcher.tell_error(error.what());
     }
   }
   return 128 + signal;

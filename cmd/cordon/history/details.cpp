@@ -78,6 +78,7 @@ void each_key(MaybeConst<ShardMark> auto& shard, auto key) {
   key("index", shard.index);
   key("count", shard.count);
   key("split", shard.split);
+  key("may_be_empty", shard.may_be_empty);
 }
 
 void each_key(MaybeConst<RunRecord> auto& run, auto key) {
@@ -90,6 +91,7 @@ void each_key(MaybeConst<RunRecord> auto& run, auto key) {
   key("broken", run.result.broken);
   key("may_be_empty", run.result.may_be_empty);
   key("shard", run.result.shard);
+  key("cut_short", run.result.was_cut_short);
   key("plan", run.plan);
   key("files", run.files);
   key("buckets_before", run.buckets_before);

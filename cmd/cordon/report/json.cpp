@@ -115,6 +115,7 @@ void add_totals(Json& object, const RunResult& run) {
   put(object, "variant", run.variant);
   if (run.shard.index != 0)
     object["shard"] = {{"index", run.shard.index}, {"count", run.shard.count}, {"split", run.shard.split}};
+  if (run.shard.may_be_empty) object["shard"]["may_be_empty"] = true;
   if (run.signal != 0) object["signal"] = run.signal;
   if (!run.notices.empty()) object["notices"] = run.notices;
   for (const Bucket& bucket : run.buckets) object["buckets"].push_back(describe(bucket));

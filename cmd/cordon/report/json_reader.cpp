@@ -108,7 +108,7 @@ RunResult run_from(const Parsed& report) {
   read_key(report, "notices", run.notices);
   read_key(report, "variant", run.variant);
   if (const auto shard = report.find("shard"); shard != report.end()) {
-    run.shard = {shard->at("index"), shard->at("count"), text_at(*shard, "split")};
+    run.shard = {shard->at("index"), shard->at("count"), text_at(*shard, "split"), shard->value("may_be_empty", false)};
     if (run.shard.index == 0 || run.shard.index > run.shard.count)
       throw std::out_of_range("its shard is not one of its count");
   }

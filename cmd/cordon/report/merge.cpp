@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 #include <unordered_map>
 
@@ -72,7 +73,9 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
       joined.filtered_out = std::max(joined.filtered_out, suite.filtered_out);
       for (CaseResult& one : suite.cases) {
         const MergePart* const source = sources.try_emplace({place, one.name}, &part).first->second;
-        if (source != &part) {
+        // Names that differed in their bad bytes are one in JSON.
+        const bool may_differ = one.order != 0 && one.name.find("\uFFFD") != std::string::npos;
+        if (source != &part && !may_differ) {
           throw UsageError(
               fmt::format("{} of {} is repeated, in {} and {}; shards need the same tests and --timings, and other "
                           "runs a --variant each",
@@ -92,11 +95,15 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
   return suites;
 }
 
+bool may_be_empty(const MergePart& part) {
+  return part.run.shard.index != 0 ? part.run.shard.may_be_empty : part.run.may_be_empty;
+}
+
 void add_whole(const MergePart& part, RunResult& merged) {
   const RunResult& run = part.run;
   merged.started = std::min(merged.started, run.started);
   merged.duration = std::max(merged.duration, run.duration);
-  merged.may_be_empty &= run.may_be_empty && run.shard.index == 0;
+  merged.may_be_empty &= may_be_empty(part);
   merged.broken |= run.broken || run.signal != 0;
   for (const std::string& notice : run.notices) {
     if (std::ranges::count(merged.notices, notice) == 0) merged.notices.push_back(notice);
@@ -123,6 +130,7 @@ RunResult merge_runs(std::vector<MergePart> parts) {
                    .variant = has_variants ? "" : parts.front().run.variant,
                    .may_be_empty = true};
   for (const MergePart& part : parts) add_whole(part, merged);
+  std::set<std::string> names;
   for (auto first = parts.begin(); first != parts.end();) {
     const std::string& variant = first->run.variant;
     const std::span same(
@@ -133,9 +141,17 @@ RunResult merge_runs(std::vector<MergePart> parts) {
           fmt::format("the shards{} did not split the same cases in the same way, so some may not have run",
                       of_variant(first->run)));
     }
+    bool has_selected = false;
     for (SuiteResult& suite : join_suites(same)) {
+      has_selected |= suite.counts()[Status::filtered] == 0;
       if (has_variants && !variant.empty()) suite.name += fmt::format(" [{}]", suite.variant = variant);
+      if (!names.insert(suite.name).second)
+        throw UsageError(fmt::format("{} is repeated, in {} and an earlier merge", suite.name, first->file));
       merged.suites.push_back(std::move(suite));
+    }
+    if (has_variants && !has_selected && !may_be_empty(*first)) {
+      merged.broken = true;
+      merged.notices.push_back(fmt::format("no case{} was selected", of_variant(first->run)));
     }
     first += std::ssize(same);
   }

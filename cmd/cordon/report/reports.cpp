@@ -141,7 +141,7 @@ std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& optio
   std::vector<std::unique_ptr<Observer>> observers;
   // Before the console, whose summary is the last line.
   if (on_github_actions()) observers.push_back(make_annotator(console));
-  observers.push_back(make_console(console, options.verbose, options.debug_command));
+  if (options.has_console) observers.push_back(make_console(console, options.verbose, options.debug_command));
   observers.push_back(std::move(reports));
   return observers;
 }

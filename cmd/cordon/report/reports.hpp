@@ -17,6 +17,7 @@ struct ReportOptions {
   std::string trace;
   std::string events;
   bool verbose = false;
+  bool has_console = true;
   std::string debug_command;  // that takes a bucket; empty without a history
 
   // Whether a report needs the cases' output at the end of the run.

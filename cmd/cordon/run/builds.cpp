@@ -1,27 +1,42 @@
 #include "run/builds.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <sstream>
+#include <utility>
 
 #include "isolation/program_image.hpp"
 
 namespace cordon {
 namespace {
 
-// Any other tool's arguments may name files that the tests write.
-bool is_interpreter(const std::filesystem::path& program) {
-  static constexpr std::array names{"bash", "cmake",  "dash", "expect", "lua",   "node",
-                                    "perl", "python", "ruby", "sh",     "tclsh", "zsh"};
-  const std::string name = program.filename();
-  return std::ranges::count(names, name.substr(0, name.find_first_of("0123456789"))) > 0;
-}
-
 bool is_file(const std::filesystem::path& path) {
   std::error_code unreadable;
   return is_regular_file(path, unreadable);
+}
+
+// The script and the programs that a tool is told to run. Any other argument may name a file that tests write.
+std::vector<std::string> files_run_by(const std::filesystem::path& tool, std::span<const std::string> arguments,
+                                      const std::filesystem::path& folder) {
+  static constexpr std::array interpreters{"bash",   "dash", "expect", "lua",   "node", "perl",
+                                           "python", "ruby", "sh",     "tclsh", "zsh"};
+  static constexpr std::array starters{"cmake", "cordon", "env",     "mpiexec", "mpirun",   "nice",
+                                       "qemu",  "stdbuf", "taskset", "timeout", "valgrind", "xvfb"};
+  std::string name = tool.filename();
+  name = name.substr(0, name.find_first_of("-0123456789"));
+  bool awaits_script = std::ranges::count(interpreters, name) > 0;
+  if (!awaits_script && std::ranges::count(starters, name) == 0) return {};
+  std::vector<std::string> files;
+  for (const std::string& argument : arguments) {
+    const std::filesystem::path path = folder / argument.substr(argument.starts_with('-') ? argument.find('=') + 1 : 0);
+    if (is_file(path) && (std::exchange(awaits_script, false) || access(path.c_str(), X_OK) == 0))
+      files.push_back(path.lexically_normal());
+    awaits_script |= name == "cmake" && argument == "-P";
+  }
+  return files;
 }
 
 }  // namespace
@@ -70,25 +85,26 @@ std::map<std::string, std::string> Builds::of(const Program& program) {
   const auto add_command = [&](const std::string& word, std::span<const std::string> arguments) {
     if (word.empty()) return;
     add(find(program, word), library_path, builds);
-    if (!is_interpreter(word)) return;
-    const auto script = std::ranges::find_if(arguments, [](const std::string& one) { return !one.starts_with('-'); });
-    if (script == arguments.end()) return;
-    const std::filesystem::path path = std::filesystem::path(program.directory) / *script;
-    if (is_file(path)) add(path, "", builds);
+    for (const std::string& path : files_run_by(word, arguments, program.directory)) add(path, library_path, builds);
   };
   add_command(program.path, program.arguments);
   std::vector<std::vector<std::string>> commands = program.companions;
-  commands.insert(commands.end(), {program.setup, program.teardown});
+  commands.insert(commands.end(), {program.wrapper, program.setup, program.teardown});
   for (const std::vector<std::string>& command : commands) {
     if (!command.empty()) add_command(command.front(), std::span(command).subspan(1));
   }
   return builds;
 }
 
-std::string Builds::to_expect(const Program& program) {
-  const std::filesystem::path path = find(program, program.path);
-  const bool is_tool = path.parent_path() == "/usr/bin" || path.parent_path() == "/bin";
-  return is_tool ? "" : file_at(path).build;
+std::vector<ExpectedBuild> Builds::to_expect(const Program& program) {
+  static constexpr std::array system_folders{"/bin/", "/lib/", "/lib64/", "/usr/bin/", "/usr/lib/", "/usr/lib64/"};
+  std::vector<ExpectedBuild> builds;
+  for (const auto& file : of(program)) {
+    const auto holds_it = [&](const char* folder) { return file.first.starts_with(folder); };
+    if (!file.second.empty() && std::ranges::none_of(system_folders, holds_it))
+      builds.push_back({file.first, file_at(file.first).build});
+  }
+  return builds;
 }
 
 }  // namespace cordon

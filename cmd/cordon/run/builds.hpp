@@ -13,11 +13,11 @@ namespace cordon {
 // Reads each file once.
 class Builds {
  public:
-  // By path: the program, its script if it is an interpreter, its stage commands and companions, and the libraries
-  // that those find outside the system's folders. A file that cannot be read has an empty build.
+  // By path: the program, what it is told to run if it is a tool, its wrapper, stage commands and companions, and the
+  // libraries that those find outside the system's folders. A file that cannot be read has an empty build.
   std::map<std::string, std::string> of(const Program& program);
-  // For Supervision::build. Empty for a tool in /usr/bin, which may differ from node to node.
-  std::string to_expect(const Program& program);
+  // Of those, the ones that are not the system's, which may differ from node to node.
+  std::vector<ExpectedBuild> to_expect(const Program& program);
   void forget() { files_.clear(); }
 
  private:

@@ -69,7 +69,7 @@ class ExecutorFactory final : public client::RecoveryFactory {
 
   Run request_for(const std::vector<std::string>& names) {
     Run request{.program = {.path = probe_, .directory = "/"}, .fastest = {Route::fork_at_case}, .number = ++requests_};
-    request.supervision = {.timeout = 60s, .grace = 1s, .output_limit = 4096, .build = build_};
+    request.supervision = {.timeout = 60s, .grace = 1s, .output_limit = 4096, .builds = {{probe_, build_}}};
     if (cases_.empty()) list(request);
     request.framework = recognised_.framework;
     request.dialect = recognised_.dialect;
@@ -182,7 +182,7 @@ std::string check_replay(ExecutorFactory& factory) {
 
 std::string check_refusal(ExecutorFactory& factory) {
   Run request = factory.tallied_request_for("passes");
-  request.supervision.build = "another";
+  request.supervision.builds.front().build = "another";
   if (const Attempt attempt = factory.attempt(request); attempt.verdict.cause != Cause::spawn) {
     return "a request for another build was not refused: its case " + summary_of(attempt);
   }
@@ -193,8 +193,8 @@ std::string check_containment(ExecutorFactory& factory, const std::string& name,
   Run request = factory.request_for({name});
   if (cause == Cause::timeout) request.supervision.timeout = 300ms;
   const Attempt attempt = factory.attempt(request);
-  const std::string failure = client::difference("the case that " + name + " got another verdict",
-                                                 summary_of({{Status::unresolved, cause}}), summary_of(attempt));
+  std::string failure = client::difference("the case that " + name + " got another verdict",
+                                           summary_of({{Status::unresolved, cause}}), summary_of(attempt));
   if (!failure.empty()) return failure;
   if (cause != Cause::no_done && attempt.stacks.empty() && attempt.why_no_stack.empty())
     return "it has no stack, and no reason for that";

@@ -39,6 +39,7 @@ constexpr auto await = asio::as_tuple(asio::use_awaitable);
 
 struct Executor {
   struct Question {
+    std::uint32_t number;
     Control::Action action;
     Clock::time_point asked;
   };
@@ -60,10 +61,12 @@ struct Executor {
   std::string unsent;
   bool waiting_to_write = false;
   bool greeted = false;
-  bool is_doubted = false;  // until it next answers a ping
+  bool has_started = false;  // elsewhere, that takes an answer, since a launcher may carry only its output
+  bool is_doubted = false;   // until it next answers a ping
   bool is_dismissed = false;
   std::string scratch;
   std::deque<Question> questions;
+  std::uint32_t questions_asked = 0;
   Duration round_trip = Duration::max();
   // Counted in ticks, so that time in which the controller itself was held up does not count.
   Duration silence{};
@@ -124,12 +127,15 @@ class ExecutorPool::Loop {
     PoolSlot& slot = slots_[index];
     if (!slot.executor && is_local()) start_executor(index);
     if (!slot.executor || (!is_local() && !slot.executor->greeted)) return;
-    encode(request, slot.executor->greeted ? slot.executor->unsent : slot.held);
-    if (const auto* const control = std::get_if<Control>(&request)) {
-      const Control::Action action = control->action;
-      slot.executor->is_dismissed |= action == Control::Action::quit;
-      if (action == Control::Action::ping || action == Control::Action::withdraw)
-        slot.executor->questions.push_back({action, Clock::now()});
+    Executor& executor = *slot.executor;
+    const auto* const control = std::get_if<Control>(&request);
+    if (control != nullptr &&
+        (control->action == Control::Action::ping || control->action == Control::Action::withdraw)) {
+      executor.questions.push_back({++executor.questions_asked, control->action, Clock::now()});
+      encode(Control{.action = control->action, .question = executor.questions_asked}, executor.unsent);
+    } else {
+      executor.is_dismissed |= control != nullptr && control->action == Control::Action::quit;
+      encode(request, executor.greeted ? executor.unsent : slot.held);
     }
     flush(slot.executor);
   }
@@ -175,7 +181,7 @@ class ExecutorPool::Loop {
     send_to_all({Control::Action::quit});
     for (std::size_t index = 0; index < slots_.size(); ++index) {
       set_patience(index, 60s);
-      if (has_executor(index) && !is_local() && !slots_[index].executor->greeted)
+      if (has_executor(index) && !is_local() && !slots_[index].executor->has_started)
         drop(*slots_[index].executor, "was not needed");
     }
     stop_if_finished();
@@ -214,8 +220,7 @@ class ExecutorPool::Loop {
     const auto executor = std::make_shared<Executor>(io_, nodes_[book_.node_of(index)], index);
     slots_[index].executor = executor;
     book_.on_start(index);
-    encode(Request(executor->process.hello(index, book_.slots())), executor->unsent);
-    flush(executor);
+
     start(read_reports(executor));
   }
 
@@ -259,14 +264,18 @@ class ExecutorPool::Loop {
       if (is_local()) throw std::runtime_error(nodes_.front().command.front() + " " + why);
       return drop(executor, why);
     }
-    book_.on_greeting(executor.home);
     executor.greeted = true;
     executor.scratch = hello->scratch;
+    encode(Request(executor.process.hello(executor.home, book_.slots())), executor.unsent);
     executor.unsent += std::exchange(slots_[executor.slot].held, {});
     flush(slots_[executor.slot].executor);
+    is_local() ? welcome(executor) : doubt(executor);
+  }
+
+  void welcome(Executor& executor) {
+    executor.has_started = true;
+    book_.on_greeting(executor.home);
     listener_->on_executor_started(executor.home, book_.node_of(executor.home));
-    if (is_local()) return;
-    doubt(executor);
     fill_slots();
   }
 
@@ -275,13 +284,22 @@ class ExecutorPool::Loop {
     send(executor.slot, Control{Control::Action::ping});
   }
 
+  // An answer settles the earlier questions too, which a sandbox's executor may have taken with it.
   void take_sign_of_life(Executor& executor, const Alive& alive) {
-    if (executor.questions.empty()) throw ProtocolError("a message out of turn");
-    const Executor::Question question = executor.questions.front();
-    executor.questions.pop_front();
-    executor.round_trip = std::min<Duration>(executor.round_trip, Clock::now() - question.asked);
-    if (question.action == Control::Action::withdraw) listener_->on_withdrawn(executor.slot, alive.withdrawn);
-    if (executor.questions.empty() && std::exchange(executor.is_doubted, false)) listener_->on_ready();
+    std::deque<Executor::Question>& questions = executor.questions;
+    if (questions.empty() || alive.question < questions.front().number || alive.question > executor.questions_asked) {
+      throw ProtocolError("a message out of turn");
+    }
+    if (!executor.has_started) welcome(executor);
+    while (!questions.empty() && questions.front().number <= alive.question) {
+      const Executor::Question question = questions.front();
+      questions.pop_front();
+      const bool is_answered = question.number == alive.question;
+      if (is_answered) executor.round_trip = std::min<Duration>(executor.round_trip, Clock::now() - question.asked);
+      if (question.action == Control::Action::withdraw)
+        listener_->on_withdrawn(executor.slot, is_answered ? alive.withdrawn : 0);
+    }
+    if (questions.empty() && std::exchange(executor.is_doubted, false)) listener_->on_ready();
   }
 
   void take(Executor& executor, Report report) {
@@ -310,14 +328,20 @@ class ExecutorPool::Loop {
     }
     executor->reports.close();
     executor->requests.close();
+    // One that is ending by itself has a status worth telling.
+    if (executor->why_dropped.empty()) co_await end_of(*executor, 2 * tick);
     executor->process.ask_to_end();
+    co_await end_of(*executor, patience_for_launcher);
+    bury(*executor, ending);
+  }
+
+  asio::awaitable<void> end_of(const Executor& executor, Duration patience) {
     asio::steady_timer timer(io_);
-    for (const auto deadline = Clock::now() + patience_for_launcher;
-         !is_local() && !executor->process.has_ended() && Clock::now() < deadline;) {
+    for (const auto deadline = Clock::now() + patience;
+         !is_local() && !executor.process.has_ended() && Clock::now() < deadline;) {
       timer.expires_after(2ms);
       co_await timer.async_wait(await);
     }
-    bury(*executor, ending);
   }
 
   static void drop(Executor& executor, std::string why) {
@@ -347,12 +371,12 @@ class ExecutorPool::Loop {
     }
     const std::string why = (executor.why_dropped.empty() ? describe_wait_status(status) : executor.why_dropped) +
                             executor.process.last_words();
-    if (executor.greeted) {
+    if (executor.has_started) {
       book_.on_end(executor.home);
       listener_->on_executor_stopped(executor.home, node, executor.is_dismissed ? "" : why);
     }
     if (shutting_down_) return stop_if_finished();
-    if (!executor.greeted) return take_failed_start(executor, why);
+    if (!executor.has_started) return take_failed_start(executor, why);
 
     for (const PoolSlot& other : slots_) {
       if (!is_local() && !executor.is_dismissed && other.executor && other.executor->greeted &&
@@ -386,8 +410,7 @@ class ExecutorPool::Loop {
     if (patience != Duration::zero() && executor.without_news > patience) drop(executor, "stopped answering");
     if (!is_local() && executor.greeted) {
       if (executor.silence > node_timeout_) drop(executor, "stopped answering");
-      if (executor.silence >= node_timeout_ / 4 && executor.questions.empty())
-        send(executor.slot, Control{Control::Action::ping});
+      if (executor.silence % (node_timeout_ / 4) < tick) send(executor.slot, Control{Control::Action::ping});
     } else if (executor.silence > patience_when_stopped && executor.silence % 1s == Duration::zero()) {
       const auto process = process_info(executor.process.pid());
       if (process && process->state == 'T') drop(executor, "was stopped by a signal");

@@ -20,7 +20,7 @@ class ExecutorProcess {
   ExecutorProcess& operator=(const ExecutorProcess&) = delete;
   ~ExecutorProcess() { reap(); }
 
-  // The controller's greeting, for slot `slot` of `slots`.
+  // The controller's greeting. It holds the environment, so it waits for the executor's: a launcher may echo it.
   [[nodiscard]] Hello hello(std::size_t slot, std::size_t slots) const;
   // Passes over what a login script prints before the executor's first message.
   void feed(std::string_view bytes);

@@ -90,6 +90,16 @@ std::optional<std::size_t> FixtureBook::holder_of(std::size_t entry) const {
   return group.shared ? group.shared->holder : std::nullopt;
 }
 
+std::vector<std::size_t> FixtureBook::open_holders() const {
+  std::vector<std::size_t> holders;
+  for (const auto& [name, group] : groups_) {
+    const auto& shared = group.shared;
+    if (group.members_left > 0 && shared && shared->holder && !shared->sandbox.keeps_state)
+      holders.push_back(*shared->holder);
+  }
+  return holders;
+}
+
 const std::string& FixtureBook::group_of(const std::string& fixture) const {
   const std::string& parent = fixtures_.at(fixture).group;
   return parent == fixture ? parent : group_of(parent);

@@ -20,9 +20,11 @@ void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selecte
 
 class FixtureBook {
  public:
+  // With what came of it.
   struct Setup {
     Run request;
     std::int32_t exit_status = 0;
+    std::vector<std::uint32_t> matched;
   };
   // In a sandbox or on another machine, the entries that a fixture joins take turns on one executor.
   struct SharedExecutor {
@@ -38,6 +40,9 @@ class FixtureBook {
   // Null for any other entry.
   SharedExecutor* executor_of(std::size_t entry);
   [[nodiscard]] std::optional<std::size_t> holder_of(std::size_t entry) const;
+
+  // Those whose executor is in no sandbox.
+  [[nodiscard]] std::vector<std::size_t> open_holders() const;
 
   // Why the entry cannot run, if a set-up that it needs has gone wrong.
   [[nodiscard]] std::optional<std::string> blocker_of(std::size_t entry) const;

@@ -32,7 +32,11 @@ void FollowUp::take(const Job& job, Judgement judgement, std::vector<std::string
     if (!attempt || !ledger_.at(job.entry, job.cases[place]).policy->expects_failure) continue;
     apply_expected_failure(attempt->verdict);
   }
-  if (job.purpose == Job::Purpose::confirm) return take_confirmation(job, std::move(*judgement.attempts.front()));
+  if (job.purpose == Job::Purpose::confirm) {
+    Suspect suspect = std::move(suspects_.extract({job.entry, job.cases.front()}).mapped());
+    close_inquiry(*suspect.inquiry);
+    return take_confirmation(job, std::move(suspect.in_batch), std::move(*judgement.attempts.front()));
+  }
   const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
   if (is_batch && job.cases.size() > 1) return take_batch(job, std::move(judgement));
 
@@ -122,7 +126,8 @@ void FollowUp::take_batch(const Job& job, Judgement judgement) {
       was_cancelled |= attempt->verdict.cause == Cause::cancelled;
       settle(job, {{index, std::move(*attempt)}});
     } else {
-      suspects_[{job.entry, index}] = std::move(*attempt);
+      suspects_[{job.entry, index}] = {std::move(*attempt), inquiry};
+      ++inquiry->awaited;
       schedule_.add_first(with_cases(job, {index}, Job::Purpose::confirm));
     }
   }
@@ -155,6 +160,7 @@ void FollowUp::take_probe(const Job& job, Judgement judgement) {
 }
 
 void FollowUp::close_inquiry(Inquiry& inquiry) {
+  if (--inquiry.awaited > 0) return;
   for (auto& [index, attempt] : inquiry.narrowing.culprits()) {
     inquiry.attempts.erase(index);
     settle(inquiry.job, {{index, std::move(attempt)}});
@@ -162,9 +168,9 @@ void FollowUp::close_inquiry(Inquiry& inquiry) {
   settle(inquiry.job, std::move(inquiry.attempts));
 }
 
-void FollowUp::take_confirmation(const Job& job, Attempt alone) {
+void FollowUp::take_confirmation(const Job& job, Attempt in_batch, Attempt alone) {
   const std::uint32_t index = job.cases.front();
-  Attempt in_batch = std::move(suspects_.extract({job.entry, index}).mapped());
+
   if (alone.verdict.cause == Cause::cancelled) return settle(job, {{index, std::move(in_batch)}});
   if (is_bad(alone.verdict.status)) {
     ledger_.at(job.entry, index).result.attempts.push_back(std::move(in_batch));
@@ -178,8 +184,9 @@ void FollowUp::take_confirmation(const Job& job, Attempt alone) {
 }
 
 void FollowUp::give_up() {
-  for (auto& [place, attempt] : std::exchange(suspects_, {})) {
-    ledger_.enter_attempt(place.first, place.second, std::move(attempt));
+  for (auto& [place, suspect] : std::exchange(suspects_, {})) {
+    ledger_.enter_attempt(place.first, place.second, std::move(suspect.in_batch));
+    close_inquiry(*suspect.inquiry);
   }
   std::set<Inquiry*> closed;
   for (const auto& [probe, place] : probes_) {

@@ -26,15 +26,22 @@ class FollowUp {
  private:
   using Attempts = std::map<std::uint32_t, Attempt>;  // by case
 
+  // What a batch leaves open. Its sound cases wait for that, so that a resumed run can repeat the batch.
   struct Inquiry {
     Job job;
     Attempts attempts;
     Narrowing narrowing;
+    std::size_t awaited = 1;  // its narrowing, and each case that is being tried alone
+  };
+
+  struct Suspect {
+    Attempt in_batch;
+    std::shared_ptr<Inquiry> inquiry;
   };
 
   void take_self_listed(const Job& job, Judgement judgement, std::vector<std::string> found);
   void take_batch(const Job& job, Judgement judgement);
-  void take_confirmation(const Job& job, Attempt alone);
+  void take_confirmation(const Job& job, Attempt in_batch, Attempt alone);
   void take_probe(const Job& job, Judgement judgement);
   void schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vector<Narrowing::Probe> probes);
   void close_inquiry(Inquiry& inquiry);
@@ -44,7 +51,7 @@ class FollowUp {
   Ledger& ledger_;
   Schedule& schedule_;
   bool fail_fast_;
-  std::map<std::pair<std::size_t, std::uint32_t>, Attempt> suspects_;  // from a batch, by entry and case
+  std::map<std::pair<std::size_t, std::uint32_t>, Suspect> suspects_;  // from a batch, by entry and case
   std::map<std::uint32_t, std::pair<std::shared_ptr<Inquiry>, std::uint32_t>> probes_;  // by Job::probe
   std::uint32_t probes_made_ = 0;
 };

@@ -6,14 +6,24 @@
 
 namespace cordon {
 
+const std::vector<ExpectedBuild>& Lanes::builds_for(const Job& job, const Program& program) {
+  const Entry& entry = entries_[job.entry];
+  // An earlier entry may have built it.
+  if (job.purpose == Job::Purpose::list && (!entry.after.empty() || entry.policy.expectation.follows_ctest))
+    builds_.forget();
+  const auto [known, is_new] = expected_builds_.try_emplace(job.entry);
+  if (is_new) known->second = builds_.to_expect(program);
+  return known->second;
+}
+
 Work& Lanes::add(std::size_t slot, GrantedJob granted, const Program& program, Supervision& supervision) {
   busy_ += depth(slot) == 0 ? 1 : 0;
   Answer answer(std::max<std::size_t>(granted.job.cases.size(), 1));
   Work& work = lanes_[slot].works.emplace_back(Work{std::move(granted), std::move(answer)});
-  if (options_.is_remote()) supervision.build = builds_.to_expect(program);
+  if (options_.is_remote()) supervision.builds = builds_for(work.granted.job, program);
   work.patience = patience_for(program, supervision);
   if (FixtureBook::SharedExecutor* const shared = fixtures_.executor_of(work.granted.job.entry)) {
-    borrow_executor(slot, *shared, work);
+    borrow_executor(slot, *shared, work, supervision);
     supervision.sandbox = shared->sandbox;
     if (options_.is_remote()) supervision.fixture_folder = shared->folder;
   }
@@ -34,13 +44,16 @@ void Lanes::send(std::size_t slot, GrantedJob granted, Run request) {
 }
 
 // On another machine, a fixture that has no executor takes the slot's own, which is known to be there.
-void Lanes::borrow_executor(std::size_t slot, FixtureBook::SharedExecutor& shared, Work& work) {
+void Lanes::borrow_executor(std::size_t slot, FixtureBook::SharedExecutor& shared, Work& work,
+                            Supervision& supervision) {
   if (!shared.holder) shared.holder = pool_.add_holder();
   if (!options_.is_remote() || pool_.has_executor(*shared.holder)) return pool_.exchange(slot, *shared.holder);
+  supervision.renews_fixture_folder = shared.setups.empty() && !work.granted.job.lost_on.empty();
   for (FixtureBook::Setup& setup : shared.setups) {
+    setup.request.supervision.renews_fixture_folder = &setup == shared.setups.data();
     setup.request.supervision.keep_files = false;
     pool_.send(slot, setup.request);
-    work.setups_ahead.push_back(setup.exit_status);
+    work.setups_ahead.push_back(setup);
     work.patience = {};
   }
 }
@@ -50,7 +63,8 @@ bool Lanes::takes(std::size_t slot, const Report& report) {
   if (work.setups_ahead.empty()) return false;
   if (const auto* const end = std::get_if<ProcessEnded>(&report)) {
     const bool has_ended = end->ending == Ending::exited || end->ending == Ending::dismissed;
-    work.lacks_fixture |= !has_ended || end->exit_status != work.setups_ahead.front();
+    const FixtureBook::Setup& before = work.setups_ahead.front();
+    work.lacks_fixture |= !has_ended || end->exit_status != before.exit_status || end->matched != before.matched;
   }
   if (std::holds_alternative<Done>(report)) work.setups_ahead.pop_front();
   return true;
@@ -65,11 +79,26 @@ void Lanes::note_fixture(std::size_t slot, Work& work) {
     pool_.send(slot, Control{Control::Action::quit});
   } else if (work.setup) {
     std::vector<FixtureBook::Setup>& setups = fixtures_.executor_of(work.granted.job.entry)->setups;
-    setups.push_back({std::move(*work.setup), end.exit_status});
+    std::erase_if(setups, [&](const FixtureBook::Setup& earlier_attempt) {
+      return earlier_attempt.request.program == work.setup->program &&
+             earlier_attempt.request.cases == work.setup->cases;
+    });
+    setups.push_back({std::move(*work.setup), end.exit_status, end.matched});
   }
 }
 
-void Lanes::return_executor(std::size_t slot, std::size_t entry, bool keeps_processes) {
+std::optional<std::size_t> Lanes::borrow_spare(std::size_t slot) {
+  for (const std::size_t holder : fixtures_.open_holders()) {
+    if (!pool_.is_ready(holder)) continue;
+    pool_.exchange(slot, holder);
+    return holder;
+  }
+  return std::nullopt;
+}
+
+void Lanes::return_executor(std::size_t slot, const Work& work, bool keeps_processes) {
+  const std::size_t entry = work.granted.job.entry;
+  if (work.lender) return pool_.exchange(slot, *work.lender);
   if (const auto shared = fixtures_.holder_of(entry)) return pool_.exchange(slot, *shared);
   if (!keeps_processes) return;
   const std::size_t holder = pool_.add_holder();
@@ -82,6 +111,7 @@ Work Lanes::take_first(std::size_t slot) {
   Work work = std::move(works.front());
   works.pop_front();
   if (!works.empty()) std::swap(work.granted.grant, works.front().granted.grant);
+  if (works.empty()) end_withdrawal(slot);
   busy_ -= works.empty() ? 1 : 0;
   return work;
 }

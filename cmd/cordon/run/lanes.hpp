@@ -14,8 +14,8 @@ namespace cordon {
 // A lane's first job runs, and holds the grant for all. The others wait at the executor.
 class Lanes {
  public:
-  Lanes(const RunOptions& options, ExecutorPool& pool, FixtureBook& fixtures)
-      : options_(options), pool_(pool), fixtures_(fixtures), lanes_(options.slots) {}
+  Lanes(std::span<const Entry> entries, const RunOptions& options, ExecutorPool& pool, FixtureBook& fixtures)
+      : entries_(entries), options_(options), pool_(pool), fixtures_(fixtures), lanes_(options.slots) {}
 
   [[nodiscard]] std::size_t size() const { return lanes_.size(); }
   [[nodiscard]] std::size_t busy() const { return busy_; }
@@ -37,9 +37,9 @@ class Lanes {
   // without its fixture loses its result.
   void note_fixture(std::size_t slot, Work& work);
   // Sets the slot's executor aside, if it serves a fixture.
-  void return_executor(std::size_t slot, std::size_t entry, bool keeps_processes);
-  // An entry may have built a program.
-  void forget_builds() { builds_.forget(); }
+  void return_executor(std::size_t slot, const Work& work, bool keeps_processes);
+  // Where fixtures hold every executor, one of those is put in the slot, until `return_executor`.
+  std::optional<std::size_t> borrow_spare(std::size_t slot);
 
  private:
   struct Lane {
@@ -48,13 +48,16 @@ class Lanes {
   };
 
   Work& add(std::size_t slot, GrantedJob granted, const Program& program, Supervision& supervision);
-  void borrow_executor(std::size_t slot, FixtureBook::SharedExecutor& shared, Work& work);
+  void borrow_executor(std::size_t slot, FixtureBook::SharedExecutor& shared, Work& work, Supervision& supervision);
+  const std::vector<ExpectedBuild>& builds_for(const Job& job, const Program& program);
 
+  std::span<const Entry> entries_;
   const RunOptions& options_;
   ExecutorPool& pool_;
   FixtureBook& fixtures_;
   std::vector<Lane> lanes_;
   Builds builds_;
+  std::map<std::size_t, std::vector<ExpectedBuild>> expected_builds_;  // by entry
   std::size_t busy_ = 0;
   std::uint64_t requests_made_ = 0;
 };

@@ -77,10 +77,10 @@ Report LoneExecutor::receive() {
 
 const Hello& LoneExecutor::greeting() {
   if (greeting_) return *greeting_;
-  write(process_.hello(0, 0));
   const Report first = receive();
   const auto* const hello = std::get_if<Hello>(&first);
   if (hello == nullptr || hello->version != protocol_version) throw ProtocolError("the executor is of another release");
+  write(process_.hello(0, 0));
   return greeting_.emplace(*hello);
 }
 

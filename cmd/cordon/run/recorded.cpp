@@ -48,7 +48,7 @@ class Sieve {
     }
   }
 
-  // A set-up that went wrong stands, and so blocks its users again.
+  // A set-up that went wrong stands, and blocks its users again. So does a cleanup that followed all its users.
   [[nodiscard]] bool starts_over(std::size_t entry) const {
     const Fixtures& fixtures = entries_[entry].fixtures;
     const auto has_case = [&](auto holds) {
@@ -56,13 +56,16 @@ class Sieve {
                                  [&](const RecordedCase& one) { return holds(one.result.attempt().verdict); });
     };
     if (has_case([](const Verdict& verdict) { return verdict.cause == Cause::fixture; })) return true;
-    if (fixtures.sets_up.empty()) return !fixtures.cleans_up.empty();
+    if (fixtures.sets_up.empty() && fixtures.cleans_up.empty()) return false;
+    if (std::ranges::any_of(fixtures.cleans_up, [&](const std::string& name) { return in_use_.contains(name); }))
+      return true;
     return !has_case([](const Verdict& verdict) { return is_bad(verdict.status); });
   }
 
   void drop(std::size_t entry) {
     const std::string& suite = entries_[entry].reported_suite();
     for (const RecordedCase& one : std::exchange(made_.entries[entry], {}).cases) {
+      made_.entries[entry].starts_over = !entries_[entry].fixtures.sets_up.empty();
       made_.dropped.emplace_back(suite, one.result.name);
       for (const CaseResult& result : one.reported) made_.dropped.emplace_back(suite, result.name);
     }
@@ -75,7 +78,10 @@ class Sieve {
       const Entry& source = entries_[entry];
       if (source.state != Entry::State::runs || !(source.serves_others || uses_fixtures[entry])) continue;
       for (const std::string& name : source.fixtures.all()) members.emplace(name, entry);
-      if (!made_.entries[entry].ends_entry) unfinished.push_back(entry);
+      if (made_.entries[entry].ends_entry) continue;
+      unfinished.push_back(entry);
+      for (const auto* const names : {&source.fixtures.sets_up, &source.fixtures.needs})
+        in_use_.insert(names->begin(), names->end());
     }
     std::set<std::size_t> seen;
     while (!unfinished.empty()) {
@@ -94,12 +100,13 @@ class Sieve {
   std::span<const Entry> entries_;
   EntryFinder finder_{entries_};
   Recorded made_;
+  std::set<std::string> in_use_;  // fixtures whose set-up or users had work left
 };
 
 }  // namespace
 
 bool has_work_left(const RunResult& run) {
-  return run.signal != 0 || std::ranges::any_of(run.suites, [](const SuiteResult& suite) {
+  return run.signal != 0 || run.was_cut_short || std::ranges::any_of(run.suites, [](const SuiteResult& suite) {
            return std::ranges::any_of(suite.cases, &CaseResult::is_provisional);
          });
 }

@@ -134,6 +134,10 @@ struct SuiteResult {
   std::string variant;            // where a merged report holds several
 
   [[nodiscard]] Counts counts() const;
+  // Whether its program names its cases only as it runs them.
+  [[nodiscard]] bool runs_whole() const {
+    return framework == "tap" || framework == "console" || framework == "cmocka" || framework == "unity";
+  }
 };
 
 // Faults that seem to be one bug.
@@ -165,7 +169,8 @@ const Bucket* find_bucket(std::span<const Bucket> buckets, std::string_view id);
 struct ShardMark {
   std::uint32_t index = 0;  // from 1; zero for a whole run
   std::uint32_t count = 0;
-  std::string split;  // equal in shards that have shared out the same cases in the same way
+  std::string split;          // equal in shards that have shared out the same cases in the same way
+  bool may_be_empty = false;  // all of them together
 
   bool operator==(const ShardMark&) const = default;
 };
@@ -178,8 +183,9 @@ struct RunResult {
   std::vector<std::string> notices;
   std::string variant;
   std::vector<Bucket> buckets;
-  bool broken = false;        // something other than a case went wrong; a notice says what
-  bool may_be_empty = false;  // selecting no case is no error
+  bool broken = false;         // something other than a case went wrong; a notice says what
+  bool may_be_empty = false;   // selecting no case is no error
+  bool was_cut_short = false;  // by something other than a signal or --fail-fast
   ShardMark shard;
 
   [[nodiscard]] Counts counts() const;

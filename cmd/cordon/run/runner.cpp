@@ -21,6 +21,7 @@ namespace cordon {
 namespace {
 
 constexpr auto patience_after_kill = std::chrono::seconds(2);
+constexpr auto patience_for_fixture = std::chrono::seconds(3);
 constexpr auto long_wait_for_nodes = std::chrono::seconds(10);
 
 class Runner final : public PoolListener {
@@ -34,7 +35,7 @@ class Runner final : public PoolListener {
     result_.started = options_.recorded ? options_.recorded->started : std::chrono::system_clock::now();
     pool_.run(*this);
     if (refusal_) throw UsageError(*refusal_);
-    ledger_.set_provisional(result_.signal != 0 || was_given_up_);
+    ledger_.set_provisional(result_.signal != 0 || result_.was_cut_short);
     follow_up_.give_up();
     RunOutcome outcome;
     for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
@@ -46,13 +47,14 @@ class Runner final : public PoolListener {
     if (const auto trouble = surroundings_.epilogue ? surroundings_.epilogue() : std::nullopt) break_run(*trouble);
     if (!options_.standing_trouble.empty()) break_run(options_.standing_trouble);
     for (const std::string& suite : ledger_.unsplit()) {
+      result_.was_cut_short = true;
       break_run(fmt::format("{} could not be listed, so none of this shard's part of it has run", suite));
     }
     result_.suites = ledger_.close_all(unreached_);
     result_.buckets = std::move(ledger_.buckets());
     result_.duration = pool_.now() + (options_.recorded ? options_.recorded->elapsed : Duration());
     if (const Shard* const shard = options_.shard.get())
-      result_.shard = {shard->index(), shard->count(), shard->split()};
+      result_.shard = {shard->index(), shard->count(), shard->split(), options_.may_be_empty};
     if (surroundings_.review) surroundings_.review(result_);
     announce(event::RunFinished{result_});
     outcome.result = std::move(result_);
@@ -121,11 +123,11 @@ class Runner final : public PoolListener {
     }
     if (lost_nodes_.insert(node).second) notice(fmt::format("an {}; its cases start over", what));
     job.lost_on.push_back(node);
-    GrantedJob moved = lanes_.take_first(slot).granted;
+    Work moved = lanes_.take_first(slot);
     leave(slot);
-    overlaps_.on_finish(slot, moved.job);
-    lanes_.return_executor(slot, moved.job.entry, false);
-    moves_.add(std::move(moved));
+    overlaps_.on_finish(slot, moved.granted.job);
+    lanes_.return_executor(slot, moved, false);
+    moves_.add(std::move(moved.granted));
     dispatch();
   }
 
@@ -135,7 +137,10 @@ class Runner final : public PoolListener {
     dispatch();
   }
 
-  void on_ready() override { dispatch(); }
+  void on_ready() override {
+    is_starved_ = false;
+    dispatch();
+  }
 
   void on_signal(int signal) override {
     if (result_.signal != 0) return kill_all();
@@ -147,8 +152,8 @@ class Runner final : public PoolListener {
 
   void on_tick() override {
     const bool is_overdue = options_.run_timeout != Duration::zero() && pool_.now() > options_.run_timeout;
-    if (is_overdue && !was_given_up_ && !is_over_) {
-      was_given_up_ = true;
+    if (is_overdue && !result_.was_cut_short && !is_over_) {
+      result_.was_cut_short = true;
       break_run("--run-timeout ended the run");
       cancel(SIGTERM);
     }
@@ -190,7 +195,9 @@ class Runner final : public PoolListener {
   }
 
   [[nodiscard]] bool may_run(const Job& job) const {
-    return stop_ == Stop::no || (stop_ == Stop::after_cleanup && fixtures_.is_due_cleanup(job.entry));
+    if (stop_ != Stop::after_cleanup) return stop_ == Stop::no;
+    const bool starts_over = options_.recorded && options_.recorded->entries[job.entry].starts_over;
+    return fixtures_.is_due_cleanup(job.entry) || (starts_over && result_.signal == 0 && !result_.was_cut_short);
   }
 
   void cancel(int signal) {
@@ -250,10 +257,26 @@ class Runner final : public PoolListener {
     if (lanes_.busy() == 0) come_to_end();
   }
 
+  // A fixture may hold the only executor that there is room for, and wait for a job that is not its own.
+  bool start_on_spare() {
+    const auto spares_fixture = [this](const Job& job) {
+      return !entries_[job.entry].has_fixtures() && entries_[job.entry].program.setup.empty();
+    };
+    const auto holder = lanes_.borrow_spare(0);
+    if (!holder) return false;
+    auto granted = moves_.take(0, spares_fixture);
+    if (!granted) granted = schedule_.take(0, spares_fixture);
+    if (granted && start(0, *granted)) return (lanes_.first(0).lender = holder).has_value();
+    pool_.exchange(0, *holder);
+    if (granted) retire(*granted);
+    return granted.has_value();
+  }
+
   void come_to_end() {
     if (is_remote() && (schedule_.has_jobs() || !moves_.is_empty())) {
-      if (!pool_.nodes().is_hopeless()) return;
-      was_given_up_ = true;
+      is_starved_ |= pool_.nodes().is_hopeless() || pool_.now() - last_busy_ > patience_for_fixture;
+      if ((is_starved_ && start_on_spare()) || !pool_.nodes().is_hopeless()) return;
+      result_.was_cut_short = true;
       break_run("no executor is left; `cordon resume` finishes the run");
       unreached_ = {Status::unresolved, Cause::executor_lost, Stage::unknown, last_failure_};
       stop_ = Stop::at_once;
@@ -319,7 +342,7 @@ class Runner final : public PoolListener {
     const Entry& entry = entries_[number];
     if (granted.job.purpose == Job::Purpose::list) {
       auto program = planner_.begin(number, fixtures_, claims_);
-      if (!entry.after.empty()) lanes_.forget_builds();
+
       if (!program) return false;
       if (surroundings_.on_turn) surroundings_.on_turn(entry);
       lanes_.send(slot, std::move(granted), request_to_list(std::move(*program), entry, options_));
@@ -363,7 +386,7 @@ class Runner final : public PoolListener {
       refusal_ = error.what();
       kill_all();
     }
-    lanes_.return_executor(slot, job.entry, keeps_processes);
+    lanes_.return_executor(slot, work, keeps_processes);
     overlaps_.on_finish(slot, job);
     if (!is_idle(slot)) enter(slot);
     if (job.purpose == Job::Purpose::diagnose) {
@@ -429,10 +452,9 @@ class Runner final : public PoolListener {
                  [this](std::size_t slot, MoveFiles files) { move_files(slot, std::move(files)); }};
   ExecutorPool pool_{is_remote() ? options_.nodes : std::vector<Node>{{"", {options_.executor}, options_.slots}},
                      options_.node_timeout};
-  Lanes lanes_{options_, pool_, fixtures_};
+  Lanes lanes_{entries_, options_, pool_, fixtures_};
   Stop stop_ = Stop::no;
   bool is_over_ = false;
-  bool was_given_up_ = false;
   std::optional<std::string> refusal_;
   std::optional<Verdict> unreached_;
 
@@ -445,6 +467,7 @@ class Runner final : public PoolListener {
   std::string last_failure_;
   Duration last_busy_{};
   bool has_told_of_wait_ = false;
+  bool is_starved_ = false;  // of executors
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "run/answer.hpp"
+#include "run/fixtures.hpp"
 #include "run/schedule.hpp"
 
 namespace cordon {
@@ -18,8 +19,9 @@ struct Work {
   Duration started{};
   std::map<std::size_t, Duration> case_starts;  // by place, for a case that followed another in its process
   std::optional<Run> setup;                     // its request, if it sets up a fixture on another machine
-  // The exit statuses due from a fixture's set-ups that were sent ahead of it, to an executor that replaces a lost one.
-  std::deque<std::int32_t> setups_ahead;
+  // Of its fixture, sent ahead of it to an executor that replaces a lost one.
+  std::deque<FixtureBook::Setup> setups_ahead;
+  std::optional<std::size_t> lender;  // the holder of a fixture whose executor it has, for want of any other
   bool lacks_fixture = false;
 
   [[nodiscard]] bool is_answered() const {

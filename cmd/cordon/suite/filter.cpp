@@ -268,19 +268,22 @@ std::string Filter::quoted(std::string_view text) {
 }
 
 Filter Filter::and_also(const Filter& other) const {
-  if (!root_ || !other.root_) return root_ ? *this : other;
   Filter both = *this;
-  both.root_ = std::make_shared<const Node>(Node{Node::Kind::all, {}, {*root_, *other.root_}});
+  if (!root_) both.root_ = other.root_;
+  if (root_ && other.root_)
+    both.root_ = std::make_shared<const Node>(Node{Node::Kind::all, {}, {*root_, *other.root_}});
   return both;
 }
 
 bool Filter::needs_past() const { return root_ && asks_status(*root_); }
 
 bool Filter::selects(const Candidate& candidate) const {
+  if (test_ && !test_(candidate.suite, &candidate)) return false;
   return !root_ || evaluate(*root_, candidate.suite, &candidate, past_.get()) == Truth::yes;
 }
 
 bool Filter::may_select_from(std::string_view suite) const {
+  if (test_ && !test_(suite, nullptr)) return false;
   return !root_ || evaluate(*root_, suite, nullptr, past_.get()) != Truth::no;
 }
 

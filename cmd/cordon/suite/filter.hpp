@@ -1,6 +1,7 @@
 // The expression language of -k.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -28,6 +29,9 @@ class Filter {
   static std::string quoted(std::string_view text);
 
   [[nodiscard]] Filter and_also(const Filter& other) const;
+  // The test is given no case when only the suite is known.
+  using Test = std::function<bool(std::string_view suite, const Candidate*)>;
+  void narrow(Test test) { test_ = std::move(test); }
   // Until it is given a past, no case has a status.
   [[nodiscard]] bool needs_past() const;
   void recall(std::shared_ptr<const Past> past) { past_ = std::move(past); }
@@ -41,6 +45,7 @@ class Filter {
  private:
   std::shared_ptr<const Node> root_;
   std::shared_ptr<const Past> past_;
+  Test test_;
 };
 
 }  // namespace cordon

@@ -18,7 +18,8 @@ constexpr Duration cost_of_a_case = std::chrono::microseconds(500);
 
 }  // namespace
 
-Shard::Shard(std::uint32_t index, std::uint32_t count, std::span<Entry> entries, std::span<const Timing> timings)
+Shard::Shard(std::uint32_t index, std::uint32_t count, std::span<Entry> entries, std::span<const Timing> timings,
+             const Filter& filter)
     : index_(index), count_(count) {
   for (const Entry& entry : entries) {
     const std::string& suite = entry.reported_suite();
@@ -29,7 +30,11 @@ Shard::Shard(std::uint32_t index, std::uint32_t count, std::span<Entry> entries,
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
     if (!units_[entry].is_whole || entries[entry].state == Entry::State::filtered) continue;
     add_to_split(units_[entry].key);
-    if (!owns(entry)) entries[entry].state = Entry::State::elsewhere;
+    // Every shard counts what the filter takes from a suite.
+    Entry& source = entries[entry];
+    const bool seems_filtered =
+        source.discovered && !source.serves_others && !filter.selects({units_[entry].suite, source.name, source.tags});
+    if (!owns(entry) && !seems_filtered) source.state = Entry::State::elsewhere;
   }
 }
 

@@ -22,7 +22,8 @@ class Shard {
  public:
   // `index` counts from 1. Cases with timings are shared out by length, and the rest by their names. Entries that
   // cannot be split and belong to another shard become `elsewhere`.
-  Shard(std::uint32_t index, std::uint32_t count, std::span<Entry> entries, std::span<const Timing> timings);
+  Shard(std::uint32_t index, std::uint32_t count, std::span<Entry> entries, std::span<const Timing> timings,
+        const Filter& filter = {});
 
   [[nodiscard]] std::uint32_t index() const { return index_; }
   [[nodiscard]] std::uint32_t count() const { return count_; }

@@ -20,9 +20,10 @@ class SshNode {
                                     folder, name, port));
     workspace.script("bin/ssh", fmt::format("exec /usr/bin/ssh -F {}/ssh_config \"$@\"", folder));
     const std::string settings = workspace.write(
-        name + ".conf", fmt::format("ListenAddress 127.0.0.1:{2}\nHostKey {0}/key\nAuthorizedKeysFile "
-                                    "{0}/key.pub\nPidFile {0}/{1}.pid\nStrictModes no\nSetEnv NODE={1} TMPDIR={0}\n",
-                                    folder, name, port));
+        name + ".conf",
+        fmt::format("ListenAddress 127.0.0.1:{2}\nHostKey {0}/key\nAuthorizedKeysFile "
+                    "{0}/key.pub\nPidFile {0}/{1}.pid\nStrictModes no\nSetEnv NODE={1} TMPDIR={0} HOME={0}\n",
+                    folder, name, port));
     server_.emplace(Words{"/usr/sbin/sshd", "-D", "-e", "-f", settings}, workspace.path());
     REQUIRE(eventually([&] { return !workspace.read(name + ".pid").empty(); }));
   }

@@ -109,7 +109,7 @@ TEST_CASE("each broken executor fails its own check, and no other") {
   SECTION("it refuses only after running") {
     bool refuses = false;
     const Failures failed =
-        failed_checks({[&](Run& run) { refuses = std::exchange(run.supervision.build, "") == "another"; },
+        failed_checks({[&](Run& run) { refuses = std::exchange(run.supervision.builds, {}).at(0).build == "another"; },
                        [&](Report& report) {
                          if (refuses && !std::holds_alternative<Done>(report))
                            report = ProcessEnded{.ending = Ending::not_spawned, .detail = "refused"};
@@ -179,7 +179,7 @@ TEST_CASE("the client library checks a user's own recovery") {
   }
   SECTION("the factory throws") {
     payments.throws_at = 3;
-    expected = "interrupted after 3 of 3 steps, the factory threw: the disk is full";
+    expected = "interrupted after 3 of 3 steps, an error: the disk is full";
   }
   SECTION("the state shows nothing") {
     payments.is_blind = true;

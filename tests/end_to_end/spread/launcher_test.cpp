@@ -86,7 +86,8 @@ TEST_CASE("with no node left the cases are unresolved, and resume finishes them 
       GENERATE(table<std::string, std::string>({{"sh -c 'echo no route >&2; exit 255'", "status 255: no route"},
                                                 {"./absent", "No such file"},
                                                 {"sh -c 'sleep 300'", "stopped answering"},
-                                                {"yes", "no message"}}));
+                                                {"yes", "no message"},
+                                                {"sh -c 'exec \"$0\" </dev/null'", "status 1"}}));
   const Remains remains;
   const Workspace workspace;
   const std::string program = scripted(workspace, {"a", "b"});
@@ -102,17 +103,61 @@ TEST_CASE("with no node left the cases are unresolved, and resume finishes them 
   CHECK(run_cordon(workspace, {program, "--launcher", launcher, "--launcher", "env"}).status == 0);
 }
 
-TEST_CASE("another build of the program on the node is refused") {
+TEST_CASE("another build on the node is refused: of the program, its script or its library") {
   const Workspace workspace;
-  const auto [here, there] =
-      GENERATE(table<std::string, std::string>({{subject("plain_crash"), "/bin/true"}, {"script", "other"}}));
+  const std::string library = subject("answer_1/libanswer.so");
+  const auto [command, stale] =
+      GENERATE_COPY(table<std::string, std::string>({{subject("plain_crash"), subject("plain_crash")},
+                                                     {"./script", "script"},
+                                                     {"/bin/sh script", "script"},
+                                                     {subject("linked_answer"), library}}));
   workspace.script("script", "false");
   workspace.script("other", "true ");
-  workspace.script("launch", fmt::format("mount --bind {} {} && exec \"$@\"", there, here));
-  const RunOutcome run = run_cordon(workspace, {here, "--launcher", "unshare -rm ./launch"});
-  const ReportedCase& only = run.suites.at(0).cases.at(0);
-  CHECK(only.verdict == "unresolved spawn");
-  CHECK(contains(only.message, "build id"));
+  write_tree(workspace, fmt::format("add_test(only {})", command));
+  workspace.script("launch", fmt::format("mount --bind other {} && exec \"$@\"", stale));
+  const RunOutcome run = run_cordon(workspace, {"--launcher", "unshare -rm ./launch"});
+  CHECK(run["only"].verdict == "unresolved spawn");
+  CHECK(contains(run["only"].message, stale + " has the build id"));
+}
+
+TEST_CASE("a program that an entry rebuilds is no other build") {
+  const Workspace workspace;
+  workspace.script("program", "true");
+  write_tree(workspace, "add_test(before ./program)\nsh(build \"echo false >>program\")\nadd_test(after ./program)");
+  check_verdicts(run_cordon(workspace, {"--launcher", "env"}),
+                 {{"before", "passed"}, {"build", "passed"}, {"after", "failed exit-code"}});
+}
+
+TEST_CASE("a launcher that echoes does not show the environment") {
+  const Workspace workspace;
+  const Finished run =
+      verb(workspace, {"run", "/bin/true", "--launcher", "sh -c 'timeout 0.2 cat >&2'"}, {"ZZZ=hunter2"});
+  CHECK(run.status == 1);
+  CHECK_FALSE(contains(run.out + run.err, "hunter2"));
+}
+
+TEST_CASE("a fixture lends its executor when there is room for no other") {
+  const Workspace workspace;
+  write_tree(workspace, R"(
+    sh(up "touch $TMPDIR/made" FIXTURES_SETUP f)
+    sh(plain true DEPENDS up)
+    sh(use "test -e $TMPDIR/made" FIXTURES_REQUIRED f DEPENDS plain))");
+  CHECK(run_cordon(workspace, {"--launcher", "flock -n lock"}).status == 0);
+}
+
+TEST_CASE("a set-up that runs again finds an empty folder, and only its last attempt counts") {
+  const Remains remains;
+  const Workspace workspace;
+  const Mailbox news(workspace, "news");
+  write_tree(workspace, R"(
+    sh(up "! mkdir tried && mkdir $TMPDIR/db" FIXTURES_SETUP f)
+    sh(use ")" + stall_once +
+                            R"(; test -d $TMPDIR/db" FIXTURES_REQUIRED f))");
+  Child cordon(cordon_command({"--retries=1", "--launcher", "env"}), workspace.path());
+  kill(executor_above(std::stoi(news.receive())), SIGKILL);
+  const RunOutcome run = outcome_of(workspace, cordon.wait());
+  CHECK(run["use"].verdict == "passed");
+  CHECK(run["use"].attempts.empty());
 }
 
 TEST_CASE("a fixture stays on one executor, and is set up again when that is lost") {

@@ -85,6 +85,13 @@ TEST_CASE("cases that need one process start over together, and a finished progr
         arguments + Words{workspace.script("twice", "[ ! -e log ] || " + stall_once + "; echo x >>log"), "--repeat=3"};
     log = "x\nx\nx\nx\n";
   }
+  SECTION("a batch, while a case of it is tried alone") {
+    const std::string program =
+        scripted(workspace, {"a", "b"},
+                 "echo $1 >>log; [ $1 = 0 ] && exec touch by$PPID; [ -e by$PPID ] && exit 1; " + stall_once);
+    arguments = arguments + Words{program, "--isolate=batch"};
+    log = "0\n1\n1\n0\n1\n1\n";
+  }
   SECTION("results that a case reports") {
     arguments =
         arguments +
@@ -120,6 +127,39 @@ TEST_CASE("a fixture is set up again only if it has work left") {
   CHECK(difference_of(run_cordon(workspace, {}), resumed) == "");
 }
 
+TEST_CASE("a failure that stopped the run, and one of a cleanup, outlast a resumed cleanup") {
+  const Words options = GENERATE(Words{}, Words{"--fail-fast"});
+  const Workspace workspace;
+  write_tree(workspace, R"(
+    sh(up true FIXTURES_SETUP f)
+    sh(use "touch $TMPDIR/litter; false" FIXTURES_REQUIRED f)
+    sh(checks "test ! -e $TMPDIR/litter" FIXTURES_CLEANUP f)
+    sh(down ")" + stall_once +
+                            R"(" FIXTURES_CLEANUP f))");
+  interrupt_run(workspace, Words{"run"} + options, SIGKILL);
+  check_verdicts(reported_by(workspace, {"resume"}),
+                 {{"up", "passed"}, {"use", "failed exit-code"}, {"checks", "failed exit-code"}, {"down", "passed"}});
+}
+
+TEST_CASE("resume refuses a run whose entry names another program, or whose settings have changed") {
+  const Workspace workspace;
+  workspace.script("old", "true");
+  workspace.script("new", "false");
+  workspace.script("stalls", stall_once);
+  const auto define = [&](const std::string& name) {
+    write_tree(workspace, fmt::format("add_test(a ./{})\nadd_test(b ./stalls)", name));
+    workspace.write("cordon.toml", fmt::format("[[program]]\npath = '{}'\n[[program]]\npath = 'stalls'", name));
+  };
+  const auto [path, complaint] = GENERATE(
+      table<std::string, std::string>({{".", "new was not the program of a"}, {"cordon.toml", "cordon.toml changed"}}));
+  define("old");
+  interrupt_run(workspace, {"run", path, "-j1"}, SIGINT);
+  define("new");
+  const Finished refused = verb(workspace, {"resume"});
+  INFO(refused.err);
+  CHECK(contains(refused.err, complaint));
+}
+
 TEST_CASE("resume selects by the history as it was when the run began") {
   const Workspace workspace;
   const std::string program = scripted(workspace, {"a", "b", "c"}, "[ $1 = 2 ]");
@@ -137,7 +177,8 @@ TEST_CASE("resume refuses a changed program by name, and loses nothing") {
   fs::copy_file(subject("answer_1/libanswer.so"), workspace.path() / "libanswer.so");
   workspace.script("script", "echo script >>log");
   workspace.write("read.sh", stall_once);
-  write_tree(workspace, "add_test(binary ./binary)\nadd_test(script ./script)\nadd_test(read sh read.sh)");
+  write_tree(workspace,
+             "add_test(binary ./binary)\nadd_test(script env A=1 ./script)\nadd_test(read bash -o pipefail read.sh)");
   const Words libraries{"LD_LIBRARY_PATH=" + workspace.path().string()};
   interrupt_run(workspace, {"run"}, SIGKILL, libraries);
 

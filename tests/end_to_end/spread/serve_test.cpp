@@ -83,6 +83,29 @@ TEST_CASE("serve lists, runs and cancels, one run at a time") {
   CHECK(editor.wait() == 0);
 }
 
+TEST_CASE("serve runs just the tests that are named, and tears down after a cancel and a shutdown") {
+  const Remains remains;
+  const Workspace workspace;
+  const Mailbox news(workspace, "news");
+  workspace.script("a.t", "echo 1..2; echo ok 1; echo not ok 2");
+  workspace.script("below/a.t", "echo 1..1; echo ok 1");
+  workspace.script("stalls", stall_once);
+  workspace.write("cordon.toml",
+                  "[[program]]\npath = 'a.t'\n[[program]]\npath = 'below/a.t'\n[[program]]\npath = 'stalls'\nteardown "
+                  "= 'sh -c \"sleep 0.2; echo done >torn\"'");
+  Editor editor(workspace, {"--filter=not nothing"});
+  editor.call("run", {{"tests", Json::array({{{"suite", "a.t"}, {"name", "a.t"}}})}, {"options", {"-k", "a.t"}}});
+  CHECK(editor.event("run-finished")["counts"] == Json{{"passed", 1}, {"failed", 1}, {"filtered", 2}});
+  CHECK(editor.call("list")["result"]["tests"][0]["outcomes"].at(0)["status"] == "failed");
+  editor.call("run", {{"filter", "stalls"}});
+  news.receive();
+  editor.call("cancel");
+  editor.call("shutdown");
+  editor.event("run-finished");
+  CHECK(editor.wait() == 0);
+  CHECK(workspace.read("torn") == "done\n");
+}
+
 TEST_CASE("serve tells of tests that a rebuild adds, removes or changes") {
   const Workspace workspace;
   workspace.script("edited", "true");

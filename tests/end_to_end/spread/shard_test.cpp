@@ -115,6 +115,7 @@ TEST_CASE("merge keeps variants apart, and refuses what is missing, repeated or 
   CHECK((both.suites[0].name.ends_with(" [bad]") && both.suites[0].status == "failed"));
   CHECK((both.suites[1].name.ends_with(" [good]") && both.suites[1].status == "passed"));
 
+  verb(workspace, Words{"merge", "--json", "both.json"} + good + bad);
   run_shards(workspace, 3, {program, "--variant", "good"}, "t");
   workspace.write("cut.json", workspace.read("g1.json").substr(0, 50));
   workspace.write("deep.json", std::string(100'000, '[') + std::string(100'000, ']'));
@@ -126,6 +127,7 @@ TEST_CASE("merge keeps variants apart, and refuses what is missing, repeated or 
                                     {{"g1.json", "g2.json", "g1.json"}, "shard 1/2 of the variant good is repeated"},
                                     {{"g1.json", "t2.json"}, "one of 3"},
                                     {{"g1.json", "absent.json"}, "cannot read absent.json"},
+                                    {{"both.json", "g1.json", "g2.json"}, "[good] is repeated"},
                                     {{"cut.json"}, "cut.json is not a JSON report"},
                                     {{"deep.json"}, "deep.json is not a JSON report"},
                                     {{"odd.json"}, "'fine' is no status"}}) {
@@ -153,6 +155,19 @@ TEST_CASE("cases that fall between shards never look green") {
       CHECK(verb(workspace, {"run", "--isolate=case", "--shard", shard}).status == 1);
     check_verdicts(reported_by(workspace, Words{"merge"} + run_shards(workspace, 2, {"--isolate=case"})),
                    {{"gone", "unresolved spawn"}});
+  }
+  SECTION("no case is selected") {
+    write_tree(workspace, "sh(a true)");
+    CHECK(verb(workspace, Words{"merge"} + run_shards(workspace, 2, {"-R", "b", "--no-tests", "ignore"})).status == 0);
+    for (const char* const shard : {"1", "2"})
+      verb(workspace, {"run", "-k", "b", "--shard", fmt::format("{}/2", shard), "--json", shard});
+    CHECK(verb(workspace, {"merge", "1", "2"}).status == 3);
+  }
+  SECTION("a shard has no executor") {
+    for (const char* const shard : {"1/2", "2/2"}) {
+      CHECK(verb(workspace, {"run", program, "--shard", shard, "--launcher", "./absent"}).status == 1);
+      CHECK(reported_by(workspace, {"resume", "--here"}).verdicts().size() > 3);
+    }
   }
   SECTION("the shard is none") {
     for (const char* const shard : {"0/2", "3/2", "1", "1/0", "a/b", "1/2/3"})

@@ -35,7 +35,9 @@ inline Words essence_of(const RunOutcome& run) {
     }
   }
   Words lines = lines_in(text);
-  std::erase_if(lines, [](const std::string& line) { return line.starts_with('[') && contains(line, " ms"); });
+  std::erase_if(lines, [](const std::string& line) {
+    return (line.starts_with('[') && contains(line, " ms")) || line.starts_with("Note: Google Test filter");
+  });
   return lines;
 }
 

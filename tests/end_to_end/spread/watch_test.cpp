@@ -79,6 +79,20 @@ TEST_CASE("watch follows a CTest tree's new tests, and their fixtures") {
   CHECK(watch.next_round().verdicts().size() == 3);
   workspace.write("below/CTestTestfile.cmake", R"(sh(new "test -e $TMPDIR/made" FIXTURES_REQUIRED f))");
   check_verdicts(watch.next_round(), {{"up", "passed"}, {"new", "passed"}});
+  write_tree(workspace, tests + "set_tests_properties(apart PROPERTIES WILL_FAIL ON)");
+  CHECK(watch.next_round()["apart"].status == "failed");
+}
+
+TEST_CASE("watch finds a program that cordon.toml names before it is there") {
+  const Workspace workspace;
+  workspace.script("old", "true");
+  workspace.write("cordon.toml", "[[program]]\npath = 'old'");
+  const Watching watch(workspace, {});
+  watch.next_round();
+  workspace.write("cordon.toml", "[[program]]\npath = 'old'\n[[program]]\npath = 'new'");
+  REQUIRE(eventually([&] { return contains(watch.errors(), "cordon: "); }));
+  std::filesystem::rename(workspace.script("draft", "false"), workspace.path() / "new");
+  CHECK(watch.next_round()["new"].status == "failed");
 }
 
 }  // namespace

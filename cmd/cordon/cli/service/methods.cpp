@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "cli/launchers.hpp"
 #include "cli/lookout.hpp"
@@ -19,17 +20,22 @@
 namespace cordon::service {
 namespace {
 
-// A misspelt `tests` would otherwise run everything.
-void allow_only(const Json& params, std::initializer_list<std::string_view> keys) {
-  for (const auto& item : params.items()) {
-    if (std::ranges::count(keys, item.key()) > 0) continue;
-    throw RpcError(RpcError::Code::invalid_params,
-                   fmt::format("'{}' is not one of {}", item.key(), fmt::join(keys, ", ")));
+template <typename Value>
+Value parameter(const Json& params, const char* key, const Value& otherwise) {
+  try {
+    return params.value(key, otherwise);
+  } catch (const Json::exception&) {
+    const char* const kind = std::is_same_v<Value, bool>    ? "true or false"
+                             : std::is_same_v<Value, Words> ? "a list of strings"
+                                                            : "a string";
+    throw RpcError(RpcError::Code::invalid_params, fmt::format("{} must be {}", key, kind));
   }
 }
 
+std::string text_parameter(const Json& params, const char* key) { return parameter(params, key, std::string()); }
+
 Words with_options(Words words, const Json& params) {
-  const Words options = params.value("options", Words());
+  const Words options = parameter(params, "options", Words());
   const auto dashes = std::ranges::find(options, "--");
   words.insert(std::ranges::find(words, "--"), options.begin(), dashes);
   const bool has_dashes = std::ranges::count(words, "--") > 0;
@@ -37,32 +43,65 @@ Words with_options(Words words, const Json& params) {
   return words;
 }
 
-// It joins the words, so that `cordon resume` finds it in the history.
-void add_filter(Words& words, std::string filter) {
-  const auto dashes = std::ranges::find(words, "--");
-  const auto option =
-      std::find_if(words.begin(), dashes, [](const std::string& word) { return word == "-k" || word == "--filter"; });
-  if (option == dashes || option + 1 == dashes) {
-    words.insert(dashes, {"-k", std::move(filter)});
-  } else {
-    option[1] = fmt::format("({}) and ({})", option[1], filter);
+// Replaces each -k of the words, however it is spelt, by one that asks for them all and for `filters`.
+Words with_filters(const Words& words, Words filters) {
+  Words rest;
+  auto word = words.begin();
+  for (; word != words.end() && *word != "--"; ++word) {
+    if ((*word == "-k" || *word == "--filter") && word + 1 != words.end()) {
+      filters.push_back(*++word);
+    } else if (word->starts_with("--filter=") || (word->starts_with("-k") && word->size() > 2)) {
+      filters.push_back(word->substr(word->starts_with("-k") ? 2 : word->find('=') + 1));
+    } else {
+      rest.push_back(*word);
+    }
   }
+  if (!filters.empty()) rest.insert(rest.end(), {"-k", fmt::format("({})", fmt::join(filters, ") and ("))});
+  rest.insert(rest.end(), word, words.end());
+  return rest;
 }
 
-Words words_for(const Words& given, const Json& params) {
-  allow_only(params, {"filter", "options", "tests"});
-  Words words = with_options(given, params);
-  if (params.contains("filter")) add_filter(words, params.at("filter"));
-  if (!params.contains("tests")) return words;
-  Words choices;
-  for (const Json& test : params.at("tests").get_ref<const Json::array_t&>()) {
-    std::string& choice = choices.emplace_back("suite:" + Filter::quoted(test.at("suite").get<std::string>()));
-    if (test.contains("name")) choice += " and name:" + Filter::quoted(test.at("name").get<std::string>());
+// What a request selects.
+class Selection {
+ public:
+  Selection(const Words& given, const Json& params) {
+    allow_only(params, {"filter", "options", "tests"});
+    words_ = with_filters(with_options(given, params),
+                          params.contains("filter") ? Words{text_parameter(params, "filter")} : Words());
+    const auto tests = params.find("tests");
+    if (tests == params.end()) return;
+    if (!tests->is_array() || tests->empty())
+      throw RpcError(RpcError::Code::invalid_params, "tests must be a list of one or more");
+    for (const Json& test : *tests) {
+      if (!test.contains("suite")) throw RpcError(RpcError::Code::invalid_params, "each of tests needs a suite");
+      allow_only(test, {"suite", "name", "tags", "outcomes", "framework", "file", "line", "disabled", "error"});
+      const std::string suite = text_parameter(test, "suite");
+      const std::string name = text_parameter(test, "name");
+      chosen_[dumped(suite)].insert(test.contains("name") ? dumped(name) : "");
+      terms_.push_back("suite:" + Filter::quoted(suite) +
+                       (test.contains("name") ? " and name:" + Filter::quoted(name) : ""));
+    }
   }
-  if (choices.empty()) throw RpcError(RpcError::Code::invalid_params, "tests is empty");
-  add_filter(words, fmt::format("({})", fmt::join(choices, ") or (")));
-  return words;
-}
+
+  [[nodiscard]] Arguments arguments() const {
+    Arguments parsed = parse_run_words(words_);
+    if (chosen_.empty()) return parsed;
+    // Names are compared as JSON has them. The history gets the nearest filter, for `cordon resume`.
+    parsed.words = with_filters(words_, {fmt::format("({})", fmt::join(terms_, ") or ("))});
+    parsed.has_filter = true;
+    parsed.run.filter.narrow([chosen = chosen_](std::string_view suite, const Candidate* one) {
+      const auto names = chosen.find(dumped(suite));
+      return names != chosen.end() &&
+             (one == nullptr || names->second.contains("") || names->second.contains(dumped(one->name)));
+    });
+    return parsed;
+  }
+
+ private:
+  Words words_;
+  Words terms_;
+  std::map<std::string, std::set<std::string>> chosen_;  // by suite; the empty name stands for all
+};
 
 std::map<CaseKey, std::vector<CaseOutcome>> past_outcomes(const Preparation& preparation, Json& notices) {
   std::map<CaseKey, std::vector<CaseOutcome>> outcomes;
@@ -75,6 +114,23 @@ std::map<CaseKey, std::vector<CaseOutcome>> past_outcomes(const Preparation& pre
     notices.push_back(fmt::format("the history cannot be read: {}", error.what()));
   }
   return outcomes;
+}
+
+// A program that names its cases only as it runs has, for each run, the worst of their outcomes.
+std::vector<CaseOutcome> outcomes_of_whole(const std::map<CaseKey, std::vector<CaseOutcome>>& outcomes,
+                                           const std::string& suite) {
+  std::map<RunId, CaseOutcome, std::greater<>> by_run;
+  for (auto one = outcomes.lower_bound({suite, ""}); one != outcomes.end() && one->first.suite == suite; ++one) {
+    for (const CaseOutcome& outcome : one->second) {
+      const auto [whole, is_new] = by_run.emplace(outcome.run, outcome);
+      if (is_new) continue;
+      if (!whole->second.is_fault() && outcome.status != Status::skipped) whole->second.status = outcome.status;
+      whole->second.duration += outcome.duration;
+    }
+  }
+  std::vector<CaseOutcome> wholes;
+  for (const auto& [run, outcome] : by_run) wholes.push_back(outcome);
+  return wholes;
 }
 
 Json describe_test(const SuiteResult& suite, const CaseResult& one, const std::vector<CaseOutcome>& outcomes) {
@@ -93,8 +149,8 @@ Json describe_test(const SuiteResult& suite, const CaseResult& one, const std::v
   return test;
 }
 
-Json list_tests(const Words& words) {
-  Arguments arguments = parse_run_words(words);
+Json list_tests(Arguments arguments) {
+  arguments.builds = false;
   arguments.verb = Arguments::Verb::list;
   arguments.run.nodes.clear();
   Preparation preparation = prepare(arguments);
@@ -111,7 +167,8 @@ Json list_tests(const Words& words) {
     for (const CaseResult& one : suite.cases) {
       if (one.status() == Status::filtered) continue;
       const auto entry = finder.find(suite.name, one.name);
-      listing["tests"].push_back(describe_test(suite, one, outcomes[{suite.name, one.name}]));
+      listing["tests"].push_back(describe_test(
+          suite, one, suite.runs_whole() ? outcomes_of_whole(outcomes, suite.name) : outcomes[{suite.name, one.name}]));
       listing["builds"].push_back(entry ? files.builds[*entry] : "");
     }
   }
@@ -120,15 +177,25 @@ Json list_tests(const Words& words) {
 
 }  // namespace
 
+void allow_only(const Json& params, std::initializer_list<std::string_view> keys) {
+  for (const auto& item : params.items()) {
+    if (std::ranges::count(keys, item.key()) > 0) continue;
+    throw RpcError(RpcError::Code::invalid_params,
+                   fmt::format("'{}' is not among the parameters ({})", item.key(), fmt::join(keys, ", ")));
+  }
+}
+
 Deed to_list(const Words& words, const Json& params) {
-  return [all = words_for(words, params)] { return list_tests(all); };
+  return [selection = Selection(words, params)] { return list_tests(selection.arguments()); };
 }
 
 Deed to_run(const Words& words, const Json& params) {
-  return [all = words_for(words, params)] {
-    Arguments arguments = parse_run_words(all);
+  return [selection = Selection(words, params)] {
+    Arguments arguments = selection.arguments();
     if (arguments.verb != Arguments::Verb::run) throw UsageError("-N runs nothing; use the method list");
+    if (!arguments.reports.events.empty()) throw UsageError("the events are notifications, so --events has no use");
     arguments.reports.events = "-";
+    arguments.reports.has_console = false;
     return Json{{"exit_status", exit_status(*run_cases(arguments))}};
   };
 }
@@ -136,16 +203,16 @@ Deed to_run(const Words& words, const Json& params) {
 Deed to_create(const Json& params) {
   allow_only(params, {"factory", "name", "location", "tags", "fixture", "headers", "main", "inputs", "arguments",
                       "timeout", "force"});
-  const Commission commission{.name = params.value("name", ""),
-                              .location = params.value("location", ""),
-                              .tags = params.value("tags", Words()),
-                              .fixture = params.value("fixture", ""),
-                              .headers = params.value("headers", Words()),
-                              .has_main = params.value("main", true),
-                              .inputs = params.value("inputs", ""),
-                              .words = params.value("arguments", Words())};
-  const std::string factory = params.value("factory", commission.inputs.empty() ? "gtest" : "inputs");
-  return [=, timeout = params.value("timeout", ""), replaces = params.value("force", false)] {
+  const Commission commission{.name = text_parameter(params, "name"),
+                              .location = text_parameter(params, "location"),
+                              .tags = parameter(params, "tags", Words()),
+                              .fixture = text_parameter(params, "fixture"),
+                              .headers = parameter(params, "headers", Words()),
+                              .has_main = parameter(params, "main", true),
+                              .inputs = text_parameter(params, "inputs"),
+                              .words = parameter(params, "arguments", Words())};
+  const std::string factory = parameter<std::string>(params, "factory", commission.inputs.empty() ? "gtest" : "inputs");
+  return [=, timeout = text_parameter(params, "timeout"), replaces = parameter(params, "force", false)] {
     Commission wanted = commission;
     if (!timeout.empty()) wanted.timeout = parse_duration(timeout);
     const Delivery delivery = factory_named(factory)->make(wanted);

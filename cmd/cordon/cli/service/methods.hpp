@@ -1,4 +1,4 @@
-// What each method of the service does. Each reads its parameters at once, throwing RpcError or Json::exception,
+// What each method of the service does. Each reads its parameters at once, throwing RpcError,
 // and returns the work for a Task.
 #pragma once
 
@@ -12,6 +12,9 @@ namespace cordon::service {
 
 using Words = std::vector<std::string>;
 using Deed = std::function<Json()>;
+
+// A misspelt `tests` would otherwise run everything.
+void allow_only(const Json& params, std::initializer_list<std::string_view> keys);
 
 // `words` are those of `cordon serve`. Besides `tests`, the result has their `builds`, and the `stamps` for a Lookout.
 Deed to_list(const Words& words, const Json& params);

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 
-#include "cli/shell.hpp"
 #include "isolation/descriptor.hpp"
 
 namespace cordon::service {
@@ -96,9 +96,17 @@ std::optional<Json> RpcPipes::next() {
   }
 }
 
-void RpcPipes::send(const Json& message) const {
+void RpcPipes::send(const Json& message) {
   const std::string text = dumped(message);
-  print_out(has_headers_ ? fmt::format("Content-Length: {}\r\n\r\n{}", text.size(), text) : text + '\n');
+  unsent_ += has_headers_ ? fmt::format("Content-Length: {}\r\n\r\n{}", text.size(), text) : text + '\n';
+}
+
+void RpcPipes::write_some() {
+  const std::string_view part = std::string_view(unsent_).substr(sent_, PIPE_BUF);
+  const ssize_t size = retry_interrupted([&] { return write(STDOUT_FILENO, part.data(), part.size()); });
+  if (size < 0 && errno == EAGAIN) return;
+  sent_ = size < 0 ? unsent_.size() : sent_ + static_cast<std::size_t>(size);
+  if (sent_ > unsent_.size() / 2) unsent_.erase(0, std::exchange(sent_, 0));
 }
 
 }  // namespace cordon::service

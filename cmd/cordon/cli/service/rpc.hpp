@@ -37,12 +37,18 @@ class RpcPipes {
   // Nothing until a whole message has come. Throws RpcError for one that cannot be read, and goes on after it.
   std::optional<Json> next();
   // In the framing that the client last used.
-  void send(const Json& message) const;
+  void send(const Json& message);
+  // Messages wait here, since a client that reads slowly must not hold up the tests. Writes once, without waiting
+  // if the output is ready.
+  void write_some();
+  [[nodiscard]] bool has_unsent() const { return sent_ < unsent_.size(); }
 
  private:
   std::optional<std::string> next_text();
 
   std::string buffer_;
+  std::string unsent_;
+  std::size_t sent_ = 0;
   std::optional<std::size_t> length_;  // from a header
   std::size_t to_skip_ = 0;            // of a message that is too long
   bool skips_line_ = false;

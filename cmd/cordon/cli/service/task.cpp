@@ -48,6 +48,8 @@ Task::Task(const std::function<Json()>& work, std::function<void(Json)> on_line,
   sigaddset(&held, SIGINT);
   sigprocmask(SIG_BLOCK, &held, &before);
   pid_ = fork();
+  // In a group of its own, it gets each signal once, and shares that with a build. Both sides may be the first.
+  if (pid_ >= 0) setpgid(pid_, 0);
   if (pid_ == 0) {
     pipe.read_end = Descriptor();
     carry_out(work, pipe.write_end.get(), before);
@@ -64,7 +66,7 @@ Task::~Task() {
 }
 
 void Task::interrupt(int signal) const {
-  if (pid_ != 0) kill(pid_, signal);
+  if (pid_ != 0) kill(-pid_, signal);
 }
 
 bool Task::pump() {

@@ -32,9 +32,9 @@ inline CheckResult run_check(const std::string& name, const std::function<std::s
   try {
     return {name, check()};
   } catch (const std::exception& error) {
-    return {name, std::string("the factory threw: ") + error.what()};
+    return {name, std::string("an error: ") + error.what()};
   } catch (...) {
-    return {name, "the factory threw what is no std::exception"};
+    return {name, "an error that is no std::exception"};
   }
 }
 
