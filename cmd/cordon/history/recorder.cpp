@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 // A commit for each case would cost a third of what a quick case does. So after the first few, those are gathered.
 constexpr std::size_t prompt_flushes = 32;
-constexpr Duration quick_case = 2ms;
+constexpr Duration quick_case = 5ms;
 constexpr Duration flush_interval = 50ms;
 constexpr std::size_t most_pending_bytes = std::size_t{4} << 20;
 constexpr std::size_t bytes_per_row = 100;
