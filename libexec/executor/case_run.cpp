@@ -125,9 +125,9 @@ void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
   if (known.better_dialect.empty()) {
     const bool traces_children = !known.children_need_privileges;
-    const bool was_never_killed = known.killed_startups == 0;
+    const bool was_never_killed = !known.had_killed_startup;
     const bool succeeded = CaseRun(slot, known, request, *framework).run();
-    if ((was_never_killed && known.killed_startups > 0) ||
+    if ((was_never_killed && known.had_killed_startup) ||
         (!succeeded && traces_children && known.children_need_privileges))
       CaseRun(slot, known, request, *framework).run();
   }

@@ -31,7 +31,7 @@ struct KnownProgram {
   Launch fastest{Route::fork_at_case};
   std::string better_dialect;                               // than the one that its listing gave
   std::map<std::string, std::string> why_setup_not_shared;  // by suite
-  int killed_startups = 0;                                  // of its fork server, by SIGKILL
+  bool had_killed_startup = false;                          // of its fork server, by SIGKILL
 };
 
 }  // namespace cordon

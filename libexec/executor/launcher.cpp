@@ -129,7 +129,7 @@ ProcessEnded Launcher::run() {
   end.launch = launch_;
   // No case has begun, and the first such death may have come from outside.
   const bool was_killed = end.ending == Ending::crashed && end.detail.find("SIGKILL") != std::string::npos;
-  if (before_dead_startup_ && was_killed && plan_.known.killed_startups++ == 0)
+  if (before_dead_startup_ && was_killed && !std::exchange(plan_.known.had_killed_startup, true))
     plan_.known.fastest = *before_dead_startup_;
   if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
     end.ending = Ending::garbled;

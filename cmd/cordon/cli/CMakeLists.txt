@@ -34,7 +34,7 @@ cordon_library(
   triage.cpp
   verbs.cpp
   watch.cpp)
-target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}" CORDON_LIBEXEC="${CORDON_LIBEXEC}")
+target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(
   cordon_cli
   PUBLIC cordon_history cordon_limits cordon_report cordon_run

@@ -68,11 +68,11 @@ std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, s
   }
   if (needs_any) {
     // Another machine is asked for namespaces, unless this one can only guess at the best effort.
-    if (options.nodes.empty() || !needs_all) options.sandbox = choose_kind(needs_all, options.notices);
+    if (!options.is_remote() || !needs_all) options.sandbox = choose_kind(needs_all, options.notices);
   } else if (!given.sandbox && !entries.empty() && (given.sandbox_network || !given.sandbox_writable.empty())) {
     throw UsageError("--sandbox-write and --sandbox-network need --sandbox");
   }
-  if (!options.nodes.empty()) return nullptr;
+  if (options.is_remote()) return nullptr;
   if (!options.total_memory) options.total_memory = available_memory();
   if (std::ranges::none_of(entries, could_use_cgroup)) return nullptr;
   auto cgroup = std::make_shared<DelegatedCgroup>();

@@ -17,6 +17,7 @@
 #include "isolation/sandbox/probe.hpp"
 #include "report/text.hpp"
 #include "run/conformance.hpp"
+#include "suite/programs.hpp"
 
 namespace cordon {
 namespace {

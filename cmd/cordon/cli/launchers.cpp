@@ -83,8 +83,4 @@ void add_launchers(Syntax& verb, std::vector<Node>& nodes, std::optional<Duratio
             });
 }
 
-std::filesystem::path helper_path(std::string_view name) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / name;
-}
-
 }  // namespace cordon

@@ -1,7 +1,6 @@
 // The launcher seam: each launcher turns the text of its option into nodes.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <vector>
@@ -26,8 +25,5 @@ std::span<const Launcher> launchers();
 
 // An option for each launcher, and --node-timeout.
 void add_launchers(Syntax& verb, std::vector<Node>& nodes, std::optional<Duration>& timeout);
-
-// Of one of cordon's own programs, such as cordon-executor.
-std::filesystem::path helper_path(std::string_view name);
 
 }  // namespace cordon

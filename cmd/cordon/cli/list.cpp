@@ -22,8 +22,7 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
 
 }  // namespace
 
-int list_cases(Arguments arguments) {
-  arguments.run.nodes.clear();
+int list_cases(const Arguments& arguments) {
   Preparation preparation = prepare(arguments);
   preparation.options.list_only = true;
   const RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;

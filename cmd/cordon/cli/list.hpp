@@ -6,6 +6,6 @@
 namespace cordon {
 
 // Returns the exit status.
-int list_cases(Arguments arguments);
+int list_cases(const Arguments& arguments);
 
 }  // namespace cordon

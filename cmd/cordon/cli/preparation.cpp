@@ -51,7 +51,10 @@ std::vector<Timing> timings_from(const std::string& file, const Filter& filter) 
 
 class Preparer {
  public:
-  explicit Preparer(Arguments arguments) : arguments_(std::move(arguments)) { made_.options = arguments_.run; }
+  explicit Preparer(Arguments arguments) : arguments_(std::move(arguments)) {
+    made_.options = arguments_.run;
+    if (arguments_.verb == Arguments::Verb::list) made_.options.nodes.clear();
+  }
 
   Preparation finish() && {
     std::set<fs::path> seen;
@@ -207,10 +210,13 @@ class Preparer {
 
   void count_slots() {
     RunOptions& options = made_.options;
-    const bool needs_jobs = options.nodes.empty() || std::ranges::count(options.nodes, 0U, &Node::slots) > 0;
+    const bool needs_jobs = !options.is_remote() || std::ranges::count(options.nodes, 0U, &Node::slots) > 0;
     const std::size_t jobs = arguments_.jobs ? *arguments_.jobs : needs_jobs ? default_slots() : 0;
-    options.slots = options.nodes.empty() ? jobs : 0;
-    for (Node& node : options.nodes) options.slots += node.slots = node.slots == 0 ? jobs : node.slots;
+    options.slots = options.is_remote() ? 0 : jobs;
+    for (Node& node : options.nodes) {
+      if (node.slots == 0) node.slots = jobs;
+      options.slots += node.slots;
+    }
     if (options.slots > most_jobs)
       throw UsageError(fmt::format("{} slots are past the limit of {}", options.slots, most_jobs));
   }
@@ -223,7 +229,7 @@ class Preparer {
       const long number = std::strtol(level, nullptr, 10);
       return number > 0 ? static_cast<std::size_t>(std::min(number, 4096L)) : usable_processors();
     }
-    if (made_.entries.size() > 1 && usable_processors() > 1 && made_.options.nodes.empty() &&
+    if (made_.entries.size() > 1 && usable_processors() > 1 && !made_.options.is_remote() &&
         arguments_.verb == Arguments::Verb::run) {
       made_.options.notices.push_back(
           fmt::format("one job at a time, as under ctest; -j {} would use every processor", usable_processors()));

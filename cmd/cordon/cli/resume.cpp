@@ -63,7 +63,7 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
     found.claim = claim_run(state_folder, id);
     if (!found.claim) throw UsageError(fmt::format("run {} is still going", id));
     found.run = archive.run(id).value();
-    if (!found.run.has_results) throw UsageError(fmt::format("the results of run {} are no longer kept", id));
+    require_results(found.run);
     found.result = archive.results(found.run);
   });
   const Secrets secrets;
@@ -80,7 +80,7 @@ void refuse_other_builds(const RunRecord& run) {
   Builds builds;
   std::vector<std::string> changed;
   for (const FileBuild& file : run.files) {
-    const std::string now = builds.of({.path = file.path}).at(file.path);
+    const std::string now = builds.of_file(file.path);
     if (now == file.build || (now.empty() && file.is_made_by_run)) continue;
     changed.push_back(short_path(file.path, fs::current_path().string()));
   }
@@ -99,7 +99,7 @@ void refuse_other_programs(const RunRecord& run, std::span<const Entry> entries,
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
     const std::string& path = entries[entry].program.path;
     if (recorded.entries[entry].cases.empty() || entries[entry].state != Entry::State::runs) continue;
-    if (!path.starts_with('/') || known.contains(path) || builds.of({.path = path}).at(path).empty()) continue;
+    if (!path.starts_with('/') || known.contains(path) || builds.of_file(path).empty()) continue;
     throw UsageError(fmt::format("cannot resume run {}: {} was not the program of {} then; start a new run", run.id,
                                  path, entries[entry].name));
   }
@@ -135,10 +135,7 @@ int resume_verb(const Invocation& invocation) {
   if (!is_over && run.plan.empty())
     throw UsageError(fmt::format("run {} is from a release that could not resume", run.id));
   refuse_other_builds(run);
-  std::error_code error;
-  fs::current_path(folder, error);
-  if (error)
-    throw UsageError(fmt::format("cannot enter {}, where the run was started: {}", folder.string(), error.message()));
+  enter_folder_of_run(folder);
   Arguments arguments = arguments_for(run, given, state_folder);
 
   if (is_over) {

@@ -19,14 +19,7 @@ namespace fs = std::filesystem;
 
 class FolderChange {
  public:
-  explicit FolderChange(const fs::path& folder) {
-    std::error_code error;
-    fs::current_path(folder, error);
-    if (error) {
-      throw UsageError(fmt::format("cannot enter {}, where the run was started: {}; name the program after the case",
-                                   folder.string(), error.message()));
-    }
-  }
+  explicit FolderChange(const fs::path& folder) { enter_folder_of_run(folder, "; name the program after the case"); }
   FolderChange(const FolderChange&) = delete;
   FolderChange& operator=(const FolderChange&) = delete;
   ~FolderChange() {

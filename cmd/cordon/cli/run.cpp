@@ -49,7 +49,7 @@ void note_files(const Entry& entry, Recorder& recorder) {
 }  // namespace
 
 std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust) {
-  const char* const makeflags = arguments.run.nodes.empty() ? std::getenv("MAKEFLAGS") : nullptr;
+  const char* const makeflags = arguments.run.is_remote() ? nullptr : std::getenv("MAKEFLAGS");
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   ReportOptions reports = arguments.reports;
   if (arguments.uses_history) reports.debug_command = debug_command_for(arguments.state_folder);
@@ -78,8 +78,8 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   try {
     RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
     // As under ctest, an interrupted run leaves the list for --rerun-failed as it was.
-    for (const Preparation::Tree& source : preparation.trees) {
-      if (!has_work_left(outcome.result)) record_failures(source, outcome);
+    if (!has_work_left(outcome.result)) {
+      for (const Preparation::Tree& source : preparation.trees) record_failures(source, outcome);
     }
     return std::move(outcome.result);
   } catch (const UsageError&) {

@@ -23,8 +23,8 @@ using Respond = std::function<void(Json)>;
 // The tests as the client last heard of them.
 class Catalogue {
  public:
-  // Takes from the listing what is not for the client, and returns what has changed, or null.
-  Json update(Json& listing) {
+  // Returns what has changed, or null.
+  Json update(const Json& listing) {
     std::map<CaseKey, Json> now;
     Json changes{{"added", Json::array()}, {"removed", Json::array()}, {"changed", Json::array()}};
     for (std::size_t place = 0; place < listing["tests"].size(); ++place) {

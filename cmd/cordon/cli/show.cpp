@@ -28,7 +28,7 @@ Replay load(Archive& archive, const StoreChoice& choice, const std::optional<std
     replay.result = archive.results(replay.run);
   }
   const RunId id = replay.run.id;
-  if (!replay.run.has_results) throw UsageError(fmt::format("the results of run {} are no longer kept", id));
+  require_results(replay.run);
   if (name && replay.result.suites.empty()) throw UsageError(fmt::format("run {} has no case '{}'", id, *name));
   return replay;
 }

@@ -104,6 +104,18 @@ void read_history(const StoreChoice& choice, const std::function<void(Archive&)>
   }
 }
 
+void require_results(const RunRecord& run) {
+  if (!run.has_results) throw UsageError(fmt::format("the results of run {} are no longer kept", run.id));
+}
+
+void enter_folder_of_run(const fs::path& folder, std::string_view advice) {
+  std::error_code error;
+  fs::current_path(folder, error);
+  if (!error) return;
+  throw UsageError(
+      fmt::format("cannot enter {}, where the run was started: {}{}", folder.string(), error.message(), advice));
+}
+
 std::vector<CaseHistory> cases_matching(std::vector<CaseHistory> cases, const std::string& text,
                                         const std::string& suite) {
   const auto keep = [&](const Filter& filter) {

@@ -26,6 +26,10 @@ std::optional<std::filesystem::path> find_state_folder(const StoreChoice& choice
 // Throws UsageError when there is no such history, or it cannot be read.
 void read_history(const StoreChoice& choice, const std::function<void(Archive&)>& read);
 
+// Both throw UsageError. `advice` follows the error.
+void require_results(const RunRecord& run);
+void enter_folder_of_run(const std::filesystem::path& folder, std::string_view advice = {});
+
 // The cases of that name; failing that, those whose names hold the text or match it as a glob.
 // `suite`, unless it is empty, is matched like `suite:` in a filter.
 std::vector<CaseHistory> cases_matching(std::vector<CaseHistory> cases, const std::string& text,

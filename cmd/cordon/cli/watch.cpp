@@ -37,9 +37,8 @@ class Watcher {
         const auto entry = finder.find(suite.name, one.name);
         if (!entry) continue;
         Known& known = known_[key_of(entries_[*entry])];
-        if (is_bad(one.status()) && !one.quarantine) known.failures.push_back(one.name);
-        if (one.is_provisional || one.status() == Status::not_run || one.attempt().verdict.cause == Cause::cancelled)
-          known.build.clear();
+        if (one.fails_run()) known.failures.push_back(one.name);
+        if (one.is_owed()) known.build.clear();
       }
     }
     if (result->signal == 0) fmt::print(stderr, "{}", waiting);

@@ -42,7 +42,16 @@ Recorder::Recorder(Database& database, RunRecord run, Retention retention)
 }
 
 RunId Recorder::begin() {
-  database_.transact([&] { write_pending(); });
+  database_.transact([&] {
+    std::string words;
+    for (std::string word : run_.words) {
+      secrets_.mask(word);
+      pack_text(word, words);
+    }
+    run_.id = database_.run(
+        "INSERT INTO runs (variant, started, bytes, folder, words, details) VALUES (?, ?, 0, ?, ?, ?) RETURNING id",
+        run_.result.variant, stored_time(run_.result.started), Blob{run_.folder}, Blob{words}, details_of(run_));
+  });
   return run_.id;
 }
 
@@ -166,16 +175,6 @@ void Recorder::flush(Duration now, bool commits) {
 }
 
 void Recorder::write_pending() {
-  if (run_.id == 0) {
-    std::string words;
-    for (std::string word : run_.words) {
-      secrets_.mask(word);
-      pack_text(word, words);
-    }
-    run_.id = database_.run(
-        "INSERT INTO runs (variant, started, bytes, folder, words, details) VALUES (?, ?, 0, ?, ?, ?) RETURNING id",
-        run_.result.variant, stored_time(run_.result.started), Blob{run_.folder}, Blob{words}, details_of(run_));
-  }
   if (std::exchange(has_new_details_, false))
     database_.run("UPDATE runs SET details = ? WHERE id = ?", details_of(run_), run_.id);
   for (const Process& process : std::exchange(pending_processes_, {})) {

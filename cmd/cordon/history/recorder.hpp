@@ -26,7 +26,8 @@ class Recorder final : public Observer {
   // `run` says how it was started.
   Recorder(Database& database, RunRecord run, Retention retention = {});
 
-  // Stores that the run has begun, so that it can be resumed from now on. Both throw StoreError.
+  // One of these comes first. Both throw StoreError.
+  // Stores that the run has begun, so that it can be resumed from now on.
   RunId begin();
   // For a run that is stored already: it is unfinished again, and lacks these results.
   void reopen(std::span<const std::pair<std::string, std::string>> dropped);

@@ -23,9 +23,11 @@ cordon_library(
   moves.cpp
   narrowing.cpp
   node_book.cpp
+  outages.cpp
   overlaps.cpp
   pace.cpp
   planner.cpp
+  questions.cpp
   recorded.cpp
   requests.cpp
   runner.cpp

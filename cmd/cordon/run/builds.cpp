@@ -50,6 +50,11 @@ const Builds::File& Builds::file_at(const std::string& path) {
                           image.library_path()};
 }
 
+std::string Builds::of_file(const std::string& path) {
+  const File& file = file_at(path);
+  return file.build.empty() ? "" : fmt::format("{} {}", file.build, file.size);
+}
+
 std::string Builds::find(const Program& program, const std::string& word) const {
   if (word.starts_with('/')) return word;
   Environment changed = environment_;
@@ -58,8 +63,8 @@ std::string Builds::find(const Program& program, const std::string& word) const 
 }
 
 void Builds::add(const std::string& path, const std::string& library_path, std::map<std::string, std::string>& builds) {
+  if (!builds.emplace(path, of_file(path)).second) return;
   const File& file = file_at(path);
-  if (!builds.emplace(path, file.build.empty() ? "" : fmt::format("{} {}", file.build, file.size)).second) return;
   if (library_path.empty() && file.library_path.empty()) return;
   for (const std::string& library : file.libraries) {
     std::istringstream folders(library_path + ":" + file.library_path);

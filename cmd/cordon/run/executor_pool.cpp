@@ -23,6 +23,7 @@
 #include "isolation/process_tree.hpp"
 #include "isolation/scratch.hpp"
 #include "run/executor_process.hpp"
+#include "run/questions.hpp"
 
 namespace cordon {
 namespace {
@@ -34,16 +35,9 @@ using Clock = std::chrono::steady_clock;
 constexpr auto tick = 100ms;
 constexpr auto patience_for_hello = 20s;
 constexpr auto patience_when_stopped = 2s;
-constexpr auto patience_for_launcher = 3s;
 constexpr auto await = asio::as_tuple(asio::use_awaitable);
 
 struct Executor {
-  struct Question {
-    std::uint32_t number;
-    Control::Action action;
-    Clock::time_point asked;
-  };
-
   Executor(asio::io_context& io, const Node& node, std::size_t place)
       : process(node),
         home(place),
@@ -65,9 +59,7 @@ struct Executor {
   bool is_doubted = false;   // until it next answers a ping
   bool is_dismissed = false;
   std::string scratch;
-  std::deque<Question> questions;
-  std::uint32_t questions_asked = 0;
-  Duration round_trip = Duration::max();
+  Questions questions;
   // Counted in ticks, so that time in which the controller itself was held up does not count.
   Duration silence{};
   Duration without_news{};  // of its request
@@ -105,8 +97,9 @@ class ExecutorPool::Loop {
     }
     // A launcher that is killed cannot give back its allocation.
     for (const auto deadline = Clock::now() + patience_for_launcher; PoolSlot & slot : slots_) {
-      while (slot.executor && !slot.executor->process.has_ended() && Clock::now() < deadline) usleep(1000);
-      if (slot.executor) slot.executor->process.reap();
+      if (!slot.executor) continue;
+      slot.executor->process.await_end(deadline);
+      slot.executor->process.reap();
     }
     kill_descendants(inherited_);
     for (const PoolSlot& slot : slots_) {
@@ -129,10 +122,8 @@ class ExecutorPool::Loop {
     if (!slot.executor || (!is_local() && !slot.executor->greeted)) return;
     Executor& executor = *slot.executor;
     const auto* const control = std::get_if<Control>(&request);
-    if (control != nullptr &&
-        (control->action == Control::Action::ping || control->action == Control::Action::withdraw)) {
-      executor.questions.push_back({++executor.questions_asked, control->action, Clock::now()});
-      encode(Control{.action = control->action, .question = executor.questions_asked}, executor.unsent);
+    if (control != nullptr && Questions::is_one(control->action)) {
+      encode(executor.questions.ask(control->action, now()), executor.unsent);
     } else {
       executor.is_dismissed |= control != nullptr && control->action == Control::Action::quit;
       encode(request, executor.greeted ? executor.unsent : slot.held);
@@ -201,8 +192,7 @@ class ExecutorPool::Loop {
   }
 
   [[nodiscard]] Duration round_trip(std::size_t index) const {
-    const Executor* const executor = slots_[index].executor.get();
-    return executor == nullptr || executor->round_trip == Duration::max() ? Duration::zero() : executor->round_trip;
+    return has_executor(index) ? slots_[index].executor->questions.round_trip() : Duration::zero();
   }
 
   [[nodiscard]] Duration now() const { return Clock::now() - started_; }
@@ -284,22 +274,11 @@ class ExecutorPool::Loop {
     send(executor.slot, Control{Control::Action::ping});
   }
 
-  // An answer settles the earlier questions too, which a sandbox's executor may have taken with it.
   void take_sign_of_life(Executor& executor, const Alive& alive) {
-    std::deque<Executor::Question>& questions = executor.questions;
-    if (questions.empty() || alive.question < questions.front().number || alive.question > executor.questions_asked) {
-      throw ProtocolError("a message out of turn");
-    }
+    const std::vector<std::size_t> withdrawals = executor.questions.settle(alive, now());
     if (!executor.has_started) welcome(executor);
-    while (!questions.empty() && questions.front().number <= alive.question) {
-      const Executor::Question question = questions.front();
-      questions.pop_front();
-      const bool is_answered = question.number == alive.question;
-      if (is_answered) executor.round_trip = std::min<Duration>(executor.round_trip, Clock::now() - question.asked);
-      if (question.action == Control::Action::withdraw)
-        listener_->on_withdrawn(executor.slot, is_answered ? alive.withdrawn : 0);
-    }
-    if (questions.empty() && std::exchange(executor.is_doubted, false)) listener_->on_ready();
+    for (const std::size_t count : withdrawals) listener_->on_withdrawn(executor.slot, count);
+    if (executor.questions.are_settled() && std::exchange(executor.is_doubted, false)) listener_->on_ready();
   }
 
   void take(Executor& executor, Report report) {

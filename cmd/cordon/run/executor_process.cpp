@@ -105,6 +105,10 @@ bool ExecutorProcess::has_ended() const {
          change.si_pid != 0;
 }
 
+void ExecutorProcess::await_end(std::chrono::steady_clock::time_point deadline) const {
+  while (!has_ended() && std::chrono::steady_clock::now() < deadline) usleep(1000);
+}
+
 int ExecutorProcess::reap() {
   if (status_) return *status_;
   if (!has_ended()) kill(-pid_, SIGKILL);

@@ -12,6 +12,9 @@
 
 namespace cordon {
 
+// After `ask_to_end`.
+inline constexpr std::chrono::seconds patience_for_launcher{3};
+
 class ExecutorProcess {
  public:
   // Throws std::system_error.
@@ -31,6 +34,8 @@ class ExecutorProcess {
   // A launcher gets SIGTERM, so that it can give back what it holds. An executor is killed.
   void ask_to_end() const;
   [[nodiscard]] bool has_ended() const;
+  // Blocks until it has ended, or the deadline has passed.
+  void await_end(std::chrono::steady_clock::time_point deadline) const;
   // Kills it if need be, and returns its wait status.
   int reap();
   // What a launcher printed besides messages, as ": text". May be empty.

@@ -16,9 +16,8 @@ Ledger::Ledger(std::span<const Entry> entries, const RunOptions& options, Announ
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
     pages_[entry].listed = pages_[entry].is_partial = entries[entry].state == Entry::State::elsewhere;
     has_failure_ |=
-        options.recorded && std::ranges::any_of(options.recorded->entries[entry].cases, [](const RecordedCase& one) {
-          return is_bad(one.result.status()) && !one.result.quarantine;
-        });
+        options.recorded && std::ranges::any_of(options.recorded->entries[entry].cases,
+                                                [](const RecordedCase& one) { return one.result.fails_run(); });
   }
 }
 
@@ -208,7 +207,7 @@ void Ledger::conclude(std::size_t entry, std::uint32_t index) {
 void Ledger::publish(std::size_t entry, Case& one, bool is_restored) {
   const std::string& suite = entries_[entry].reported_suite();
   pages_[entry].went_wrong |= is_bad(one.result.status());
-  has_failure_ |= is_bad(one.result.status()) && !one.result.quarantine;
+  has_failure_ |= one.result.fails_run();
   sort_into_buckets(entry, one.result);
   announce_(event::CaseFinished{suite, one.result, buckets_, is_restored});
   announce_found(entry, one.reported.size());

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <thread>
 
 #include "isolation/scratch.hpp"
 
@@ -31,14 +30,10 @@ LoneExecutor::LoneExecutor(const Node& node, Duration patience)
 LoneExecutor::~LoneExecutor() {
   using namespace std::chrono_literals;
   process_.requests = Descriptor();
-  const auto await_end = [&](Duration longest) {
-    const auto deadline = std::chrono::steady_clock::now() + longest;
-    while (!process_.has_ended() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
-  };
   if (is_local_) process_.reports = Descriptor();
-  if (is_local_ || greeting_) await_end(is_local_ ? 60s : 2s);
+  if (is_local_ || greeting_) process_.await_end(std::chrono::steady_clock::now() + (is_local_ ? 60s : 2s));
   process_.ask_to_end();
-  await_end(3s);
+  process_.await_end(std::chrono::steady_clock::now() + patience_for_launcher);
   if (process_.reap() != 0 && is_local_ && greeting_) remove_tree(greeting_->scratch);
   sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
 }

@@ -8,11 +8,6 @@
 namespace cordon {
 namespace {
 
-bool is_owed(const CaseResult& result) {
-  const Verdict& verdict = result.attempt().verdict;
-  return result.is_provisional || verdict.cause == Cause::cancelled || verdict.status == Status::not_run;
-}
-
 class Sieve {
  public:
   explicit Sieve(std::span<const Entry> entries) : entries_(entries) { made_.entries.resize(entries.size()); }
@@ -37,7 +32,7 @@ class Sieve {
       }
       parent = nullptr;
       const auto entry = finder_.find(suite.name, result.name);
-      if (!entry || result.is_reported || is_owed(result) || result.status() == Status::filtered) {
+      if (!entry || result.is_reported || result.is_owed() || result.status() == Status::filtered) {
         made_.dropped.emplace_back(suite.name, result.name);
         continue;
       }

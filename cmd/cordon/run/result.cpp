@@ -135,7 +135,7 @@ int exit_status(const RunResult& run) {
   bool selected = false;
   for (const SuiteResult& suite : run.suites) {
     for (const CaseResult& result : suite.cases) {
-      if (is_bad(result.status()) && !result.quarantine) return 1;
+      if (result.fails_run()) return 1;
       selected |= result.status() != Status::filtered;
     }
   }

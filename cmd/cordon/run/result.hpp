@@ -111,6 +111,11 @@ struct CaseResult {
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
   [[nodiscard]] Status status() const { return attempt().verdict.status; }
+  [[nodiscard]] bool fails_run() const { return is_bad(status()) && !quarantine; }
+  // Whether the case has yet to have a proper turn.
+  [[nodiscard]] bool is_owed() const {
+    return is_provisional || attempt().verdict.cause == Cause::cancelled || status() == Status::not_run;
+  }
 };
 
 class Counts {

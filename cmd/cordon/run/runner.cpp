@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <set>
 #include <utility>
 
 #include "isolation/processors.hpp"
@@ -12,6 +11,7 @@
 #include "run/intake.hpp"
 #include "run/lanes.hpp"
 #include "run/moves.hpp"
+#include "run/outages.hpp"
 #include "run/pace.hpp"
 #include "run/planner.hpp"
 #include "run/requests.hpp"
@@ -21,8 +21,6 @@ namespace cordon {
 namespace {
 
 constexpr auto patience_after_kill = std::chrono::seconds(2);
-constexpr auto patience_for_fixture = std::chrono::seconds(3);
-constexpr auto long_wait_for_nodes = std::chrono::seconds(10);
 
 class Runner final : public PoolListener {
  public:
@@ -121,7 +119,7 @@ class Runner final : public PoolListener {
       work.answer.cut_off(stop_ == Stop::at_once ? Ending::cancelled : ending, "its " + what);
       return finish(slot);
     }
-    if (lost_nodes_.insert(node).second) notice(fmt::format("an {}; its cases start over", what));
+    outages_.on_loss(node, what);
     job.lost_on.push_back(node);
     Work moved = lanes_.take_first(slot);
     leave(slot);
@@ -132,13 +130,12 @@ class Runner final : public PoolListener {
   }
 
   void on_node_failed(std::size_t node, const std::string& why) override {
-    last_failure_ = fmt::format("could not start an executor on {}: {}", options_.nodes[node].name, why);
-    if (failed_nodes_.insert(node).second) notice(last_failure_);
+    outages_.on_failure(node, name_of_node(node), why);
     dispatch();
   }
 
   void on_ready() override {
-    is_starved_ = false;
+    outages_.on_ready();
     dispatch();
   }
 
@@ -266,7 +263,10 @@ class Runner final : public PoolListener {
     if (!holder) return false;
     auto granted = moves_.take(0, spares_fixture);
     if (!granted) granted = schedule_.take(0, spares_fixture);
-    if (granted && start(0, *granted)) return (lanes_.first(0).lender = holder).has_value();
+    if (granted && start(0, *granted)) {
+      lanes_.first(0).lender = holder;
+      return true;
+    }
     pool_.exchange(0, *holder);
     if (granted) retire(*granted);
     return granted.has_value();
@@ -274,11 +274,10 @@ class Runner final : public PoolListener {
 
   void come_to_end() {
     if (is_remote() && (schedule_.has_jobs() || !moves_.is_empty())) {
-      is_starved_ |= pool_.nodes().is_hopeless() || pool_.now() - last_busy_ > patience_for_fixture;
-      if ((is_starved_ && start_on_spare()) || !pool_.nodes().is_hopeless()) return;
+      if ((outages_.is_starved(pool_.now()) && start_on_spare()) || !pool_.nodes().is_hopeless()) return;
       result_.was_cut_short = true;
       break_run("no executor is left; `cordon resume` finishes the run");
-      unreached_ = {Status::unresolved, Cause::executor_lost, Stage::unknown, last_failure_};
+      unreached_ = {Status::unresolved, Cause::executor_lost, Stage::unknown, outages_.last_failure()};
       stop_ = Stop::at_once;
     }
     std::size_t slot = 0;
@@ -318,10 +317,8 @@ class Runner final : public PoolListener {
       if (lanes_.depth(slot) > 1 && pool_.now() - lanes_.first(slot).started > 2 * pool_.round_trip(slot))
         lanes_.withdraw(slot);
     }
-    if (lanes_.busy() > 0 || is_over_) last_busy_ = pool_.now();
-    if (pool_.now() - last_busy_ > long_wait_for_nodes && !std::exchange(has_told_of_wait_, true)) {
-      announce(event::Notice{"waiting for an executor to start"});
-    }
+    if (lanes_.busy() > 0 || is_over_) outages_.on_busy(pool_.now());
+    if (outages_.has_waited_long(pool_.now())) announce(event::Notice{"waiting for an executor to start"});
   }
 
   // Returns the lane's latest jobs to the schedule.
@@ -462,12 +459,7 @@ class Runner final : public PoolListener {
   const bool has_fixtures_ = std::ranges::any_of(entries_, &Entry::has_fixtures);
   Pace pace_;
   Moves moves_{pool_.nodes()};
-  std::set<std::size_t> lost_nodes_;
-  std::set<std::size_t> failed_nodes_;
-  std::string last_failure_;
-  Duration last_busy_{};
-  bool has_told_of_wait_ = false;
-  bool is_starved_ = false;  // of executors
+  Outages outages_{pool_.nodes(), [this](std::string text) { notice(std::move(text)); }};
 };
 
 }  // namespace

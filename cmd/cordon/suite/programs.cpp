@@ -44,4 +44,8 @@ std::string inherited_variable(const std::string& name) {
   return value == nullptr ? name : name + "=" + value;
 }
 
+std::filesystem::path helper_path(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / name;
+}
+
 }  // namespace cordon

@@ -10,6 +10,9 @@ namespace cordon {
 // Throws UsageError unless `path` is a file that can be run. The suite is named by its path from `root`.
 Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root);
 
+// Of one of cordon's own programs, such as cordon-executor.
+std::filesystem::path helper_path(std::string_view name);
+
 // As a shell would, but running nothing. Throws UsageError.
 std::vector<std::string> split_words(const std::string& command);
 

@@ -231,6 +231,7 @@ RunResult record(Database& store, const std::map<std::string, std::string>& case
                  std::chrono::days age = {}) {
   RunResult result{.suites = {{"suite", "gtest"}}, .started = std::chrono::system_clock::now() - age};
   Recorder recorder(store, {}, retention);
+  recorder.begin();
   for (const auto& [name, bucket] : cases) {
     const Verdict verdict = bucket.empty() ? Verdict{Status::passed} : Verdict{Status::unresolved, Cause::crash};
     CaseResult one{.name = name, .attempts = {{.verdict = verdict, .out = std::string(1000, 'x'), .bucket = bucket}}};

@@ -13,6 +13,7 @@
 #include "run/lone_executor.hpp"
 #include "run/runner.hpp"
 #include "suite/entry_finder.hpp"
+#include "suite/programs.hpp"
 #include "suite/quantities.hpp"
 #include "suite/usage_error.hpp"
 #include "triage/factories/factory.hpp"
@@ -152,7 +153,6 @@ Json describe_test(const SuiteResult& suite, const CaseResult& one, const std::v
 Json list_tests(Arguments arguments) {
   arguments.builds = false;
   arguments.verb = Arguments::Verb::list;
-  arguments.run.nodes.clear();
   Preparation preparation = prepare(arguments);
   preparation.options.list_only = true;
   const Survey files = survey(preparation);

@@ -1,5 +1,4 @@
 cordon_library(cordon_config suite/config config.cpp section.cpp terminal_steps.cpp)
-target_compile_definitions(cordon_config PRIVATE CORDON_LIBEXEC="${CORDON_LIBEXEC}")
 target_link_libraries(
   cordon_config
   PUBLIC cordon_suite

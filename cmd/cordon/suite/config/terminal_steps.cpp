@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "suite/programs.hpp"
 #include "terminal/keys.hpp"
 #include "terminal/sizes.hpp"
 #include "terminal/step.hpp"
@@ -239,8 +240,7 @@ void drive_on_terminal(Section& section, const fs::path& root, std::vector<std::
   }
   program.arguments = std::move(words);
   program.framework = "plain";
-  program.path =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / CORDON_LIBEXEC / "cordon-terminal-driver";
+  program.path = helper_path("cordon-terminal-driver");
 }
 
 }  // namespace cordon
