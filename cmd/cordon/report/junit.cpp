@@ -126,18 +126,32 @@ void write_testsuite(const SuiteResult& suite, std::string_view timestamp, std::
   output.write("  </testsuite>\n");
 }
 
+// JUnit has no exit status, so a run that went wrong where no case did needs a case to say so.
+std::optional<SuiteResult> stand_in_for_trouble(const RunResult& run, const Counts& counts) {
+  const bool shows_fault = counts[Status::failed] + counts[Status::unresolved] + counts[Status::blocked] > 0;
+  if (shows_fault || (!run.broken && run.signal == 0)) return std::nullopt;
+  std::vector<std::string> reasons = run.notices;
+  if (run.signal != 0) reasons.insert(reasons.begin(), fmt::format("the run was cancelled by signal {}", run.signal));
+  const Verdict verdict{.status = Status::unresolved, .message = fmt::to_string(fmt::join(reasons, "\n"))};
+  return SuiteResult{.name = "cordon", .cases = {{.name = "the run as a whole", .attempts = {{verdict}}}}};
+}
+
 }  // namespace
 
 void write_junit(const RunResult& run, Output& output) {
   pugi::xml_document document;
   const pugi::xml_node root = document.append_child("testsuites");
   set(root, "name", run.variant.empty() ? "cordon" : "cordon " + run.variant);
-  set_counts(root, run.counts());
+  Counts counts = run.counts();
+  const std::optional<SuiteResult> trouble = stand_in_for_trouble(run, counts);
+  if (trouble) counts.add(Status::unresolved);
+  set_counts(root, counts);
   set_time(root, run.duration);
   output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
   output.write(opening_tag(root, 0));
   const std::string timestamp = utc_timestamp(run.started);
   for (const SuiteResult& suite : run.suites) write_testsuite(suite, timestamp, run.variant, output);
+  if (trouble) write_testsuite(*trouble, timestamp, run.variant, output);
   output.write("</testsuites>\n");
 }
 

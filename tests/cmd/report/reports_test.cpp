@@ -114,6 +114,26 @@ TEST_CASE_METHOD(Reporter, "JUnit maps every status, and holds any bytes as text
   CHECK(value("//testcase[3]/rerunError/system-out") == hostile_shown);
 }
 
+TEST_CASE_METHOD(Reporter, "JUnit is not green for a run that went wrong where no case did") {
+  RunResult run = run_of({case_of("A", Status::passed)});
+  const auto errors = [&] {
+    report({.junit = "r.xml"}, run);
+    pugi::xml_document document;
+    REQUIRE(document.load_file("r.xml"));
+    return pugi::xpath_query("concat(/testsuites/@errors, ' of ', /testsuites/@tests, ' ', //error/@message)")
+        .evaluate_string(document);
+  };
+  run.notices = {"a shard is of other cases"};
+  CHECK(errors() == "0 of 1 ");
+  run.broken = true;
+  CHECK(errors() == "1 of 2 a shard is of other cases");
+  run.suites[0].cases.push_back(case_of("B", Status::failed));
+  CHECK(errors() == "0 of 2 ");
+  run = run_of({case_of("A", Status::not_run)});
+  run.signal = SIGINT;
+  CHECK(errors() == "1 of 2 the run was cancelled by signal 2");
+}
+
 TEST_CASE_METHOD(Reporter, "events can be read by the next tick") {
   open({.events = "r.jsonl"});
   deliver(event::RunStarted{2});
