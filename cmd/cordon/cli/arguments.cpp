@@ -54,7 +54,7 @@ void add_selection(Syntax& verb, Arguments& into) {
             [&](const std::string& text) { into.jobs = number_in(text, 1, most_jobs); });
   verb.text("--timeout", "TIME", "For each case, such as 90s; 0 for none (default: 5m)",
             [&](const std::string& text) { into.policy.timeout = parse_duration(text); });
-  verb.string("--framework", "NAME", "gtest, catch2, doctest, boost, cordon, tap, cmocka, unity or plain",
+  verb.string("--framework", "gtest|catch2|doctest|boost|cordon|tap|cmocka|unity|plain", "Overrides recognition",
               into.framework);
   verb.string("--cwd", "DIR|private", "Where cases run; private is an empty folder for each", into.directory);
   verb.text("--wrapper", "COMMAND", "Run each program under this, such as valgrind",

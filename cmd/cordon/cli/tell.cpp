@@ -115,8 +115,13 @@ int tell_verb(const Invocation& invocation) {
   const CallWords words = invocation.words;
   if (invocation.inspect || (!words.empty() && (words[0] == "--help" || words[0] == "-h"))) {
     std::string calls;
-    for (const CallSyntax& verb : known_calls) calls += fmt::format("  {}\n", usage_of(verb));
+    std::string names;
+    for (const CallSyntax& verb : known_calls) {
+      calls += fmt::format("  {}\n", usage_of(verb));
+      names.append(names.empty() ? "" : "|").append(verb.name);
+    }
     Syntax syntax;
+    syntax.text("CALL", names, "Followed by its words, as above", {}).required = true;
     syntax.footer(calls);
     invocation.inspect ? invocation.inspect(syntax) : fmt::print("{}\n\n{}", invocation.summary, calls);
     return 0;

@@ -12,6 +12,8 @@ TEST_CASE("bash and fish complete verbs, options and their values") {
   const auto [line, word] = GENERATE(table<std::string, std::string>({{"cordon resu", "resume"},
                                                                       {"cordon run --shar", "--share-setup"},
                                                                       {"cordon run --isolate ba", "batch"},
+                                                                      {"cordon run --framework doc", "doctest"},
+                                                                      {"cordon tell will", "will-terminate"},
                                                                       {"cordon merge --jun", "--junit"},
                                                                       {"cordon generate z", "zsh"}}));
   const Workspace workspace;
