@@ -16,6 +16,7 @@
 #include "isolation/processors.hpp"
 #include "report/json_reader.hpp"
 #include "run/fixtures.hpp"
+#include "run/lone_executor.hpp"
 #include "run/runner.hpp"
 #include "suite/config/config.hpp"
 #include "suite/programs.hpp"
@@ -251,9 +252,12 @@ class Preparer {
     }
     RunOptions options = made_.options;
     options.list_only = true;
+    options.run_timeout = {};
     options.nodes.clear();
     options.slots = std::min(options.slots, usable_processors());
-    return run_entries(std::move(users), options, {}).selected;
+    RunOutcome listing = run_entries(std::move(users), options, {});
+    if (listing.result.signal != 0) throw Interrupted(listing.result.signal);
+    return std::move(listing.selected);
   }
 
   Arguments arguments_;

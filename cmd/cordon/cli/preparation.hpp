@@ -33,7 +33,7 @@ struct Preparation {
   std::optional<Descriptor> claim;  // on its run in the store
 };
 
-// Builds first, if asked to. Throws UsageError.
+// Builds first, if asked to. Throws UsageError, and Interrupted.
 Preparation prepare(Arguments arguments);
 
 }  // namespace cordon

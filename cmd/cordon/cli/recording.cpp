@@ -104,6 +104,7 @@ std::string plan_of(std::span<const Entry> entries) {
     for (const OutputPattern& pattern : entry.policy.expectation.patterns)
       digest = digest_of({pattern.written}, digest);
     for (const std::string& argument : entry.program.arguments) digest = digest_of({argument}, digest);
+    for (const std::string& change : entry.written_environment) digest = digest_of({change}, digest);
   }
   return fmt::format("{:016x}", digest);
 }

@@ -32,6 +32,7 @@ struct Unfinished {
   RunRecord run;
   RunResult result;
   std::optional<Descriptor> claim;
+  std::optional<RunId> earlier;  // the latest before it that was cut short
 };
 
 constexpr std::array report_paths{&ReportOptions::json, &ReportOptions::junit, &ReportOptions::html,
@@ -65,6 +66,10 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
     found.run = archive.run(id).value();
     require_results(found.run);
     found.result = archive.results(found.run);
+    for (const RunRecord& other : archive.runs(choice.run ? 0 : Retention().runs, id - 1)) {
+      if (!found.earlier && other.has_results && (!other.finished || has_work_left(other.result)))
+        found.earlier = other.id;
+    }
   });
   const Secrets secrets;
   for (std::string& word : found.run.words) secrets.unmask(word);
@@ -102,6 +107,14 @@ void refuse_other_programs(const RunRecord& run, std::span<const Entry> entries,
     if (!path.starts_with('/') || known.contains(path) || builds.of_file(path).empty()) continue;
     throw UsageError(fmt::format("cannot resume run {}: {} was not the program of {} then; start a new run", run.id,
                                  path, entries[entry].name));
+  }
+}
+
+// Their results are about to be dropped, so the run itself must know that their cleanups are due.
+void carry_over_setups(RunRecord& run, Recorded& recorded) {
+  for (const std::size_t entry : std::exchange(run.begun_setups, {})) recorded.entries.at(entry).starts_over = true;
+  for (std::size_t entry = 0; entry < recorded.entries.size(); ++entry) {
+    if (recorded.entries[entry].starts_over) run.begun_setups.push_back(entry);
   }
 }
 
@@ -143,17 +156,21 @@ int resume_verb(const Invocation& invocation) {
                  [&](Archive& archive) { archive.add_history(found.result, run.id, !arguments.reports.html.empty()); });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
     play(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
+    if (found.earlier)
+      fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *found.earlier);
     return exit_status(found.result);
   }
   return exit_status(*run_cases(arguments, [&](Preparation& preparation) {
     if (plan_of(preparation.entries) != run.plan) {
       throw UsageError(fmt::format(
-          "cannot resume run {}: its tests' names, arguments or selection changed since it began; start a new run",
+          "cannot resume run {}: its tests' names, folders, arguments, properties or selection changed since it began; "
+          "start a new run",
           run.id));
     }
     preparation.resumed = run;
     preparation.options.recorded = std::make_shared<Recorded>(
         sift_results(std::move(found.result), preparation.entries, preparation.uses_fixtures));
+    carry_over_setups(*preparation.resumed, *preparation.options.recorded);
     refuse_other_programs(run, preparation.entries, *preparation.options.recorded);
     std::size_t kept = 0;
     for (const RecordedEntry& entry : preparation.options.recorded->entries) kept += entry.cases.size();

@@ -57,6 +57,7 @@ void each_key(MaybeConst<CaseResult> auto& result, auto key) {
   key("order", result.order);
   key("provisional", result.is_provisional);
   key("reported", result.is_reported);
+  key("entry_size", result.entry_size);
   key("ends_entry", result.ends_entry);
 }
 
@@ -95,6 +96,7 @@ void each_key(MaybeConst<RunRecord> auto& run, auto key) {
   key("plan", run.plan);
   key("files", run.files);
   key("buckets_before", run.buckets_before);
+  key("begun_setups", run.begun_setups);
 }
 
 template <typename T>

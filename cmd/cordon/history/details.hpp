@@ -31,6 +31,7 @@ struct RunRecord {
   std::string plan;  // a digest of its entries
   std::vector<FileBuild> files;
   std::vector<std::string> buckets_before;  // that were not gone
+  std::vector<std::size_t> begun_setups;    // entries whose results an earlier resume has dropped
 };
 
 // Empty when there is nothing to say.

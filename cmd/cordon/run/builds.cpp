@@ -18,9 +18,10 @@ bool is_file(const std::filesystem::path& path) {
   return is_regular_file(path, unreadable);
 }
 
-// The script and the programs that a tool is told to run. Any other argument may name a file that tests write.
-std::vector<std::string> files_run_by(const std::filesystem::path& tool, std::span<const std::string> arguments,
-                                      const std::filesystem::path& folder) {
+// The script and the programs that a tool or a script is told to run. Any other argument may name a file that tests
+// write.
+std::vector<std::string> files_run_by(const std::filesystem::path& tool, bool is_script,
+                                      std::span<const std::string> arguments, const std::filesystem::path& folder) {
   static constexpr std::array interpreters{"bash",   "dash", "expect", "lua",   "node", "perl",
                                            "python", "ruby", "sh",     "tclsh", "zsh"};
   static constexpr std::array starters{"cmake", "cordon", "env",     "mpiexec", "mpirun",   "nice",
@@ -28,10 +29,14 @@ std::vector<std::string> files_run_by(const std::filesystem::path& tool, std::sp
   std::string name = tool.filename();
   name = name.substr(0, name.find_first_of("-0123456789"));
   bool awaits_script = std::ranges::count(interpreters, name) > 0;
-  if (!awaits_script && std::ranges::count(starters, name) == 0) return {};
+  if (!awaits_script && !is_script && std::ranges::count(starters, name) == 0) return {};
   std::vector<std::string> files;
+  bool is_command = false;
   for (const std::string& argument : arguments) {
-    const std::filesystem::path path = folder / argument.substr(argument.starts_with('-') ? argument.find('=') + 1 : 0);
+    const std::filesystem::path path =
+        folder / (std::exchange(is_command, awaits_script && argument == "-c")
+                      ? argument.substr(0, argument.find(' '))
+                      : argument.substr(argument.starts_with('-') ? argument.find('=') + 1 : 0));
     if (is_file(path) && (std::exchange(awaits_script, false) || access(path.c_str(), X_OK) == 0))
       files.push_back(path.lexically_normal());
     awaits_script |= name == "cmake" && argument == "-P";
@@ -47,7 +52,8 @@ const Builds::File& Builds::file_at(const std::string& path) {
   const ProgramImage image(path);
   std::error_code unreadable;
   return place->second = {image.build(), std::filesystem::file_size(path, unreadable), image.libraries(),
-                          image.library_path()};
+                          image.library_path(),
+                          image.kind() == ProgramImage::Kind::script || image.kind() == ProgramImage::Kind::bare_text};
 }
 
 std::string Builds::of_file(const std::string& path) {
@@ -89,8 +95,10 @@ std::map<std::string, std::string> Builds::of(const Program& program) {
   std::map<std::string, std::string> builds;
   const auto add_command = [&](const std::string& word, std::span<const std::string> arguments) {
     if (word.empty()) return;
-    add(find(program, word), library_path, builds);
-    for (const std::string& path : files_run_by(word, arguments, program.directory)) add(path, library_path, builds);
+    const std::string tool = find(program, word);
+    add(tool, library_path, builds);
+    for (const std::string& path : files_run_by(word, file_at(tool).is_script, arguments, program.directory))
+      add(path, library_path, builds);
   };
   add_command(program.path, program.arguments);
   std::vector<std::vector<std::string>> commands = program.companions;

@@ -28,6 +28,7 @@ class Builds {
     std::uintmax_t size = 0;
     std::vector<std::string> libraries;
     std::string library_path;
+    bool is_script = false;
   };
 
   const File& file_at(const std::string& path);

@@ -362,7 +362,11 @@ class ExecutorPool::Loop {
           book_.node_of(other.executor->home) == node)
         doubt(*other.executor);
     }
-    if (executor.slot < book_.slots()) listener_->on_executor_lost(executor.slot, node, ending, why);
+    if (executor.slot < book_.slots()) {
+      listener_->on_executor_lost(executor.slot, node, ending, why);
+    } else if (!executor.is_dismissed) {
+      listener_->on_holder_lost(executor.slot);
+    }
     fill_slots();
   }
 

@@ -24,6 +24,8 @@ class PoolListener {
   virtual void on_executor_stopped(std::size_t slot, std::size_t node, const std::string& why) = 0;
   // The executor that worked in the slot is gone, with all that it ran. It will be replaced.
   virtual void on_executor_lost(std::size_t slot, std::size_t node, Ending ending, const std::string& why) = 0;
+  // Likewise, one that was set aside.
+  virtual void on_holder_lost(std::size_t holder) = 0;
   // One of its slots, or all, will never have an executor.
   virtual void on_node_failed(std::size_t node, const std::string& why) = 0;
   // A slot on another machine may have become ready.

@@ -130,6 +130,21 @@ std::optional<std::string> FixtureBook::begin(std::size_t entry) {
 
 void FixtureBook::hold(std::size_t entry, std::size_t holder) { holders_.emplace(entry, holder); }
 
+void FixtureBook::lose(std::size_t holder) {
+  for (const auto& [entry, its_holder] : holders_) {
+    for (const std::string& name : entries_[entry].fixtures.sets_up) fixtures_.at(name).is_lost |= its_holder == holder;
+  }
+  for (auto& [name, fixture] : fixtures_) {
+    const auto& shared = groups_.at(group_of(name)).shared;
+    fixture.is_lost |= fixture.begun && shared && shared->holder == holder;
+  }
+}
+
+bool FixtureBook::has_lost_fixture(std::size_t entry) const {
+  return std::ranges::any_of(entries_[entry].fixtures.all(),
+                             [&](const std::string& name) { return fixtures_.at(name).is_lost; });
+}
+
 std::vector<std::size_t> FixtureBook::end(std::size_t entry, bool went_wrong) {
   std::vector<std::size_t> released;
   for (const std::string& name : entries_[entry].fixtures.sets_up) {

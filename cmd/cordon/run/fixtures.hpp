@@ -53,6 +53,9 @@ class FixtureBook {
   std::optional<std::string> begin(std::size_t entry);
   // `holder` names an executor that holds what the set-up entry left running.
   void hold(std::size_t entry, std::size_t holder);
+  // The holder's executor is gone, and with it what its fixtures had set up.
+  void lose(std::size_t holder);
+  [[nodiscard]] bool has_lost_fixture(std::size_t entry) const;
   // Returns the holders that may now go.
   std::vector<std::size_t> end(std::size_t entry, bool went_wrong);
 
@@ -60,6 +63,7 @@ class FixtureBook {
   struct Fixture {
     std::size_t members_left = 0;
     bool begun = false;
+    bool is_lost = false;
     std::optional<std::size_t> failed_setup;
     std::string group;  // fixtures that share an entry share a folder
   };

@@ -77,6 +77,9 @@ void Lanes::note_fixture(std::size_t slot, Work& work) {
     work.answer = Answer(work.answer.asked);
     work.answer.cut_off(Ending::executor_lost, "its fixture's executor was lost, and the set-up failed on the next");
     pool_.send(slot, Control{Control::Action::quit});
+  } else if (work.granted.job.purpose != Job::Purpose::list && fixtures_.has_lost_fixture(work.granted.job.entry)) {
+    work.answer = Answer(work.answer.asked);
+    work.answer.cut_off(Ending::executor_lost, "the executor that held its fixture was lost");
   } else if (work.setup) {
     std::vector<FixtureBook::Setup>& setups = fixtures_.executor_of(work.granted.job.entry)->setups;
     std::erase_if(setups, [&](const FixtureBook::Setup& earlier_attempt) {

@@ -193,6 +193,10 @@ void Ledger::conclude(std::size_t entry, std::uint32_t index) {
   const bool runs_with_others = page.is_self_listing() || (one.policy != nullptr && one.policy->keeps_cases_together());
   one.result.is_provisional |= is_provisional_ || (page.was_cut_short && runs_with_others);
   page.has_provisional |= one.result.is_provisional;
+  if (page.cases.size() > 1 && !page.is_self_listing() && !one.result.is_provisional &&
+      !std::exchange(page.is_marked_with_size, true)) {
+    one.result.entry_size = static_cast<std::uint32_t>(page.cases.size());
+  }
   // A self-listing program's cases all end at once, and the last may be hidden.
   const bool is_last =
       page.is_self_listing() ? !std::exchange(page.is_marked_whole, true) : page.concluded == page.cases.size();

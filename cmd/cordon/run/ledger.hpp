@@ -38,6 +38,7 @@ class Ledger {
     bool was_cut_short = false;  // in some attempt, by the run's end or the loss of an executor
     bool has_provisional = false;
     bool is_marked_whole = false;
+    bool is_marked_with_size = false;
     bool is_partial = false;  // some of its cases are left to another run
     std::size_t concluded = 0;
     Recognised recognised;

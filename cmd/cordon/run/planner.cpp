@@ -173,7 +173,9 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
   if (answer.facts.end.ending == Ending::cancelled || (!answer.recognised && !answer.ended)) return;
   Entry& source = entries_[entry];
   const Recognised recognised = answer.recognised.value_or(Recognised{Result::broken});
-  if (source.discovered) {
+  // A lost executor says nothing of the program, so its entry must not be taken for a plain one.
+  const bool is_lost = recognised.result == Result::broken && answer.facts.end.ending == Ending::executor_lost;
+  if (source.discovered && !is_lost) {
     SharedListing listing{recognised};
     for (ListedCase& one : answer.listed) {
       const auto [place, is_new] = listing.cases.try_emplace(one.id.name);
@@ -184,7 +186,7 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
     if (!adopt_discovered(entry, kept)) schedule_.add_first({Job::Purpose::list, entry, &source.policy});
     return;
   }
-  if (source.policy.expectation.follows_ctest && runs_as_under_ctest(recognised, answer)) {
+  if (source.policy.expectation.follows_ctest && !is_lost && runs_as_under_ctest(recognised, answer)) {
     return enter(entry, {Result::one_case, "plain"}, {});
   }
   if (recognised.result == Result::refused) throw UsageError(fmt::format("{}: {}", source.suite, recognised.notice));
@@ -200,11 +202,24 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
 void Planner::enter(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
   ledger_.enter_listing(entry, recognised, std::move(listed));
   if (options_.list_only) return;
+  refuse_shorter_listing(entry);
   plan(entry);
   // Nothing asks about these cases again, and their results need the memory.
   const Entry& source = entries_[entry];
   if (options_.past && recognised.result == Result::listed && !source.discovered)
     options_.past->forget_suite(source.suite);
+}
+
+// The cases that are gone may be the ones that a resumed run still owes.
+void Planner::refuse_shorter_listing(std::size_t entry) const {
+  if (!options_.recorded) return;
+  const RecordedEntry& recorded = options_.recorded->entries[entry];
+  const std::size_t now = ledger_.page(entry).cases.size();
+  if (recorded.ends_entry || now >= recorded.size) return;
+  throw UsageError(
+      fmt::format("cannot resume: {} had {} cases to run, and has {} now; give it the environment and the files that "
+                  "it had, or start a new run",
+                  entries_[entry].suite, recorded.size, now));
 }
 
 void Planner::plan(std::size_t entry) {

@@ -40,6 +40,7 @@ class Planner {
 
   bool adopt_discovered(std::size_t entry, const SharedListing& listing);
   void enter(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
+  void refuse_shorter_listing(std::size_t entry) const;
   void plan(std::size_t entry);
   std::vector<Job> jobs_for(std::size_t entry, const Policy& policy, const std::vector<std::uint32_t>& cases);
 

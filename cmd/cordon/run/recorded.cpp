@@ -38,6 +38,7 @@ class Sieve {
       }
       RecordedEntry& recorded = made_.entries[*entry];
       recorded.framework = suite.framework;
+      recorded.size = std::max(recorded.size, result.entry_size);
       if (result.ends_entry) recorded.ends_entry = result.ends_entry;
       parent = &recorded.cases.emplace_back(RecordedCase{std::move(result)});
     }

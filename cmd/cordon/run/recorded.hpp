@@ -20,6 +20,7 @@ struct RecordedEntry {
   std::string framework;
   std::vector<RecordedCase> cases;          // one that has been taken has no attempts
   std::optional<std::uint32_t> ends_entry;  // as in CaseResult; set when none of its cases is missing
+  std::uint32_t size = 0;                   // CaseResult::entry_size
   bool starts_over = false;                 // a set-up whose cleanup is due, even after --fail-fast
 };
 

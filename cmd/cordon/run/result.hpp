@@ -106,6 +106,8 @@ struct CaseResult {
   // For `resume`.
   bool is_provisional = false;  // the run's end, or the loss of an executor, had a part in it
   bool is_reported = false;     // by the calls of a case before it
+  // On the first case to stand, of an entry that has several: how many of them are selected.
+  std::uint32_t entry_size = 0;
   // On the last case of an entry that has run in full: how many its program ran that the filter hides.
   std::optional<std::uint32_t> ends_entry;
 

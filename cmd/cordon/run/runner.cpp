@@ -112,6 +112,7 @@ class Runner final : public PoolListener {
     if (is_idle(slot)) return;
     Work& work = lanes_.first(slot);
     Job& job = work.granted.job;
+    if (const auto holder = fixtures_.holder_of(job.entry)) on_holder_lost(*holder);
     const std::string what =
         is_remote() ? fmt::format("executor on {} {}", name_of_node(node), why) : "executor " + why;
     if (!is_remote() || !may_run(job) || work.is_answered() || job.purpose == Job::Purpose::diagnose ||
@@ -127,6 +128,11 @@ class Runner final : public PoolListener {
     lanes_.return_executor(slot, moved, false);
     moves_.add(std::move(moved.granted));
     dispatch();
+  }
+
+  // On another machine, the next executor runs the set-ups again.
+  void on_holder_lost(std::size_t holder) override {
+    if (!is_remote()) fixtures_.lose(holder);
   }
 
   void on_node_failed(std::size_t node, const std::string& why) override {

@@ -62,8 +62,9 @@ struct Entry {
   bool serves_others = false;  // a fixture's entry that selected ones need: no filter applies to it
   double cost = 0;             // the dearest start first
   std::optional<DiscoveredCase> discovered;
-  bool names_its_case = false;       // whatever its framework calls that
-  std::string writes_resource_spec;  // the path, if it does
+  bool names_its_case = false;                   // whatever its framework calls that
+  std::vector<std::string> written_environment;  // CTest's two properties, before cordon's own has a part in them
+  std::string writes_resource_spec;              // the path, if it does
   // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.
   // It may complete the program, or make the entry unusable.
   std::function<void(Entry&)> on_turn;

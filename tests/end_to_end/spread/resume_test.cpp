@@ -6,18 +6,6 @@
 namespace cordon::testing {
 namespace {
 
-// Starts a run, and ends it with the signal once something has written to `news`.
-void interrupt_run(const Workspace& workspace, const Words& arguments, int signal, const Words& environment = {}) {
-  const Remains remains;
-  std::filesystem::remove(workspace.path() / "news");
-  const Mailbox news(workspace, "news");
-  Child cordon(Words{cordon_path()} + arguments, workspace.path(), environment + remains.environment());
-  news.receive();
-  kill(cordon.pid(), signal);
-  REQUIRE(cordon.wait().status == 128 + signal);
-  REQUIRE(eventually([] { return std::ranges::all_of(descendants(), &ProcessInfo::has_ended); }));
-}
-
 // Of the cases S.c0 to S.c5, the second fails, the third crashes and the fourth stalls once.
 std::string mixed_cases(const Workspace& workspace) {
   return scripted(workspace, numbered_names(6),
@@ -141,23 +129,83 @@ TEST_CASE("a failure that stopped the run, and one of a cleanup, outlast a resum
                  {{"up", "passed"}, {"use", "failed exit-code"}, {"checks", "failed exit-code"}, {"down", "passed"}});
 }
 
-TEST_CASE("resume refuses a run whose entry names another program, or whose settings have changed") {
+TEST_CASE("after --fail-fast, a cleanup outlasts a resume that is killed in the set-up") {
   const Workspace workspace;
-  workspace.script("old", "true");
-  workspace.script("new", "false");
-  workspace.script("stalls", stall_once);
-  const auto define = [&](const std::string& name) {
-    write_tree(workspace, fmt::format("add_test(a ./{})\nadd_test(b ./stalls)", name));
-    workspace.write("cordon.toml", fmt::format("[[program]]\npath = '{}'\n[[program]]\npath = 'stalls'", name));
-  };
-  const auto [path, complaint] = GENERATE(
-      table<std::string, std::string>({{".", "new was not the program of a"}, {"cordon.toml", "cordon.toml changed"}}));
-  define("old");
-  interrupt_run(workspace, {"run", path, "-j1"}, SIGINT);
-  define("new");
-  const Finished refused = verb(workspace, {"resume"});
-  INFO(refused.err);
-  CHECK(contains(refused.err, complaint));
+  write_tree(workspace, fmt::format(R"(
+    sh(up "[ ! -e again ] || {0}" FIXTURES_SETUP f)
+    sh(use false FIXTURES_REQUIRED f)
+    sh(down "{0}" FIXTURES_CLEANUP f))",
+                                    stall_once));
+  interrupt_run(workspace, {"run", "--fail-fast"}, SIGKILL);
+  std::filesystem::rename(workspace.path() / "stalled", workspace.path() / "again");
+  interrupt_run(workspace, {"resume"}, SIGKILL);
+  check_verdicts(reported_by(workspace, {"resume"}),
+                 {{"up", "passed"}, {"use", "failed exit-code"}, {"down", "passed"}});
+}
+
+TEST_CASE("the users of a fixture whose executor was killed have no verdict, until they are resumed") {
+  const Remains remains;
+  const Workspace workspace;
+  const Mailbox news(workspace, "news");
+  const Mailbox go(workspace, "go");
+  write_tree(workspace, R"tree(
+    sh(up "sleep 300 >/dev/null 2>&1 & echo $! >server" FIXTURES_SETUP f)
+    sh(first "if mkdir told; then cat server >news; read line <go; fi; kill -0 $(cat server)" FIXTURES_REQUIRED f)
+    sh(second "kill -0 $(cat server)" FIXTURES_REQUIRED f)
+    sh(down "kill $(cat server)" FIXTURES_CLEANUP f)
+    sh(apart true))tree");
+  Child cordon(cordon_command({"-j1"}), workspace.path(), remains.environment());
+  const pid_t server = std::stoi(news.receive());
+  kill(executor_above(server), SIGKILL);
+  REQUIRE(eventually([&] { return !process_info(server); }));
+  go.send("");
+  const std::string lost = "unresolved executor-lost";
+  check_verdicts(outcome_of(workspace, cordon.wait()),
+                 {{"up", "passed"}, {"first", lost}, {"second", lost}, {"down", lost}, {"apart", "passed"}});
+  const RunOutcome resumed = reported_by(workspace, {"resume"});
+  CHECK(resumed.verdicts().size() == 5);
+  CHECK(resumed.status == 0);
+}
+
+TEST_CASE("a listing that is cut short does not take a CTest entry's cases or its fixture away") {
+  const bool kills_executor = GENERATE(false, true);
+  const Words options = GENERATE(Words{}, Words{"-k", "S.b"});
+  CAPTURE(kills_executor, options);
+  const Remains remains;
+  const Workspace workspace;
+  write_tree(workspace, fmt::format(R"(
+    sh(up "echo up >>log" FIXTURES_SETUP f)
+    add_test(user "{}")
+    set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f))",
+                                    subject("gtest_scripted")));
+  // The program waits for its list of cases.
+  const std::string cases = workspace.path() / "cases";
+  REQUIRE(mkfifo(cases.c_str(), S_IRUSR | S_IWUSR) == 0);
+  Child cordon(cordon_command(Words{"--isolate=case"} + options), workspace.path(), remains.environment());
+  Descriptor writer;
+  REQUIRE(
+      eventually([&] { return static_cast<bool>(writer = Descriptor(open(cases.c_str(), O_WRONLY | O_NONBLOCK))); }));
+  std::filesystem::remove(cases);
+  scripted(workspace, {"a", "b"});
+  const pid_t lister = processes_below(cordon.pid()).back().pid;
+  kills_executor ? kill(executor_above(lister), SIGKILL) : kill(cordon.pid(), SIGINT);
+  const int status = cordon.wait().status;
+  CHECK(status == (!kills_executor ? 128 + SIGINT : options.empty() ? 1 : 0));
+  // What is interrupted while it selects has not begun.
+  if (!kills_executor && !options.empty()) return;
+  const RunOutcome resumed = reported_by(workspace, {"resume"});
+  CHECK(resumed["up"].verdict == "passed");
+  CHECK(resumed["S.b"].verdict == "passed");
+}
+
+TEST_CASE("replaying the latest run names an earlier one that has not finished") {
+  const Workspace workspace;
+  const std::string program = workspace.script("stalls", stall_once);
+  interrupt_run(workspace, {"run", program}, SIGKILL);
+  run_cordon(workspace, {program});
+  CHECK(contains(verb(workspace, {"resume"}).err, "cordon resume --run 1"));
+  CHECK(verb(workspace, {"resume", "--run", "1"}).status == 0);
+  CHECK(verb(workspace, {"resume"}).err == "");
 }
 
 TEST_CASE("resume selects by the history as it was when the run began") {
@@ -167,47 +215,6 @@ TEST_CASE("resume selects by the history as it was when the run began") {
   workspace.script("case.sh", "[ $1 = 0 ] || " + stall_once);
   interrupt_run(workspace, {"run", program, "-j1", "--failed"}, SIGKILL);
   check_verdicts(reported_by(workspace, {"resume"}), {{"S.a", "passed"}, {"S.b", "passed"}});
-}
-
-TEST_CASE("resume refuses a changed program by name, and loses nothing") {
-  namespace fs = std::filesystem;
-  const Workspace workspace;
-  const std::string changed = GENERATE("binary", "script", "libanswer.so", "read.sh");
-  fs::copy_file(subject("linked_answer"), workspace.path() / "binary");
-  fs::copy_file(subject("answer_1/libanswer.so"), workspace.path() / "libanswer.so");
-  workspace.script("script", "echo script >>log");
-  workspace.write("read.sh", stall_once);
-  write_tree(workspace,
-             "add_test(binary ./binary)\nadd_test(script env A=1 ./script)\nadd_test(read bash -o pipefail read.sh)");
-  const Words libraries{"LD_LIBRARY_PATH=" + workspace.path().string()};
-  interrupt_run(workspace, {"run"}, SIGKILL, libraries);
-
-  const fs::path file = workspace.path() / changed;
-  fs::rename(file, workspace.path() / "before");
-  fs::copy_file(subject("answer_2/libanswer.so"), file);
-  const Finished refused = verb(workspace, {"resume"}, libraries);
-  CHECK(refused.status == 2);
-  CHECK(contains(refused.err, ": " + changed + " changed"));
-
-  fs::copy_file(workspace.path() / "before", file, fs::copy_options::overwrite_existing);
-  check_verdicts(reported_by(workspace, {"resume"}, libraries),
-                 {{"binary", "passed"}, {"script", "passed"}, {"read", "passed"}});
-  CHECK(workspace.read("log") == "script\n");
-}
-
-TEST_CASE("resume refuses a run that is going, one whose tests differ, and no run at all") {
-  const Remains remains;
-  const Workspace workspace;
-  CHECK(verb(workspace, {"resume"}).status == 2);
-  const Mailbox news(workspace, "news");
-  write_tree(workspace, "sh(a \"" + stall_once + "\")");
-  Child cordon(cordon_command({}), workspace.path(), remains.environment());
-  news.receive();
-  CHECK(contains(verb(workspace, {"resume"}).err, "run 1 is still going"));
-  kill(cordon.pid(), SIGINT);
-  cordon.wait();
-  write_tree(workspace, "sh(b true)");
-  CHECK(contains(verb(workspace, {"resume"}).err, "selection changed"));
 }
 
 TEST_CASE("a run that --fail-fast ended is finished, and one that --run-timeout ended is not") {

@@ -72,6 +72,19 @@ endfunction()
 // Shell commands that tell `news` their process, and wait, unless they have done so before.
 inline const std::string stall_once = "if mkdir stalled 2>/dev/null; then echo $$ >news; sleep 300; fi";
 
+// Starts a run, and ends it with the signal once something has written to `news`.
+inline void interrupt_run(const Workspace& workspace, const Words& arguments, int signal,
+                          const Words& environment = {}) {
+  const Remains remains;
+  std::filesystem::remove(workspace.path() / "news");
+  const Mailbox news(workspace, "news");
+  Child cordon(Words{cordon_path()} + arguments, workspace.path(), environment + remains.environment());
+  news.receive();
+  kill(cordon.pid(), signal);
+  REQUIRE(cordon.wait().status == 128 + signal);
+  REQUIRE(eventually([] { return std::ranges::all_of(descendants(), &ProcessInfo::has_ended); }));
+}
+
 inline std::vector<ProcessInfo> processes_below(pid_t top) {
   std::set<pid_t> known{top};
   std::vector<ProcessInfo> below;

@@ -171,6 +171,7 @@ void PropertyReader::read_environment(const Test& test, Entry& entry) const {
   changes = listing_.environment;
   const Words& settings = test.list("ENVIRONMENT");
   changes.insert(changes.end(), settings.begin(), settings.end());
+  entry.written_environment = settings;
   if (const Words& modifications = test.list("ENVIRONMENT_MODIFICATION"); !modifications.empty()) {
     // Only the variables that are named, since this is done for each of many thousand tests.
     Environment original;
@@ -179,6 +180,7 @@ void PropertyReader::read_environment(const Test& test, Entry& entry) const {
     original.apply(settings);
     Environment current = original;
     for (const std::string& modification : modifications) {
+      entry.written_environment.push_back(modification);
       if (const auto change = resolve_modification(modification, original, current)) {
         current.apply(changes.emplace_back(*change));
       } else {
