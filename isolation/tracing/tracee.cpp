@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 #include <sys/ptrace.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 
 #include "isolation/descriptor.hpp"
+#include "isolation/process_tree.hpp"
 
 namespace cordon {
 
@@ -57,6 +59,18 @@ std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image) {
   }
   const bool emulates = image.holds_text("VALGRIND_LAUNCHER") || image.holds_text("qemu: uncaught target signal");
   return emulates ? "it runs in an emulator" : "";
+}
+
+bool is_sent_from_outside(pid_t thread) {
+  siginfo_t signal{};
+  if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &signal) != 0 || signal.si_code != SI_USER) return false;
+  // Zero is beyond the first process, or in an outer namespace.
+  for (pid_t sender = signal.si_pid; sender != 0;) {
+    const auto process = sender == getpid() ? std::nullopt : process_info(sender);
+    if (!process) return false;
+    sender = process->parent;
+  }
+  return true;
 }
 
 }  // namespace cordon

@@ -36,4 +36,7 @@ std::uint64_t status_number(pid_t thread, std::string_view key, int base = 10);
 // Why the program that the process has just become must not be traced; empty if it may be.
 std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image);
 
+// For a thread that has stopped to get a signal: whether that is from a living process, neither this one nor below it.
+bool is_sent_from_outside(pid_t thread);
+
 }  // namespace cordon

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr auto patience_after_kill = 5s;
 constexpr auto fault_check_interval = 250ms;
+constexpr auto patience_for_sweep = 500ms;
 // In a test that makes calls, for a process that has yet to make its first, or is on its way out after its last.
 constexpr Duration patience_for_stragglers = 1s;
 constexpr std::size_t most_processes_examined = 16;
@@ -115,6 +116,7 @@ void Watch::collect_children() {
   int status = 0;
   rusage used{};
   for (pid_t child = 0; (child = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0;) {
+    had_outside_signal_ |= WIFSTOPPED(status) && status >> 8 == SIGTERM && is_sent_from_outside(child);
     if (switchboard_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
       tracer_->on_stop(child, status);
@@ -271,6 +273,7 @@ ProcessEnded Watch::run_to_end() {
   const bool is_excused = await_peers();
   ProcessEnded end;
   end.duration = slot_.link.now() - started_;
+  outwait_sweep();
   clear_tree(end);
   // Bounded, since a process that could not be killed may still write.
   for (int round = 0; round < 64 && transcript_.catch_up() > 0;) ++round;
@@ -278,6 +281,14 @@ ProcessEnded Watch::run_to_end() {
   apply_calls(end, is_excused);
   apply_limits(end);
   return end;
+}
+
+// Slurm, or a shutdown, signals each process in turn. If the executor is next, the test's end says nothing of the test.
+void Watch::outwait_sweep() {
+  const int signal = wait_status_ && WIFSIGNALED(*wait_status_) ? WTERMSIG(*wait_status_) : 0;
+  const bool has_unknown_killer = signal == SIGKILL || (signal == SIGTERM && !tracer_->why_untraced().empty());
+  if (stopped_for_ || meter_.excess() || (!had_outside_signal_ && !has_unknown_killer)) return;
+  for (const Duration until = slot_.link.now() + patience_for_sweep; slot_.link.now() < until;) await_activity();
 }
 
 // A test that makes calls lasts as long as its connections. Returns whether those excuse how the main process ended.

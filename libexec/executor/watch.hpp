@@ -47,6 +47,7 @@ class Watch {
   void take_stacks(const std::string& label, pid_t only_other);
   void stop_at_limit();
   bool await_peers();
+  void outwait_sweep();
   void clear_tree(ProcessEnded& end);
   void describe_end(ProcessEnded& end);
   void apply_calls(ProcessEnded& end, bool is_excused);
@@ -69,6 +70,7 @@ class Watch {
   bool quiet_ = false;
   bool paused_ = false;
   bool awaits_peers_ = false;
+  bool had_outside_signal_ = false;
   Phase phase_ = Phase::running;
   Duration phase_deadline_{};
   Duration next_fault_check_;

@@ -1,5 +1,5 @@
 // Registers a case for each name in the file ./cases, where a zero byte ends a name. A case prints its number,
-// then runs ./case.sh with it, if there is one, and fails if that does.
+// then runs ./case.sh with it, if there is one, and fails if that does. ./source may name their file.
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,9 +29,11 @@ class Scripted : public testing::Test {
 
 [[maybe_unused]] const int count = [] {
   int number = 0;
+  std::string source = __FILE__;
+  std::ifstream("source") >> source;
   std::ifstream file("cases");
   for (std::string name; std::getline(file, name, '\0'); ++number) {
-    testing::RegisterTest("S", name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+    testing::RegisterTest("S", name.c_str(), nullptr, nullptr, source.c_str(), __LINE__,
                           [number] { return new Scripted(number); });
   }
   return number;

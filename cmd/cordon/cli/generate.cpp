@@ -15,6 +15,7 @@ struct OptionHelp {
   std::string type;  // empty for a flag
   std::string help;
   bool required = false;
+  bool repeats = false;
 
   [[nodiscard]] bool is_positional() const { return !names.front().starts_with('-'); }
   // Its value, which it may lack, must follow an equals sign.
@@ -45,7 +46,8 @@ std::vector<VerbHelp> help_of_verbs() {
         {verb.name, verb.summary, {}, [&](const Syntax& syntax) {
            VerbHelp& help = all.emplace_back(VerbHelp{verb, {}, syntax.footer(), syntax.takes_words_after_dashes()});
            for (const Syntax::Option& option : syntax.options()) {
-             OptionHelp& one = help.options.emplace_back(OptionHelp{{}, option.type, option.help, option.required});
+             OptionHelp& one = help.options.emplace_back(OptionHelp{
+                 {}, option.type, option.help, option.required, option.count == Syntax::Option::Count::each});
              std::istringstream names(option.names);
              for (std::string name; std::getline(names, name, ',');) one.names.push_back(name);
            }
@@ -69,16 +71,21 @@ std::string bash_completions() {
     options += fmt::format("    {}:*:-*) words='--help", help.verb.name);
     for (const OptionHelp& option : help.options) {
       if (!option.is_positional()) options += fmt::format(" {}", fmt::join(option.names, " "));
-      if (option.choices().empty() || (option.stands_alone() && !option.is_positional())) continue;
-      values += fmt::format("    {}:{}:*) words='{}' ;;\n", help.verb.name,
-                            option.is_positional() ? help.verb.name : option.names.back(), option.choices());
+      if (option.choices().empty()) continue;
+      const std::string before(option.is_positional() ? help.verb.name : option.names.back());
+      values += fmt::format(
+          "    {}:{}=:*{}) words='{}' ;;\n", help.verb.name, before,
+          option.stands_alone() && !option.is_positional() ? "" : fmt::format("|{}:{}:*", help.verb.name, before),
+          option.choices());
     }
     options += "' ;;\n";
   }
   return fmt::format(R"sh(_cordon() {{
-  local word=${{COMP_WORDS[COMP_CWORD]}} words=
+  local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} words=
+  [[ $before != = ]] || before=${{COMP_WORDS[COMP_CWORD - 2]}}=
+  [[ $word != = ]] || before+== word=
   ((COMP_CWORD > 1)) || words='{}--help --version'
-  ((COMP_CWORD == 1)) || case ${{COMP_WORDS[1]}}:${{COMP_WORDS[COMP_CWORD - 1]}}:$word in
+  ((COMP_CWORD == 1)) || case ${{COMP_WORDS[1]}}:$before:$word in
 {}{}  esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }}
@@ -100,8 +107,13 @@ std::string zsh_completions() {
                                                            : " ";
       if (option.is_positional() && !option.choices().empty()) rest = action;
       for (const std::string& name : option.is_positional() ? std::vector<std::string>() : option.names) {
-        const std::string value = option.stands_alone() ? "" : fmt::format(":{}:{}", escaped(option.type, ":"), action);
-        cases += " \\\n    " + shell_word(fmt::format("*{}[{}]{}", name, escaped(option.help, "[]:\\"), value));
+        const bool has_value = !option.stands_alone() || !option.choices().empty();
+        const char* const joint = !has_value || !name.starts_with("--") ? "" : option.stands_alone() ? "=-" : "=";
+        const std::string value =
+            !has_value ? ""
+                       : fmt::format("{}:{}:{}", option.stands_alone() ? ":" : "", escaped(option.type, ":"), action);
+        cases +=
+            " \\\n    " + shell_word(fmt::format("*{}{}[{}]{}", name, joint, escaped(option.help, "[]:\\"), value));
       }
     }
     cases += fmt::format(" \\\n    '*:argument:{}' ;;\n", rest);
@@ -127,7 +139,7 @@ std::string fish_completions() {
                         escaped(help.verb.summary, "'\\"));
     for (const OptionHelp& option : help.options) {
       if (option.is_positional() && option.choices().empty()) continue;
-      text += fmt::format("complete -c cordon -n '__fish_seen_subcommand_from {}'", help.verb.name);
+      text += fmt::format("complete -c cordon -n 'string match -q -- {} (commandline -opc)[2]'", help.verb.name);
       for (const std::string& name : option.is_positional() ? std::vector<std::string>() : option.names) {
         text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       }
@@ -161,8 +173,8 @@ A case that crashes, hangs or exits early is unresolved, and comes with its stac
   for (const VerbHelp& help : all) {
     text += fmt::format(".SS cordon {}", help.verb.name);
     for (const OptionHelp& option : help.options) {
-      if (option.is_positional())
-        text += option.required ? " " + option.names.front() : " [" + option.names.front() + "]";
+      const std::string name = option.names.front() + (option.repeats ? "..." : "");
+      if (option.is_positional()) text += option.required ? " " + name : " [" + name + "]";
     }
     text += fmt::format("{}\n{}.\n", help.takes_words ? R"( [\-\- ARGS])" : "", roff(help.verb.summary));
     for (const std::string_view line : lines_of(help.footer)) text += fmt::format(".br\n{}\n", roff(line));

@@ -41,10 +41,12 @@ class Catalogue {
     lookout.watch(listing["stamps"].get<Stamps>());
     const bool has_changed =
         std::any_of(changes.begin(), changes.end(), [](const Json& tests) { return !tests.empty(); });
-    return std::exchange(is_begun_, true) && has_changed ? changes : Json();
+    const bool has_recovered = std::exchange(has_failed, false);
+    return std::exchange(is_begun_, true) && (has_changed || has_recovered) ? changes : Json();
   }
 
   Lookout lookout;
+  bool has_failed = false;  // the client has been told so
 
  private:
   std::map<CaseKey, Json> known_;
@@ -165,7 +167,8 @@ class Service {
     is_refreshing_ = true;
     list(Json::object(), [this](const Json& response) {
       is_refreshing_ = false;
-      if (response.contains("error")) send(notification("listing-failed", {{"message", response["error"]["message"]}}));
+      catalogue_.has_failed = response.contains("error");
+      if (catalogue_.has_failed) send(notification("listing-failed", {{"message", response["error"]["message"]}}));
     });
   }
 

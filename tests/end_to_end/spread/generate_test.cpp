@@ -12,6 +12,7 @@ TEST_CASE("bash and fish complete verbs, options and their values") {
   const auto [line, word] = GENERATE(table<std::string, std::string>({{"cordon resu", "resume"},
                                                                       {"cordon run --shar", "--share-setup"},
                                                                       {"cordon run --isolate ba", "batch"},
+                                                                      {"cordon run --sandbox=be", "best-effort"},
                                                                       {"cordon run --framework doc", "doctest"},
                                                                       {"cordon tell will", "will-terminate"},
                                                                       {"cordon merge --jun", "--junit"},
@@ -19,7 +20,7 @@ TEST_CASE("bash and fish complete verbs, options and their values") {
   const Workspace workspace;
   const Finished bash = workspace.execute(
       {"bash", "-c",
-       R"(source "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _cordon; printf '%s\n' "${COMPREPLY[@]}")",
+       R"(source "$0"; COMP_WORDS=(${1/=/ = }); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _cordon; printf '%s\n' "${COMPREPLY[@]}")",
        shipped("bash-completion/completions/cordon"), line});
   CHECK(std::ranges::count(lines_in(bash.out), word) == 1);
   const Finished fish = workspace.execute({"fish", "--no-config", "-c", "source $argv[1]; complete -C $argv[2]",
@@ -35,11 +36,11 @@ TEST_CASE("zsh completes a verb, an option and its value") {
     zmodload zsh/zpty
     zpty shell zsh -fi
     zpty -w shell "fpath+=($0); autoload compinit; compinit -uD; cordon() { echo \"[\$*]\" >line; exit; }"
-    zpty -w shell $'cordon wat\t--isol\tba\t'
+    zpty -w shell $'cordon wat\t--isol\tba\t--sandbox=be\t--launch ex\t'
     zpty -r shell >/dev/null)sh",
                                           shipped("zsh/site-functions")},
                                          {"TERM=xterm"});
-  CHECK(workspace.read("line") == "[watch --isolate batch]\n");
+  CHECK(workspace.read("line") == "[watch --isolate=batch --sandbox=best-effort --launch exec]\n");
 }
 
 TEST_CASE("the manual page formats without a warning, and names every verb and option") {

@@ -62,6 +62,25 @@ TEST_CASE("the cases of a lost or silent node move to another") {
   CHECK(contains(run.out, "its cases start over"));
 }
 
+TEST_CASE("a case that is signalled just before its executor gets no verdict from that") {
+  const auto [signal, trap] =
+      GENERATE(table<int, std::string>({{SIGTERM, "trap 'exit 0' TERM"}, {SIGTERM, ":"}, {SIGKILL, ":"}}));
+  CAPTURE(signal, trap);
+  const Remains remains;
+  const Workspace workspace;
+  const Mailbox news(workspace, "news");
+  const Mailbox never(workspace, "never");
+  const std::string program =
+      workspace.script("fails", trap + "; mkdir once && echo $$ >news && read line <never; exit 1");
+  Child cordon(cordon_command(Words{program, "-j1"} + node_named("a")), workspace.path(), remains.environment());
+  const pid_t script = std::stoi(news.receive());
+  const pid_t executor = executor_above(script);
+  kill(script, signal);
+  REQUIRE(eventually([&] { return !process_info(script); }));
+  kill(executor, signal);
+  check_verdicts(outcome_of(workspace, cordon.wait()), {{"fails", "failed exit-code"}});
+}
+
 TEST_CASE("a case that outlasts the node timeout is no silence") {
   const Workspace workspace;
   const RunOutcome run = run_cordon(

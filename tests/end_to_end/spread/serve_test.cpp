@@ -121,6 +121,24 @@ TEST_CASE("serve tells of tests that a rebuild adds, removes or changes") {
   changes = editor.await("/method", "tests-changed")["params"];
   REQUIRE(changes["changed"].size() == 1);
   CHECK(changes["changed"][0]["name"] == "edited");
+
+  const std::string tree = workspace.read("CTestTestfile.cmake");
+  workspace.write("CTestTestfile.cmake", "add_test(");
+  editor.await("/method", "listing-failed");
+  workspace.write("CTestTestfile.cmake", tree);
+  CHECK(editor.await("/method", "tests-changed")["params"]["changed"].empty());
+}
+
+TEST_CASE("serve gives files that an editor can open, and takes a filter as it is written") {
+  const Workspace workspace;
+  workspace.write("src/near.cpp", "");
+  workspace.write("source", "../src/near.cpp");
+  std::filesystem::create_directories(workspace.path() / "build/bin");
+  std::filesystem::copy_file(scripted(workspace, {"a"}), workspace.path() / "build/bin/tests");
+  Editor editor(workspace, {"build/bin/tests"});
+  CHECK(editor.call("list", {{"filter", ""}})["result"]["tests"].at(0)["file"] ==
+        canonical(workspace.path() / "src/near.cpp").string());
+  CHECK(editor.call("list", {{"filter", "a) or (b"}})["error"]["code"] == -32000);
 }
 
 TEST_CASE("serve names what is registered, and runs several factories at once") {

@@ -67,8 +67,8 @@ class Selection {
  public:
   Selection(const Words& given, const Json& params) {
     allow_only(params, {"filter", "options", "tests"});
-    words_ = with_filters(with_options(given, params),
-                          params.contains("filter") ? Words{text_parameter(params, "filter")} : Words());
+    filter_ = text_parameter(params, "filter");
+    words_ = with_filters(with_options(given, params), filter_.empty() ? Words() : Words{filter_});
     const auto tests = params.find("tests");
     if (tests == params.end()) return;
     if (!tests->is_array() || tests->empty())
@@ -85,6 +85,8 @@ class Selection {
   }
 
   [[nodiscard]] Arguments arguments() const {
+    // Alone first, so that an error speaks of it as it was given.
+    if (!filter_.empty()) std::ignore = Filter(filter_);
     Arguments parsed = parse_run_words(words_);
     if (chosen_.empty()) return parsed;
     // Names are compared as JSON has them. The history gets the nearest filter, for `cordon resume`.
@@ -99,6 +101,7 @@ class Selection {
   }
 
  private:
+  std::string filter_;
   Words words_;
   Words terms_;
   std::map<std::string, std::set<std::string>> chosen_;  // by suite; the empty name stands for all
@@ -132,6 +135,16 @@ std::vector<CaseOutcome> outcomes_of_whole(const std::map<CaseKey, std::vector<C
   std::vector<CaseOutcome> wholes;
   for (const auto& [run, outcome] : by_run) wholes.push_back(outcome);
   return wholes;
+}
+
+// A relative one starts in the compiler's folder, which the program is usually in or below.
+std::string findable(const std::string& file, const std::filesystem::path& program) {
+  std::error_code unreadable;
+  for (auto folder = program.parent_path(); folder.has_relative_path() && !file.starts_with('/');
+       folder = folder.parent_path()) {
+    if (is_regular_file(folder / file, unreadable)) return weakly_canonical(folder / file, unreadable);
+  }
+  return file;
 }
 
 Json describe_test(const SuiteResult& suite, const CaseResult& one, const std::vector<CaseOutcome>& outcomes) {
@@ -169,6 +182,8 @@ Json list_tests(Arguments arguments) {
       const auto entry = finder.find(suite.name, one.name);
       listing["tests"].push_back(describe_test(
           suite, one, suite.runs_whole() ? outcomes_of_whole(outcomes, suite.name) : outcomes[{suite.name, one.name}]));
+      if (entry && !one.file.empty())
+        listing["tests"].back()["file"] = findable(one.file, preparation.entries[*entry].program.path);
       listing["builds"].push_back(entry ? files.builds[*entry] : "");
     }
   }
