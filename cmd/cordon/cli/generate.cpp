@@ -94,6 +94,13 @@ complete -o default -F _cordon cordon
                      names, values, options);
 }
 
+std::string zsh_option(const OptionHelp& option, const std::string& name, const std::string& action) {
+  const std::string help = escaped(option.help, "[]:\\");
+  const std::string value = fmt::format(":{}:{}", escaped(option.type, ":"), action);
+  if (!option.stands_alone()) return fmt::format("*{}{}[{}]{}", name, name.starts_with("--") ? "=" : "", help, value);
+  return option.choices().empty() ? fmt::format("*{}[{}]", name, help) : fmt::format("*{}=-[{}]:{}", name, help, value);
+}
+
 std::string zsh_completions() {
   std::string names;
   std::string cases;
@@ -107,13 +114,7 @@ std::string zsh_completions() {
                                                            : " ";
       if (option.is_positional() && !option.choices().empty()) rest = action;
       for (const std::string& name : option.is_positional() ? std::vector<std::string>() : option.names) {
-        const bool has_value = !option.stands_alone() || !option.choices().empty();
-        const char* const joint = !has_value || !name.starts_with("--") ? "" : option.stands_alone() ? "=-" : "=";
-        const std::string value =
-            !has_value ? ""
-                       : fmt::format("{}:{}:{}", option.stands_alone() ? ":" : "", escaped(option.type, ":"), action);
-        cases +=
-            " \\\n    " + shell_word(fmt::format("*{}{}[{}]{}", name, joint, escaped(option.help, "[]:\\"), value));
+        cases += " \\\n    " + shell_word(zsh_option(option, name, action));
       }
     }
     cases += fmt::format(" \\\n    '*:argument:{}' ;;\n", rest);

@@ -32,7 +32,6 @@ struct Unfinished {
   RunRecord run;
   RunResult result;
   std::optional<Descriptor> claim;
-  std::optional<RunId> earlier;  // the latest before it that was cut short
 };
 
 constexpr std::array report_paths{&ReportOptions::json, &ReportOptions::junit, &ReportOptions::html,
@@ -66,10 +65,6 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
     found.run = archive.run(id).value();
     require_results(found.run);
     found.result = archive.results(found.run);
-    for (const RunRecord& other : archive.runs(choice.run ? 0 : Retention().runs, id - 1)) {
-      if (!found.earlier && other.has_results && (!other.finished || has_work_left(other.result)))
-        found.earlier = other.id;
-    }
   });
   const Secrets secrets;
   for (std::string& word : found.run.words) secrets.unmask(word);
@@ -77,6 +72,13 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
     for (CaseResult& one : suite.cases) secrets.unmask(one);
   }
   return found;
+}
+
+std::optional<RunId> latest_unfinished_before(RunId id, Archive& archive) {
+  for (const RunRecord& run : archive.runs(Retention().runs, id - 1)) {
+    if (run.has_results && (!run.finished || has_work_left(run.result))) return run.id;
+  }
+  return std::nullopt;
 }
 
 void refuse_other_builds(const RunRecord& run) {
@@ -152,12 +154,14 @@ int resume_verb(const Invocation& invocation) {
   Arguments arguments = arguments_for(run, given, state_folder);
 
   if (is_over) {
-    read_history({state_folder, {}, run.id},
-                 [&](Archive& archive) { archive.add_history(found.result, run.id, !arguments.reports.html.empty()); });
+    std::optional<RunId> earlier;
+    read_history({state_folder, {}, run.id}, [&](Archive& archive) {
+      archive.add_history(found.result, run.id, !arguments.reports.html.empty());
+      if (!given.store.run) earlier = latest_unfinished_before(run.id, archive);
+    });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
     play(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
-    if (found.earlier)
-      fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *found.earlier);
+    if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *earlier);
     return exit_status(found.result);
   }
   return exit_status(*run_cases(arguments, [&](Preparation& preparation) {

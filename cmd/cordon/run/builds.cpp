@@ -18,6 +18,12 @@ bool is_file(const std::filesystem::path& path) {
   return is_regular_file(path, unreadable);
 }
 
+std::string first_word(const std::string& command) { return command.substr(0, command.find(' ')); }
+
+std::string without_option(const std::string& argument) {
+  return argument.substr(argument.starts_with('-') ? argument.find('=') + 1 : 0);
+}
+
 // The script and the programs that a tool or a script is told to run. Any other argument may name a file that tests
 // write.
 std::vector<std::string> files_run_by(const std::filesystem::path& tool, bool is_script,
@@ -33,10 +39,8 @@ std::vector<std::string> files_run_by(const std::filesystem::path& tool, bool is
   std::vector<std::string> files;
   bool is_command = false;
   for (const std::string& argument : arguments) {
-    const std::filesystem::path path =
-        folder / (std::exchange(is_command, awaits_script && argument == "-c")
-                      ? argument.substr(0, argument.find(' '))
-                      : argument.substr(argument.starts_with('-') ? argument.find('=') + 1 : 0));
+    const std::filesystem::path path = folder / (is_command ? first_word(argument) : without_option(argument));
+    is_command = awaits_script && argument == "-c";
     if (is_file(path) && (std::exchange(awaits_script, false) || access(path.c_str(), X_OK) == 0))
       files.push_back(path.lexically_normal());
     awaits_script |= name == "cmake" && argument == "-P";

@@ -16,10 +16,10 @@ class Builds {
   // By path: the program, what it is told to run if it is a tool, its wrapper, stage commands and companions, and the
   // libraries that those find outside the system's folders. A file that cannot be read has an empty build.
   std::map<std::string, std::string> of(const Program& program);
-  // Of that file alone.
-  std::string of_file(const std::string& path);
   // Of those, the ones that are not the system's, which may differ from node to node.
   std::vector<ExpectedBuild> to_expect(const Program& program);
+  // The build of that file alone.
+  std::string of_file(const std::string& path);
   void forget() { files_.clear(); }
 
  private:

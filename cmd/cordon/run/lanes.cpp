@@ -73,13 +73,15 @@ bool Lanes::takes(std::size_t slot, const Report& report) {
 void Lanes::note_fixture(std::size_t slot, Work& work) {
   const ProcessEnded& end = work.answer.facts.end;
   if (end.ending == Ending::cancelled || end.ending == Ending::executor_lost) return;
-  if (work.lacks_fixture) {
+  const auto discard_answer = [&](std::string why) {
     work.answer = Answer(work.answer.asked);
-    work.answer.cut_off(Ending::executor_lost, "its fixture's executor was lost, and the set-up failed on the next");
+    work.answer.cut_off(Ending::executor_lost, std::move(why));
+  };
+  if (work.lacks_fixture) {
+    discard_answer("its fixture's executor was lost, and the set-up failed on the next");
     pool_.send(slot, Control{Control::Action::quit});
   } else if (work.granted.job.purpose != Job::Purpose::list && fixtures_.has_lost_fixture(work.granted.job.entry)) {
-    work.answer = Answer(work.answer.asked);
-    work.answer.cut_off(Ending::executor_lost, "the executor that held its fixture was lost");
+    discard_answer("the executor that held its fixture was lost");
   } else if (work.setup) {
     std::vector<FixtureBook::Setup>& setups = fixtures_.executor_of(work.granted.job.entry)->setups;
     std::erase_if(setups, [&](const FixtureBook::Setup& earlier_attempt) {

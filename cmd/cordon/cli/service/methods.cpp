@@ -139,9 +139,9 @@ std::vector<CaseOutcome> outcomes_of_whole(const std::map<CaseKey, std::vector<C
 
 // A relative one starts in the compiler's folder, which the program is usually in or below.
 std::string findable(const std::string& file, const std::filesystem::path& program) {
+  if (file.starts_with('/')) return file;
   std::error_code unreadable;
-  for (auto folder = program.parent_path(); folder.has_relative_path() && !file.starts_with('/');
-       folder = folder.parent_path()) {
+  for (auto folder = program.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     if (is_regular_file(folder / file, unreadable)) return weakly_canonical(folder / file, unreadable);
   }
   return file;
