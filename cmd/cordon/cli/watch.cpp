@@ -11,6 +11,7 @@
 #include "cli/verbs.hpp"
 #include "report/text.hpp"
 #include "run/fixtures.hpp"
+#include "run/lone_executor.hpp"
 #include "suite/entry_finder.hpp"
 #include "suite/usage_error.hpp"
 
@@ -152,6 +153,8 @@ int watch_verb(const Invocation& invocation) {
     try {
       std::filesystem::current_path(folder);  // it may have been removed and made again
       signal = watcher.run_round(*arguments);
+    } catch (const Interrupted& interruption) {
+      signal = interruption.signal;
     } catch (const std::runtime_error& error) {
       watcher.tell_error(error.what());
     }

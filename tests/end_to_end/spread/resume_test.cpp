@@ -173,19 +173,12 @@ TEST_CASE("a listing that is cut short does not take a CTest entry's cases or it
   CAPTURE(kills_executor, options);
   const Remains remains;
   const Workspace workspace;
-  write_tree(workspace, fmt::format(R"(
-    sh(up "echo up >>log" FIXTURES_SETUP f)
-    add_test(user "{}")
-    set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f))",
-                                    subject("gtest_scripted")));
-  // The program waits for its list of cases.
-  const std::string cases = workspace.path() / "cases";
-  REQUIRE(mkfifo(cases.c_str(), S_IRUSR | S_IWUSR) == 0);
-  Child cordon(cordon_command(Words{"--isolate=case"} + options), workspace.path(), remains.environment());
-  Descriptor writer;
-  REQUIRE(
-      eventually([&] { return static_cast<bool>(writer = Descriptor(open(cases.c_str(), O_WRONLY | O_NONBLOCK))); }));
-  std::filesystem::remove(cases);
+  write_tree_with_fixture(workspace);
+  std::optional<Child> started;
+  const Descriptor stalled = stall_listing(workspace, [&] {
+    started.emplace(cordon_command(Words{"--isolate=case"} + options), workspace.path(), remains.environment());
+  });
+  Child& cordon = *started;
   scripted(workspace, {"a", "b"});
   const pid_t lister = processes_below(cordon.pid()).back().pid;
   kills_executor ? kill(executor_above(lister), SIGKILL) : kill(cordon.pid(), SIGINT);

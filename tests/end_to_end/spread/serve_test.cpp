@@ -106,6 +106,17 @@ TEST_CASE("serve runs just the tests that are named, and tears down after a canc
   CHECK(workspace.read("torn") == "done\n");
 }
 
+TEST_CASE("a run that is cancelled while it selects its cases is no fault of serve") {
+  const Workspace workspace;
+  write_tree_with_fixture(workspace);
+  Editor editor(workspace, {});
+  const Descriptor stalled = stall_listing(workspace, [&] { editor.call("run", {{"filter", "S.a"}}); });
+  editor.call("cancel");
+  const Json finished = editor.event("run-finished");
+  CHECK(finished["exit_status"] == 128 + SIGINT);
+  CHECK_FALSE(finished.contains("error"));
+}
+
 TEST_CASE("serve tells of tests that a rebuild adds, removes or changes") {
   const Workspace workspace;
   workspace.script("edited", "true");

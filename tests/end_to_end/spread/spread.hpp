@@ -72,6 +72,29 @@ endfunction()
 // Shell commands that tell `news` their process, and wait, unless they have done so before.
 inline const std::string stall_once = "if mkdir stalled 2>/dev/null; then echo $$ >news; sleep 300; fi";
 
+// A scripted program that uses a fixture, so that a filter has it listed before the run.
+inline void write_tree_with_fixture(const Workspace& workspace) {
+  write_tree(workspace, fmt::format(R"(
+    sh(up "echo up >>log" FIXTURES_SETUP f)
+    add_test(user "{}")
+    set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f))",
+                                    subject("gtest_scripted")));
+}
+
+// Returns once a scripted program waits for its cases, which it does for as long as the result lives.
+template <typename Start>
+Descriptor stall_listing(const Workspace& workspace, Start start) {
+  const std::string cases = workspace.path() / "cases";
+  std::filesystem::remove(cases);
+  REQUIRE(mkfifo(cases.c_str(), S_IRUSR | S_IWUSR) == 0);
+  start();
+  Descriptor writer;
+  REQUIRE(
+      eventually([&] { return static_cast<bool>(writer = Descriptor(open(cases.c_str(), O_WRONLY | O_NONBLOCK))); }));
+  std::filesystem::remove(cases);
+  return writer;
+}
+
 // Starts a run, and ends it with the signal once something has written to `news`.
 inline void interrupt_run(const Workspace& workspace, const Words& arguments, int signal,
                           const Words& environment = {}) {

@@ -83,6 +83,17 @@ TEST_CASE("watch follows a CTest tree's new tests, and their fixtures") {
   CHECK(watch.next_round()["apart"].status == "failed");
 }
 
+TEST_CASE("Ctrl-C ends a watch while a later round selects its cases") {
+  const Workspace workspace;
+  scripted(workspace, {"a"});
+  write_tree_with_fixture(workspace);
+  Watching watch(workspace, {"-k", "S.a"});
+  watch.next_round();
+  const Descriptor stalled = stall_listing(workspace, [&] { write_tree_with_fixture(workspace); });
+  scripted(workspace, {"a"});
+  CHECK(watch.interrupt() == 128 + SIGINT);
+}
+
 TEST_CASE("watch finds a program that cordon.toml names before it is there") {
   const Workspace workspace;
   workspace.script("old", "true");

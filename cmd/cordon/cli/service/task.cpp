@@ -9,7 +9,7 @@
 #include <array>
 #include <csignal>
 
-#include "run/executor_process.hpp"
+#include "run/lone_executor.hpp"
 #include "suite/usage_error.hpp"
 
 namespace cordon::service {
@@ -20,6 +20,10 @@ Json response_to(const std::function<Json()>& work) {
     return success(work());
   } catch (const UsageError& error) {
     return failure({RpcError::Code::refused, error.what()});
+  } catch (const Interrupted& interruption) {
+    Json response = failure({RpcError::Code::internal, interruption.what()});
+    response["error"]["data"]["signal"] = interruption.signal;
+    return response;
   } catch (const std::exception& error) {
     return failure({RpcError::Code::internal, error.what()});
   }
