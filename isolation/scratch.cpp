@@ -57,7 +57,8 @@ bool lift(int parent, const char* name, Top& top) {
 bool remove_entry(int parent, const char* name, Top* top = nullptr, int depth = 0) {
   if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
   if (errno != EISDIR) return false;
-  fchmodat(parent, name, S_IRWXU, 0);
+  // Root needs no permission, and another user could have put a link in the folder's place by now.
+  if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0) fchmodat(parent, name, S_IRWXU, 0);
   if (top != nullptr && depth > deepest_descent) return lift(parent, name, *top);
   if (const Descriptor folder(openat(parent, name, folder_flags)); folder) {
     Top here{folder.get(), entries_of(folder.get())};
@@ -70,7 +71,15 @@ bool remove_entry(int parent, const char* name, Top* top = nullptr, int depth = 
   return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
+mode_t mode_for_tests() { return geteuid() == 0 ? S_ISVTX | ACCESSPERMS : S_IRWXU; }
+
 }  // namespace
+
+void let_tests_write(const std::filesystem::path& folder) { chmod(folder.c_str(), mode_for_tests()); }
+
+void let_tests_through(const std::filesystem::path& folder) {
+  chmod(folder.c_str(), mode_for_tests() & (S_IRWXU | S_IXGRP | S_IXOTH));
+}
 
 void remove_tree(const std::filesystem::path& path) { remove_entry(AT_FDCWD, path.c_str()); }
 
@@ -112,6 +121,8 @@ ReusedFolder::ReusedFolder(std::filesystem::path path) : path_(std::move(path)) 
 void ReusedFolder::create() {
   mkdir(path_.parent_path().c_str(), S_IRWXU);
   checked("creating " + path_.string(), [&] { return mkdir(path_.c_str(), S_IRWXU); });
+  let_tests_through(path_.parent_path());
+  let_tests_write(path_);
   folder_ = Descriptor(checked("opening " + path_.string(), [&] { return open(path_.c_str(), folder_flags); }));
 }
 
@@ -121,7 +132,7 @@ bool ReusedFolder::make_empty(bool spare_marked) {
   struct stat named {};
   struct stat held {};
   bool intact = lstat(path_.c_str(), &named) == 0 && fstat(folder_.get(), &held) == 0 && named.st_ino == held.st_ino &&
-                (named.st_mode & ALLPERMS) == S_IRWXU;
+                (named.st_mode & ALLPERMS) == mode_for_tests();
   if (intact) {
     for (const std::string& entry : entries_of(folder_.get())) {
       if (spare_marked && std::find(marked_.begin(), marked_.end(), entry) != marked_.end()) continue;

@@ -9,6 +9,11 @@
 
 namespace cordon {
 
+// A test that starts as root may become any user. So root's folders for tests are open as /tmp is, and those above
+// them can be passed through. Any other user's stay private.
+void let_tests_write(const std::filesystem::path& folder);
+void let_tests_through(const std::filesystem::path& folder);
+
 // Removes a folder and all in it, read-only parts too. Never follows a link.
 void remove_tree(const std::filesystem::path& path);
 

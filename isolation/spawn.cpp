@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,11 +31,32 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+// A process group lasts while it has a member, and a zombie counts as one. This starts a child that founds a group
+// and exits, so that another can join the group without leading it.
+class FoundedGroup {
+ public:
+  FoundedGroup() {
+    alignas(16) std::array<char, 16384> stack;
+    const auto found = [](void* /*unused*/) { return setpgid(0, 0); };
+    founder_ = checked("starting a process",
+                       [&] { return clone(found, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, nullptr); });
+  }
+  FoundedGroup(const FoundedGroup&) = delete;
+  FoundedGroup& operator=(const FoundedGroup&) = delete;
+  ~FoundedGroup() {
+    retry_interrupted([&] { return waitpid(founder_, nullptr, __WALL); });
+  }
+
+  [[nodiscard]] pid_t id() const { return founder_; }
+
+ private:
+  pid_t founder_ = 0;
+};
+
 // Runs between fork and exec. The executor has no stray descriptors: all of its own close on exec.
 [[noreturn]] void become(const SpawnPlan& plan, char* const* arguments, char* const* environment, int gate,
                          int errors) {
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-  setpgid(0, 0);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(plan.out, STDOUT_FILENO);
   dup2(plan.err, STDERR_FILENO);
@@ -65,11 +88,14 @@ Spawned::Spawned(const SpawnPlan& plan) : program_(plan.command.front()), direct
   Pipe gate = make_pipe();
   Pipe errors = make_pipe();
   fcntl(errors.read_end.get(), F_SETFL, O_NONBLOCK);
+  std::optional<FoundedGroup> founded;
+  const pid_t group = plan.leads_group ? 0 : founded.emplace().id();
   pid_ = checked("starting a process", fork);
   if (pid_ == 0) {
     close(gate.write_end.get());
     become(plan, arguments.data(), environment.data(), gate.read_end.get(), errors.write_end.get());
   }
+  setpgid(pid_, group);
   gate_ = std::move(gate.write_end);
   errors_ = std::move(errors.read_end);
 }

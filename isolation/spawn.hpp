@@ -1,4 +1,4 @@
-// Starts a process in a clean state: its own group, default signals, and only the given descriptors.
+// Starts a process in a clean state: a new process group, default signals, and only the given descriptors.
 #pragma once
 
 #include <sys/types.h>
@@ -21,6 +21,7 @@ struct SpawnPlan {
   std::vector<int> inherited;  // keep their numbers
   // Each runs in the child before its exec, and returns false, with errno set, to give up.
   std::vector<std::function<bool()>> restrictions;
+  bool leads_group = true;  // a leader cannot call setsid
 };
 
 // A child that waits before its exec, so that a tracer can attach. Whoever waits for children reaps it.

@@ -1,4 +1,4 @@
-# The wire format. messages.hpp and facts.hpp explain each field, and list them in the same order.
+# The wire format. messages.hpp, facts.hpp and aids.hpp explain each field, and list them in the same order.
 # Text from tests is Data, because it need not be UTF-8. Times are nanoseconds.
 @0xc3a1f0d27b5e9a41;
 
@@ -16,6 +16,11 @@ enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; g
               deserted @7; dismissed @8; overLimit @9; }
 enum Progress { noReport @0; beforeDone @1; done @2; }
 enum SanitizerStop { none @0; whileRunning @1; atExit @2; }
+enum Interference { none @0; lostPrivileges @1; delayedChild @2; brokenReport @3; }
+
+struct Aids {
+  bits @0 :UInt8;
+}
 
 struct Frame {
   function @0 :Data;
@@ -174,6 +179,7 @@ struct Run {
   shuffleSeed @7 :UInt32;
   sharing @8 :SetupSharing;
   number @9 :UInt64;
+  withheld @10 :Aids;
 }
 
 struct Control {
@@ -216,6 +222,7 @@ struct Recognised {
   dialect @2 :Data;
   notice @3 :Data;
   checksAtExit @4 :Bool;
+  whyExitStatusOnly @5 :Data;
 }
 
 struct Launched {
@@ -278,6 +285,9 @@ struct ProcessEnded {
   keepsProcesses @15 :Bool;
   childCrash @16 :Failure;
   usage @17 :Usage;
+  signal @18 :Int32;
+  aids @19 :Aids;
+  interference @20 :Interference;
 }
 
 struct StageFailed {

@@ -6,11 +6,12 @@
 #include <variant>
 #include <vector>
 
+#include "protocol/aids.hpp"
 #include "protocol/facts.hpp"
 
 namespace cordon {
 
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 // RE2 patterns for single lines of a home-grown program's output. A group captures the case's name.
 struct ConsolePatterns {
@@ -161,6 +162,7 @@ struct Run {
   SetupSharing sharing = SetupSharing::none;
   // Rises from request to request. The last one's again gets the same answer, and runs nothing. Zero: none.
   std::uint64_t number = 0;
+  Aids withheld;  // besides the forks that `fastest` rules out
 };
 
 struct Control {
@@ -206,6 +208,8 @@ struct Recognised {
   std::string dialect;
   std::string notice;
   bool checks_at_exit = false;  // for leaks, so a process that dies or fails may hide a fault of an earlier case
+  // For `one_case`: why only the exit status can judge a program that seems to have a framework. Else empty.
+  std::string why_exit_status_only;
 };
 
 // A process starts. Facts about an earlier one for the same request no longer count.
@@ -286,6 +290,14 @@ enum class Progress : std::uint8_t { no_report, before_done, done };
 
 enum class SanitizerStop : std::uint8_t { none, while_running, at_exit };
 
+// Something that an aid was seen to do to the test, which may have changed its result.
+enum class Interference : std::uint8_t {
+  none,
+  lost_privileges,  // a traced child ran a set-user-id program, and got none
+  delayed_child,    // a child had ended, but its parent could not reap it before the tracer had
+  broken_report,    // the framework aborted over the report that the preload takes; the ending is then `dismissed`
+};
+
 struct ProcessEnded {
   Ending ending = Ending::exited;
   std::int32_t exit_status = 0;
@@ -305,6 +317,9 @@ struct ProcessEnded {
   bool keeps_processes = false;        // some, with Supervision::keep_processes
   Failure child_crash;                 // the latest of a process that it started; no text if there was none
   Usage usage;
+  std::int32_t signal = 0;  // that killed it
+  Aids aids;                // that it had
+  Interference interference = Interference::none;
 };
 
 // Of the set-up or the teardown command; its `stage` says which.

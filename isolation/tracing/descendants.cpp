@@ -22,19 +22,17 @@ constexpr std::size_t most_crashes_examined = 32;
 void Descendants::on_stop(pid_t thread, int status) {
   const int event = status >> 16;
   const int signal = WSTOPSIG(status);
-  if (!is_letting_go_ && event == PTRACE_EVENT_STOP && stops_process(signal)) {
-    ptrace(PTRACE_LISTEN, thread, nullptr, nullptr);
-    return;
-  }
+  if (!is_letting_go_ && event == PTRACE_EVENT_STOP && stops_process(signal)) return resume(thread, PTRACE_LISTEN, 0);
   const long delivered = event == 0 ? signal : 0;
   if (delivered != 0) on_signal(thread, signal);
-  const bool stays = (event != PTRACE_EVENT_EXEC || stays_after_exec(thread)) && !is_letting_go_;
-  if (stays && event != PTRACE_EVENT_EXIT) {
+  // A process that dies traced has a readable pidfd before its parent may reap it.
+  if (event != PTRACE_EVENT_EXIT && (event != PTRACE_EVENT_EXEC || stays_after_exec(thread)) && !is_letting_go_) {
     threads_.insert(thread);
+    resume(thread, PTRACE_CONT, delivered);
   } else {
     threads_.erase(thread);
+    ptrace(PTRACE_DETACH, thread, nullptr, delivered);
   }
-  ptrace(stays ? PTRACE_CONT : PTRACE_DETACH, thread, nullptr, delivered);
 }
 
 bool Descendants::stays_after_exec(pid_t process) {

@@ -61,6 +61,17 @@ std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image) {
   return emulates ? "it runs in an emulator" : "";
 }
 
+void resume(pid_t thread, __ptrace_request request, long signal) {
+  siginfo_t stop{};
+  if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &stop) != 0) return;
+  if (stop.si_signo != SIGTRAP || stop.si_code >> 8 != PTRACE_EVENT_EXIT) ptrace(request, thread, nullptr, signal);
+}
+
+bool is_kept_from_parent(pid_t thread) {
+  const auto process = process_info(thread);
+  return process && process->parent != getpid() && status_number(thread, "Tgid") == static_cast<std::uint64_t>(thread);
+}
+
 bool is_sent_from_outside(pid_t thread) {
   siginfo_t signal{};
   if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &signal) != 0 || signal.si_code != SI_USER) return false;

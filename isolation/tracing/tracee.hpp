@@ -1,6 +1,7 @@
 // What a tracer asks of a stopped thread, and of the signal that it is about to get.
 #pragma once
 
+#include <sys/ptrace.h>
 #include <sys/types.h>
 
 #include <cstdint>
@@ -35,6 +36,14 @@ std::uint64_t status_number(pid_t thread, std::string_view key, int base = 10);
 
 // Why the program that the process has just become must not be traced; empty if it may be.
 std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image);
+
+// Lets a stopped thread go on, still traced. SIGKILL may have moved it to its exit stop since its stop was reported.
+// It then stays there, and waitpid reports that stop too.
+void resume(pid_t thread, __ptrace_request request, long signal);
+
+// For a thread that has ended and is not yet reaped: whether it is a process that another one must reap, which
+// cannot do so before this one has, as its tracer.
+bool is_kept_from_parent(pid_t thread);
 
 // For a thread that has stopped to get a signal: whether that is from a living process, neither this one nor below it.
 bool is_sent_from_outside(pid_t thread);

@@ -56,20 +56,22 @@ void Tracer::on_stop(pid_t thread, int status) {
   const bool is_own = thread == process_ || syscall(SYS_tgkill, process_, thread, 0) == 0;
   if (!is_own && descendants_) return descendants_->on_stop(thread, status);
   bool stays = why_untraced_.empty() && is_own;
-  if (stays && event == PTRACE_EVENT_STOP && stops_process(signal)) {
-    ptrace(PTRACE_LISTEN, thread, nullptr, nullptr);
-    return;
-  }
+  if (stays && event == PTRACE_EVENT_STOP && stops_process(signal)) return resume(thread, PTRACE_LISTEN, 0);
   if (stays && event == PTRACE_EVENT_EXIT) on_exit(thread);
   if (stays && event == PTRACE_EVENT_EXEC) stays = stays_after_exec();
   if (stays && signal == system_call_stop) stays = stays_after_call(thread);
   if (stays && delivered != 0) on_signal(thread, signal);
-  const auto resume = watching_calls_ && thread == process_ ? PTRACE_SYSCALL : PTRACE_CONT;
-  ptrace(stays ? resume : PTRACE_DETACH, thread, nullptr, delivered);
+  // A process that dies traced has a readable pidfd before its parent may reap it.
+  if (stays && event != PTRACE_EVENT_EXIT) {
+    resume(thread, watching_calls_ && thread == process_ ? PTRACE_SYSCALL : PTRACE_CONT, delivered);
+  } else {
+    ptrace(PTRACE_DETACH, thread, nullptr, delivered);
+  }
 }
 
 bool Tracer::stays_after_exec() {
   handled_faults_.clear();
+  exit_status_.reset();
   if (++execs_ == 1 && hooks_.on_system_call) {
     watching_calls_ = true;
     return true;
@@ -130,10 +132,11 @@ std::optional<pid_t> Tracer::exiting_thread(pid_t stopped) const {
 }
 
 void Tracer::on_exit(pid_t thread) {
-  if (evidence_) return;
   unsigned long message = 0;
   ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
   const auto status = static_cast<int>(message);
+  if (exit_status_.value_or(0) == 0) exit_status_ = status;
+  if (evidence_) return;
   if (WIFSIGNALED(status)) {
     capture(process_, "killed", Fault{WTERMSIG(status)});
   } else if (const auto exiting = hooks_.wants_exit_stack() ? exiting_thread(thread) : std::nullopt) {

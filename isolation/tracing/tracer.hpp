@@ -52,6 +52,8 @@ class Tracer {
 
   // Whether a traced thread has had SIGXFSZ, even if it ignores that.
   [[nodiscard]] bool saw_oversized_write() const { return saw_oversized_write_; }
+  // As waitpid would give it, from the exit stops of its threads. It is final once the process has ended.
+  [[nodiscard]] std::optional<int> exit_status() const { return exit_status_; }
   [[nodiscard]] bool has_handled_fault() const { return !handled_faults_.empty(); }
   [[nodiscard]] std::optional<Evidence>& evidence() { return evidence_; }
   [[nodiscard]] std::optional<Descendants>& descendants() { return descendants_; }
@@ -76,6 +78,7 @@ class Tracer {
   TracerHooks hooks_;
   std::string why_untraced_ = "the process was not traced, so that it can attach to itself";
   int execs_ = 0;
+  std::optional<int> exit_status_;
   bool saw_oversized_write_ = false;
   bool watching_calls_ = false;
   std::map<pid_t, HandledFault> handled_faults_;

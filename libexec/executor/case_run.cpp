@@ -27,10 +27,10 @@ class CaseRun {
         request_(request),
         framework_(framework),
         recorder_(slot, request.supervision, request.cases.size()),
-        switchboard_(slot, request.supervision, recorder_, known.program.wrapper.empty()) {}
+        switchboard_(slot, request.supervision, recorder_,
+                     known.program.wrapper.empty() && !request.withheld.has(Aid::child_tracer)) {}
 
-  // False when the process did not exit with 0.
-  bool run() {
+  void run() {
     const Program& program = known_.program;
     slot_.link.send(Launched{request_.number});
     const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
@@ -46,9 +46,7 @@ class CaseRun {
     end.kept_files = recorder_.kept_folder();
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
     slot_.clear_up(request_.supervision.sandbox);
-    const bool succeeded = end.ending == Ending::exited && end.exit_status == 0;
     slot_.link.send(std::move(end));
-    return succeeded;
   }
 
  private:
@@ -65,7 +63,8 @@ class CaseRun {
     supervision.keep_processes = stage == Stage::setup;
     StageReader reader(recorder_, index);
     if (stage == Stage::teardown) slot_.link.lift_cancel();
-    const LaunchPlan plan{known, *framework_named("plain"), supervision, {known.program.arguments}, {Route::exec}};
+    LaunchPlan plan{known, *framework_named("plain"), supervision, {known.program.arguments}, {Route::exec}};
+    plan.withheld = request_.withheld;
     ProcessEnded end = launch(slot_, plan, reader, recorder_, switchboard_);
     const bool succeeded = end.ending == Ending::dismissed || (end.ending == Ending::exited && end.exit_status == 0);
     end.stage = stage;
@@ -76,6 +75,7 @@ class CaseRun {
   [[nodiscard]] Launch fastest(const Command& command) const {
     if (!framework_.wants_preload(request_) || !known_.program.companions.empty())
       return {Route::exec, "it runs only once"};
+    if (request_.withheld.has(Aid::preload)) return {Route::exec, request_.fastest.reason};
     if (!known_.program.setup.empty()) return {Route::exec, "its start-up must follow its setup command"};
     if (request_.supervision.keep_processes) return {Route::exec, "it sets up a fixture"};
     if (request_.fastest.route == Route::fork_at_case && !command.why_no_fork_at_case.empty()) {
@@ -90,21 +90,29 @@ class CaseRun {
   }
 
   ProcessEnded run_test() {
-    const Subject subject = slot_.subject_of(known_);
+    Subject subject = slot_.subject_of(known_);
+    subject.preloaded &= !request_.withheld.has(Aid::preload);
     // A program that is not traced needs the preload to call for its stacks, and a sanitizer to say that it stops.
     Supervision supervision = request_.supervision;
     if (breaks_into_tracer()) supervision.tracing = Tracing::late;
     const bool needs_preload = framework_.wants_preload(request_) || !known_.traceable || known_.sanitized ||
-                               supervision.tracing == Tracing::late;
+                               supervision.tracing == Tracing::late || request_.withheld.has(Aid::tracer);
     const Command command = framework_.select(subject, request_);
-    const LaunchPlan plan{known_,         framework_,       supervision,
-                          command,        fastest(command), subject.preloaded && needs_preload,
-                          request_.cases, request_.sharing, framework_.wants_preload(request_)};
+    const LaunchPlan plan{.known = known_,
+                          .framework = framework_,
+                          .supervision = supervision,
+                          .command = command,
+                          .fastest = fastest(command),
+                          .preloaded = subject.preloaded && needs_preload,
+                          .cases = request_.cases,
+                          .sharing = request_.sharing,
+                          .reports_cases = framework_.wants_preload(request_),
+                          .withheld = request_.withheld};
     const auto reader = framework_.read(subject, request_, recorder_);
     ProcessEnded end = launch(slot_, plan, *reader, recorder_, switchboard_);
-    if (const std::string_view dialect = reader->better_dialect(); !dialect.empty()) {
-      known_.better_dialect = dialect;
-      slot_.server.reset();
+    if (reader->broke_over_report()) {
+      end.ending = Ending::dismissed;
+      end.interference = Interference::broken_report;
     }
     end.matched = recorder_.matched_patterns();
     return end;
@@ -123,18 +131,7 @@ class CaseRun {
 void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   const Framework* const framework = framework_named(request.framework);
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
-  if (known.better_dialect.empty()) {
-    const bool traces_children = !known.children_need_privileges;
-    const bool was_never_killed = !known.had_killed_startup;
-    const bool succeeded = CaseRun(slot, known, request, *framework).run();
-    if ((was_never_killed && known.had_killed_startup) ||
-        (!succeeded && traces_children && known.children_need_privileges))
-      CaseRun(slot, known, request, *framework).run();
-  }
-  if (known.better_dialect.empty()) return;
-  Run adapted = request;
-  adapted.dialect = known.better_dialect;
-  CaseRun(slot, known, adapted, *framework).run();
+  CaseRun(slot, known, request, *framework).run();
 }
 
 }  // namespace cordon

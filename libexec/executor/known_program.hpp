@@ -25,13 +25,10 @@ struct KnownProgram {
   bool sanitized;
   bool traceable;
   bool has_gcov;
-  bool children_need_privileges = false;  // which they do not get while they are traced
-  bool merges_profiles = false;           // Clang's coverage, into a file whose name holds no process id
-  std::string why_not_preloaded;          // empty when the preload can be put inside it
+  bool merges_profiles = false;   // Clang's coverage, into a file whose name holds no process id
+  std::string why_not_preloaded;  // empty when the preload can be put inside it
   Launch fastest{Route::fork_at_case};
-  std::string better_dialect;                               // than the one that its listing gave
   std::map<std::string, std::string> why_setup_not_shared;  // by suite
-  bool had_killed_startup = false;                          // of its fork server, by SIGKILL
 };
 
 }  // namespace cordon

@@ -52,8 +52,10 @@ class Launcher {
 
  private:
   [[nodiscard]] bool traces() const;
+  void attach(Tracer& tracer);
   [[nodiscard]] std::vector<std::string> command_line() const;
   [[nodiscard]] journal::ForkPoint server_fork_point() const;
+  [[nodiscard]] bool has_server_for(const std::string& shared_suite) const;
   void choose_route();
   [[nodiscard]] Surroundings surroundings() const;
   SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
@@ -74,10 +76,18 @@ class Launcher {
   std::string shared_suite_;
   std::optional<Spawned> spawned_;
   std::optional<StartupCheck> check_;
-  std::optional<Launch> before_dead_startup_;
+  Aids aids_;  // of the test's process
 };
 
-bool Launcher::traces() const { return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start; }
+bool Launcher::traces() const {
+  return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start && !plan_.withheld.has(Aid::tracer);
+}
+
+void Launcher::attach(Tracer& tracer) {
+  if (!traces() || !tracer.attach()) return;
+  aids_.add(Aid::tracer);
+  if (tracer.descendants()) aids_.add(Aid::child_tracer);
+}
 
 std::vector<std::string> Launcher::command_line() const {
   std::vector<std::string> words = plan_.known.command_start();
@@ -90,6 +100,12 @@ journal::ForkPoint Launcher::server_fork_point() const {
   return plan_.framework.marks_its_fork_point() ? journal::ForkPoint::marked_by_program : journal::ForkPoint::at_case;
 }
 
+// The preload prepares for a late tracer as the server starts.
+bool Launcher::has_server_for(const std::string& shared_suite) const {
+  return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
+         slot_.channels.journal().settings.call_for_stacks != traces();
+}
+
 void Launcher::choose_route() {
   const KnownProgram& known = plan_.known;
   launch_ = known.fastest.route <= plan_.fastest.route ? known.fastest : plan_.fastest;
@@ -98,8 +114,7 @@ void Launcher::choose_route() {
   const std::string& suite = plan_.cases.front().selector;
   if (const auto refused = known.why_setup_not_shared.find(suite); refused != known.why_setup_not_shared.end()) {
     launch_.reason = refused->second;
-  } else if (plan_.sharing == SetupSharing::more_follow ||
-             (slot_.server && slot_.server->serves(known.program, launch_.route, suite))) {
+  } else if (plan_.sharing == SetupSharing::more_follow || has_server_for(suite)) {
     shared_suite_ = suite;
   }
 }
@@ -113,7 +128,7 @@ ProcessEnded Launcher::run() {
   // Each way of failing to start steps the program down, or rids the slot of a dead server.
   for (bool started = false; !started;) {
     choose_route();
-    if (slot_.server && !slot_.server->serves(program, launch_.route, shared_suite_)) {
+    if (slot_.server && !has_server_for(shared_suite_)) {
       slot_.server.reset();
       slot_.empty_folders();
     }
@@ -127,16 +142,17 @@ ProcessEnded Launcher::run() {
 
   ProcessEnded end = watch_.run_to_end();
   end.launch = launch_;
-  // No case has begun, and the first such death may have come from outside.
-  const bool was_killed = end.ending == Ending::crashed && end.detail.find("SIGKILL") != std::string::npos;
-  if (before_dead_startup_ && was_killed && !std::exchange(plan_.known.had_killed_startup, true))
-    plan_.known.fastest = *before_dead_startup_;
+  end.aids = aids_;
+  if (plan_.preloaded) end.aids.add(Aid::preload);
+  if (launch_.route != Route::exec) end.aids.add(Aid::fork);
+  if (launch_.route == Route::fork_at_case) end.aids.add(Aid::fork_at_case);
+  if (plan_.withheld.has(Aid::tracer) && !end.why_no_stack.empty()) end.why_no_stack = "it ran without the tracer";
   if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
     end.ending = Ending::garbled;
     end.detail = "it ended as its calls said, but before its framework had written any report";
   }
   if (std::optional<Descendants>& children = watch_.children()) {
-    plan_.known.children_need_privileges |= children->lost_privileges();
+    if (children->lost_privileges()) end.interference = Interference::lost_privileges;
     if (auto& crash = children->latest_crash()) {
       end.child_crash = {Failure::Kind::crash, Stage::unknown, std::move(crash->text), std::move(crash->stacks)};
     }
@@ -202,10 +218,10 @@ bool Launcher::exec() {
   slot_.placement.free_spawned(spawned_->pid());
   Tracer& tracer = watch_.follow(spawned_->pid());
   // A preloaded program is the test itself, and its children are death tests or its own business.
-  if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.known.children_need_privileges) {
+  if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.withheld.has(Aid::child_tracer)) {
     tracer.follow_children();
   }
-  if (traces()) tracer.attach();
+  attach(tracer);
   spawned_->release();
   if (!plan_.cases.empty()) start_companions();
   return true;
@@ -271,10 +287,7 @@ bool Launcher::start_server() {
     if ((early_size += arrival.bytes.size()) > most_early_text) check.note_hazard("prints a great deal");
     if (check.hazard().empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
   });
-  if (!watch_.run_until([&] { return check.is_over(); })) {
-    before_dead_startup_ = known.fastest;
-    check.note_hazard("ends the process");
-  }
+  if (!watch_.run_until([&] { return check.is_over(); })) check.note_hazard("ends the process");
   while (check.hazard().empty() && transcript_.catch_up() > 0) continue;
   transcript_.copy_to({});
   if (!check.hazard().empty()) {
@@ -296,6 +309,7 @@ void Launcher::run_in_place(std::string_view hazard, Route remaining) {
   launch_ = {Route::exec, fmt::format("its {} {}", in_setup ? "shared set-up" : "start-up", hazard)};
   if (in_setup) plan_.known.why_setup_not_shared[shared_suite_] = launch_.reason;
   plan_.known.step_down(remaining, launch_.reason);
+  if (traces()) aids_.add(Aid::tracer);
   slot_.channels.journal().state.released = 1;  // in case the start-up has closed the socket
   if (!slot_.server) return;
   slot_.server->order(journal::Order::run_in_place);
@@ -327,8 +341,7 @@ bool Launcher::use_server() {
     return false;
   }
   slot_.placement.free_forked(process);
-  Tracer& tracer = watch_.follow(process);
-  if (traces()) tracer.attach();
+  attach(watch_.follow(process));
   Channels::signal_change(slot_.channels.journal().state.released, 1);
   return true;
 }

@@ -18,6 +18,7 @@ struct LaunchPlan {
   std::span<const CaseId> cases;  // none for a listing or a stage command
   SetupSharing sharing = SetupSharing::none;
   bool reports_cases = false;  // through a channel of its own, so that its main process needs no `done`
+  Aids withheld;
 };
 
 ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,

@@ -20,12 +20,13 @@ bool Peer::has_ended() const {
   const auto now = process_info(process.pid);
   if (!now || now->start_time != process.start_time) return true;
   // Its status is on its way.
-  const bool is_reported = spawned || (tracer && tracer->why_untraced().empty());
+  const bool is_reported = spawned || (tracer && tracer->why_untraced().empty() && !tracer->exit_status());
   return now->has_ended() && !is_reported;
 }
 
 std::string Peer::how_it_ended() {
-  return wait_status ? describe_wait_status(*wait_status, tracer ? tracer->evidence() : std::nullopt) : "";
+  const std::optional<int> status = wait_status || !tracer ? wait_status : tracer->exit_status();
+  return status ? describe_wait_status(*status, tracer ? tracer->evidence() : std::nullopt) : "";
 }
 
 std::string Peer::fault() {

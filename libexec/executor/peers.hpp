@@ -19,11 +19,11 @@ struct Peer {
   std::string command;
   std::optional<Spawned> spawned;  // for one of the commands that start together
   std::optional<Tracer> tracer;
-  std::optional<int> wait_status;  // known for the traced, and for the executor's own children
+  std::optional<int> wait_status;  // known for the executor's own children
   bool is_observed = false;        // its parent may yet ask for its stacks
 
   [[nodiscard]] bool has_ended() const;
-  // Such as "exited with status 1". Empty when unknown.
+  // Once it has ended. Such as "exited with status 1", or empty when unknown.
   [[nodiscard]] std::string how_it_ended();
   // The signal that ended it, or in whose handler it exited. Empty when there was none, or it was not seen.
   [[nodiscard]] std::string fault();

@@ -157,7 +157,7 @@ bool Session::answer(const Request& request) {
     const std::string& folder = supervision.fixture_folder;
     if (slot_.enclosure == nullptr && supervision.renews_fixture_folder) remove_tree(folder);
     if (slot_.enclosure == nullptr && !folder.empty() && std::filesystem::create_directories(folder)) {
-      std::filesystem::permissions(made_folders_.emplace_back(folder), std::filesystem::perms::owner_all);
+      let_tests_write(made_folders_.emplace_back(folder));
     }
     if (slot_.enclosure == nullptr && pass_on(request, supervision.sandbox)) return false;
     slot_.link.digest();

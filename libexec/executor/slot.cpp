@@ -1,7 +1,6 @@
 #include "executor/slot.hpp"
 
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -68,7 +67,7 @@ void Slot::empty_folders() {
 }
 
 void Slot::clear_up(const Sandbox& sandbox) {
-  if (enclosure != nullptr) chmod(scratch.c_str(), S_IRWXU);  // a test can reach it as TMPDIR/..
+  if (enclosure != nullptr) let_tests_through(scratch);  // a test can reach it as TMPDIR/..
   if (kept.empty()) empty_folders();
   if (enclosure == nullptr || sandbox.keeps_state) return;
   // Such as TMPDIR with a name added to it, and no slash.

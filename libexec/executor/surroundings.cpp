@@ -61,7 +61,7 @@ std::string folder_of(const Slot& slot, const Program& program) {
 Surroundings surroundings_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
                              bool merges_streams) {
   const Program& program = known.program;
-  SpawnPlan spawn;
+  SpawnPlan spawn{.leads_group = false};
   spawn.directory = folder_of(slot, program);
   spawn.out = slot.channels.pipe(Stream::out).write_end.get();
   spawn.err = program.keep_output || merges_streams ? spawn.out : slot.channels.pipe(Stream::err).write_end.get();

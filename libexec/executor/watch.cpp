@@ -113,9 +113,13 @@ void Watch::await_activity() {
 }
 
 void Watch::collect_children() {
-  int status = 0;
-  rusage used{};
-  for (pid_t child = 0; (child = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0;) {
+  for (siginfo_t next{}; waitid(P_ALL, 0, &next, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && next.si_pid != 0;) {
+    const pid_t child = next.si_pid;
+    // The exit stop is skipped when SIGKILL meets a thread that is already on its way out.
+    delayed_child_ |= next.si_code != CLD_TRAPPED && child != process_ && is_kept_from_parent(child);
+    int status = 0;
+    rusage used{};
+    if (wait4(child, &status, WNOHANG | __WALL, &used) != child) continue;
     had_outside_signal_ |= WIFSTOPPED(status) && status >> 8 == SIGTERM && is_sent_from_outside(child);
     if (switchboard_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
@@ -237,9 +241,10 @@ void Watch::take_stacks(const std::string& label, pid_t only_other) {
 
 // It is frozen while its stacks are taken. A signal to a whole group also catches the forks that are under way.
 void Watch::stop_at_limit() {
-  const auto signal_all = [this](int signal) {
+  const pid_t group = wait_status_ ? -1 : getpgid(process_);
+  const auto signal_all = [&](int signal) {
     if (getpid() == 1 && slot_.kept.empty()) kill(-1, signal);
-    if (!wait_status_) kill(-process_, signal);
+    if (group > 1 && group != getpgrp()) kill(-group, signal);
     signal_tree(signal);
   };
   signal_all(SIGSTOP);
@@ -365,7 +370,9 @@ void Watch::describe_end(ProcessEnded& end) {
   const int status = wait_status_.value_or(SIGKILL);
   Evidence evidence = std::move(tracer_->evidence()).value_or(Evidence{{.why_no_stack = tracer_->why_untraced()}});
   end.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   end.clean_status = end.exit_status == 0;
+  if (delayed_child_ && !stopped_for_) end.interference = Interference::delayed_child;
   end.progress = transcript_.progress();
   end.sanitizer = transcript_.sanitizer();
   end.stacks = std::move(evidence.snapshot.stacks);

@@ -71,6 +71,7 @@ class Watch {
   bool paused_ = false;
   bool awaits_peers_ = false;
   bool had_outside_signal_ = false;
+  bool delayed_child_ = false;
   Phase phase_ = Phase::running;
   Duration phase_deadline_{};
   Duration next_fault_check_;

@@ -101,8 +101,8 @@ class ReportReader {
   // For a framework that catches a fault and goes on with the next case.
   [[nodiscard]] virtual bool wants_caught_fault() const { return false; }
   virtual void on_caught_fault(Failure&& /*fault*/) {}
-  // Not empty when the run's dialect is what broke the process, which must then run again in this one.
-  [[nodiscard]] virtual std::string_view better_dialect() const { return {}; }
+  // Whether the framework aborted over the report that the preload takes, which it would not do without the preload.
+  [[nodiscard]] virtual bool broke_over_report() const { return false; }
   // The process has ended. Reports what was held back, and may correct `end`.
   virtual void finish(std::string_view report_file, ProcessEnded& end) = 0;
 };

@@ -61,6 +61,12 @@ void settle_heap() {
     __libc_free(__libc_malloc(large_block));
 }
 
+// The cases share the server's process group, so what they sent to it is still pending there.
+void discard_pending(const sigset_t& signals) {
+  const timespec no_wait{};
+  while (syscall(SYS_rt_sigtimedwait, &signals, nullptr, &no_wait, NSIG / 8) > 0) continue;
+}
+
 void reenter_folder() {
   std::array<char, PATH_MAX> path;
   if (syscall(SYS_getcwd, path.data(), path.size()) < 0 || syscall(SYS_chdir, path.data()) != 0) abort();
@@ -98,7 +104,7 @@ bool serve_forks() {
       order = next_order(socket);
     }
     prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0);
-    syscall(SYS_setpgid, 0, 0);
+    if (order != Order::fork) discard_pending(all);
     claim_journal();
     sigaction(SIGCHLD, &program_action, nullptr);
     while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);

@@ -125,6 +125,7 @@ std::optional<std::string> FixtureBook::begin(std::size_t entry) {
   for (const std::string& name : names) fixtures_.at(name).begun = true;
   std::unique_ptr<TemporaryFolder>& folder = groups_.at(group_of(names.front())).folder;
   if (!folder) folder = std::make_unique<TemporaryFolder>();
+  let_tests_write(folder->path());
   return folder->path();
 }
 

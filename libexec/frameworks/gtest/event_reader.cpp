@@ -86,9 +86,7 @@ class EventReader final : public ReportReader {
   }
 
   // GoogleTest closes the stream after RUN_ALL_TESTS, and aborts on any later event, such as a second call's.
-  [[nodiscard]] std::string_view better_dialect() const override {
-    return !broke_on_closed_stream_ ? "" : one_case_ ? plain_dialect : xml_dialect;
-  }
+  [[nodiscard]] bool broke_over_report() const override { return broke_on_closed_stream_; }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {
     if (program_ended_) return;

@@ -27,6 +27,12 @@ bool can_stream(const Subject& subject, const Settings& settings) {
   return subject.image.is_sanitized() || !subject.image.links_symbol("write") || !subject.image.address_of("write");
 }
 
+// The listing may have had the preload, and this process not. Then there are no events.
+std::string_view dialect_for(const Subject& subject, const Run& run) {
+  if (subject.preloaded || run.dialect == plain_dialect) return run.dialect;
+  return run.dialect == one_case_dialect ? plain_dialect : xml_dialect;
+}
+
 void select_cases(const Subject& subject, const Run& run, Command& command) {
   std::string filter = "--gtest_filter=";
   // The last colon tells this filter from one that the program's own main sets.
@@ -85,17 +91,16 @@ class GoogleTest final : public Framework {
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
     const Settings settings = settings_of(subject.program, subject.environment);
     Command command{settings.other_arguments, settings.environment};
-    if (run.dialect == xml_dialect) command.arguments.push_back("--gtest_output=xml:" + subject.report_path);
-    if (run.dialect == events_dialect || run.dialect == one_case_dialect) {
-      command.startup_environment = {stream_variable()};
-    }
+    const std::string_view dialect = dialect_for(subject, run);
+    if (dialect == xml_dialect) command.arguments.push_back("--gtest_output=xml:" + subject.report_path);
+    if (dialect == events_dialect || dialect == one_case_dialect) command.startup_environment = {stream_variable()};
     if (run.shuffle_seed != 0 && run.cases.size() > 1) {
       command.arguments.insert(command.arguments.end(),
                                {"--gtest_shuffle", fmt::format("--gtest_random_seed={}", run.shuffle_seed)});
     }
-    command.why_no_fork_at_case = run.cases.size() > 1            ? "its cases share a process"
-                                  : run.dialect != events_dialect ? "its events cannot be followed"
-                                                                  : "";
+    command.why_no_fork_at_case = run.cases.size() > 1        ? "its cases share a process"
+                                  : dialect != events_dialect ? "its events cannot be followed"
+                                                              : "";
     if (!run.whole_program) {
       select_cases(subject, run, command);
     } else if (settings.filter) {
@@ -116,10 +121,11 @@ class GoogleTest final : public Framework {
     return command;
   }
 
-  [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& /*subject*/, const Run& run,
+  [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
-    if (run.dialect == plain_dialect) return read_plain_program(log);
-    return run.dialect == xml_dialect ? read_xml(run, log) : read_events(run, log);
+    const std::string_view dialect = dialect_for(subject, run);
+    if (dialect == plain_dialect) return read_plain_program(log);
+    return dialect == xml_dialect ? read_xml(run, log) : read_events(run, log);
   }
 
   // The outermost frame decides, since a test's body may call a function named SetUp.
