@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cstring>
+#include <functional>
 #include <set>
 
 #include "report/stack_text.hpp"
@@ -47,7 +48,9 @@ std::string heading(std::string_view suite, const CaseResult& result, const Text
 
 bool is_fault(Status status) { return status == Status::failed || status == Status::unresolved; }
 
-bool went_wrong(const Attempt& attempt) { return is_fault(attempt.verdict.status); }
+bool is_counted(const Attempt& attempt) { return attempt.check == Check::none; }
+
+bool went_wrong(const Attempt& attempt) { return is_counted(attempt) && is_fault(attempt.verdict.status); }
 
 // "crashed in test"
 std::string what_happened(const Verdict& verdict) {
@@ -158,10 +161,11 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
 std::string attempts_text(const CaseResult& result, const TextStyle& style, BucketsShown& shown) {
   const auto& attempts = result.attempts;
   const auto first_bad = std::find_if(attempts.begin(), attempts.end(), went_wrong);
-  if (attempts.size() == 1 || first_bad == attempts.end()) return {};
+  const auto total = std::ranges::count_if(attempts, is_counted);
+  if (total == 1 || first_bad == attempts.end()) return {};
   if (!result.flaky) {
     return fmt::format("    {} of {} attempts went wrong\n", std::count_if(first_bad, attempts.end(), went_wrong),
-                       attempts.size());
+                       total);
   }
   const Account account = account_of(first_bad->verdict);
   return fmt::format("    attempt {} {}: {}\n{}{}", first_bad - attempts.begin() + 1,
@@ -173,6 +177,7 @@ std::string leaks_text(const CaseResult& result, const TextStyle& style) {
   std::string text;
   std::size_t count = 0;
   for (const Attempt& attempt : result.attempts) {
+    if (!is_counted(attempt)) continue;
     for (const LeakedProcess& process : attempt.leaked) {
       if (++count > leaks_shown && !style.verbose) continue;
       text += fmt::format("    leaked process {}, killed: {}\n", process.pid,
@@ -196,8 +201,9 @@ std::string advice_text(const CaseResult& result, const TextStyle& style) {
   }
   if (result.quarantine) text += fmt::format("    in quarantine: {}\n", printable(*result.quarantine));
   for (const std::string& note : result.notes) text += fmt::format("    note: {}\n", printable(note));
-  const bool forked = launch.route == Route::fork_before_main || launch.route == Route::fork_at_case;
-  if (forked && went_wrong(result.attempt())) text += "    it ran in a fork; to rule that out, add --launch exec\n";
+  const auto checks = std::ranges::count_if(result.attempts, std::not_fn(is_counted));
+  if (style.verbose && checks > 0)
+    text += fmt::format("    {} for a second opinion\n", counted(static_cast<std::size_t>(checks), "more run"));
   return text;
 }
 
@@ -217,6 +223,17 @@ std::string recap_text(const RunResult& run, const Counts& counts, const TextSty
   }
   if (shown < bad) text += fmt::format("  and {} more\n", grouped(bad - shown));
   return "Did not pass:\n" + text + '\n';
+}
+
+std::string exit_status_only_text(const RunResult& run) {
+  std::string text;
+  std::size_t count = 0;
+  for (const SuiteResult& suite : run.suites) {
+    if (suite.why_exit_status_only.empty() || ++count > recap_cases) continue;
+    text += fmt::format("  {}: {}\n", printable(suite.name), printable(suite.why_exit_status_only));
+  }
+  if (count > recap_cases) text += fmt::format("  and {} more\n", grouped(count - recap_cases));
+  return text.empty() ? text : "Judged by exit status only, with no proof that their cases ran:\n" + text + '\n';
 }
 
 // The largest first, after those that the history has not seen before.
@@ -304,7 +321,7 @@ std::string run_text(const RunResult& run, const TextStyle& style) {
       quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
     }
   }
-  std::string text = recap_text(run, counts, style) + buckets_text(run);
+  std::string text = recap_text(run, counts, style) + buckets_text(run) + exit_status_only_text(run);
   if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));
   if (flaky > 0) text += fmt::format("{} passed only on a retry.\n", counted(flaky, "flaky case"));
   if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));

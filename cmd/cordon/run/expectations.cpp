@@ -36,7 +36,7 @@ std::optional<Verdict> failure_for_ctest(const ProcessFacts& facts, const Expect
   for (const OutputPattern& pattern : expectation.patterns) {
     if (pattern.kind == Kind::pass) wanted += (wanted.empty() ? " " : ";") + pattern.written;
   }
-  if (!wanted.empty()) {
+  if (!wanted.empty() && !facts.is_rest) {
     if (first_match(Kind::pass, end, expectation) != nullptr) return std::nullopt;
     return failed(Cause::pattern, "its output does not match PASS_REGULAR_EXPRESSION" + wanted);
   }
@@ -91,6 +91,7 @@ void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation
   }
   if (!none_is_bad()) return;
   if (!failure) {
+    if (facts.is_rest) return;
     spoken = {Status::failed, Cause::unexpected_pass, Stage::unknown, "it succeeded, but WILL_FAIL is set"};
   } else {
     spoken = failure->cause == on_exit.cause ? on_exit : *failure;

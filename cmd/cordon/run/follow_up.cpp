@@ -1,7 +1,7 @@
 #include "run/follow_up.hpp"
 
 #include <algorithm>
-#include <set>
+#include <numeric>
 #include <utility>
 
 #include "run/expectations.hpp"
@@ -12,7 +12,23 @@ namespace {
 Job with_cases(const Job& job, std::vector<std::uint32_t> cases, Job::Purpose purpose = Job::Purpose::run) {
   Job next{purpose, job.entry, job.policy, std::move(cases), job.rounds_done, job.retries_done};
   next.memory = job.memory;
+  next.restarts = job.restarts;
   return next;
+}
+
+// A whole program goes on after a crash or a hang until its new processes have taken this many timeouts in all, or
+// until this many in a row have ended before any case began.
+constexpr int timeouts_for_restarts = 3;
+constexpr std::uint32_t most_fruitless_restarts = 20;
+
+Restarts with_process(Restarts restarts, const Judgement& judgement) {
+  if (restarts.count > 0) restarts.time += judgement.length;
+  restarts.fruitless = judgement.any_began ? 0 : restarts.fruitless + 1;
+  return restarts;
+}
+
+bool is_cut_off(const Verdict& verdict) {
+  return verdict.status == Status::blocked && verdict.cause != Cause::cancelled && verdict.cause != Cause::spawn;
 }
 
 // Running it alone could tell nothing new, or would take the whole timeout again.
@@ -23,65 +39,98 @@ bool stands_without_rerun(const Verdict& verdict) {
 
 }  // namespace
 
-void FollowUp::take(const Job& job, Judgement judgement, std::vector<std::string> found) {
-  if (job.purpose == Job::Purpose::narrow) return take_probe(job, std::move(judgement));
-  if (ledger_.page(job.entry).is_self_listing()) return take_self_listed(job, std::move(judgement), std::move(found));
-  judgement.attempts.resize(job.cases.size());
-  for (std::size_t place = 0; place < job.cases.size(); ++place) {
-    std::optional<Attempt>& attempt = judgement.attempts[place];
-    if (!attempt || !ledger_.at(job.entry, job.cases[place]).policy->expects_failure) continue;
-    apply_expected_failure(attempt->verdict);
+std::optional<std::string> FollowUp::take(const Job& job, Judgement judgement,
+                                          std::span<const std::optional<std::uint32_t>> cases) {
+  if (job.purpose == Job::Purpose::narrow) {
+    take_probe(job, std::move(judgement));
+    return std::nullopt;
   }
+  const bool is_self_listing = ledger_.page(job.entry).is_self_listing();
+  std::set<std::uint32_t> excused;
+  for (std::size_t place = 0; place < cases.size(); ++place) {
+    std::optional<Attempt>& attempt = judgement.attempts[place];
+    if (is_self_listing && !attempt) attempt = Attempt{{Status::unresolved, Cause::protocol}};
+    // What is expected of the points is not expected of their file.
+    if (!attempt || !cases[place] || (is_self_listing && place == 0 && cases.size() > 1)) continue;
+    const Ledger::Case& one = ledger_.at(job.entry, *cases[place]);
+    if (one.is_tolerated() && is_bad(attempt->verdict.status)) excused.insert(*cases[place]);
+    if (!one.policy->expects_failure) continue;
+    apply_expected_failure(attempt->verdict);
+    if (place == judgement.speaker && judgement.before_exit) apply_expected_failure(*judgement.before_exit);
+  }
+  EndedJob ended{job, {}, judgement.interference, with_process(job.restarts, judgement)};
+  const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
+  if (job.purpose == Job::Purpose::run && is_batch && job.cases.size() > 1) {
+    take_batch(std::move(ended), std::move(judgement), excused);
+    return std::nullopt;
+  }
+
+  Attempts attempts;
+  for (std::size_t place = 0; place < cases.size(); ++place) {
+    if (judgement.attempts[place] && cases[place]) {
+      attempts.emplace(*cases[place], std::move(*judgement.attempts[place]));
+    } else if (job.purpose != Job::Purpose::check) {
+      schedule_.add(with_cases(job, {*cases[place]}));
+    }
+  }
+  if (job.purpose == Job::Purpose::check)
+    return second_opinions_.take_check(job, std::move(attempts), judgement.length);
   if (job.purpose == Job::Purpose::confirm) {
     Suspect suspect = std::move(suspects_.extract({job.entry, job.cases.front()}).mapped());
     close_inquiry(*suspect.inquiry);
-    return take_confirmation(job, std::move(suspect.in_batch), std::move(*judgement.attempts.front()));
+    take_confirmation(ended, std::move(suspect.in_batch), std::move(attempts.begin()->second));
+  } else if (is_self_listing) {
+    reveal_what_matters(job.entry, attempts);
+    settle(std::move(ended), std::move(attempts));
+  } else {
+    take_whole(std::move(ended), std::move(attempts), judgement, excused);
   }
-  const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
-  if (is_batch && job.cases.size() > 1) return take_batch(job, std::move(judgement));
-
-  Attempts attempts;
-  for (std::size_t place = 0; place < job.cases.size(); ++place) {
-    if (judgement.attempts[place]) {
-      attempts.emplace(job.cases[place], std::move(*judgement.attempts[place]));
-    } else {
-      schedule_.add(with_cases(job, {job.cases[place]}));
-    }
-  }
-  settle(job, std::move(attempts));
+  return std::nullopt;
 }
 
-void FollowUp::take_self_listed(const Job& job, Judgement judgement, std::vector<std::string> found) {
-  const bool is_file_alone = found.empty();
-  ledger_.enter_found(job.entry, std::move(found));
-  Attempts attempts;
-  for (std::uint32_t index = 0; index < judgement.attempts.size(); ++index) {
-    Attempt attempt = std::move(judgement.attempts[index]).value_or(Attempt{{Status::unresolved, Cause::protocol}});
-    const bool is_file = index == 0;
-    if (ledger_.at(job.entry, index).policy->expects_failure && (!is_file || is_file_alone)) {
-      apply_expected_failure(attempt.verdict);
-    }
+// A tolerated failure accounts for a bad exit status, and so could hide another case's fault at the exit.
+void FollowUp::take_whole(EndedJob ended, Attempts attempts, const Judgement& judgement,
+                          const std::set<std::uint32_t>& excused) {
+  if (excused.empty() || attempts.size() == 1) return settle(std::move(ended), std::move(attempts));
+  const std::size_t entry = ended.job.entry;
+  std::vector<std::uint32_t> others;
+  bool is_settled = judgement.ended_cleanly;
+  for (const auto& [index, attempt] : attempts) {
+    if (excused.contains(index)) continue;
+    is_settled |= is_bad(attempt.verdict.status);
+    if (ledger_.at(entry, index).availability == Availability::runnable) others.push_back(index);
+  }
+  if (is_settled || others.empty()) return settle(std::move(ended), std::move(attempts));
+  const auto inquiry = std::make_shared<Inquiry>(Inquiry{std::move(ended), std::move(attempts)});
+  schedule_probes(inquiry, inquiry->narrowing.begin(std::move(others), std::nullopt));
+}
+
+void FollowUp::reveal_what_matters(std::size_t entry, const Attempts& attempts) {
+  for (const auto& [index, attempt] : attempts) {
     const Status status = attempt.verdict.status;
     // These speak of the process, so no filter may hide them.
     const bool is_about_process = attempt.verdict.cause == Cause::exit_code || attempt.verdict.has_sanitizer_report;
     if (status == Status::unresolved || is_about_process ||
-        (is_file && (is_file_alone || is_bad(status) || !attempt.reported.empty())))
-      ledger_.reveal(job.entry, index);
-    attempts.emplace(index, std::move(attempt));
+        (index == 0 && (attempts.size() == 1 || is_bad(status) || !attempt.reported.empty())))
+      ledger_.reveal(entry, index);
   }
-  settle(job, std::move(attempts));
 }
 
-void FollowUp::settle(Job job, Attempts attempts) {
+void FollowUp::settle(EndedJob ended, Attempts attempts) {
+  if (attempts.empty()) return;
+  Job& job = ended.job;
+  const bool is_self_listing = ledger_.page(job.entry).is_self_listing();
+  ended.cases.clear();
+  for (const auto& [index, attempt] : attempts) ended.cases.push_back(index);
+  if (!is_self_listing) job.cases = ended.cases;
+  if (second_opinions_.redoes_spoilt_run(ended, attempts)) return;
   const Policy& policy = *job.policy;
   const bool retries =
       job.retries_done < policy.retries && std::any_of(attempts.begin(), attempts.end(), [&](const auto& one) {
         return !ledger_.at(job.entry, one.first).hidden && is_worth_retrying(one.second.verdict, policy);
       });
   bool has_failed = false;
-  std::vector<std::uint32_t> cases;
   for (auto& [index, attempt] : attempts) {
-    cases.push_back(index);
     ledger_.enter_attempt(job.entry, index, std::move(attempt));
     Ledger::Case& one = ledger_.at(job.entry, index);
     if (!retries) one.tally.end_round(one.result);
@@ -90,17 +139,56 @@ void FollowUp::settle(Job job, Attempts attempts) {
   job.retries_done = retries ? job.retries_done + 1 : 0;
   job.rounds_done += retries ? 0 : 1;
   const bool stops_early = has_failed && (policy.repeats_until_failure || fail_fast_);
-  const bool is_self_listing = ledger_.page(job.entry).is_self_listing();
-  if (!cases.empty() && (retries || (job.rounds_done < policy.repeat && !stops_early))) {
-    return schedule_.add_first(with_cases(job, is_self_listing ? job.cases : cases));
+  if (retries || (job.rounds_done < policy.repeat && !stops_early))
+    return schedule_.add_first(with_cases(job, job.cases));
+  if (is_self_listing) {
+    // An earlier attempt may have found more.
+    ended.cases.resize(ledger_.page(job.entry).cases.size());
+    std::iota(ended.cases.begin(), ended.cases.end(), 0);
   }
-  for (const std::uint32_t index : cases) ledger_.conclude(job.entry, index);
-  // An earlier attempt may have found more.
-  const std::size_t known = is_self_listing ? ledger_.page(job.entry).cases.size() : 0;
-  for (std::uint32_t index = 0; index < known; ++index) ledger_.conclude(job.entry, index);
+  second_opinions_.review(std::move(ended));
 }
 
-void FollowUp::take_batch(const Job& job, Judgement judgement) {
+void FollowUp::conclude(const EndedJob& ended) {
+  const std::set<std::uint32_t> restarted = restart_after_crash(ended);
+  for (const std::uint32_t index : ended.cases) {
+    if (!restarted.contains(index)) ledger_.conclude(ended.job.entry, index);
+  }
+}
+
+// Returns the cases that go on in a new process.
+std::set<std::uint32_t> FollowUp::restart_after_crash(const EndedJob& ended) {
+  const Job& job = ended.job;
+  const Policy& policy = *job.policy;
+  const Ledger::Page& page = ledger_.page(job.entry);
+  const bool has_time =
+      policy.timeout == Duration::zero() || ended.restarts.time / timeouts_for_restarts < policy.timeout;
+  if (!policy.restarts_after_crash || page.is_self_listing() || page.was_cut_short || !has_time ||
+      ended.restarts.fruitless >= most_fruitless_restarts) {
+    return {};
+  }
+  std::set<std::uint32_t> restarted;
+  std::vector<Job> jobs{with_cases(job, {})};
+  for (const std::uint32_t index : ended.cases) {
+    Ledger::Case& one = ledger_.at(job.entry, index);
+    if (!is_cut_off(one.result.attempt().verdict) || one.availability == Availability::unselectable) continue;
+    restarted.insert(index);
+    ledger_.set_aside(job.entry, index);
+    (one.availability == Availability::runnable ? jobs.front() : jobs.emplace_back(with_cases(job, {})))
+        .cases.push_back(index);
+  }
+  for (Job& rest : jobs) {
+    rest.rounds_done = 0;
+    rest.restarts = ended.restarts;
+    ++rest.restarts.count;
+    if (!rest.cases.empty()) schedule_.add_first(std::move(rest));
+  }
+  return restarted;
+}
+
+void FollowUp::take_batch(EndedJob ended, Judgement judgement, const std::set<std::uint32_t>& excused) {
+  const auto inquiry = std::make_shared<Inquiry>(Inquiry{std::move(ended)});
+  const Job& job = inquiry->ended.job;
   std::optional<Attempt> exit_fault;
   if (judgement.before_exit) {
     Attempt& speaker = *judgement.attempts[judgement.speaker];
@@ -108,10 +196,10 @@ void FollowUp::take_batch(const Job& job, Judgement judgement) {
     speaker.verdict = *judgement.before_exit;
     speaker.stacks.clear();
   }
-  const auto inquiry = std::make_shared<Inquiry>(Inquiry{job});
   std::vector<std::uint32_t> cut_off;
   std::vector<std::uint32_t> ended_well;
   bool was_cancelled = false;
+  bool may_be_excused = !excused.empty();
   for (std::size_t place = 0; place < job.cases.size(); ++place) {
     const std::uint32_t index = job.cases[place];
     std::optional<Attempt>& attempt = judgement.attempts[place];
@@ -120,11 +208,12 @@ void FollowUp::take_batch(const Job& job, Judgement judgement) {
     } else if (attempt->verdict.status == Status::blocked) {
       cut_off.push_back(index);
     } else if (!is_bad(attempt->verdict.status)) {
-      ended_well.push_back(index);
+      if (!excused.contains(index) || (exit_fault && place == judgement.speaker)) ended_well.push_back(index);
       inquiry->attempts.emplace_hint(inquiry->attempts.end(), index, std::move(*attempt));
     } else if (stands_without_rerun(attempt->verdict) || (place == judgement.speaker && judgement.died_in_first)) {
       was_cancelled |= attempt->verdict.cause == Cause::cancelled;
-      settle(job, {{index, std::move(*attempt)}});
+      may_be_excused |= job.policy->retries > 0;
+      settle(inquiry->ended, {{index, std::move(*attempt)}});
     } else {
       suspects_[{job.entry, index}] = {std::move(*attempt), inquiry};
       ++inquiry->awaited;
@@ -133,18 +222,20 @@ void FollowUp::take_batch(const Job& job, Judgement judgement) {
   }
   if (!cut_off.empty()) schedule_.add(with_cases(job, std::move(cut_off)));
 
-  // A crash skips the checks at exit, and a failure's exit status hides theirs.
-  const bool may_hide_fault =
-      !judgement.ended_cleanly && ledger_.page(job.entry).recognised.checks_at_exit && !was_cancelled;
+  // A crash skips the global teardown and the checks at exit, and a failure's exit status hides theirs. That matters
+  // where the program has such checks, or where the run could still pass.
+  const bool may_hide_fault = !judgement.ended_cleanly && !was_cancelled &&
+                              (ledger_.page(job.entry).recognised.checks_at_exit || may_be_excused);
   if (ended_well.empty() || (!exit_fault && !may_hide_fault)) return close_inquiry(*inquiry);
-  // Unless they were the whole batch, the fault may belong to a case that now runs alone.
-  if (ended_well.size() < job.cases.size()) exit_fault.reset();
+  // Unless they were the whole batch, the fault may belong to a case that now runs alone. And a tolerated case would
+  // excuse it.
+  if (ended_well.size() < job.cases.size() || !excused.empty()) exit_fault.reset();
   schedule_probes(inquiry, inquiry->narrowing.begin(std::move(ended_well), std::move(exit_fault)));
 }
 
 void FollowUp::schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vector<Narrowing::Probe> probes) {
   for (Narrowing::Probe& probe : probes) {
-    Job job = with_cases(inquiry->job, std::move(probe.cases), Job::Purpose::narrow);
+    Job job = with_cases(inquiry->ended.job, std::move(probe.cases), Job::Purpose::narrow);
     job.probe = ++probes_made_;
     probes_[job.probe] = {inquiry, probe.number};
     schedule_.add_first(std::move(job));
@@ -154,33 +245,41 @@ void FollowUp::schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vec
 
 void FollowUp::take_probe(const Job& job, Judgement judgement) {
   const auto [inquiry, number] = probes_.extract(job.probe).mapped();
+  std::optional<Attempt>& last = judgement.attempts[judgement.speaker];
+  const bool speaks_for_process =
+      judgement.before_exit || last->verdict.cause == Cause::pattern || last->verdict.stage == Stage::teardown;
   std::optional<Attempt> fault =
-      judgement.before_exit ? std::move(judgement.attempts[judgement.speaker]) : std::nullopt;
+      speaks_for_process && is_bad(last->verdict.status) && last->verdict.cause != Cause::cancelled ? std::move(last)
+                                                                                                    : std::nullopt;
   schedule_probes(inquiry, inquiry->narrowing.report(number, std::move(fault)));
 }
 
 void FollowUp::close_inquiry(Inquiry& inquiry) {
   if (--inquiry.awaited > 0) return;
   for (auto& [index, attempt] : inquiry.narrowing.culprits()) {
-    inquiry.attempts.erase(index);
-    settle(inquiry.job, {{index, std::move(attempt)}});
+    if (inquiry.ended.job.policy->keeps_cases_together()) {
+      inquiry.attempts[index] = std::move(attempt);
+    } else {
+      inquiry.attempts.erase(index);
+      settle(inquiry.ended, {{index, std::move(attempt)}});
+    }
   }
-  settle(inquiry.job, std::move(inquiry.attempts));
+  settle(inquiry.ended, std::move(inquiry.attempts));
 }
 
-void FollowUp::take_confirmation(const Job& job, Attempt in_batch, Attempt alone) {
+void FollowUp::take_confirmation(const EndedJob& ended, Attempt in_batch, Attempt alone) {
+  const Job& job = ended.job;
   const std::uint32_t index = job.cases.front();
-
-  if (alone.verdict.cause == Cause::cancelled) return settle(job, {{index, std::move(in_batch)}});
+  if (alone.verdict.cause == Cause::cancelled) return settle(ended, {{index, std::move(in_batch)}});
   if (is_bad(alone.verdict.status)) {
     ledger_.at(job.entry, index).result.attempts.push_back(std::move(in_batch));
-    return settle(job, {{index, std::move(alone)}});
+    return settle(ended, {{index, std::move(alone)}});
   }
   Verdict& verdict = in_batch.verdict;
   verdict = {Status::unresolved, Cause::order_dependent, verdict.stage,
              "it goes wrong in a batch, but not alone\n" + verdict.message};
   ledger_.enter_attempt(job.entry, index, std::move(in_batch));
-  settle(job, {{index, std::move(alone)}});
+  settle(ended, {{index, std::move(alone)}});
 }
 
 void FollowUp::give_up() {

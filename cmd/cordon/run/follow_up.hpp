@@ -1,34 +1,42 @@
-// Decides what a judged process leads to: results in the ledger, retries, repeats, and a batch's reruns. No I/O.
+// Decides what a judged process leads to: results in the ledger, retries, repeats, and new processes for its cases.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "run/judge.hpp"
 #include "run/ledger.hpp"
 #include "run/narrowing.hpp"
 #include "run/schedule.hpp"
+#include "run/second_opinions.hpp"
 
 namespace cordon {
 
 class FollowUp {
  public:
-  FollowUp(Ledger& ledger, Schedule& schedule, bool fail_fast)
-      : ledger_(ledger), schedule_(schedule), fail_fast_(fail_fast) {}
+  FollowUp(std::span<const Entry> entries, const RunOptions& options, Ledger& ledger, Schedule& schedule)
+      : ledger_(ledger),
+        schedule_(schedule),
+        fail_fast_(options.fail_fast),
+        second_opinions_(entries, options, ledger, schedule, [this](const EndedJob& ended) { conclude(ended); }) {}
 
-  // `found` names the cases that a self-listing program added to the job's one.
-  void take(const Job& job, Judgement judgement, std::vector<std::string> found);
+  [[nodiscard]] SecondOpinions& second_opinions() { return second_opinions_; }
+  // `cases` has the ledger's index for each of the judgement's attempts, if it has one. Returns a notice for the run,
+  // if there is one.
+  std::optional<std::string> take(const Job& job, Judgement judgement,
+                                  std::span<const std::optional<std::uint32_t>> cases);
   // The run has stopped: what still waits for another process is entered as it stands.
   void give_up();
 
  private:
-  using Attempts = std::map<std::uint32_t, Attempt>;  // by case
+  using Attempts = SecondOpinions::Attempts;
 
-  // What a batch leaves open. Its sound cases wait for that, so that a resumed run can repeat the batch.
+  // What a shared process leaves open. Its sound cases wait for that, so that a resumed run can repeat the process.
   struct Inquiry {
-    Job job;
+    EndedJob ended;
     Attempts attempts;
     Narrowing narrowing;
     std::size_t awaited = 1;  // its narrowing, and each case that is being tried alone
@@ -39,18 +47,24 @@ class FollowUp {
     std::shared_ptr<Inquiry> inquiry;
   };
 
-  void take_self_listed(const Job& job, Judgement judgement, std::vector<std::string> found);
-  void take_batch(const Job& job, Judgement judgement);
-  void take_confirmation(const Job& job, Attempt in_batch, Attempt alone);
+  // `excused` are the cases that went wrong, and are tolerated.
+  void take_whole(EndedJob ended, Attempts attempts, const Judgement& judgement,
+                  const std::set<std::uint32_t>& excused);
+  void take_batch(EndedJob ended, Judgement judgement, const std::set<std::uint32_t>& excused);
+  void reveal_what_matters(std::size_t entry, const Attempts& attempts);
+  void take_confirmation(const EndedJob& ended, Attempt in_batch, Attempt alone);
   void take_probe(const Job& job, Judgement judgement);
   void schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vector<Narrowing::Probe> probes);
   void close_inquiry(Inquiry& inquiry);
   // Enters attempts that shared a process, which runs again whole or not at all.
-  void settle(Job job, Attempts attempts);
+  void settle(EndedJob ended, Attempts attempts);
+  void conclude(const EndedJob& ended);
+  std::set<std::uint32_t> restart_after_crash(const EndedJob& ended);
 
   Ledger& ledger_;
   Schedule& schedule_;
   bool fail_fast_;
+  SecondOpinions second_opinions_;
   std::map<std::pair<std::size_t, std::uint32_t>, Suspect> suspects_;  // from a batch, by entry and case
   std::map<std::uint32_t, std::pair<std::shared_ptr<Inquiry>, std::uint32_t>> probes_;  // by Job::probe
   std::uint32_t probes_made_ = 0;

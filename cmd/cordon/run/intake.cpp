@@ -37,24 +37,28 @@ void Intake::take(std::size_t slot, Work& work) {
   const Entry& entry = entries[job.entry];
   const Ledger::Page& page = ledger.page(job.entry);
   std::string kept = std::move(facts.end.kept_files);
-  std::vector<std::string> found;
-  for (std::size_t place = job.cases.size(); place < facts.cases.size(); ++place) {
-    found.push_back(std::move(facts.cases[place].found_name));
+  std::vector<std::optional<std::uint32_t>> cases(job.cases.begin(), job.cases.end());
+  if (page.is_self_listing()) {
+    std::vector<std::string> found;
+    for (CaseFacts& one : std::span(facts.cases).subspan(1)) found.push_back(std::move(one.found_name));
+    cases = ledger.enter_found(job.entry, std::move(found), job.purpose != Job::Purpose::check);
+  }
+  for (std::size_t place = 0; place < cases.size(); ++place) {
+    facts.cases[place].is_tolerated = cases[place] && ledger.at(job.entry, *cases[place]).is_tolerated();
   }
   facts.is_part = job.cases.size() < page.runnable || (!page.whole_program && !entry.discovered);
-  // The cases of a batch that ended before it was cut short stand, unless its exit could still have faulted them.
-  const bool was_cut_short = facts.end.ending == Ending::cancelled || facts.end.ending == Ending::executor_lost;
-  const bool is_provisional = was_cut_short && (job.purpose != Job::Purpose::run || page.recognised.checks_at_exit);
-  Judgement judgement = judge(std::move(facts), *job.policy);
-  if (job.purpose == Job::Purpose::diagnose) {
-    if (const auto text = overlaps.take_diagnosis(judgement)) notice(entry.reported_suite() + ": " + *text);
-    return;
-  }
+  facts.is_rest = job.restarts.count > 0 || job.purpose == Job::Purpose::narrow;
+  // The cases that ended before their process was cut short have yet to see its global teardown and its exit.
+  const bool is_provisional = job.purpose != Job::Purpose::check &&
+                              (facts.end.ending == Ending::cancelled || facts.end.ending == Ending::executor_lost);
+  std::optional<Policy> hastened;
+  if (job.timeout != Duration::zero()) hastened.emplace(*job.policy).timeout = job.timeout;
+  Judgement judgement = judge(std::move(facts), hastened ? *hastened : *job.policy);
   place_on_timeline(slot, work, options.recorded ? options.recorded->elapsed : Duration(), judgement);
   if (!entry.writes_resource_spec.empty()) take_resource_spec(entry.writes_resource_spec, judgement);
   if (!kept.empty()) move_files(slot, {std::move(kept), place_for_artifacts(job, judgement)});
   ledger.set_provisional(is_provisional);
-  follow_up.take(job, std::move(judgement), std::move(found));
+  if (auto text = follow_up.take(job, std::move(judgement), cases)) notice(std::move(*text));
   ledger.set_provisional(false);
 }
 

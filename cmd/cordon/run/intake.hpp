@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "run/follow_up.hpp"
-#include "run/overlaps.hpp"
 #include "run/work.hpp"
 
 namespace cordon {
@@ -17,7 +16,6 @@ struct Intake {
   Ledger& ledger;
   ClaimBook& claims;
   FollowUp& follow_up;
-  Overlaps& overlaps;
   std::function<void(std::string)> notice;
   std::function<void(std::size_t slot, MoveFiles)> move_files;
 

@@ -171,19 +171,28 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
 
 using Verdicts = std::vector<std::optional<Verdict>>;
 
-bool any_bad(const Verdicts& verdicts) {
-  return std::any_of(verdicts.begin(), verdicts.end(),
-                     [](const auto& verdict) { return verdict && is_bad(verdict->status); });
+// A program that runs whole cannot be tried without its tolerated cases. They explain only the statuses that such
+// programs give for failures: 1, or their number.
+bool failures_explain_status(const ProcessFacts& facts, const Verdicts& verdicts) {
+  int tolerated = 0;
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    if (!verdicts[index] || !is_bad(verdicts[index]->status)) continue;
+    if (!facts.self_listing || !facts.cases[index].is_tolerated) return true;
+    ++tolerated;
+  }
+  return tolerated > 0 && (facts.end.exit_status == 1 || facts.end.exit_status == tolerated);
 }
 
 // What is known only of the whole process is said through one case.
-void speak_for_process(const ProcessEnded& end, const std::optional<Verdict>& abnormal, Verdicts& verdicts,
+void speak_for_process(const ProcessFacts& facts, const std::optional<Verdict>& abnormal, Verdicts& verdicts,
                        Judgement& judgement) {
+  const ProcessEnded& end = facts.end;
   std::optional<Verdict>& spoken = verdicts[judgement.speaker];
   std::optional<Verdict> fault = abnormal;
   if (const Verdict on_exit = verdict_on_exit(end); !abnormal && end.progress == Progress::done) {
     judgement.ended_cleanly = !is_bad(on_exit.status);
-    const bool is_explained = on_exit.cause == Cause::sanitizer ? is_bad(spoken->status) : any_bad(verdicts);
+    const bool is_explained =
+        on_exit.cause == Cause::sanitizer ? is_bad(spoken->status) : failures_explain_status(facts, verdicts);
     if (!judgement.ended_cleanly && !is_explained) fault = on_exit;
   }
   if (!fault && end.sanitizer == SanitizerStop::at_exit && spoken->message != at_exit_text(end)) {
@@ -247,6 +256,8 @@ void accept_dismissal(ProcessFacts& facts) {
 
 Judgement judge(ProcessFacts facts, const Policy& policy) {
   ProcessEnded& end = facts.end;
+  const ProcessOutline outline{end.aids, static_cast<std::uint8_t>(end.exit_status),
+                               static_cast<std::uint8_t>(end.signal), end.progress == Progress::done};
   if (end.ending == Ending::dismissed) accept_dismissal(facts);
   const bool is_dismissed = end.ending == Ending::dismissed;
   Judgement judgement{.speaker = is_dismissed && facts.latest ? *facts.latest : blamed_case(facts)};
@@ -270,7 +281,10 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     end.ending = Ending::exited;
   }
   if (is_unused_file_case(facts) && judgement.speaker != 0) verdicts.front() = {Status::passed};
-  speak_for_process(end, abnormal, verdicts, judgement);
+  if (is_unused_file_case(facts) && end.progress == Progress::done && facts.cases[judgement.speaker].is_tolerated) {
+    judgement.speaker = 0;
+  }
+  speak_for_process(facts, abnormal, verdicts, judgement);
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     const std::vector<Failure>& failures = facts.cases[index].failures;
     if (!verdicts[index]) continue;
@@ -281,6 +295,9 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
 
   const auto began =
       std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
+  judgement.any_began = began > 0;
+  judgement.interference = end.interference;
+  judgement.length = end.duration;
   judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.speaker;
   Duration accounted{};
   judgement.attempts.resize(verdicts.size());
@@ -298,6 +315,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
     judgement.attempts[index] = {
         std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
+    judgement.attempts[index]->process = outline;
     judgement.attempts[index]->stages = std::move(one.stages);
     judgement.attempts[index]->reported = std::move(one.reported);
     if (launch.route != Route::none) judgement.attempts[index]->usage = usage_of(one, facts);

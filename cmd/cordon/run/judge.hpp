@@ -16,8 +16,11 @@ struct Judgement {
   std::size_t speaker = 0;  // the case that answers for the process as a whole
   // Set when the process went wrong only after all its cases had ended: what the speaker was until then.
   std::optional<Verdict> before_exit;
+  bool any_began = false;
   bool died_in_first = false;  // no other case had begun
   bool ended_cleanly = false;  // its checks at exit ran, and its status shows that they found nothing
+  Interference interference = Interference::none;
+  Duration length{};  // of the process
 };
 
 // A process that ended badly leaves a case failed or unresolved, unless the policy expects that.

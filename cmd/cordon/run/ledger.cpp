@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "run/found_names.hpp"
 #include "suite/names.hpp"
 #include "triage/signature.hpp"
 
@@ -137,28 +138,34 @@ void Ledger::enter_unrun(std::size_t entry, Attempt attempt, bool regardless) {
   conclude(entry, 0);
 }
 
-// By place, since a later attempt may reach a case for which an earlier one had only a number.
-void Ledger::enter_found(std::size_t entry, std::vector<std::string> names) {
+std::vector<std::optional<std::uint32_t>> Ledger::enter_found(std::size_t entry, std::vector<std::string> names,
+                                                              bool adds) {
   Page& page = pages_[entry];
-  names.insert(names.begin(), entries_[entry].name);
+  names.insert(names.begin(), page.cases.front().result.name);
   std::vector<std::string*> pointers;
   pointers.reserve(names.size());
   for (std::string& name : names) pointers.push_back(&name);
   number_repeats(pointers);
+  std::vector<std::string_view> known;
+  known.reserve(page.cases.size());
+  for (const Case& one : page.cases) known.emplace_back(one.result.name);
+  std::vector<std::optional<std::uint32_t>> indexes = match_found_names(known, names);
   const bool selects_file = selects(entry, page.cases.front().result);
   std::size_t shown = 0;
-  for (std::size_t index = 1; index < names.size(); ++index) {
-    if (index < page.cases.size()) {
-      page.cases[index].result.name = std::move(names[index]);
+  for (std::size_t place = 1; place < names.size() && adds; ++place) {
+    if (const auto index = indexes[place]) {
+      if (!is_point_number(names[place])) page.cases[*index].result.name = std::move(names[place]);
       continue;
     }
-    Case& one = page.cases.emplace_back(make_case(entry, {{std::move(names[index])}}));
+    indexes[place] = static_cast<std::uint32_t>(page.cases.size());
+    Case& one = page.cases.emplace_back(make_case(entry, {{std::move(names[place])}}));
     assign_policy(entry, one);
     one.result.order = page.cases.front().result.order;
     one.hidden = !selects_file && !selects(entry, one.result);
     shown += one.hidden ? 0 : 1;
   }
   announce_found(entry, shown);
+  return indexes;
 }
 
 void Ledger::reveal(std::size_t entry, std::uint32_t index) {
@@ -174,8 +181,26 @@ void Ledger::enter_attempt(std::size_t entry, std::uint32_t index, Attempt attem
   one.tally.add(std::move(attempt), one.result);
 }
 
+void Ledger::enter_check(std::size_t entry, std::uint32_t index, Attempt attempt, Check check) {
+  attempt.check = check;
+  attempt.reported.clear();
+  at(entry, index).result.attempts.push_back(std::move(attempt));
+}
+
+void Ledger::set_aside(std::size_t entry, std::uint32_t index) {
+  Case& one = at(entry, index);
+  one.tally = {};
+  const auto is_blocked = [](const Attempt& attempt) { return attempt.verdict.status == Status::blocked; };
+  // A self-listing program may not name the case again.
+  if (!pages_[entry].is_self_listing() && std::erase_if(one.result.attempts, is_blocked) > 0) one.result.deciding = 0;
+  for (Attempt& attempt : one.result.attempts) {
+    if (attempt.check == Check::none) attempt.check = Check::set_aside;
+  }
+}
+
 void Ledger::sort_into_buckets(std::size_t entry, CaseResult& result) {
   for (Attempt& attempt : result.attempts) {
+    if (attempt.check != Check::none) continue;
     std::optional<Signature> signature = signature_of(attempt, entries_[entry].reported_suite(), result.name);
     if (!signature) continue;
     attempt.bucket = signature->id();
@@ -190,6 +215,8 @@ void Ledger::conclude(std::size_t entry, std::uint32_t index) {
   if (std::exchange(one.concluded, true)) return;
   ++page.concluded;
   if (one.hidden) return;
+  // No attempt came to replace it.
+  one.result.attempts[one.result.deciding].check = Check::none;
   const bool runs_with_others = page.is_self_listing() || (one.policy != nullptr && one.policy->keeps_cases_together());
   one.result.is_provisional |= is_provisional_ || (page.was_cut_short && runs_with_others);
   page.has_provisional |= one.result.is_provisional;
@@ -337,6 +364,8 @@ void Ledger::close_suite(std::span<const std::size_t> entries, const std::option
   for (const std::size_t entry : entries) {
     Page& page = pages_[entry];
     if (suite.framework.empty()) suite.framework = page.recognised.framework;
+    if (suite.why_exit_status_only.empty() && page.started)
+      suite.why_exit_status_only = page.recognised.why_exit_status_only;
     if (selected) {
       suite.filtered_out += page.filtered_out;
     } else {

@@ -28,6 +28,9 @@ class Ledger {
     bool concluded = false;
     bool hidden = false;  // of a self-listing program: the file's own case, or one that the filter leaves out
     std::vector<CaseResult> reported;  // the cases that it ran by itself
+
+    // Whether it may fail, and the run still pass.
+    [[nodiscard]] bool is_tolerated() const { return policy->quarantine || policy->expects_failure; }
   };
 
   // One entry's part.
@@ -60,12 +63,17 @@ class Ledger {
   void enter_listing(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
   // The entry is one case, which does not run. A filter can take it away, unless it is `regardless`.
   void enter_unrun(std::size_t entry, Attempt attempt, bool regardless);
-  // For a self-listing program: the names of its cases, in order, after the file's own.
-  void enter_found(std::size_t entry, std::vector<std::string> names);
+  // For a self-listing program: takes the names of its cases, in order, and returns the index of each, after that of
+  // the file's own. One that is new is added, or else has no index.
+  std::vector<std::optional<std::uint32_t>> enter_found(std::size_t entry, std::vector<std::string> names, bool adds);
   // Shows the file's own case, or one that the filter left out, since it has something to say.
   void reveal(std::size_t entry, std::uint32_t index);
 
   void enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt);
+  // Adds an attempt that does not count, even to a case that is concluded.
+  void enter_check(std::size_t entry, std::uint32_t index, Attempt attempt, Check check);
+  // The case's next attempt replaces those that it has had. Any in which it was blocked are dropped.
+  void set_aside(std::size_t entry, std::uint32_t index);
   void conclude(std::size_t entry, std::uint32_t index);
   // None of the entry's cases will run again: the disabled ones are reported now.
   void close(std::size_t entry);

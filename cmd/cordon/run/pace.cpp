@@ -12,7 +12,7 @@ bool may_share_grant(const Job& job, const Entry& entry, std::size_t slots) {
   const Claims& claims = job.policy->claims;
   const bool is_plain = claims.locks.empty() && claims.slots == 1 && !claims.serial && !claims.binds_processors &&
                         claims.resource_groups.empty();
-  return is_plain && !job.shares_setup && job.purpose != Job::Purpose::diagnose && !entry.has_fixtures() &&
+  return is_plain && !job.shares_setup && job.purpose != Job::Purpose::check && !entry.has_fixtures() &&
          !keeps_declared_order(entry, slots);
 }
 

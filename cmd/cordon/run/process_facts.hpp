@@ -22,6 +22,7 @@ struct CaseFacts {
   std::vector<ReportedResult> reported;
   std::vector<StageResult> stages;
   Usage usage;
+  bool is_tolerated = false;  // it is in quarantine, or expected to fail
 };
 
 struct ProcessFacts {
@@ -29,6 +30,7 @@ struct ProcessFacts {
   std::optional<std::uint32_t> latest;  // the case that started last
   ProcessEnded end;
   bool is_part = false;       // of a CTest entry's cases, so that its exit status is not the one that ctest would see
+  bool is_rest = false;       // of a process whose other cases had a part in the entry's output and exit status
   bool self_listing = false;  // case 0 stands for the program, and counts only if something is laid to it
   std::vector<ProcessEnded> failed_stages;  // of the set-up and teardown commands
 };

@@ -56,11 +56,19 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::
   const bool only_process = has_all_cases && !entry.discovered && policy.repeat == 1;
   run.fastest = only_process && options.fastest.route != Route::exec ? Launch{Route::exec, "it needs only one process"}
                                                                      : options.fastest;
+  run.withheld = job.withheld;
+  const Route allowed = job.withheld.has(Aid::fork)           ? Route::exec
+                        : job.withheld.has(Aid::fork_at_case) ? Route::fork_before_main
+                                                              : Route::fork_at_case;
+  if (allowed < run.fastest.route) {
+    run.fastest = {allowed, job.purpose == Job::Purpose::check ? "it runs for a second opinion"
+                                                               : "a faster route changed its results"};
+  }
   run.shuffle_seed = options.shuffle_seed;
   if (job.shares_setup) run.sharing = job.following.empty() ? SetupSharing::last : SetupSharing::more_follow;
 
   const bool counts = job.purpose == Job::Purpose::run || job.purpose == Job::Purpose::confirm;
-  run.supervision = {.timeout = policy.timeout,
+  run.supervision = {.timeout = job.timeout != Duration::zero() ? job.timeout : policy.timeout,
                      .grace = policy.grace,
                      .timeout_per_case = policy.timeout_per_case || policy.isolation == Isolation::batch,
                      .tracing = options.tracing,

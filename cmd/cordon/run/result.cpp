@@ -75,6 +75,29 @@ std::string_view name_of(Route route) {
   return {};
 }
 
+std::string_view name_of(Check check) {
+  switch (check) {
+    case Check::none: return {};
+    case Check::bare: return "bare";
+    case Check::aided: return "aided";
+    case Check::fewer_aids: return "fewer-aids";
+    case Check::alone: return "alone";
+    case Check::set_aside: return "set-aside";
+  }
+  return {};
+}
+
+std::string_view name_of(Aid aid) {
+  switch (aid) {
+    case Aid::fork_at_case: return "fork-at-case";
+    case Aid::fork: return "fork";
+    case Aid::child_tracer: return "child-tracer";
+    case Aid::tracer: return "tracer";
+    case Aid::preload: return "preload";
+  }
+  return {};
+}
+
 std::string_view name_of(StageResult::Response response) {
   switch (response) {
     case StageResult::Response::passed: return "passed";

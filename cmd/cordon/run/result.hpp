@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/aids.hpp"
 #include "protocol/facts.hpp"
 
 namespace cordon {
@@ -42,12 +43,24 @@ enum class Cause : std::uint8_t {
   limit,
 };
 
-// The words that reports use, such as "not-run". Empty for Cause::none, Stage::unknown and Route::none.
+// Why an attempt does not count towards its case's verdict.
+enum class Check : std::uint8_t {
+  none,  // it counts
+  bare,
+  aided,
+  fewer_aids,
+  alone,
+  set_aside,  // an aid spoilt it, and a later attempt replaces it
+};
+
+// The words that reports use, such as "not-run". Empty for `none` and for Stage::unknown.
 std::string_view name_of(Status status);
 std::string_view name_of(SuiteStatus status);
 std::string_view name_of(Cause cause);
 std::string_view name_of(Stage stage);
 std::string_view name_of(Route route);
+std::string_view name_of(Check check);
+std::string_view name_of(Aid aid);
 std::string_view name_of(StageResult::Response response);
 
 // Whether the status makes a run exit with 1.
@@ -60,6 +73,14 @@ struct Verdict {
   // How the process ended, if that decided ("SIGSEGV at address 0x0"); then each failure, with file and line.
   std::string message;
   bool has_sanitizer_report = false;  // whatever the cause
+};
+
+// What a second opinion needs to know of an attempt's process. It is not stored.
+struct ProcessOutline {
+  Aids aids;
+  std::uint8_t exit_status = 0;
+  std::uint8_t signal = 0;
+  bool has_whole_report = false;
 };
 
 // One run of one case. Text is raw bytes.
@@ -80,6 +101,8 @@ struct Attempt {
   std::vector<StageResult> stages;       // of a staged test
   std::vector<ReportedResult> reported;  // by its calls; the ledger makes cases of them
   Usage usage;
+  ProcessOutline process;
+  Check check = Check::none;
 };
 
 struct PastOutcome {
@@ -139,6 +162,8 @@ struct SuiteResult {
   std::size_t filtered_out = 0;   // cases that a filter took from a suite that ran
   bool is_partial = false;        // some of its cases were left to another run
   std::string variant;            // where a merged report holds several
+  // Why only the exit status judged a program that seems to have a framework. Else empty.
+  std::string why_exit_status_only;
 
   [[nodiscard]] Counts counts() const;
   // Whether its program names its cases only as it runs them.
@@ -182,6 +207,13 @@ struct ShardMark {
   bool operator==(const ShardMark&) const = default;
 };
 
+// Aids that were found to change a program's results. It goes without them for as long as its build is the same.
+struct StepDown {
+  std::string program;
+  std::string build;
+  std::vector<Aid> aids;
+};
+
 struct RunResult {
   std::vector<SuiteResult> suites;
   std::chrono::system_clock::time_point started;
@@ -194,6 +226,7 @@ struct RunResult {
   bool may_be_empty = false;   // selecting no case is no error
   bool was_cut_short = false;  // by something other than a signal or --fail-fast
   ShardMark shard;
+  std::vector<StepDown> step_downs;  // those of earlier runs too
 
   [[nodiscard]] Counts counts() const;
 };

@@ -11,6 +11,7 @@
 #include "run/intake.hpp"
 #include "run/lanes.hpp"
 #include "run/moves.hpp"
+#include "run/neighbours.hpp"
 #include "run/outages.hpp"
 #include "run/pace.hpp"
 #include "run/planner.hpp"
@@ -33,6 +34,9 @@ class Runner final : public PoolListener {
     result_.started = options_.recorded ? options_.recorded->started : std::chrono::system_clock::now();
     pool_.run(*this);
     if (refusal_) throw UsageError(*refusal_);
+    // First, since a failure that waits for a second opinion is not provisional.
+    second_opinions_.give_up();
+    result_.step_downs = second_opinions_.step_downs().all();
     ledger_.set_provisional(result_.signal != 0 || result_.was_cut_short);
     follow_up_.give_up();
     RunOutcome outcome;
@@ -115,8 +119,7 @@ class Runner final : public PoolListener {
     if (const auto holder = fixtures_.holder_of(job.entry)) on_holder_lost(*holder);
     const std::string what =
         is_remote() ? fmt::format("executor on {} {}", name_of_node(node), why) : "executor " + why;
-    if (!is_remote() || !may_run(job) || work.is_answered() || job.purpose == Job::Purpose::diagnose ||
-        !Moves::may_move(job)) {
+    if (!is_remote() || !may_run(job) || work.is_answered() || job.runs_alone() || !Moves::may_move(job)) {
       work.answer.cut_off(stop_ == Stop::at_once ? Ending::cancelled : ending, "its " + what);
       return finish(slot);
     }
@@ -124,7 +127,7 @@ class Runner final : public PoolListener {
     job.lost_on.push_back(node);
     Work moved = lanes_.take_first(slot);
     leave(slot);
-    overlaps_.on_finish(slot, moved.granted.job);
+    neighbours_.on_finish(slot);
     lanes_.return_executor(slot, moved, false);
     moves_.add(std::move(moved.granted));
     dispatch();
@@ -193,6 +196,11 @@ class Runner final : public PoolListener {
   [[nodiscard]] bool is_idle(std::size_t slot) const { return lanes_.depth(slot) == 0; }
   [[nodiscard]] bool fails_fast() const { return options_.fail_fast && ledger_.has_failure(); }
 
+  // Under --fail-fast, nothing else starts while a failure waits for its second opinion.
+  [[nodiscard]] bool awaits_verdict() const {
+    return options_.fail_fast && stop_ == Stop::no && second_opinions_.has_open_trial();
+  }
+
   [[nodiscard]] std::string_view name_of_node(std::size_t node) const {
     return is_remote() ? std::string_view(options_.nodes[node].name) : "";
   }
@@ -235,7 +243,9 @@ class Runner final : public PoolListener {
   std::optional<GrantedJob> job_for(std::size_t slot) {
     const bool is_ready = pool_.is_ready(slot);
     if (is_ready ? !has_token() : stop_ == Stop::no && !has_fixtures_) return std::nullopt;
-    const auto suits = is_ready ? Schedule::Suits() : [this](const Job& job) { return needs_no_executor(job); };
+    Schedule::Suits suits;
+    if (awaits_verdict()) suits = [](const Job& job) { return job.purpose == Job::Purpose::check; };
+    if (!is_ready) suits = [this](const Job& job) { return needs_no_executor(job); };
     auto moved = moves_.take(slot, suits);
     return moved ? std::move(moved) : schedule_.take(slot, suits);
   }
@@ -288,10 +298,10 @@ class Runner final : public PoolListener {
     }
     std::size_t slot = 0;
     while (slot < lanes_.size() && !pool_.is_ready(slot)) ++slot;
-    const auto diagnosis = stop_ == Stop::no && slot < lanes_.size() ? overlaps_.next_diagnosis() : std::nullopt;
-    is_over_ = !diagnosis;
+    const auto alone = stop_ == Stop::no && slot < lanes_.size() ? second_opinions_.next_to_run_alone() : std::nullopt;
+    is_over_ = !alone;
     if (is_over_) return pool_.shut_down();
-    GrantedJob granted{*diagnosis, *claims_.grant(diagnosis->policy->claims)};
+    GrantedJob granted{*alone, *claims_.grant(alone->policy->claims)};
     start(slot, granted);
   }
 
@@ -335,7 +345,7 @@ class Runner final : public PoolListener {
       schedule_.give_back(last);
       if (!is_idle(slot)) continue;
       leave(slot);
-      overlaps_.on_finish(slot, last.job);
+      neighbours_.on_finish(slot);
     }
   }
 
@@ -350,6 +360,10 @@ class Runner final : public PoolListener {
       if (surroundings_.on_turn) surroundings_.on_turn(entry);
       lanes_.send(slot, std::move(granted), request_to_list(std::move(*program), entry, options_));
     } else {
+      // A check that compares aids says itself which it has.
+      if (Job& job = granted.job; job.purpose != Job::Purpose::check || job.runs_alone()) {
+        job.withheld = job.withheld | options_.withheld | second_opinions_.step_downs().withheld_from(number);
+      }
       Run run = request_to_run(granted, entry, ledger_.page(number), options_);
       if (const auto folder = fixtures_.begin(number)) {
         std::vector<std::string>& changes = run.program.environment;
@@ -368,7 +382,7 @@ class Runner final : public PoolListener {
     const Job& job = work.granted.job;
     work.started = pool_.now();
     pool_.set_patience(slot, stop_ == Stop::at_once ? patience_after_kill : work.patience);
-    if (options_.diagnoses_overlaps && job.purpose != Job::Purpose::list) overlaps_.on_start(slot, job);
+    if (options_.diagnoses_overlaps && job.purpose != Job::Purpose::list) neighbours_.on_start(slot, job);
     if (may_run(job)) announce_start(slot, 0);
   }
 
@@ -382,6 +396,7 @@ class Runner final : public PoolListener {
     leave(slot);
     Job& job = work.granted.job;
     const bool keeps_processes = work.answer.facts.end.keeps_processes;
+    job.beside = neighbours_.on_finish(slot);
     pace_.note(work.answer.facts.end.duration);
     try {
       take_answer(slot, work);
@@ -390,15 +405,19 @@ class Runner final : public PoolListener {
       kill_all();
     }
     lanes_.return_executor(slot, work, keeps_processes);
-    overlaps_.on_finish(slot, job);
     if (!is_idle(slot)) enter(slot);
-    if (job.purpose == Job::Purpose::diagnose) {
+    if (job.runs_alone()) {
       claims_.release(work.granted.grant);
     } else if (!job.following.empty() && may_run(job) && !fails_fast()) {
       job.cases = {job.following.back()};
       job.following.pop_back();
       job.lost_on.clear();
-      pool_.is_ready(slot) ? void(start(slot, work.granted)) : moves_.add(std::move(work.granted));
+      if (awaits_verdict()) {
+        schedule_.add(job);
+        retire(work.granted);
+      } else {
+        pool_.is_ready(slot) ? void(start(slot, work.granted)) : moves_.add(std::move(work.granted));
+      }
     } else {
       retire(work.granted);
     }
@@ -443,14 +462,14 @@ class Runner final : public PoolListener {
   Planner planner_{entries_, options_, ledger_, schedule_, [this](std::size_t entry, std::string_view text) {
                      notice(fmt::format("{}: {}", entries_[entry].suite, text));
                    }};
-  FollowUp follow_up_{ledger_, schedule_, options_.fail_fast};
-  Overlaps overlaps_{entries_, ledger_, options_.slots};
+  FollowUp follow_up_{entries_, options_, ledger_, schedule_};
+  SecondOpinions& second_opinions_ = follow_up_.second_opinions();
+  Neighbours neighbours_{options_.slots};
   Intake intake_{entries_,
                  options_,
                  ledger_,
                  claims_,
                  follow_up_,
-                 overlaps_,
                  [this](std::string text) { notice(std::move(text)); },
                  [this](std::size_t slot, MoveFiles files) { move_files(slot, std::move(files)); }};
   ExecutorPool pool_{is_remote() ? options_.nodes : std::vector<Node>{{"", {options_.executor}, options_.slots}},

@@ -16,6 +16,7 @@ void PolicyChange::apply_to(Policy& policy) const {
   policy.timeout = timeout.value_or(policy.timeout);
   policy.grace = grace.value_or(policy.grace);
   policy.isolation = isolation.value_or(policy.isolation);
+  policy.restarts_after_crash &= isolation != Isolation::program;
   policy.shares_setup = shares_setup.value_or(policy.shares_setup);
   policy.retries = retries.value_or(policy.retries);
   policy.repeat = repeat.value_or(policy.repeat);

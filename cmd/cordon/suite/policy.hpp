@@ -58,7 +58,8 @@ struct Policy {
   int timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
   TimeoutAfterMatch after_match;
   Isolation isolation = Isolation::per_case;
-  bool shares_setup = false;  // a suite's, among its cases on one slot
+  bool restarts_after_crash = false;  // with the cases that a whole program did not reach
+  bool shares_setup = false;          // a suite's, among its cases on one slot
   std::uint32_t retries = 0;
   bool retries_only_timeouts = false;
   std::uint32_t repeat = 1;

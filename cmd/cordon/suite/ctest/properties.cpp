@@ -146,6 +146,7 @@ Entry PropertyReader::entry_for(const Test& test) {
   entry.program.directory = tree_ / test.value("WORKING_DIRECTORY").value_or("");
   entry.program.keep_arguments = true;
   entry.policy.isolation = Isolation::program;
+  entry.policy.restarts_after_crash = true;
   entry.policy.claims = claims_of(test);
   read_environment(test, entry);
   read_timeouts(test, entry);
