@@ -50,6 +50,33 @@ std::optional<GElf_Sym> find_symbol(Elf* elf, std::string_view name, bool define
   return std::nullopt;
 }
 
+constexpr std::string_view blanks = " \t\r\n";
+
+std::string_view without_blanks(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+// As the kernel splits it: a program, and at most one argument.
+std::vector<std::string> words_after_shebang(std::string_view line) {
+  line = without_blanks(line.substr(2));
+  const std::size_t gap = line.find_first_of(" \t");
+  std::vector<std::string> words{std::string(line.substr(0, gap))};
+  if (gap != std::string_view::npos) words.emplace_back(without_blanks(line.substr(gap)));
+  return words;
+}
+
+// The shell may follow `env` and its options.
+bool names_shell(std::string_view line) {
+  static constexpr std::array shells{"ash", "bash", "bats", "dash", "ksh", "mksh", "sh", "zsh"};
+  for (std::size_t begin = 0; begin < line.size();) {
+    const std::size_t end = std::min(line.find_first_of("!/ \t\r", begin), line.size());
+    if (std::ranges::count(shells, line.substr(begin, end - begin)) > 0) return true;
+    begin = end + 1;
+  }
+  return false;
+}
+
 }  // namespace
 
 ProgramImage::ProgramImage(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
@@ -60,26 +87,48 @@ ProgramImage::ProgramImage(const std::string& path) : file_(open(path.c_str(), O
   }
   gains_privileges_ =
       (status.st_mode & (S_ISUID | S_ISGID)) != 0 || fgetxattr(file_.get(), "security.capability", nullptr, 0) > 0;
-  std::array<char, 256> block{};
+  std::array<char, 4096> block{};
   const ssize_t size = pread(file_.get(), block.data(), block.size(), 0);
   const std::string_view start(block.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-  if (start.starts_with("#!")) {
-    kind_ = Kind::script;
-  } else if (start.starts_with(ELFMAG)) {
+  if (start.starts_with(ELFMAG)) {
     elf_version(EV_CURRENT);
     elf_ = elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr);
     read_headers();
-  } else if (!start.empty() && start.find('\0') == std::string_view::npos) {
-    kind_ = Kind::bare_text;
+  } else {
+    read_script(start);
   }
 }
 
 ProgramImage::~ProgramImage() { elf_end(elf_); }
 
+void ProgramImage::read_script(std::string_view start) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  constexpr std::size_t bytes_that_tell_text = 256;
+  const bool has_mark = start.starts_with(byte_order_mark);
+  const std::string_view text = without_blanks(start.substr(has_mark ? byte_order_mark.size() : 0));
+  const std::string_view line = text.substr(0, text.find('\n'));
+  const bool has_return = line.find('\r') != std::string_view::npos;
+  if (line.starts_with("#!")) {
+    kind_ = Kind::script;
+    if (has_return || !start.starts_with("#!")) interpreter_ = words_after_shebang(line);
+  } else if (!text.empty() && start.find('\0') >= bytes_that_tell_text) {
+    // As a shell would. An empty file is no script: a failed link leaves one, and it would pass.
+    kind_ = Kind::bare_text;
+    interpreter_ = {"/bin/sh"};
+  }
+  if (kind_ != Kind::bare_text && !names_shell(kind_ == Kind::script ? line : "")) return;
+  // A shell takes both for parts of words, so that `set -e` is lost. A here-document or a payload may hold anything.
+  const std::string_view commands = start.substr(0, std::min(start.find("<<"), start.find('\0')));
+  if (has_return || contains(commands, "\r\n"))
+    flaw_ = "its lines end in carriage returns, which a shell misreads; save it with LF line ends";
+  if (has_mark) flaw_ = "it starts with a byte order mark, which a shell misreads; save it as UTF-8 without one";
+}
+
 void ProgramImage::read_headers() {
   GElf_Ehdr file_header{};
   std::size_t section_names = 0;
   if (gelf_getehdr(elf_, &file_header) == nullptr || elf_getshdrstrndx(elf_, &section_names) != 0) return;
+  is_executable_binary_ = file_header.e_type == ET_EXEC;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
     GElf_Shdr header{};
     const char* const name =
@@ -90,6 +139,7 @@ void ProgramImage::read_headers() {
     if (header.sh_type != SHT_DYNAMIC) continue;
     GElf_Dyn entry{};
     for (int index = 0; gelf_getdyn(elf_getdata(section, nullptr), index, &entry) != nullptr; ++index) {
+      is_executable_binary_ |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0;
       if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) continue;
       if (const char* const text = elf_strptr(elf_, header.sh_link, entry.d_un.d_val)) {
         (entry.d_tag == DT_NEEDED ? libraries_.emplace_back() : library_path_) = text;

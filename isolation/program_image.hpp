@@ -24,6 +24,12 @@ class ProgramImage {
   ~ProgramImage();
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  // A script with a #! line, or a binary that is neither a library nor an object file.
+  [[nodiscard]] bool is_program() const { return kind_ == Kind::script || is_executable_binary_; }
+  // The words to put before a script that the kernel cannot start as it was saved. Empty for any other file.
+  [[nodiscard]] const std::vector<std::string>& interpreter() const { return interpreter_; }
+  // Why a shell would misread this script, and the cure. Empty for any other file.
+  [[nodiscard]] std::string_view flaw() const { return flaw_; }
   // Set-user-id and the like, for which the loader ignores a preload and the kernel a tracer's presence.
   [[nodiscard]] bool gains_privileges() const { return gains_privileges_; }
   [[nodiscard]] const std::vector<std::string>& libraries() const { return libraries_; }
@@ -49,6 +55,7 @@ class ProgramImage {
   }
 
  private:
+  void read_script(std::string_view start);
   void read_headers();
   [[nodiscard]] bool has_runtime(std::string_view entry_point, std::string_view library) const;
 
@@ -56,6 +63,9 @@ class ProgramImage {
   Elf* elf_ = nullptr;
   Kind kind_ = Kind::other;
   bool gains_privileges_ = false;
+  bool is_executable_binary_ = false;
+  std::vector<std::string> interpreter_;
+  std::string_view flaw_;
   std::vector<std::string> libraries_;
   std::string library_path_;
   std::string_view constants_;

@@ -56,8 +56,9 @@ KnownProgram::KnownProgram(Program described, Environment inherited)
 std::vector<std::string> KnownProgram::command_start() const {
   std::vector<std::string> words = program.wrapper;
   if (!words.empty()) words.front() = environment.find_program(words.front(), program.directory);
-  // As a shell would. An empty file is no script: a failed link leaves one, and it would pass.
-  if (image.kind() == ProgramImage::Kind::bare_text && access(path.c_str(), X_OK) == 0) words.emplace_back("/bin/sh");
+  const std::vector<std::string>& interpreter = image.interpreter();
+  if (!interpreter.empty() && access(path.c_str(), X_OK) == 0)
+    words.insert(words.end(), interpreter.begin(), interpreter.end());
   words.push_back(path);
   return words;
 }
