@@ -16,6 +16,7 @@ namespace cordon {
 struct Override {
   Filter filter;
   PolicyChange change;
+  std::string place;  // in cordon.toml, if it is written there
 };
 
 // A CTest entry whose arguments seem to select one case of a program that other entries share. If the program

@@ -10,15 +10,25 @@
 
 namespace cordon {
 
+std::string why_not_runnable(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::file_status status = std::filesystem::status(path, error);
+  if (std::error_code absent; error && is_symlink(path, absent))
+    return fmt::format("it is a link to {}: {}", read_symlink(path, absent).string(), error.message());
+  if (error) return error.message();
+  if (!is_regular_file(status)) return "it is not a file";
+  return access(path.c_str(), X_OK) == 0 ? "" : "it is not executable; try chmod +x";
+}
+
 Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root) {
+  if (const std::string why = why_not_runnable(path); !why.empty())
+    throw UsageError(fmt::format("cannot run {}: {}", path.string(), why));
+  return entry_for_file(path, root);
+}
+
+Entry entry_for_file(const std::filesystem::path& path, const std::filesystem::path& root) {
   namespace fs = std::filesystem;
   std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) throw UsageError(fmt::format("cannot run {}: {}", path.string(), error.message()));
-  if (!is_regular_file(status)) throw UsageError(fmt::format("cannot run {}: it is not a file", path.string()));
-  if (access(path.c_str(), X_OK) != 0) {
-    throw UsageError(fmt::format("cannot run {}: it is not executable; try chmod +x", path.string()));
-  }
   // The file's own name stays, even if it is a link: a program may act on it.
   const fs::path whole = fs::absolute(path);
   const fs::path tidy = whole.lexically_normal();

@@ -7,8 +7,12 @@
 
 namespace cordon {
 
-// Throws UsageError unless `path` is a file that can be run. The suite is named by its path from `root`.
+// Empty for a file that can be run.
+std::string why_not_runnable(const std::filesystem::path& path);
+
+// The suite is named by its path from `root`. The first throws UsageError unless `path` can be run.
 Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root);
+Entry entry_for_file(const std::filesystem::path& path, const std::filesystem::path& root);
 
 // Of one of cordon's own programs, such as cordon-executor.
 std::filesystem::path helper_path(std::string_view name);

@@ -1,4 +1,4 @@
-cordon_library(cordon_config suite/config config.cpp section.cpp terminal_steps.cpp)
+cordon_library(cordon_config suite/config config.cpp globs.cpp section.cpp terminal_steps.cpp)
 target_link_libraries(
   cordon_config
   PUBLIC cordon_suite

@@ -1,15 +1,14 @@
 #include "suite/config/config.hpp"
 
 #include <fmt/format.h>
-#include <glob.h>
 #include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <set>
-#include <span>
 
 #include "isolation/environment.hpp"
+#include "suite/config/globs.hpp"
 #include "suite/config/section.hpp"
 #include "suite/config/terminal_steps.hpp"
 #include "suite/programs.hpp"
@@ -77,11 +76,15 @@ void read_policy(Section& section, const fs::path& root, PolicyChange& change) {
   }
 }
 
-// A string is split into words.
-std::optional<Words> words_of(Section& section, std::string_view key) {
-  if (!section.holds_text(key)) return section.texts(key);
+// A string is split into words, in the folder where the program runs.
+std::optional<ExpandedWords> words_of(Section& section, std::string_view key, const fs::path& root,
+                                      const Program& program) {
+  if (!section.holds_text(key)) {
+    auto words = section.texts(key);
+    return words ? std::optional(ExpandedWords{std::move(*words)}) : std::nullopt;
+  }
   const std::string text = *section.text(key);
-  return at_key(section, key, [&] { return split_words(text); });
+  return at_key(section, key, [&] { return expand_words(text, program.directory, root); });
 }
 
 // A string is for the shell.
@@ -91,12 +94,12 @@ std::optional<Words> command_of(Section& section, std::string_view key) {
 
 // What programs share unless they say otherwise.
 void read_surroundings(Section& section, const fs::path& root, Program& program) {
-  take(words_of(section, "wrapper"), program.wrapper);
-  if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos) {
-    program.wrapper.front() = root / program.wrapper.front();
-  }
   if (const auto folder = section.text("cwd")) {
     program.directory = folder == "private" ? "" : (root / *folder).lexically_normal().string();
+  }
+  if (auto wrapper = words_of(section, "wrapper", root, program)) program.wrapper = std::move(wrapper->words);
+  if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos) {
+    program.wrapper.front() = root / program.wrapper.front();
   }
   take(section.flag("clean_env"), program.clean_environment);
   for (const std::string& name : section.texts("keep_env").value_or(Words())) {
@@ -149,25 +152,6 @@ std::optional<std::string> unmet_requirement(Section& section, const fs::path& r
   return unmet;
 }
 
-// A glob takes the executable files that it matches.
-std::vector<fs::path> paths_for(const std::string& pattern, const fs::path& root) {
-  std::error_code absent;
-  if (pattern.find_first_of("*?[") == std::string::npos || fs::exists(root / pattern, absent)) return {root / pattern};
-  std::string literal_root;
-  for (const char byte : pattern.starts_with('/') ? std::string() : root.string()) {
-    literal_root.append(byte == '/' ? "" : "\\").push_back(byte);
-  }
-  glob_t matches{};
-  glob((fs::path(literal_root) / pattern).c_str(), 0, nullptr, &matches);
-  std::vector<fs::path> paths;
-  for (const char* const match : std::span(matches.gl_pathv, matches.gl_pathc)) {
-    if (fs::is_regular_file(match, absent) && access(match, X_OK) == 0) paths.emplace_back(match);
-  }
-  globfree(&matches);
-  if (paths.empty()) throw UsageError(fmt::format("no executable file matches {}", pattern));
-  return paths;
-}
-
 class Loader {
  public:
   Loader(const fs::path& file, const std::string& profile)
@@ -210,7 +194,8 @@ class Loader {
       read_policy(rule, root_, change);
       rule.refuse_unknown_keys();
       if (!expression) rule.refuse("filter", "an override needs one, to say which cases it is for");
-      config.overrides.push_back({at_key(rule, "filter", [&] { return Filter(*expression); }), std::move(change)});
+      config.overrides.push_back(
+          {at_key(rule, "filter", [&] { return Filter(*expression); }), std::move(change), rule.place_of("filter")});
     }
   }
 
@@ -231,11 +216,28 @@ class Loader {
     }
   }
 
-  Entry read_model(Section& section) const {
+  // A test that is given no file may find nothing wrong. Other words with wildcards are often its own filters.
+  Words arguments_of(Section& section, std::string_view key, const Entry& entry) {
+    ExpandedWords expanded = words_of(section, key, root_, entry.program).value_or(ExpandedWords());
+    if (entry.state != Entry::State::runs) return std::move(expanded.words);
+    const auto note = [&](std::string_view text) {
+      config_.notices.push_back(fmt::format("{}: {}: {}", section.place_of(key), key, text));
+    };
+    for (const std::string& name : expanded.unset_variables)
+      note(fmt::format("{0} is not set; write ${{{0}:-}} if it may be empty", name));
+    for (const std::string& glob : expanded.unmatched) {
+      if (glob.starts_with('-') || glob.find_first_of("*?") == std::string::npos) continue;
+      const std::string why = fmt::format("no file matches {}; put it in quotes if it is meant as it stands", glob);
+      if (glob.find('/') != std::string::npos || glob.find("*.") != std::string::npos) section.refuse(key, why);
+      note(why);
+    }
+    return std::move(expanded.words);
+  }
+
+  Entry read_model(Section& section) {
     Entry model{.program = shared_, .overrides = config_.overrides};
     Program& program = model.program;
     read_surroundings(section, root_, program);
-    take(words_of(section, "args"), program.arguments);
     take(section.text("framework"), program.framework);
     take(command_of(section, "setup"), program.setup);
     take(command_of(section, "teardown"), program.teardown);
@@ -249,6 +251,7 @@ class Loader {
       model.state = Entry::State::filtered;
       model.reason = "it requires " + *unmet;
     }
+    program.arguments = arguments_of(section, "args", model);
     return model;
   }
 
@@ -272,15 +275,21 @@ class Loader {
         found.push_back({.suite = pattern, .name = fs::path(pattern).filename()});
         continue;
       }
-      at_key(section, "path", [&] {
-        for (const fs::path& path : paths_for(pattern, root_)) found.push_back(entry_for_program(path, root_));
-      });
+      const MatchedPrograms matched = at_key(section, "path", [&] { return match_programs(pattern, root_); });
+      found.insert(found.end(), matched.entries.begin(), matched.entries.end());
+      if (matched.doubtful.empty()) continue;
+      config_.notices.push_back(fmt::format("{}: {} also matches files that are not executable, and do not run: {}",
+                                            section.place_of("path"), pattern, fmt::join(matched.doubtful, ", ")));
     }
     if (name && found.size() > 1)
       section.refuse("name", "the path matches several programs, which cannot share a name");
     for (Entry& one : found) {
       Entry entry = model;
       entry.program.path = std::move(one.program.path);
+      if (one.state == Entry::State::unusable) {
+        entry.state = one.state;
+        entry.reason = std::move(one.reason);
+      }
       add_entry(section, std::move(entry), name.value_or(one.suite), name.value_or(one.name), name ? "name" : "path");
     }
   }
@@ -309,7 +318,7 @@ class Loader {
   void add_terminal(Section& section) {
     Entry& entry = config_.entries.emplace_back(read_model(section));
     entry.suite = entry.name = section.text("name").value_or("");
-    drive_on_terminal(section, root_, words_of(section, "command").value_or(Words()), entry.program);
+    drive_on_terminal(section, root_, arguments_of(section, "command", entry), entry.program);
     if (entry.name.empty()) section.refuse("name", "a terminal test needs one");
     claim_suite(section, "name", entry.suite);
   }

@@ -18,6 +18,7 @@ struct Config {
   // Already part of `entries`, but not of the trees' entries.
   PolicyChange defaults;
   std::vector<Override> overrides;
+  std::vector<std::string> notices;
   std::vector<std::string> build_command;
   std::optional<std::size_t> jobs;
   std::optional<std::string> variant;
