@@ -26,6 +26,7 @@ cordon_library(
   output.cpp
   places.cpp
   playback.cpp
+  replaceable.cpp
   reports.cpp
   sources.cpp
   stack_text.cpp

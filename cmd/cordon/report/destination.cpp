@@ -8,6 +8,7 @@
 #include <random>
 #include <system_error>
 
+#include "report/replaceable.hpp"
 #include "suite/usage_error.hpp"
 
 namespace cordon {
@@ -79,6 +80,11 @@ Destination::Destination(std::string_view option, const std::string& path)
     const bool no_folder = error.code() == std::errc::no_such_file_or_directory;
     throw UsageError(
         fmt::format("cannot write {}: {}", label_, no_folder ? "its folder does not exist" : error.code().message()));
+  }
+  if (const std::string_view why = why_not_replaceable(file_, option); !why.empty()) {
+    throw UsageError(
+        fmt::format("{} would replace that file, but {}; give {} a file of its own, or remove that one first", label_,
+                    why, option));
   }
 }
 

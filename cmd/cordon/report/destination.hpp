@@ -12,7 +12,8 @@ namespace cordon {
 
 class Destination {
  public:
-  // Throws UsageError when the report could not be written. An existing file is left as it is.
+  // Throws UsageError when the report could not be written, or would replace a file that is no report.
+  // An existing file is left as it is.
   Destination(std::string_view option, const std::string& path);
 
   // The option and its path, for messages.

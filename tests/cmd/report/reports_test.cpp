@@ -154,8 +154,10 @@ TEST_CASE_METHOD(Reporter, "a report on standard output moves the console aside"
   CHECK(has(contents(err), "1 passed"));
 }
 
+const std::string old_report = "<testsuites/>";
+
 TEST_CASE_METHOD(Reporter, "an unwritable report is refused at once, and old reports stay") {
-  std::ofstream("old") << "old";
+  std::ofstream("old") << old_report;
   fs::create_symlink("old", "link");
   fs::create_symlink("loop", "loop");
   for (const char* path : {"missing/r", "missing/", ".", "old/r", "loop", "old", "./link"}) {
@@ -166,12 +168,12 @@ TEST_CASE_METHOD(Reporter, "an unwritable report is refused at once, and old rep
   CHECK_THROWS_AS(open({.json = "new", .junit = "./new"}), UsageError);
   fs::permissions("old", fs::perms::owner_read);
   if (geteuid() != 0) CHECK_THROWS_AS(open({.json = "old"}), UsageError);
-  CHECK(text_in("old") == "old");
+  CHECK(text_in("old") == old_report);
   CHECK(folder.entries() == 3);
 }
 
 TEST_CASE_METHOD(Reporter, "a file is replaced whole, behind its link and with its permissions") {
-  std::ofstream("old") << "old";
+  std::ofstream("old") << old_report;
   const auto permissions = fs::perms::owner_all | fs::perms::group_read;
   fs::permissions("old", permissions);
   fs::create_symlink("old", "link");
@@ -179,10 +181,10 @@ TEST_CASE_METHOD(Reporter, "a file is replaced whole, behind its link and with i
   const Descriptor reader(::open("old", O_RDONLY | O_CLOEXEC));
   open({.json = "link", .junit = "dangling"});
   deliver(event::RunStarted{1});
-  CHECK(text_in("old") == "old");
+  CHECK(text_in("old") == old_report);
   CHECK(folder.entries() == 3);
   deliver(event::RunFinished{{}});
-  CHECK(contents(reader) == "old");
+  CHECK(contents(reader) == old_report);
   CHECK(Json::accept(text_in("old")));
   CHECK(fs::status("old").permissions() == permissions);
   CHECK(has(text_in("new"), "<testsuites"));
