@@ -28,6 +28,7 @@ cordon_library(
   service/task.cpp
   shell.cpp
   show.cpp
+  start_mark.cpp
   stored.cpp
   syntax.cpp
   tell.cpp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <random>
 
@@ -93,7 +94,7 @@ void add_ctest_selection(Syntax& verb, Arguments& into) {
   verb.each("-L,--label-regex", "REGEX", "Entries with such a label", ctest.labels);
   verb.each("--label-exclude", "REGEX", "Not those with such a label; also -LE", ctest.excluded_labels);
   verb.flag("--rerun-failed", "Entries that failed last time", ctest.rerun_failed);
-  verb.string("--test-dir", "DIR", "The same as a PATH", into.test_directory);
+  verb.each("--test-dir", "DIR", "The same as a PATH", into.paths);
   verb.string("--preset", "NAME", "A test preset", into.preset);
   verb.choice<bool>("--no-tests", "What selecting no case means", into.may_be_empty,
                     {{"error", false}, {"ignore", true}});
@@ -184,12 +185,39 @@ std::string respelled(const std::string& word) {
   return word == "--shuffle" || word == "--schedule-random" ? "--shuffle=random" : word;
 }
 
+// After `--variant $UNSET`, the first program is the option's value, and would not run.
+void refuse_swallowed_program(const Arguments& arguments) {
+  static constexpr std::array take_any_word{"--variant", "--state-dir", "--keep-env"};
+  const std::span words(arguments.words.begin(), std::ranges::find(arguments.words, "--"));
+  for (std::size_t place = 0; place + 2 < words.size(); ++place) {
+    const std::string& value = words[place + 1];
+    if (std::ranges::count(take_any_word, words[place]) == 0 || !why_not_runnable(value).empty()) continue;
+    if (std::ranges::count(arguments.paths, value) > 0 || std::ranges::count(arguments.paths, words[place + 2]) == 0)
+      continue;
+    if (!why_not_runnable(words[place + 2]).empty()) continue;
+    throw UsageError(
+        fmt::format("{0} takes the program {1} for its value; give it one, or write {0}={1} if that is meant",
+                    words[place], value));
+  }
+}
+
+void note_misplaced_options(Arguments& arguments) {
+  static constexpr std::array own{"--json",      "--junit", "--output-junit", "--html",
+                                  "--fail-fast", "--shard", "--sandbox"};
+  for (const std::string& word : arguments.program_arguments) {
+    if (std::ranges::count(own, word.substr(0, word.find('='))) == 0) continue;
+    arguments.run.notices.push_back(
+        fmt::format("{} comes after --, so it goes to the programs and not to cordon", word));
+  }
+}
+
 }  // namespace
 
 void add_reports(Syntax& verb, ReportOptions& into) {
   const auto add_report = [&](const std::string& name, const std::string& help, std::string& path) {
     verb.text(name, "FILE", help + "; - is standard output", [&path](const std::string& text) {
       if (text.empty()) throw UsageError("the file's name is empty");
+      if (text.starts_with("--")) throw UsageError(fmt::format("it needs a file's name before {}", text));
       path = text;
     });
   };
@@ -239,7 +267,10 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
     throw UsageError("--failed and status: need the history, which --no-history leaves out");
   }
   if (!arguments.timings.empty() && arguments.shard.index == 0) throw UsageError("--timings needs --shard");
+  if (std::ranges::count(arguments.paths, "") > 0) throw UsageError("a path is empty; is a variable not set?");
+  refuse_swallowed_program(arguments);
   fill_in_defaults(arguments);
+  note_misplaced_options(arguments);
   return arguments;
 }
 

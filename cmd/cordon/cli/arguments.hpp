@@ -43,7 +43,6 @@ struct Arguments {
   bool builds = false;
   CtestOptions ctest;
   std::string preset;
-  std::string test_directory;
   std::string junit_in_tree;
   std::optional<bool> may_be_empty;
   std::optional<Focus> focus;
@@ -51,6 +50,7 @@ struct Arguments {
   std::string timings;
   std::optional<Duration> node_timeout;
   std::optional<std::int64_t> resumed_run;
+  std::vector<std::filesystem::path> start_marks;  // to remove once the run is stored
   RunOptions run;
   ReportOptions reports;
 };

@@ -49,7 +49,6 @@ void take_preset(Arguments& arguments) {
 }  // namespace
 
 void fill_in_defaults(Arguments& arguments) {
-  if (!arguments.test_directory.empty()) arguments.paths.push_back(arguments.test_directory);
   if (!arguments.preset.empty()) take_preset(arguments);
   if (arguments.paths.empty()) arguments.paths = {default_path()};
   if (const std::string& junit = arguments.junit_in_tree; !junit.empty() && arguments.reports.junit.empty()) {

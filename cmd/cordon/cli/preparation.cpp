@@ -14,6 +14,7 @@
 #include "cli/launchers.hpp"
 #include "cli/recording.hpp"
 #include "isolation/processors.hpp"
+#include "isolation/program_image.hpp"
 #include "report/json_reader.hpp"
 #include "run/fixtures.hpp"
 #include "run/lone_executor.hpp"
@@ -36,7 +37,7 @@ std::string directory_for(const std::string& option) {
 
 std::vector<Timing> timings_from(const std::string& file, const Filter& filter) {
   std::vector<Timing> timings;
-  for (const SuiteResult& suite : file.empty() ? RunResult().suites : read_json_report(file).suites) {
+  for (const SuiteResult& suite : file.empty() ? RunResult().suites : read_json_report(file).run.suites) {
     // A merged report has each variant's time, and their sum is as good a guide as any.
     const std::string name =
         suite.variant.empty() ? suite.name : suite.name.substr(0, suite.name.rfind(" [" + suite.variant));
@@ -48,6 +49,19 @@ std::vector<Timing> timings_from(const std::string& file, const Filter& filter) 
     }
   }
   return timings;
+}
+
+// Such a script could pass although its checks fail.
+void set_aside_flawed_scripts(std::span<Entry> entries) {
+  std::map<std::string_view, std::string_view> flaws;
+  for (Entry& entry : entries) {
+    if (entry.state != Entry::State::runs || !entry.program.path.starts_with('/')) continue;
+    const auto [flaw, is_new] = flaws.try_emplace(entry.program.path);
+    if (is_new) flaw->second = ProgramImage(entry.program.path).flaw();
+    if (flaw->second.empty()) continue;
+    entry.state = Entry::State::unusable;
+    entry.reason = flaw->second;
+  }
 }
 
 class Preparer {
@@ -73,6 +87,7 @@ class Preparer {
                              ? fs::path(arguments_.state_folder)
                              : tree_folder_.value_or(config_folder_.value_or("")) / state_folder_name;
     recall_past(arguments_, made_);
+    set_aside_flawed_scripts(made_.entries);
     made_.cgroup = settle_confinement(arguments_.policy, made_.entries, options);
     if (arguments_.focus) focus_on(*arguments_.focus);
     if (!arguments_.focus || arguments_.focus->with_fixtures) {
@@ -110,6 +125,8 @@ class Preparer {
     has_built_ |= !command.empty();
     Config config = load_config(file, arguments_.profile);
     made_.sources.push_back(file);
+    append(made_.options.notices, config.notices);
+    made_.overrides.insert(made_.overrides.end(), config.overrides.begin(), config.overrides.end());
     if (!config_folder_) config_folder_ = file.parent_path();
     if (!arguments_.jobs) arguments_.jobs = config.jobs;
     if (made_.options.variant.empty()) made_.options.variant = config.variant.value_or("");
@@ -134,6 +151,7 @@ class Preparer {
     }
     CtestTree tree = load_ctest_tree(folder, options);
     append(made_.options.notices, tree.notices);
+    if (tree.entries.empty()) made_.options.notices.push_back(fmt::format("{} has no tests", folder.string()));
     made_.sources.push_back(folder / "CTestTestfile.cmake");
     if (made_.options.resource_spec.empty()) made_.options.resource_spec = tree.resource_spec_file.value_or("");
     std::vector<Entry> entries = tree.entries;

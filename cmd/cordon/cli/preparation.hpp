@@ -23,6 +23,7 @@ struct Preparation {
   RunOptions options;
   std::shared_ptr<DelegatedCgroup> cgroup;  // for the limits, while the run lasts; may be null
   std::vector<Tree> trees;
+  std::vector<Override> overrides;                                                 // of every cordon.toml
   std::vector<std::string> sources;                                                // the files that define the entries
   std::chrono::system_clock::time_point began = std::chrono::system_clock::now();  // before any was read
   std::optional<std::size_t> focus;  // the entry that holds Arguments::focus

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <set>
 
+#include "cli/start_mark.hpp"
 #include "report/text.hpp"
 #include "run/builds.hpp"
 #include "suite/digest.hpp"
@@ -39,7 +41,8 @@ void open_store(const Arguments& arguments, Preparation& preparation) {
       options.notices.push_back(trouble_with(folder, "is left as it is, without this run", error));
     }
   }
-  if (std::error_code unreadable; !options.filter.needs_past() || !exists(folder / store_name, unreadable)) return;
+  const bool needs_past = options.filter.needs_past() || arguments.ctest.rerun_failed;
+  if (std::error_code unreadable; !needs_past || !exists(folder / store_name, unreadable)) return;
   try {
     Database store = open_store_to_read(folder);
     read_past(store);
@@ -73,6 +76,29 @@ std::vector<FileBuild> files_of(const Arguments& arguments, const Preparation& p
   return files;
 }
 
+// Sorted.
+std::vector<std::string> planned_suites_of(const Preparation& preparation) {
+  std::set<std::string> suites;
+  for (const Entry& entry : preparation.entries) {
+    if (entry.state != Entry::State::runs && entry.state != Entry::State::unusable) continue;
+    const std::string& suite = entry.reported_suite();
+    if (entry.serves_others || preparation.options.filter.may_select_from(suite)) suites.insert(suite);
+  }
+  return {suites.begin(), suites.end()};
+}
+
+// CTest's list of failures is written only by a run that comes to its end.
+void rerun_left_over(Preparation& preparation) {
+  for (const Preparation::Tree& source : preparation.trees) {
+    for (const std::size_t index : source.tree.not_listed_as_failed) {
+      Entry& entry = preparation.entries[source.first_entry + index];
+      const SuitePast& past = preparation.options.past->of_suite(entry.reported_suite());
+      if (entry.discovered ? past.of_case(entry.name).is_left_over : past.has_left_over())
+        entry.state = Entry::State::runs;
+    }
+  }
+}
+
 }  // namespace
 
 void recall_past(const Arguments& arguments, Preparation& preparation) {
@@ -82,6 +108,7 @@ void recall_past(const Arguments& arguments, Preparation& preparation) {
     options.filter = given.and_also(Filter("status:failed or status:unresolved or status:blocked or status:not-run"));
   }
   if (arguments.uses_history) open_store(arguments, preparation);
+  if (options.past) rerun_left_over(preparation);
   if (!options.past || options.past->is_blank()) {
     options.past = nullptr;
     options.filter = given;
@@ -115,6 +142,7 @@ std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation&
   try {
     if (preparation.resumed) {
       preparation.resumed->slots = std::max(preparation.resumed->slots, options.slots);
+      preparation.resumed->planned_suites = planned_suites_of(preparation);
       auto recorder = std::make_unique<Recorder>(*preparation.store, *preparation.resumed);
       recorder->reopen(options.recorded->dropped);
       return recorder;
@@ -126,8 +154,11 @@ std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation&
                                                                  .slots = options.slots,
                                                                  .result = {.variant = options.variant},
                                                                  .plan = plan_of(preparation.entries),
-                                                                 .files = files_of(arguments, preparation)});
+                                                                 .files = files_of(arguments, preparation),
+                                                                 .planned_suites = planned_suites_of(preparation)});
     preparation.claim = claim_run(preparation.state_folder, recorder->begin());
+    remove_start_marks(arguments.start_marks);
+    remove_start_marks({preparation.state_folder});
     return recorder;
   } catch (const StoreError& error) {
     options.notices.push_back(trouble_with(preparation.state_folder, "is left as it is, without this run", error));

@@ -6,6 +6,7 @@
 #include "cli/launchers.hpp"
 #include "cli/recording.hpp"
 #include "cli/run.hpp"
+#include "cli/start_mark.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
 #include "report/playback.hpp"
@@ -60,6 +61,12 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
   Unfinished found;
   read_history(choice, [&](Archive& archive) {
     const RunId id = archive.runs(1, choice.run.value_or(INT64_MAX)).front().id;
+    if (!choice.run && has_start_mark(state_folder)) {
+      throw UsageError(fmt::format(
+          "the latest run failed or was killed before its tests began, or is still starting; start a new run, or "
+          "take up the one before it with `cordon resume --run {}`",
+          id));
+    }
     found.claim = claim_run(state_folder, id);
     if (!found.claim) throw UsageError(fmt::format("run {} is still going", id));
     found.run = archive.run(id).value();
@@ -160,6 +167,7 @@ int resume_verb(const Invocation& invocation) {
       if (!given.store.run) earlier = latest_unfinished_before(run.id, archive);
     });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
+    arguments.reports.origin->builds = run.shard_builds;
     play(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
     if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *earlier);
     return exit_status(found.result);

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "cli/list.hpp"
 #include "cli/recording.hpp"
+#include "cli/start_mark.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
 #include "run/builds.hpp"
@@ -46,6 +48,23 @@ void note_files(const Entry& entry, Recorder& recorder) {
   for (const auto& [path, build] : Builds().of(entry.program)) recorder.note_file(path, build);
 }
 
+// Only a run that has seen every case can tell.
+void note_idle_overrides(std::span<const Override> overrides, RunResult& result) {
+  const auto is_whole = [](const SuiteResult& suite) {
+    return suite.filtered_out == 0 && !suite.is_partial && suite.counts()[Status::filtered] == 0;
+  };
+  if (overrides.empty() || exit_status(result) != 0 || !std::ranges::all_of(result.suites, is_whole)) return;
+  for (const Override& rule : overrides) {
+    const auto has_match = [&](const SuiteResult& suite) {
+      return std::ranges::any_of(suite.cases, [&](const CaseResult& one) {
+        return rule.filter.selects({suite.name, one.name, one.tags});
+      });
+    };
+    if (rule.filter.needs_past() || std::ranges::any_of(result.suites, has_match)) continue;
+    result.notices.push_back(fmt::format("{}: this override's filter selects no case", rule.place));
+  }
+}
+
 }  // namespace
 
 std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust) {
@@ -69,12 +88,18 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   if (made) observers.insert(observers.begin(), std::move(made));
   RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
                                [&] { return run_hooks(preparation, &CtestTree::after_tests); }};
-  if (recorder != nullptr) {
-    surroundings.review = [&](RunResult& result) {
-      finish_recording(*recorder, preparation, arguments.reports, result);
-    };
-    surroundings.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };
-  }
+  const std::vector<Entry> shard_entries = options.shard ? preparation.entries : std::vector<Entry>();
+  std::vector<SuiteBuild>& shard_builds = reports.origin->builds = builds_of_suites(shard_entries);
+  const bool has_every_entry =
+      !options.shard && std::ranges::count(preparation.entries, Entry::State::elsewhere, &Entry::state) == 0;
+  surroundings.review = [&](RunResult& result) {
+    excuse_made_programs(shard_builds, shard_entries);
+    if (has_every_entry) note_idle_overrides(preparation.overrides, result);
+    if (recorder == nullptr) return;
+    recorder->note_shard_builds(shard_builds);
+    finish_recording(*recorder, preparation, arguments.reports, result);
+  };
+  if (recorder != nullptr) surroundings.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };
   try {
     RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
     // As under ctest, an interrupted run leaves the list for --rerun-failed as it was.
@@ -83,15 +108,20 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
     }
     return std::move(outcome.result);
   } catch (const UsageError&) {
-    if (recorder != nullptr && !preparation.resumed) recorder->discard();
+    if (recorder != nullptr && !preparation.resumed && recorder->discard()) add_start_mark(preparation.state_folder);
     throw;
   }
 }
 
 int run_verb(const Invocation& invocation) {
-  const auto arguments = parse_arguments(invocation, Arguments::Verb::run);
-  if (!arguments) return 0;
-  return arguments->verb == Arguments::Verb::list ? list_cases(*arguments) : exit_status(*run_cases(*arguments));
+  const auto marks = invocation.inspect ? std::vector<std::filesystem::path>() : mark_start(invocation.words);
+  auto arguments = parse_arguments(invocation, Arguments::Verb::run);
+  if (!arguments || arguments->verb == Arguments::Verb::list) {
+    remove_start_marks(marks);
+    return arguments ? list_cases(*arguments) : 0;
+  }
+  arguments->start_marks = marks;
+  return exit_status(*run_cases(*arguments));
 }
 
 }  // namespace cordon

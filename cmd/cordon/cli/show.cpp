@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/arguments.hpp"
+#include "cli/start_mark.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
 #include "report/playback.hpp"
@@ -51,6 +52,13 @@ void mark_unfinished(RunResult& result) {
   }
 }
 
+void mark_outdated(Replay& replay) {
+  replay.result.broken = true;
+  replay.result.notices.push_back(
+      fmt::format("a later run ended before its tests began, or is still starting; --run {} shows this one by itself",
+                  replay.run.id));
+}
+
 }  // namespace
 
 int show_verb(const Invocation& invocation) {
@@ -75,6 +83,8 @@ int show_verb(const Invocation& invocation) {
   });
   if (name) narrow_to_case(replay.result);
   if (!name && !replay.run.finished) mark_unfinished(replay.result);
+  if (!name && !choice.run && has_start_mark(find_state_folder(choice).value_or(""))) mark_outdated(replay);
+  reports.origin->builds = replay.run.shard_builds;
   reports.debug_command = debug_command_for(choice.folder, choice.variant);
   play(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
   return replay.result.signal != 0 ? 1 : exit_status(replay.result);

@@ -39,6 +39,7 @@ bool is_ours(const fs::path& folder) {
 void find_later_store(const fs::path& parent, int levels, std::optional<fs::path>& latest) {
   std::error_code unreadable;
   for (const fs::directory_entry& below : fs::directory_iterator(parent, unreadable)) {
+    if (!below.is_directory(unreadable)) continue;
     const fs::path folder = (below.path() / state_folder_name).lexically_normal();
     if (is_ours(folder) && (!latest || last_written(folder) > last_written(*latest))) latest = folder;
     const fs::path name = below.path().filename();

@@ -1,7 +1,9 @@
 // Reads the history of one variant.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -65,6 +67,10 @@ class Archive {
   void add_history(RunResult& result, RunId run, bool for_every_case);
 
  private:
+  // Those that a signal, --run-timeout or kill -9 ended.
+  std::set<RunId> runs_cut_off();
+  // By suite: the latest killed run that did not come to its end, unless a later run has had all its cases.
+  std::map<std::string, RunId> suites_left_by_kills(std::span<const Entry> entries, RunId before);
   std::int64_t suite_id(std::string_view name);
   void read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> suites);
 

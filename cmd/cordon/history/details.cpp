@@ -75,6 +75,11 @@ void each_key(MaybeConst<FileBuild> auto& file, auto key) {
   key("made_by_run", file.is_made_by_run);
 }
 
+void each_key(MaybeConst<SuiteBuild> auto& one, auto key) {
+  key("suite", one.suite);
+  key("build", one.build);
+}
+
 void each_key(MaybeConst<ShardMark> auto& shard, auto key) {
   key("index", shard.index);
   key("count", shard.count);
@@ -97,6 +102,8 @@ void each_key(MaybeConst<RunRecord> auto& run, auto key) {
   key("files", run.files);
   key("buckets_before", run.buckets_before);
   key("begun_setups", run.begun_setups);
+  key("planned_suites", run.planned_suites);
+  key("shard_builds", run.shard_builds);
 }
 
 template <typename T>

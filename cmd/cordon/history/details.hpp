@@ -7,6 +7,7 @@
 
 #include "history/store.hpp"
 #include "run/result.hpp"
+#include "suite/shard.hpp"
 
 namespace cordon {
 
@@ -32,6 +33,9 @@ struct RunRecord {
   std::vector<FileBuild> files;
   std::vector<std::string> buckets_before;  // that were not gone
   std::vector<std::size_t> begun_setups;    // entries whose results an earlier resume has dropped
+  // For `--failed` after kill -9: the suites that it may run cases of. Dropped once it has finished.
+  std::vector<std::string> planned_suites;
+  std::vector<SuiteBuild> shard_builds;  // for `merge`
 };
 
 // Empty when there is nothing to say.

@@ -55,13 +55,14 @@ RunId Recorder::begin() {
   return run_.id;
 }
 
-void Recorder::discard() {
-  if (error_ || rows_ > 0) return;
+bool Recorder::discard() {
+  if (error_ || rows_ > 0) return false;
   try {
     database_.run("DELETE FROM runs WHERE id = ?", run_.id);
   } catch (const StoreError& error) {
     error_ = error.what();
   }
+  return !error_;
 }
 
 void Recorder::reopen(std::span<const std::pair<std::string, std::string>> dropped) {
@@ -308,6 +309,7 @@ RunId Recorder::finish(RunResult& result) {
     for (const SuiteResult& suite : result.suites) write_suite(suite, &suite - result.suites.data());
     settle_buckets(result.buckets);
     run_.counts = result.counts();
+    run_.planned_suites.clear();
     std::vector<SuiteResult> suites = std::exchange(result.suites, {});
     run_.result = result;
     result.suites = std::move(suites);

@@ -31,10 +31,12 @@ class Recorder final : public Observer {
   RunId begin();
   // For a run that is stored already: it is unfinished again, and lacks these results.
   void reopen(std::span<const std::pair<std::string, std::string>> dropped);
-  // Forgets a run that was refused before any case had ended.
-  void discard();
+  // Forgets a run that was refused before any case had ended. Returns whether it did.
+  bool discard();
   // Stored with the next results.
   void note_file(const std::string& path, const std::string& build);
+  // Stored with the end of the run.
+  void note_shard_builds(std::vector<SuiteBuild> builds) { run_.shard_builds = std::move(builds); }
 
   // After an error it stores nothing more, and `finish` throws that.
   void observe(const Event& event, Duration now) override;

@@ -222,9 +222,12 @@ class EventLine {
 
 }  // namespace
 
-void write_json(const RunResult& run, Output& output) {
+void write_json(const RunResult& run, Output& output, const ReportOrigin& origin) {
   Json head{{"format", format_version}};
   add_totals(head, run);
+  if (origin.is_merge) head["merged"] = true;
+  for (const SuiteBuild& one : origin.builds)
+    head["shard"]["builds"].push_back(Json{{"suite", one.suite}, {"build", one.build}});
   write_with_array(std::move(head), "suites", run.suites, output,
                    [&](const SuiteResult& suite) { write_suite(suite, output); });
   output.write("\n");

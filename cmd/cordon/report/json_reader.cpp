@@ -129,16 +129,26 @@ RunResult run_from(const Parsed& report) {
   return run;
 }
 
+ReportOrigin origin_from(const Parsed& report) {
+  ReportOrigin origin{report.value("merged", false)};
+  if (const auto shard = report.find("shard"); shard != report.end()) {
+    for (const Parsed& item : list_at(*shard, "builds"))
+      origin.builds.push_back({text_at(item, "suite"), text_at(item, "build")});
+  }
+  return origin;
+}
+
 }  // namespace
 
-RunResult read_json_report(const std::filesystem::path& file) {
+JsonReport read_json_report(const std::filesystem::path& file) {
   const std::optional<std::string> text = read_file(file);
   if (!text) throw UsageError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
   const auto refusal = [&](const std::exception& error) {
     return UsageError(fmt::format("{} is not a JSON report of cordon's: {}", file.string(), error.what()));
   };
   try {
-    return run_from(Parsed::parse(*text));
+    const Parsed report = Parsed::parse(*text);
+    return {file, run_from(report), origin_from(report)};
   } catch (const Parsed::exception& error) {
     throw refusal(error);
   } catch (const std::out_of_range& error) {

@@ -3,11 +3,18 @@
 
 #include <filesystem>
 
+#include "report/origin.hpp"
 #include "run/result.hpp"
 
 namespace cordon {
 
+struct JsonReport {
+  std::string file;
+  RunResult run;
+  ReportOrigin origin;
+};
+
 // Throws UsageError, naming the file.
-RunResult read_json_report(const std::filesystem::path& file);
+JsonReport read_json_report(const std::filesystem::path& file);
 
 }  // namespace cordon

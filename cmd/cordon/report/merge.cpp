@@ -45,6 +45,36 @@ bool check_shards(std::span<const MergePart> parts) {
                              [&](const MergePart& part) { return part.run.shard.split == first.run.shard.split; });
 }
 
+// The parts have one variant. A notice, or nothing.
+std::string difference_in_builds(std::span<const MergePart> parts) {
+  std::set<std::string_view> made_by_run;
+  for (const MergePart& part : parts) {
+    for (const SuiteBuild& one : part.origin.builds) {
+      if (one.build.empty()) made_by_run.insert(one.suite);
+    }
+  }
+  std::map<std::string_view, std::pair<std::string_view, std::string_view>> first_seen;
+  for (const MergePart& part : parts) {
+    for (const SuiteBuild& one : part.origin.builds) {
+      const auto& [build, file] = first_seen.try_emplace(one.suite, one.build, part.file).first->second;
+      if (build == one.build || made_by_run.contains(one.suite)) continue;
+      return fmt::format(
+          "{} and {} are from different builds of {}; run the stale shard again, or give --mixed-builds if each shard "
+          "builds the same sources for itself",
+          file, part.file, one.suite);
+    }
+  }
+  return {};
+}
+
+// With their variants, as a merge of several would name them.
+std::set<std::string> suite_names_of(const RunResult& run) {
+  std::set<std::string> names;
+  for (const SuiteResult& suite : run.suites)
+    names.insert(run.variant.empty() ? suite.name : fmt::format("{} [{}]", suite.name, run.variant));
+  return names;
+}
+
 // `filtered` and `not-run` speak of whole suites.
 void tidy_suite(SuiteResult& suite) {
   std::ranges::stable_sort(suite.cases, {}, &CaseResult::order);
@@ -141,6 +171,10 @@ RunResult merge_runs(std::vector<MergePart> parts) {
           fmt::format("the shards{} did not split the same cases in the same way, so some may not have run",
                       of_variant(first->run)));
     }
+    if (std::string difference = difference_in_builds(same); !difference.empty()) {
+      merged.broken = true;
+      merged.notices.push_back(std::move(difference));
+    }
     bool has_selected = false;
     for (SuiteResult& suite : join_suites(same)) {
       has_selected |= suite.counts()[Status::filtered] == 0;
@@ -156,6 +190,22 @@ RunResult merge_runs(std::vector<MergePart> parts) {
     first += std::ssize(same);
   }
   return merged;
+}
+
+bool may_be_earlier_merge(const JsonReport& report, std::span<const MergePart> parts) {
+  if (report.run.shard.index != 0) return false;
+  const std::set<std::string> held = suite_names_of(report.run);
+  std::size_t parts_held = 0;
+  bool holds_shard = false;
+  for (const MergePart& part : parts) {
+    if (std::ranges::none_of(suite_names_of(part.run), [&](const std::string& name) { return held.contains(name); }))
+      continue;
+    ++parts_held;
+    holds_shard |= part.run.shard.index != 0;
+  }
+  if (report.origin.is_merge) return parts_held > 0 || exit_status(report.run) == 0;
+  // Earlier releases did not mark a merge, and a whole run's report may have served as the shards' timings.
+  return parts_held > 1 || holds_shard;
 }
 
 }  // namespace cordon

@@ -1,19 +1,19 @@
 // Joins the results of shards, and of variants, into one. No I/O.
 #pragma once
 
-#include <string>
+#include <span>
 #include <vector>
 
-#include "run/result.hpp"
+#include "report/json_reader.hpp"
 
 namespace cordon {
 
-struct MergePart {
-  std::string file;
-  RunResult run;
-};
+using MergePart = JsonReport;
 
 // Throws UsageError for a shard that is missing or repeated, and for a case that two parts hold.
 RunResult merge_runs(std::vector<MergePart> parts);
+
+// Whether `report` could be what an earlier merge of such parts wrote, and not one more part.
+bool may_be_earlier_merge(const JsonReport& report, std::span<const MergePart> parts);
 
 }  // namespace cordon

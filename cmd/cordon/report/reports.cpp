@@ -39,10 +39,10 @@ void write_guarded(const Destination& destination, const Escapes& escapes, Outpu
 
 class FinalReport : public Observer {
  public:
-  using Writer = void (*)(const RunResult&, Output&);
+  using Writer = std::function<void(const RunResult&, Output&)>;
 
   FinalReport(Destination destination, Writer write, const Escapes& escapes)
-      : destination_(std::move(destination)), write_(write), escapes_(escapes) {}
+      : destination_(std::move(destination)), write_(std::move(write)), escapes_(escapes) {}
 
   void observe(const Event& event, Duration /*now*/) override {
     if (!ends_run(event)) return;
@@ -131,7 +131,10 @@ std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& optio
   const int console = std::any_of(all.begin(), all.end(), takes_standard_output) ? STDERR_FILENO : STDOUT_FILENO;
 
   auto reports = std::make_unique<Reports>();
-  if (json) reports->add(std::make_unique<FinalReport>(std::move(*json), write_json, json_escapes));
+  const auto write_with_origin = [origin = options.origin](const RunResult& run, Output& output) {
+    write_json(run, output, *origin);
+  };
+  if (json) reports->add(std::make_unique<FinalReport>(std::move(*json), write_with_origin, json_escapes));
   if (junit) reports->add(std::make_unique<FinalReport>(std::move(*junit), write_junit, xml_escapes));
   if (html) reports->add(std::make_unique<FinalReport>(std::move(*html), write_html, json_escapes));
   if (trace) reports->add(std::make_unique<FinalReport>(std::move(*trace), write_trace, json_escapes));

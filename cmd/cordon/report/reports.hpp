@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "report/origin.hpp"
 #include "run/events.hpp"
 
 namespace cordon {
@@ -19,6 +20,8 @@ struct ReportOptions {
   bool verbose = false;
   bool has_console = true;
   std::string debug_command;  // that takes a bucket; empty without a history
+  // Read at the end of the run.
+  std::shared_ptr<ReportOrigin> origin = std::make_shared<ReportOrigin>();
 
   // Whether a report needs the cases' output at the end of the run.
   [[nodiscard]] bool show_output() const { return !json.empty() || !junit.empty() || !html.empty(); }

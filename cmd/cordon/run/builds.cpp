@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "isolation/program_image.hpp"
+#include "suite/digest.hpp"
 
 namespace cordon {
 namespace {
@@ -122,6 +123,38 @@ std::vector<ExpectedBuild> Builds::to_expect(const Program& program) {
       builds.push_back({file.first, file_at(file.first).build});
   }
   return builds;
+}
+
+std::vector<SuiteBuild> builds_of_suites(std::span<const Entry> entries) {
+  Builds builds;
+  std::map<std::string, std::set<std::string>> by_suite;
+  for (const Entry& entry : entries) {
+    if (entry.state != Entry::State::runs && entry.state != Entry::State::elsewhere) continue;
+    for (ExpectedBuild& file : builds.to_expect(entry.program))
+      by_suite[entry.reported_suite()].insert(std::move(file.build));
+  }
+  std::vector<SuiteBuild> all;
+  for (const auto& [suite, files] : by_suite) {
+    std::uint64_t digest = 0;
+    for (const std::string& build : files) digest = digest_of({build}, digest);
+    all.push_back({suite, fmt::format("{:016x}", digest)});
+  }
+  return all;
+}
+
+void excuse_made_programs(std::vector<SuiteBuild>& builds, std::span<const Entry> entries) {
+  std::set<std::string_view> followers;
+  for (const Entry& entry : entries) {
+    if (!entry.after.empty()) followers.insert(entry.reported_suite());
+  }
+  if (followers.empty()) return;
+  std::map<std::string, std::string> before;
+  for (SuiteBuild& one : builds) before.emplace(std::move(one.suite), std::move(one.build));
+  for (const SuiteBuild& now : builds_of_suites(entries)) {
+    if (followers.contains(now.suite) && before[now.suite] != now.build) before[now.suite].clear();
+  }
+  builds.clear();
+  for (const auto& [suite, build] : before) builds.push_back({suite, build});
 }
 
 }  // namespace cordon

@@ -3,10 +3,12 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 
 #include "isolation/environment.hpp"
 #include "protocol/messages.hpp"
+#include "suite/shard.hpp"
 
 namespace cordon {
 
@@ -38,5 +40,10 @@ class Builds {
   Environment environment_ = Environment::of_this_process();
   std::map<std::string, File> files_;
 };
+
+// The same wherever the same files lie. A suite with no file of its own here is left out.
+std::vector<SuiteBuild> builds_of_suites(std::span<const Entry> entries);
+// Empties the builds that have changed, among the entries whose programs an earlier entry may have made.
+void excuse_made_programs(std::vector<SuiteBuild>& builds, std::span<const Entry> entries);
 
 }  // namespace cordon

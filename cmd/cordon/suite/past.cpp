@@ -20,11 +20,22 @@ void SuitePast::add(std::string_view name, const CasePast& past) {
   statuses_.insert(past.status);
   urgency_.add(past.urgency);
   peak_memory_ = std::max(peak_memory_, past.peak_memory);
+  has_left_over_ |= past.is_left_over;
+}
+
+void SuitePast::note_killed_run(std::int64_t run) {
+  killed_run_ = run;
+  statuses_.insert("not-run");
+  has_left_over_ = true;
 }
 
 CasePast SuitePast::of_case(std::string_view name) const {
   const auto found = cases_.find(name);
-  return found != cases_.end() && found->second.run >= own_.run ? found->second : own_;
+  CasePast past = found != cases_.end() && found->second.run >= own_.run ? found->second : own_;
+  if (past.run >= killed_run_) return past;
+  past.is_left_over = true;
+  if (past.status.empty() || past.status == "passed" || past.status == "skipped") past.status = "not-run";
+  return past;
 }
 
 SuitePast* Past::add_suite(const std::string& name) {

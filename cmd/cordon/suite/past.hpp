@@ -31,16 +31,20 @@ struct CasePast {
   std::string_view status;  // empty: it has no past
   Urgency urgency;
   std::uint64_t peak_memory = 0;
+  bool is_left_over = false;  // a run that was cut off did not see it pass
 };
 
 class SuitePast {
  public:
   void add(std::string_view name, const CasePast& past);
+  // That run was killed before the suite's end, so a case with no result from it or since counts as not run.
+  void note_killed_run(std::int64_t run);
 
   [[nodiscard]] CasePast of_case(std::string_view name) const;
   [[nodiscard]] bool has_status(std::string_view status) const { return statuses_.contains(status); }
   [[nodiscard]] const Urgency& urgency() const { return urgency_; }
   [[nodiscard]] std::uint64_t peak_memory() const { return peak_memory_; }
+  [[nodiscard]] bool has_left_over() const { return has_left_over_; }
   [[nodiscard]] bool is_blank() const { return cases_.empty(); }
 
   // The case that stands for the program when it is not listed. It speaks for each case that has not run since.
@@ -56,6 +60,8 @@ class SuitePast {
   std::set<std::string_view> statuses_;
   Urgency urgency_;
   std::uint64_t peak_memory_ = 0;
+  std::int64_t killed_run_ = 0;
+  bool has_left_over_ = false;
 };
 
 class Past {

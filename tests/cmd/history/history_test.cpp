@@ -214,7 +214,9 @@ TEST_CASE("kill -9 keeps the cases that had ended") {
   CHECK(replay.verdicts() == Verdicts{{"S.a", "passed"}, {"S.b", "failed assertion"}});
   CHECK(contains(replay.out, "did not finish"));
   CHECK(shown(workspace, {"S.a"}).status == 0);
-  CHECK(run_cordon(workspace, {program, "--failed"}).verdicts() == Verdicts{{"S.b", "failed assertion"}});
+  workspace.script("case.sh", "test $1 != 1");
+  CHECK(run_cordon(workspace, {program, "--failed"}).verdicts() ==
+        Verdicts{{"S.b", "failed assertion"}, {"S.c", "passed"}});
 }
 
 TEST_CASE("the environment is not stored, nor a secret that a test prints or is given") {

@@ -152,6 +152,7 @@ void select_entries(CtestTree& tree, const fs::path& folder, const CtestOptions&
       matching += matches ? 1 : 0;
       const bool chosen = options.numbers_add ? matches || numbers.hold(known) : matches && numbers.hold(matching);
       if (options.rerun_failed ? failed[index] : chosen) continue;
+      if (options.rerun_failed) tree.not_listed_as_failed.push_back(index);
     }
     std::erase_if(entry.fixtures.sets_up, [&](const auto& fixture) { return unwanted_setups.any_matches(fixture); });
     std::erase_if(entry.fixtures.cleans_up,

@@ -30,6 +30,7 @@ struct CtestOptions {
 struct CtestTree {
   // All of the tree's, in order. Those that the options leave out are `filtered`.
   std::vector<Entry> entries;
+  std::vector<std::size_t> not_listed_as_failed;  // the entries that only --rerun-failed leaves out
   std::vector<std::string> notices;
   std::vector<std::string> ctest_names;                     // of each entry, before repeats were numbered
   std::vector<std::string> environment;                     // the changes that ctest makes for all that it runs
