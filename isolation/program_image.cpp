@@ -119,9 +119,24 @@ void ProgramImage::read_script(std::string_view start) {
   if (kind_ != Kind::bare_text && !names_shell(kind_ == Kind::script ? line : "")) return;
   // A shell takes both for parts of words, so that `set -e` is lost. A here-document or a payload may hold anything.
   const std::string_view commands = start.substr(0, std::min(start.find("<<"), start.find('\0')));
-  if (has_return || contains(commands, "\r\n"))
-    flaw_ = "its lines end in carriage returns, which a shell misreads; save it with LF line ends";
-  if (has_mark) flaw_ = "it starts with a byte order mark, which a shell misreads; save it as UTF-8 without one";
+  const bool has_crlf = has_return || 2 * std::ranges::count(commands, '\r') > std::ranges::count(commands, '\n');
+  if (!has_mark && !has_crlf) return;
+
+  // So the shell is given the clean text as a command, with the script's path for $0.
+  constexpr std::size_t longest_argument = 100'000;
+  std::string clean(longest_argument, '\0');
+  const ssize_t size = pread(file_.get(), clean.data(), clean.size(), has_mark ? off_t{byte_order_mark.size()} : 0);
+  clean.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  if (clean.size() == longest_argument || clean.find('\0') != std::string::npos || contains(clean, "BASH_SOURCE") ||
+      contains(line, "bats")) {
+    flaw_ = has_mark ? "it starts with a byte order mark, which a shell misreads; save it as UTF-8 without one"
+                     : "its lines end in carriage returns, which a shell misreads; save it with LF line ends";
+    return;
+  }
+  for (std::size_t place = 0; has_crlf && (place = clean.find("\r\n", place)) != std::string::npos;)
+    clean.erase(place, 1);
+  if (kind_ == Kind::script) interpreter_ = words_after_shebang(line);
+  interpreter_.insert(interpreter_.end(), {"-c", clean});
 }
 
 void ProgramImage::read_headers() {

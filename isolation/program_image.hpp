@@ -28,7 +28,7 @@ class ProgramImage {
   [[nodiscard]] bool is_program() const { return kind_ == Kind::script || is_executable_binary_; }
   // The words to put before a script that the kernel cannot start as it was saved. Empty for any other file.
   [[nodiscard]] const std::vector<std::string>& interpreter() const { return interpreter_; }
-  // Why a shell would misread this script, and the cure. Empty for any other file.
+  // Why a shell would misread this script however it is started, and the cure. Empty for any other file.
   [[nodiscard]] std::string_view flaw() const { return flaw_; }
   // Set-user-id and the like, for which the loader ignores a preload and the kernel a tracer's presence.
   [[nodiscard]] bool gains_privileges() const { return gains_privileges_; }

@@ -44,6 +44,7 @@ foreach(
   cmd/suite/ctest
   cmd/triage
   end_to_end
+  end_to_end/aids
   end_to_end/client
   end_to_end/ctest
   end_to_end/sandbox

@@ -182,10 +182,12 @@ TEST_CASE("a script keeps its interpreter however it was saved, or is refused wi
   const Workspace workspace;
   const std::string mark = "\xef\xbb\xbf";
   const auto [bytes, verdict, message] = GENERATE_COPY(table<std::string, std::string, std::string>({
-      {mark + "#!/bin/sh -e\nfalse\necho done\n", "unresolved spawn", "byte order mark"},
-      {mark + "set -e\nfalse\necho done\n", "unresolved spawn", "byte order mark"},
-      {"#!/usr/bin/env bash\r\ntrue\r\n", "unresolved spawn", "LF line ends"},
-      {"#!/bin/bash\nset -e\r\nfalse\r\necho done\r\n", "unresolved spawn", "LF line ends"},
+      {mark + "#!/bin/sh -e\nfalse\necho done\n", "failed exit-code", ""},
+      {mark + "set -e\nfalse\necho done\n", "failed exit-code", ""},
+      {mark + "#!/usr/bin/env bash\r\nset -e\r\n[[ -x $0 ]]\r\n", "passed", ""},
+      {"#!/bin/bash\nset -e\r\nfalse\r\necho done\r\n", "failed exit-code", ""},
+      {mark + "#!/bin/bash\n[[ $BASH_SOURCE != $0 ]]\n", "unresolved spawn", "byte order mark"},
+      {"#!/bin/bash\r\n[[ $BASH_SOURCE != $0 ]]\r\n", "unresolved spawn", "LF line ends"},
       {"\n #!/bin/sh -e\nfalse\necho done\n", "failed exit-code", ""},
       {mark + "#!/usr/bin/env perl\r\nexit 0;\r\n", "passed", ""},
       {"#!/usr/bin/env perl\r\nexit 3;\r\n", "failed exit-code", "3"},

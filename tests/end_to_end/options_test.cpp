@@ -44,7 +44,7 @@ TEST_CASE("cases that share a process share its state, but not each other's verd
 TEST_CASE("--retries keeps every attempt, and a pass on one is flaky") {
   const Workspace workspace;
   const std::string program = scripted(workspace, abc, "echo >>tries$1; [ $(wc -l <tries$1) -gt $(($1 * 2)) ]");
-  const RunOutcome run = run_cordon(workspace, {program, "--retries", "2"});
+  const RunOutcome run = run_cordon(workspace, {program, "--retries", "2", "--no-rerun-alone"});
   check_verdicts(run, {{"S.a", "passed"}, {"S.b", "passed"}, {"S.c", "failed assertion"}});
   CHECK(run["S.a"]["flaky"] == "false");
   CHECK(run["S.b"]["flaky"] == "true");
@@ -71,7 +71,7 @@ TEST_CASE("--fail-fast starts nothing after a failure") {
                                                 workspace.script("later", "echo later >>ran"), "--fail-fast", "-j1"});
   check_verdicts(run,
                  {{"S.a", "passed"}, {"S.b", "failed assertion"}, {"S.c", "blocked cancelled"}, {"later", "not-run"}});
-  CHECK(workspace.read("ran") == "0\n1\n");
+  CHECK(workspace.read("ran") == "0\n1\n1\n");  // with the second opinion
 }
 
 TEST_CASE("--cwd names where cases run") {

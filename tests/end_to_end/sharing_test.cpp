@@ -56,7 +56,8 @@ TEST_CASE("every route gives every subject the same verdicts") {
 TEST_CASE("--share-setup runs a suite's set-up once, and forks each case from there") {
   const std::string program = GENERATE(CORDON_GTEST_BUILDS);
   const Workspace workspace;
-  const RunOutcome run = run_cordon(workspace, {subject(program), "-j1", "-k", "All/*", "--share-setup"});
+  const RunOutcome run =
+      run_cordon(workspace, {subject(program), "-j1", "-k", "All/*", "--share-setup", "--no-rerun-alone"});
   check_verdicts(run, costly);
   CHECK(workspace.read("log") == "up\ndown\n");
 }

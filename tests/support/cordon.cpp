@@ -28,7 +28,12 @@ ReportedCase case_from(const Json& json) {
           {frame.value("function", ""), frame.value("file", ""), frame.value("line", 0U), frame.value("module", "")});
     }
   }
-  for (const Json& attempt : json.value("attempts", Json::array())) one.attempts.push_back(attempt.at("status"));
+  for (const Json& attempt : json.value("attempts", Json::array())) {
+    const std::string check = attempt.value("check", "");
+    const std::string status = attempt.at("status");
+    check.empty() ? one.attempts.push_back(status) : one.checks.push_back(check + " " + status);
+  }
+  if (one.attempts.size() == 1) one.attempts.clear();
   for (const Json& process : json.value("leaked", Json::array())) one.leaked.push_back(process.at("command"));
   return one;
 }

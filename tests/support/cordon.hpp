@@ -22,7 +22,8 @@ struct ReportedCase {
   std::string out;
   std::string err;
   std::vector<Stack> stacks;
-  Words attempts;  // the status of each, when there were several
+  Words attempts;  // the status of each that counts, when there were several
+  Words checks;    // the kind and the status of each other attempt, as in "bare failed"
   Words leaked;    // their commands
   // Every key. A string stands as it is, any other value as JSON.
   std::map<std::string, std::string> keys;

@@ -1,6 +1,7 @@
 cordon_library(
   cordon_cli cli
   arguments.cpp
+  bare_comparison.cpp
   bisect.cpp
   build.cpp
   calling_shell.cpp

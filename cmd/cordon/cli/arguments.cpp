@@ -123,20 +123,23 @@ void add_launching(Syntax& verb, Arguments& into) {
             [&](const std::string& text) { into.run.shuffle_seed = seed_from(text); });
 }
 
-void add_running(Syntax& verb, Arguments& into) {
+void add_timeouts(Syntax& verb, Arguments& into) {
   verb.text("--timeout-scale", "FACTOR", "Multiplies every timeout",
             [&](const std::string& text) { into.run.timeout_scale = factor_from(text); });
   verb.text("--run-timeout", "TIME", "For the whole run; reports are still written",
             [&](const std::string& text) { into.run.run_timeout = parse_duration(text); });
   verb.text("--grace", "TIME", "From SIGTERM to SIGKILL (default: 2s)",
             [&](const std::string& text) { into.policy.grace = parse_duration(text); });
+}
+
+void add_running(Syntax& verb, Arguments& into) {
   verb.text("--retries", "N", "Up to N more attempts; a pass on one is flaky",
             [&](const std::string& text) { into.policy.retries = attempts_in(text, 0); });
   verb.text("--repeat", "N", "N attempts, reported by the worst; or until-fail:N, until-pass:N, after-timeout:N",
             [&](const std::string& text) { parse_repeat(text, into.policy); });
   verb.flag("--fail-fast,--stop-on-failure", "Start nothing after a failure", into.run.fail_fast);
-  verb.action("--no-rerun-alone", "Do not try whether cases that failed beside others pass alone",
-              [&] { into.run.diagnoses_overlaps = false; });
+  verb.action("--no-rerun-alone", "No second opinion: do not run a failed case again, bare or alone",
+              [&] { into.run.gets_second_opinions = false; });
   verb.flag("--live", "Show output as it comes, prefixed by its case", into.run.live);
   verb.text("--output-limit", "SIZE", "Kept of each stream of a case, head and tail (default: 256K)",
             [&](const std::string& text) {
@@ -244,21 +247,34 @@ void parse_repeat(std::string_view text, PolicyChange& into) {
 }
 
 std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb) {
-  Arguments arguments{.verb = verb, .words = {invocation.words.begin(), invocation.words.end()}, .uses_history = true};
   const bool runs = verb == Arguments::Verb::run;
+  const bool lists = verb == Arguments::Verb::list;
+  const bool examines = verb == Arguments::Verb::doctor;
+  Arguments arguments{
+      .verb = verb, .words = {invocation.words.begin(), invocation.words.end()}, .uses_history = !examines};
   Syntax syntax;
   add_selection(syntax, arguments);
-  add_sharding(syntax, arguments);
-  add_history(syntax, arguments);
-  if (runs) {
+  if (!examines) {
+    add_sharding(syntax, arguments);
+    add_history(syntax, arguments);
+  }
+  if (!lists) {
     add_launching(syntax, arguments);
+    add_timeouts(syntax, arguments);
+  }
+  if (runs) {
     add_running(syntax, arguments);
     add_reports(syntax, arguments.reports);
   }
   add_confinement(syntax, arguments);
-  if (runs) add_launchers(syntax, arguments.run.nodes, arguments.node_timeout);
+  if (!lists) add_launchers(syntax, arguments.run.nodes, arguments.node_timeout);
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
+  if (examines) {
+    syntax.footer(
+        "With tests, it runs each case with cordon's aids and bare, and lists the differences. With only another "
+        "machine, it runs the conformance suite there. With nothing, it says what this machine allows.");
+  }
 
   std::vector<std::string> words = arguments.words;
   std::transform(words.begin(), std::ranges::find(words, "--"), words.begin(), respelled);
@@ -269,6 +285,8 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (!arguments.timings.empty() && arguments.shard.index == 0) throw UsageError("--timings needs --shard");
   if (std::ranges::count(arguments.paths, "") > 0) throw UsageError("a path is empty; is a variable not set?");
   refuse_swallowed_program(arguments);
+  const bool names_tests = !arguments.paths.empty() || !arguments.preset.empty();
+  if (examines && !names_tests && (arguments.words.empty() || !arguments.run.nodes.empty())) return arguments;
   fill_in_defaults(arguments);
   note_misplaced_options(arguments);
   return arguments;

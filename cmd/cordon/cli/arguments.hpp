@@ -1,4 +1,4 @@
-// The command line of `run` and `list`, parsed.
+// The command line of `run`, `list` and `doctor`, parsed.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@
 namespace cordon {
 
 struct Arguments {
-  enum class Verb : std::uint8_t { run, list };
+  enum class Verb : std::uint8_t { run, list, doctor };
   // The one case that a run is about: no other entry runs, but for its fixtures'.
   struct Focus {
     std::string suite;

@@ -1,4 +1,4 @@
-// cordon doctor: tries each thing that cordon asks of a machine.
+// cordon doctor: tries each thing that cordon asks of a machine, or else compares the verdicts of tests.
 #include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "cli/launchers.hpp"
+#include "cli/bare_comparison.hpp"
 #include "cli/shell.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/environment.hpp"
@@ -103,15 +103,13 @@ bool conforms(const Node& node, Duration patience) {
 }  // namespace
 
 int doctor_verb(const Invocation& invocation) {
-  std::vector<Node> nodes;
-  std::optional<Duration> patience;
-  Syntax syntax;
-  add_launchers(syntax, nodes, patience);
-  syntax.footer("With another machine, it runs the conformance suite on executors there instead.");
-  if (!syntax.parse(invocation)) return 0;
+  const auto arguments = parse_arguments(invocation, Arguments::Verb::doctor);
+  if (!arguments) return 0;
+  if (!arguments->paths.empty()) return compare_with_bare_run(*arguments);
+  const std::vector<Node>& nodes = arguments->run.nodes;
   std::signal(SIGCHLD, SIG_DFL);
   int status = 0;
-  for (const Node& node : nodes) status |= conforms(node, patience.value_or(usual_node_timeout)) ? 0 : 1;
+  for (const Node& node : nodes) status |= conforms(node, arguments->node_timeout.value_or(usual_node_timeout)) ? 0 : 1;
   if (!nodes.empty()) return status;
   for (const auto& [name, examine] : {std::pair{"ptrace", &on_ptrace},
                                       {"namespaces", &on_namespaces},

@@ -45,7 +45,8 @@ std::vector<Timing> timings_from(const std::string& file, const Filter& filter) 
       if (!filter.needs_past() && !filter.selects({name, one.name, one.tags})) continue;
       if (one.attempt().launch.route == Route::none) continue;
       Timing& timing = timings.emplace_back(Timing{name, one.name, {}, suite.runs_whole()});
-      for (const Attempt& attempt : one.attempts) timing.length += attempt.duration;
+      for (const Attempt& attempt : one.attempts)
+        timing.length += attempt.check == Check::none ? attempt.duration : Duration();
     }
   }
   return timings;

@@ -26,8 +26,10 @@ void open_store(const Arguments& arguments, Preparation& preparation) {
   const fs::path& folder = preparation.state_folder;
   RunOptions& options = preparation.options;
   const auto read_past = [&](Database& store) {
-    options.past = std::make_shared<Past>(
-        Archive(store, options.variant).past_of(preparation.entries, arguments.resumed_run.value_or(INT64_MAX)));
+    Archive archive(store, options.variant);
+    options.past =
+        std::make_shared<Past>(archive.past_of(preparation.entries, arguments.resumed_run.value_or(INT64_MAX)));
+    options.step_downs = archive.step_downs();
   };
   const bool writes = arguments.verb == Arguments::Verb::run;
   if (writes) {

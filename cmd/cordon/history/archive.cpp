@@ -128,6 +128,8 @@ RunResult Archive::results(const RunRecord& run, const CaseKey* only) {
     if (only != nullptr && rows.text(0) != only->suite) continue;
     SuiteResult& suite = result.suites.emplace_back(SuiteResult{std::string(rows.text(0)), std::string(rows.text(1))});
     if (only == nullptr) suite.filtered_out = static_cast<std::size_t>(rows.number(2));
+    const auto remark = std::ranges::find(run.exit_status_only, suite.name, &SuiteRemark::suite);
+    if (remark != run.exit_status_only.end()) suite.why_exit_status_only = remark->text;
     orders.push_back(unpack_texts(only == nullptr ? rows.text(3) : ""));
   }
   read_cases(run.id, only, result.suites);
@@ -150,6 +152,15 @@ RunResult Archive::results(const RunRecord& run, const CaseKey* only) {
     });
   }
   return result;
+}
+
+// Each run that finishes stores those of the earlier ones too.
+std::vector<StepDown> Archive::step_downs() {
+  Rows rows =
+      database_.query("SELECT details FROM runs WHERE variant = ? AND duration IS NOT NULL ORDER BY id DESC", variant_);
+  RunRecord latest;
+  if (rows.next() && rows.text(0).find("step_downs") != std::string_view::npos) read_details(rows.text(0), latest);
+  return std::move(latest.result.step_downs);
 }
 
 std::vector<std::string> Archive::predecessors(RunId run, const CaseKey& key) {

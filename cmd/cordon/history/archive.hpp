@@ -58,6 +58,7 @@ class Archive {
   // The cases that started before this one in its process, if it shared one.
   std::vector<std::string> predecessors(RunId run, const CaseKey& key);
 
+  std::vector<StepDown> step_downs();
   std::vector<CaseHistory> cases();
   std::vector<BucketHistory> buckets();
   // As it was when the run `before` began.

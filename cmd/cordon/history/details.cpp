@@ -47,6 +47,7 @@ void each_key(MaybeConst<Attempt> auto& attempt, auto key) {
   key("leaked", attempt.leaked);
   key("artifacts", attempt.artifacts);
   key("stages", attempt.stages);
+  key("check", attempt.check);
 }
 
 void each_key(MaybeConst<CaseResult> auto& result, auto key) {
@@ -80,6 +81,17 @@ void each_key(MaybeConst<SuiteBuild> auto& one, auto key) {
   key("build", one.build);
 }
 
+void each_key(MaybeConst<StepDown> auto& step_down, auto key) {
+  key("program", step_down.program);
+  key("build", step_down.build);
+  key("aids", step_down.aids);
+}
+
+void each_key(MaybeConst<SuiteRemark> auto& remark, auto key) {
+  key("suite", remark.suite);
+  key("text", remark.text);
+}
+
 void each_key(MaybeConst<ShardMark> auto& shard, auto key) {
   key("index", shard.index);
   key("count", shard.count);
@@ -98,6 +110,8 @@ void each_key(MaybeConst<RunRecord> auto& run, auto key) {
   key("may_be_empty", run.result.may_be_empty);
   key("shard", run.result.shard);
   key("cut_short", run.result.was_cut_short);
+  key("step_downs", run.result.step_downs);
+  key("exit_status_only", run.exit_status_only);
   key("plan", run.plan);
   key("files", run.files);
   key("buckets_before", run.buckets_before);
@@ -125,7 +139,7 @@ template <typename T>
 bool is_default(const T& value) {
   if constexpr (is_list<T>) {
     return value.empty();
-  } else if constexpr (std::equality_comparable<T> && !std::is_enum_v<T>) {
+  } else if constexpr (std::equality_comparable<T> && (!std::is_enum_v<T> || std::is_same_v<T, Check>)) {
     return value == T{};
   } else {
     return false;

@@ -17,6 +17,11 @@ struct FileBuild {
   bool is_made_by_run = false;  // so a clean-up may have removed it
 };
 
+struct SuiteRemark {
+  std::string suite;
+  std::string text;
+};
+
 // A run without its cases.
 struct RunRecord {
   RunId id = 0;
@@ -27,7 +32,8 @@ struct RunRecord {
   bool finished = false;
   bool has_results = true;
   Counts counts;
-  RunResult result;  // with no suites
+  RunResult result;                           // with no suites
+  std::vector<SuiteRemark> exit_status_only;  // SuiteResult::why_exit_status_only
   // For `resume`.
   std::string plan;  // a digest of its entries
   std::vector<FileBuild> files;

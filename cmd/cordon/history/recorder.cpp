@@ -70,6 +70,7 @@ void Recorder::reopen(std::span<const std::pair<std::string, std::string>> dropp
   const std::int64_t end = first_row_of(run_.id + 1);
   run_.result = {.started = run_.result.started, .variant = run_.result.variant};
   run_.counts = {};
+  run_.exit_status_only.clear();
   database_.transact([&] {
     for (const char* const sql : {"SELECT max(id) FROM attempts WHERE id >= ? AND id < ?",
                                   "SELECT max(id) FROM processes WHERE id >= ? AND id < ?"}) {
@@ -201,25 +202,43 @@ std::int64_t Recorder::id_of(Suites::iterator suite) {
   return known.id;
 }
 
+void Recorder::write_attempt(std::int64_t suite, const CaseResult& result, std::size_t number) {
+  const Attempt& attempt = result.attempts[number];
+  const Verdict& verdict = attempt.verdict;
+  database_.run(
+      "INSERT INTO attempts (id, suite, name, number, decides, file, line, case_details, status, cause, stage,"
+      " bucket, slot, started, duration, launch, launch_reason, details, message, stdout, stderr,"
+      " peak_memory, cpu_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      first_row_of(run_.id) + rows_++, suite, result.name, static_cast<std::int64_t>(number), number == result.deciding,
+      result.file, result.line, number == 0 ? details_of(result) : "", name_of(verdict.status), name_of(verdict.cause),
+      name_of(verdict.stage), attempt.bucket, attempt.slot, attempt.started.count(), attempt.duration.count(),
+      name_of(attempt.launch.route), attempt.launch.reason, details_of(attempt), Blob{verdict.message},
+      Blob{attempt.out}, Blob{attempt.err}, static_cast<std::int64_t>(attempt.usage.peak_memory),
+      attempt.usage.cpu_time.count());
+}
+
+// A case that is tried alone gets an attempt, and perhaps a note, after it has been stored. Its rows must stay
+// adjacent, so they move to the end.
+void Recorder::write_late_attempts(std::int64_t suite, CaseResult result, RowRange stored) {
+  secrets_.mask(result);
+  database_.run("UPDATE attempts SET case_details = ? WHERE id = ?", details_of(result), stored.first);
+  database_.run("UPDATE attempts SET id = id + ?3 - ?1 WHERE id >= ?1 AND id < ?1 + ?2", stored.first, stored.count,
+                first_row_of(run_.id) + rows_);
+  rows_ += stored.count;
+  for (auto number = static_cast<std::size_t>(stored.count); number < result.attempts.size(); ++number)
+    write_attempt(suite, result, number);
+}
+
 void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
   secrets_.mask(result);
   const std::int64_t suite_id = id_of(suite);
   const CaseOutcome outcome = outcome_of(result, run_.id);
-  if (outcome.is_fault()) rows_of_faults_[{suite->first, result.name}] = first_row_of(run_.id) + rows_;
+  if (outcome.is_fault())
+    rows_of_faults_[{suite->first, result.name}] = {first_row_of(run_.id) + rows_, std::ssize(result.attempts)};
   std::uint64_t peak_memory = 0;
   for (std::size_t number = 0; number < result.attempts.size(); ++number) {
     const Attempt& attempt = result.attempts[number];
-    const Verdict& verdict = attempt.verdict;
-    database_.run(
-        "INSERT INTO attempts (id, suite, name, number, decides, file, line, case_details, status, cause, stage,"
-        " bucket, slot, started, duration, launch, launch_reason, details, message, stdout, stderr,"
-        " peak_memory, cpu_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        first_row_of(run_.id) + rows_++, suite_id, result.name, static_cast<std::int64_t>(number),
-        number == result.deciding, result.file, result.line, number == 0 ? details_of(result) : "",
-        name_of(verdict.status), name_of(verdict.cause), name_of(verdict.stage), attempt.bucket, attempt.slot,
-        attempt.started.count(), attempt.duration.count(), name_of(attempt.launch.route), attempt.launch.reason,
-        details_of(attempt), Blob{verdict.message}, Blob{attempt.out}, Blob{attempt.err},
-        static_cast<std::int64_t>(attempt.usage.peak_memory), attempt.usage.cpu_time.count());
+    write_attempt(suite_id, result, number);
     peak_memory = std::max(peak_memory, attempt.usage.peak_memory);
     if (attempt.bucket.empty()) continue;
     const Bucket& bucket = buckets_.at(attempt.bucket);
@@ -250,14 +269,14 @@ void Recorder::write_suite(const SuiteResult& result, std::int64_t place) {
     const Verdict& verdict = one.attempt().verdict;
     is_whole &= outcome_of(one, run_.id).is_verdict() && verdict.status != Status::filtered &&
                 verdict.cause != Cause::listing && verdict.cause != Cause::spawn && verdict.cause != Cause::cancelled;
-    // A note may come after the case's end, from trying it alone.
-    const auto row = one.notes.empty() ? rows_of_faults_.end() : rows_of_faults_.find({result.name, one.name});
-    if (row == rows_of_faults_.end()) continue;
-    database_.run("UPDATE attempts SET case_details = ? WHERE id = ?", details_of(one), row->second);
+    const auto rows = one.attempts.back().check == Check::alone ? rows_of_faults_.find({result.name, one.name})
+                                                                : rows_of_faults_.end();
+    if (rows != rows_of_faults_.end()) write_late_attempts(id, one, rows->second);
   }
   database_.run(
       "UPDATE run_suites SET framework = ?, place = ?, filtered_out = ?, names = ? WHERE run = ? AND suite = ?",
       result.framework, place, static_cast<std::int64_t>(result.filtered_out), Blob{names}, run_.id, id);
+  if (!result.why_exit_status_only.empty()) run_.exit_status_only.push_back({result.name, result.why_exit_status_only});
   if (is_whole)
     database_.run("UPDATE cases SET absent = 1 WHERE suite = ? AND last_run < ? AND NOT absent", id, run_.id);
 }

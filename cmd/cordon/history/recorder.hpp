@@ -57,6 +57,11 @@ class Recorder final : public Observer {
     std::size_t count = 0;
   };
 
+  struct RowRange {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+  };
+
   Suites::iterator suite_named(std::string_view name);
   void note_start(const event::CaseStarted& started);
   void note_end(std::size_t slot);
@@ -65,6 +70,8 @@ class Recorder final : public Observer {
   // These need a transaction.
   void write_pending();
   std::int64_t id_of(Suites::iterator suite);
+  void write_attempt(std::int64_t suite, const CaseResult& result, std::size_t number);
+  void write_late_attempts(std::int64_t suite, CaseResult result, RowRange stored);
   void write_case(Suites::iterator suite, CaseResult& result);
   void write_suite(const SuiteResult& result, std::int64_t place);
   void settle_buckets(std::vector<Bucket>& buckets);
@@ -83,7 +90,7 @@ class Recorder final : public Observer {
   std::int64_t rows_ = 0;
   std::size_t flushes_ = 0;
   Duration last_flush_{};
-  std::map<CaseKey, std::int64_t> rows_of_faults_;
+  std::map<CaseKey, RowRange> rows_of_faults_;
   std::map<std::string, Bucket> buckets_;  // of this run
   bool has_slow_case_ = false;             // among the pending
   bool has_new_details_ = false;

@@ -45,6 +45,7 @@ Json describe(const Stack& stack) {
 void add_attempt(Json& object, const Attempt& attempt) {
   const bool ran = attempt.launch.route != Route::none;
   object["status"] = name_of(attempt.verdict.status);
+  put(object, "check", name_of(attempt.check));
   put(object, "cause", name_of(attempt.verdict.cause));
   put(object, "stage", name_of(attempt.verdict.stage));
   object["seconds"] = seconds_of(attempt.duration);
@@ -139,6 +140,7 @@ void write_suite(const SuiteResult& suite, Output& output) {
   const Counts counts = suite.counts();
   Json head{{"name", suite.name}, {"status", name_of(suite_status(counts))}};
   put(head, "framework", suite.framework);
+  put(head, "exit_status_only", suite.why_exit_status_only);
   put(head, "variant", suite.variant);
   head["counts"] = describe(counts);
   put(head, "filtered_out", suite.filtered_out);

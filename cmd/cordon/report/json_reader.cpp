@@ -67,6 +67,7 @@ Attempt attempt_from(const Parsed& object) {
                   text_at(object, "stdout"),
                   text_at(object, "stderr")};
   attempt.launch = {named<Route>(text_at(object, "launch")), text_at(object, "launch_reason")};
+  attempt.check = named<Check>(text_at(object, "check"));
   attempt.usage.cpu_time = time_at(object, "cpu_seconds");
   read_key(object, "peak_memory", attempt.usage.peak_memory);
   read_key(object, "bucket", attempt.bucket);
@@ -93,7 +94,8 @@ CaseResult case_from(const Parsed& object) {
   for (const Parsed& item : list_at(object, "attempts")) result.attempts.push_back(attempt_from(item));
   Attempt deciding = attempt_from(object);
   const auto listed = std::ranges::find_if(result.attempts, [&](const Attempt& one) {
-    return one.verdict.status == deciding.verdict.status && one.duration == deciding.duration;
+    return one.check == Check::none && one.verdict.status == deciding.verdict.status &&
+           one.duration == deciding.duration;
   });
   result.deciding = static_cast<std::size_t>(listed - result.attempts.begin());
   result.attempts.resize(std::max(result.attempts.size(), result.deciding + 1));
@@ -120,6 +122,7 @@ RunResult run_from(const Parsed& report) {
     SuiteResult& suite =
         run.suites.emplace_back(SuiteResult{item.at("name").get<std::string>(), text_at(item, "framework")});
     read_key(item, "filtered_out", suite.filtered_out);
+    read_key(item, "exit_status_only", suite.why_exit_status_only);
     read_key(item, "variant", suite.variant);
     for (const Parsed& one : item.at("cases").get_ref<const Parsed::array_t&>()) suite.cases.push_back(case_from(one));
   }

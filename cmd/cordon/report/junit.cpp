@@ -80,7 +80,8 @@ void add_other_attempts(pugi::xml_node testcase, const CaseResult& result) {
   const std::string outcome = is_bad(result.status()) ? "rerun" : "flaky";
   for (const Attempt& attempt : result.attempts) {
     const Status status = attempt.verdict.status;
-    if (&attempt == &result.attempt() || (status != Status::failed && !is_error(status))) continue;
+    if (&attempt == &result.attempt() || attempt.check != Check::none) continue;
+    if (status != Status::failed && !is_error(status)) continue;
     const std::string name = outcome + (is_error(status) ? "Error" : "Failure");
     const pugi::xml_node element = add_verdict(testcase, name.c_str(), attempt.verdict);
     add_text(element, "stackTrace", evidence(attempt));

@@ -100,6 +100,7 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
       if (place == suites.size()) suites.push_back({.name = suite.name, .variant = suite.variant});
       SuiteResult& joined = suites[place];
       if (joined.framework.empty()) joined.framework = suite.framework;
+      if (joined.why_exit_status_only.empty()) joined.why_exit_status_only = suite.why_exit_status_only;
       joined.filtered_out = std::max(joined.filtered_out, suite.filtered_out);
       for (CaseResult& one : suite.cases) {
         const MergePart* const source = sources.try_emplace({place, one.name}, &part).first->second;

@@ -27,6 +27,21 @@ bool Ledger::selects(std::size_t entry, const CaseResult& result) const {
   return source.serves_others || options_.filter.selects({source.reported_suite(), result.name, result.tags});
 }
 
+// A case that went wrong in a shared process may pass without the one that spoilt it. In a batch, such a case is
+// unresolved.
+bool Ledger::selects_victim(std::size_t entry) const {
+  if (!options_.past || !options_.filter.needs_past()) return false;
+  const Policy policy = entries_[entry].overall_policy();
+  const SuitePast& past = options_.past->of_suite(entries_[entry].reported_suite());
+  return std::ranges::any_of(pages_[entry].cases, [&](const Case& one) {
+    const Status last = named(past.of_case(one.result.name).status, Status::passed);
+    const bool may_be_victim = policy.keeps_cases_together()
+                                   ? is_bad(last)
+                                   : policy.isolation == Isolation::batch && last == Status::unresolved;
+    return may_be_victim && selects(entry, one.result);
+  });
+}
+
 Ledger::Case Ledger::make_case(std::size_t entry, ListedCase listed) {
   const Entry& source = entries_[entry];
   CaseResult result{listed.id.name, std::move(listed.file), listed.line, std::move(listed.tags)};
@@ -79,9 +94,12 @@ void Ledger::enter_listing(std::size_t entry, const Recognised& recognised, std:
     *name = names.size() == 1 ? entries_[entry].name : entries_[entry].name + "/" + *name;
   }
   number_repeats(names);
+  const bool ignores_status = selects_victim(entry);
   std::erase_if(page.cases, [&](Case& one) {
     if (one.availability != Availability::filtered) {
       if (page.is_self_listing() || selects(entry, one.result)) return false;
+      const Candidate candidate{entries_[entry].reported_suite(), one.result.name, one.result.tags};
+      if (ignores_status && options_.filter.could_select(candidate)) return false;
       page.whole_program &= one.availability == Availability::disabled;
     }
     page.unselected.push_back(std::move(one.result));

@@ -97,6 +97,7 @@ class Ledger {
  private:
   void sort_into_buckets(std::size_t entry, CaseResult& result);
   [[nodiscard]] bool selects(std::size_t entry, const CaseResult& result) const;
+  [[nodiscard]] bool selects_victim(std::size_t entry) const;
   Case make_case(std::size_t entry, ListedCase listed);
   void assign_policy(std::size_t entry, Case& one);
   void announce_found(std::size_t entry, std::size_t count);

@@ -43,7 +43,7 @@ struct RunOptions {
   std::string standing_trouble;               // a notice for the run's end, which makes it fail
   bool live = false;
   bool fail_fast = false;
-  bool diagnoses_overlaps = true;
+  bool gets_second_opinions = true;
   bool may_be_empty = false;
   bool list_only = false;     // every case that would run comes out as not run
   bool keeps_output = false;  // in the result, and not only in the events

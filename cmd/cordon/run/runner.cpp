@@ -382,7 +382,7 @@ class Runner final : public PoolListener {
     const Job& job = work.granted.job;
     work.started = pool_.now();
     pool_.set_patience(slot, stop_ == Stop::at_once ? patience_after_kill : work.patience);
-    if (options_.diagnoses_overlaps && job.purpose != Job::Purpose::list) neighbours_.on_start(slot, job);
+    if (options_.gets_second_opinions && job.purpose != Job::Purpose::list) neighbours_.on_start(slot, job);
     if (may_run(job)) announce_start(slot, 0);
   }
 

@@ -72,7 +72,7 @@ SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions&
 // Such an entry makes, uses or removes what others rely on.
 bool SecondOpinions::may_repeat(std::size_t entry) const {
   const Entry& source = entries_[entry];
-  return options_.diagnoses_overlaps && !is_over_ && !ledger_.page(entry).was_cut_short && source.after.empty() &&
+  return options_.gets_second_opinions && !is_over_ && !ledger_.page(entry).was_cut_short && source.after.empty() &&
          !has_followers_[entry] && !source.has_fixtures();
 }
 

@@ -229,11 +229,11 @@ bool asks_status(const Node& node) {
   return node.kind == Node::Kind::status || std::any_of(node.operands.begin(), node.operands.end(), asks_status);
 }
 
-// Without a candidate, only the suite is known.
-Truth evaluate(const Node& node, std::string_view suite, const Candidate* candidate, const Past* past) {
+// Without a candidate, only the suite is known. Without a past, each test of a status has the value `unknown`.
+Truth evaluate(const Node& node, std::string_view suite, const Candidate* candidate, const Past* past,
+               Truth unknown = Truth::no) {
   switch (node.kind) {
-    case Node::Kind::status:
-      return past != nullptr ? has_status(node.glob, past->of_suite(suite), candidate) : Truth::no;
+    case Node::Kind::status: return past != nullptr ? has_status(node.glob, past->of_suite(suite), candidate) : unknown;
     case Node::Kind::suite: return truth_of(matches_suite(node.glob, suite));
     case Node::Kind::name: return candidate != nullptr ? truth_of(matches(node.glob, candidate->name)) : Truth::maybe;
     case Node::Kind::tag:
@@ -241,7 +241,7 @@ Truth evaluate(const Node& node, std::string_view suite, const Candidate* candid
       return truth_of(std::any_of(candidate->tags.begin(), candidate->tags.end(),
                                   [&](const std::string& tag) { return matches(node.glob, tag); }));
     case Node::Kind::negation: {
-      const Truth inner = evaluate(node.operands.front(), suite, candidate, past);
+      const Truth inner = evaluate(node.operands.front(), suite, candidate, past, unknown);
       return inner == Truth::maybe ? inner : truth_of(inner == Truth::no);
     }
     case Node::Kind::all:
@@ -250,7 +250,7 @@ Truth evaluate(const Node& node, std::string_view suite, const Candidate* candid
   const Truth decisive = truth_of(node.kind == Node::Kind::any);
   Truth result = truth_of(node.kind == Node::Kind::all);
   for (const Node& operand : node.operands) {
-    const Truth truth = evaluate(operand, suite, candidate, past);
+    const Truth truth = evaluate(operand, suite, candidate, past, unknown);
     if (truth == decisive) return truth;
     if (truth == Truth::maybe) result = truth;
   }
@@ -280,6 +280,11 @@ bool Filter::needs_past() const { return root_ && asks_status(*root_); }
 bool Filter::selects(const Candidate& candidate) const {
   if (test_ && !test_(candidate.suite, &candidate)) return false;
   return !root_ || evaluate(*root_, candidate.suite, &candidate, past_.get()) == Truth::yes;
+}
+
+bool Filter::could_select(const Candidate& candidate) const {
+  if (test_ && !test_(candidate.suite, &candidate)) return false;
+  return !root_ || evaluate(*root_, candidate.suite, &candidate, nullptr, Truth::maybe) != Truth::no;
 }
 
 bool Filter::may_select_from(std::string_view suite) const {

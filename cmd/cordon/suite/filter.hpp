@@ -37,6 +37,8 @@ class Filter {
   void recall(std::shared_ptr<const Past> past) { past_ = std::move(past); }
 
   [[nodiscard]] bool selects(const Candidate& candidate) const;
+  // Whether it would select the case, if that had another status.
+  [[nodiscard]] bool could_select(const Candidate& candidate) const;
   // False when no case of this suite can be selected, whatever its name and tags, so it need not be listed.
   [[nodiscard]] bool may_select_from(std::string_view suite) const;
 

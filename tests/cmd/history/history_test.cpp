@@ -22,7 +22,7 @@ std::string switchable(const Workspace& workspace, const Words& names = {"a", "b
 // The numbers of the cases that one more run starts, in order.
 std::string order_of(const Workspace& workspace, const Words& arguments) {
   workspace.write("log", "");
-  run_cordon(workspace, arguments + Words{"-j1"});
+  run_cordon(workspace, arguments + Words{"-j1", "--no-rerun-alone"});
   return workspace.read("log");
 }
 

@@ -55,7 +55,7 @@ TEST_CASE("--rerun-failed follows either runner") {
 TEST_CASE("--stop-on-failure starts nothing more") {
   const Project project(mixed);
   project.compare({"--stop-on-failure"});
-  CHECK(project.read("build/log") == "unit_a\nunit_b\n");
+  CHECK(project.read("build/log") == "unit_a\nunit_b\nunit_b\n");  // with the second opinion
 }
 
 TEST_CASE("--no-tests says what an empty run is") {
@@ -75,6 +75,8 @@ TEST_CASE("--repeat makes as many attempts as ctest") {
   project.under_ctest(repeat);
   const std::string expected = project.read("build/log");
   project.compare(repeat);
+  project.write("build/log", "");
+  project.cordon({repeat[0], repeat[1], "--no-rerun-alone"});
   CHECK(project.read("build/log") == expected);
 }
 

@@ -9,7 +9,7 @@ TEST_CASE("resume refuses a program that now lists fewer cases, and loses nothin
   const Workspace workspace;
   const std::string program =
       scripted(workspace, {"a", "b"}, "echo $1 >>log; [ $1 = 0 ] && exit; " + stall_once + "; false");
-  interrupt_run(workspace, {"run", program, "-j1"}, signal);
+  interrupt_run(workspace, {"run", program, "-j1", "--no-rerun-alone"}, signal);
   const Finished refused = verb(workspace, {"resume"}, {"GTEST_FILTER=S.a"});
   CHECK(refused.status == 2);
   CHECK(contains(refused.err, "gtest_scripted had 2 cases to run, and has 1 now"));

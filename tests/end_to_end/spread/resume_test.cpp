@@ -22,7 +22,7 @@ TEST_CASE("a resumed run keeps what was recorded, and ends as an uninterrupted o
   const std::string program =
       scripted(workspace, numbered_names(6),
                "echo $1 >>log; echo $API_TOKEN; case $1 in 1) exit 1;; 3) " + stall_once + ";; esac");
-  interrupt_run(workspace, {"run", program, "-j1", "--junit", "junit.xml"}, signal, secret);
+  interrupt_run(workspace, {"run", program, "-j1", "--junit", "junit.xml", "--no-rerun-alone"}, signal, secret);
   const RunOutcome resumed = reported_by(workspace, {"resume"}, secret);
   CHECK(workspace.read("log") == "0\n1\n2\n3\n3\n4\n5\n");
   CHECK(contains(workspace.read("junit.xml"), "S.c5"));
@@ -40,7 +40,7 @@ TEST_CASE("a run can be interrupted and resumed again and again") {
   const Workspace workspace;
   const std::string program = mixed_cases(workspace);
   const std::string later = workspace.script("later", "echo later >>log");
-  interrupt_run(workspace, {"run", program, later, "-j1", "--retries", "1"}, signal);
+  interrupt_run(workspace, {"run", program, later, "-j1", "--retries", "1", "--no-rerun-alone"}, signal);
   std::filesystem::remove(workspace.path() / "stalled");
   interrupt_run(workspace, {"resume"}, signal);
   const RunOutcome resumed = reported_by(workspace, {"resume"});
@@ -53,7 +53,7 @@ TEST_CASE("a run can be interrupted and resumed again and again") {
 TEST_CASE("cases that need one process start over together, and a finished program does not") {
   const int signal = GENERATE(SIGINT, SIGKILL);
   const Workspace workspace;
-  Words arguments{"-j1"};
+  Words arguments{"-j1", "--no-rerun-alone"};
   std::string log;
   SECTION("a whole program") {
     arguments = arguments + Words{scripted(workspace, {"a", "b"}, "echo $1 >>log; [ $1 = 0 ] || " + stall_once),
@@ -214,7 +214,7 @@ TEST_CASE("a run that --fail-fast ended is finished, and one that --run-timeout 
   const Workspace workspace;
   const Mailbox news(workspace, "news");
   const std::string program = mixed_cases(workspace);
-  const RunOutcome stopped = run_cordon(workspace, {program, "-j1", "--fail-fast"});
+  const RunOutcome stopped = run_cordon(workspace, {program, "-j1", "--fail-fast", "--no-rerun-alone"});
   CHECK(difference_of(reported_by(workspace, {"resume"}), stopped) == "");
   CHECK(workspace.read("log") == "0\n1\n");
   CHECK(run_cordon(workspace, {program, "-j1", "-k", "S.c3", "--run-timeout", "2s"})["S.c3"]["cause"] == "cancelled");

@@ -122,6 +122,7 @@ class CaseDescriber {
     const Verdict& verdict = attempt.verdict;
     PageData object = PageData::object();
     object["status"] = name_of(verdict.status);
+    put_text(object, "check", name_of(attempt.check));
     put_text(object, "cause", name_of(verdict.cause));
     put_text(object, "stage", name_of(verdict.stage));
     put_text(object, "launch", name_of(attempt.launch.route));

@@ -45,7 +45,7 @@ function attemptsView(one) {
   if (one.attempts.length === 1) return attemptView(one.attempt);
   const telling = (one.flaky && one.attempts.find(({ status }) => isFault(status))) || one.attempt;
   return one.attempts.map((attempt, index) => folded('details.attempt', [
-    `Attempt ${index + 1}`,
+    attempt.check ? `Second opinion: ${attempt.check}` : `Attempt ${index + 1}`,
     badge(attempt.status),
     make('span.muted', joined(whatHappened(attempt), readable(attempt.seconds))),
   ], () => attemptView(attempt), attempt === telling));

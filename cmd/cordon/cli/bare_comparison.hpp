@@ -1,0 +1,11 @@
+// cordon doctor PATH...: runs every selected case with cordon's aids and bare, and lists the differences.
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace cordon {
+
+// Returns the exit status. Throws UsageError.
+int compare_with_bare_run(Arguments arguments);
+
+}  // namespace cordon
