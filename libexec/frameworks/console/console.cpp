@@ -91,11 +91,11 @@ class Unity final : public Harness {
   // The second form of each is the fixture extension's, which names passing cases only with -v.
   [[nodiscard]] Grammar grammar(const Program& /*program*/) const override {
     return {.rules = {{done_with_failures, R"(^\d+ Tests [1-9]\d* Failures \d+ Ignored)"},
-                      {done, R"(^\d+ Tests 0 Failures \d+ Ignored)"},
+                      {done, R"(^(\d+) Tests 0 Failures \d+ Ignored)"},
                       {fail, R"(:\d+:([^:]+):FAIL\b)"},
                       {skip, R"(:\d+:([^:]+):IGNORE\b|^IGNORE_(TEST\(\w+, \w+\)))"},
                       {pass, R"(:\d+:([^:]+):PASS\b|^(TEST\(\w+, \w+\)).* PASS\b)"}},
-            .may_name_no_case = true};
+            .done_counts_cases = true};
   }
 };
 

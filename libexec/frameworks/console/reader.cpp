@@ -10,6 +10,7 @@
 
 #include "frameworks/capped_text.hpp"
 #include "frameworks/line_splitter.hpp"
+#include "frameworks/numbers.hpp"
 #include "frameworks/self_listing.hpp"
 
 namespace cordon::console {
@@ -47,7 +48,7 @@ class Reader final : public ReportReader {
       : log_(log),
         rules_(grammar.rules.begin(), grammar.rules.end()),
         may_be_silent_(grammar.may_be_silent),
-        may_name_no_case_(grammar.may_name_no_case),
+        done_counts_cases_(grammar.done_counts_cases),
         between_cases_(run.supervision.output_limit) {}
 
   void on_output(Stream /*stream*/, std::string_view bytes) override {
@@ -74,10 +75,11 @@ class Reader final : public ReportReader {
     const bool is_complete = end.progress == Progress::done;
     if (is_complete) leave_running_case();
     if (is_complete && latest_ == file_case) {
-      if (!may_name_no_case_ && !has_failed_) {
+      if (!done_counts_cases_ && !has_failed_) {
         log_.fail(file_case, {Failure::Kind::protocol, Stage::unknown, "no line of its output names a case"});
       }
-      log_.end_case(file_case, Outcome::passed, "");
+      const bool has_none = done_counts_cases_ && counted_ == 0 && !has_failed_;
+      log_.end_case(file_case, has_none ? Outcome::skipped : Outcome::passed, has_none ? "it has no cases" : "");
     }
     if (running_ && !running_->details.empty()) {
       log_.fail(running_->index, {Failure::Kind::assertion, Stage::unknown, running_->details});
@@ -120,10 +122,11 @@ class Reader final : public ReportReader {
         [[fallthrough]];
       case Meaning::done:
         leave_running_case();
+        if (done_counts_cases_) check_count(captured, line);
         is_done_ = true;
         return;
       case Meaning::start: return start_case(captured);
-      case Meaning::pass: return end_case(captured, Outcome::passed, line);
+      case Meaning::pass: names_passes_ = true; return end_case(captured, Outcome::passed, line);
       case Meaning::fail: return end_case(captured, Outcome::failed, line);
       case Meaning::skip: return end_case(captured, Outcome::skipped, line);
       case Meaning::fail_running:
@@ -136,6 +139,19 @@ class Reader final : public ReportReader {
       case Meaning::in_setup:
       case Meaning::in_teardown: return add_detail(meaning, captured);
     }
+  }
+
+  // The count starts again with each group, unless the program lets it run on.
+  void check_count(const std::string& digits, const std::string& line) {
+    const std::uint32_t named = latest_ - std::exchange(named_in_earlier_groups_, latest_);
+    if (digits.empty()) return;
+    const std::uint32_t count = value_of(digits);
+    counted_ += count;
+    if (count == named || count == latest_ || (count > named && !names_passes_)) return;
+    has_failed_ = true;
+    log_.fail(file_case, {Failure::Kind::protocol, Stage::unknown,
+                          fmt::format("its lines name {} cases, but it counts: {}", named, line)});
+    log_.end_case(file_case, Outcome::failed, "");
   }
 
   void add_detail(Meaning meaning, const std::string& text) {
@@ -216,9 +232,12 @@ class Reader final : public ReportReader {
   CaseLog& log_;
   std::deque<CompiledRule> rules_;
   bool may_be_silent_;
-  bool may_name_no_case_;
+  bool done_counts_cases_;
   LineSplitter lines_;
   CappedText between_cases_;
+  std::uint32_t named_in_earlier_groups_ = 0;
+  std::uint32_t counted_ = 0;
+  bool names_passes_ = false;
   bool has_matched_ = false;
   bool has_failed_ = false;
   bool is_done_ = false;

@@ -31,9 +31,9 @@ struct Rule {
 };
 
 struct Grammar {
-  std::vector<Rule> rules;        // the first that matches a line counts
-  bool may_be_silent = false;     // a program that prints no such line is a plain one
-  bool may_name_no_case = false;  // Done alone is a pass
+  std::vector<Rule> rules;         // the first that matches a line counts
+  bool may_be_silent = false;      // a program that prints no such line is a plain one
+  bool done_counts_cases = false;  // in its group; passing cases may then go unnamed
 };
 
 std::unique_ptr<ReportReader> read_lines(const Grammar& grammar, const Run& run, CaseLog& log);

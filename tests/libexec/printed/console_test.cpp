@@ -65,6 +65,15 @@ TEST_CASE("Unity's lines") {
   CHECK(run_printing(unity, "..\n2 Tests 1 Failures 0 Ignored\n").status == 1);
 }
 
+TEST_CASE("Unity's count must agree with its lines") {
+  const std::string unity = "framework = 'unity'";
+  const std::string group = "t.c:5:adds:PASS\n1 Tests 0 Failures 0 Ignored\n";
+  CHECK(run_printing(unity, group + group).status == 0);
+  CHECK(run_printing(unity, "t.c:5:adds:PASS\n2 Tests 0 Failures 0 Ignored\n")["prints"].verdict ==
+        "unresolved protocol");
+  CHECK(run_printing(unity, "0 Tests 0 Failures 0 Ignored\n")["prints"].verdict == "skipped");
+}
+
 TEST_CASE("cmocka is recognised, and a fault that it catches keeps its stack") {
   const RunOutcome run = run_cordon({subject("cmocka_cases"), "--", "mixed"}, {"CMOCKA_MESSAGE_OUTPUT=xml"});
   CHECK(run.verdicts() == Verdicts{{"differs", "failed assertion"},
