@@ -13,6 +13,7 @@ cordon_library(
   meter.cpp
   peers.cpp
   placement.cpp
+  recognition.cpp
   sanitizers/findings.cpp
   sanitizers/options.cpp
   sanitizers/report_scanner.cpp
@@ -23,7 +24,8 @@ cordon_library(
   switchboard.cpp
   transcript.cpp
   watch.cpp
-  whole_output.cpp)
+  whole_output.cpp
+  written_files.cpp)
 target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_limits cordon_sandbox cordon_tracing
                       PRIVATE PkgConfig::re2)
 

@@ -1,6 +1,7 @@
 #include "executor/case_run.hpp"
 
 #include "executor/launcher.hpp"
+#include "executor/recognition.hpp"
 
 namespace cordon {
 namespace {
@@ -95,9 +96,10 @@ class CaseRun {
     // A program that is not traced needs the preload to call for its stacks, and a sanitizer to say that it stops.
     Supervision supervision = request_.supervision;
     if (breaks_into_tracer()) supervision.tracing = Tracing::late;
-    const bool needs_preload = framework_.wants_preload(request_) || !known_.traceable || known_.sanitized ||
-                               supervision.tracing == Tracing::late || request_.withheld.has(Aid::tracer);
     const Command command = framework_.select(subject, request_);
+    const bool needs_preload = framework_.wants_preload(request_) || !known_.traceable || known_.sanitized ||
+                               supervision.tracing == Tracing::late || request_.withheld.has(Aid::tracer) ||
+                               command.overhearing != Overhearing::never;
     const LaunchPlan plan{.known = known_,
                           .framework = framework_,
                           .supervision = supervision,
@@ -107,7 +109,8 @@ class CaseRun {
                           .cases = request_.cases,
                           .sharing = request_.sharing,
                           .reports_cases = framework_.wants_preload(request_),
-                          .withheld = request_.withheld};
+                          .withheld = request_.withheld,
+                          .has_siblings = !request_.whole_program};
     const auto reader = framework_.read(subject, request_, recorder_);
     ProcessEnded end = launch(slot_, plan, *reader, recorder_, switchboard_);
     if (reader->broke_over_report()) {
@@ -131,7 +134,8 @@ class CaseRun {
 void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   const Framework* const framework = framework_named(request.framework);
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
-  CaseRun(slot, known, request, *framework).run();
+  const std::optional<Run> unloaded = without_shed_preload(request);
+  CaseRun(slot, known, unloaded ? *unloaded : request, *framework).run();
 }
 
 }  // namespace cordon

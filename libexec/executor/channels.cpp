@@ -126,11 +126,11 @@ void Channels::deliver_records(const OnArrival& deliver) {
     bytes.resize(record.size);
     copy_from_ring(bytes.data(), bytes.size());
     for (std::size_t stream = 0; stream < 2; ++stream) deliver_output(stream, record.printed.at(stream), deliver);
-    const Arrival::Kind kind = record.kind == Record::Kind::report         ? Arrival::Kind::report
-                               : record.kind == Record::Kind::thrown       ? Arrival::Kind::thrown
-                               : record.kind == Record::Kind::exit_entered ? Arrival::Kind::exit_entered
-                                                                           : Arrival::Kind::sanitizer_stop;
-    deliver({kind, bytes, Duration(record.monotonic_nanoseconds), from_journal(record.usage)});
+    using enum Arrival::Kind;
+    constexpr std::array kinds{report, thrown, overheard, exit_entered,
+                               sanitizer_stop};  // in the order of Record::Kind
+    deliver({kinds.at(static_cast<std::size_t>(record.kind)), bytes, Duration(record.monotonic_nanoseconds),
+             from_journal(record.usage), record.file});
   }
   journal_->state.read = ring_position_;
 }

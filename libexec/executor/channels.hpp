@@ -18,11 +18,12 @@ namespace cordon {
 inline Usage from_journal(const journal::Usage& usage) { return {usage.peak_memory, Duration(usage.cpu_nanoseconds)}; }
 
 struct Arrival {
-  enum class Kind : std::uint8_t { out, err, report, thrown, exit_entered, sanitizer_stop, garbage };
+  enum class Kind : std::uint8_t { out, err, report, thrown, overheard, exit_entered, sanitizer_stop, garbage };
   Kind kind;
   std::string_view bytes;
   Duration monotonic_time{};  // zero: about now
   Usage usage;                // of the process so far, where it has said
+  std::uint8_t file = 0;      // which of the overheard ones
 };
 using OnArrival = std::function<void(const Arrival&)>;
 

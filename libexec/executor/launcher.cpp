@@ -9,6 +9,7 @@
 #include "executor/startup_check.hpp"
 #include "executor/surroundings.hpp"
 #include "executor/watch.hpp"
+#include "executor/written_files.hpp"
 #include "isolation/spawn.hpp"
 
 namespace cordon {
@@ -188,7 +189,14 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
                       .call_for_stacks = !traces(),
                       .place_output = plan_.cases.size() > 1,
                       .reenters_folder = slot_.enclosure != nullptr && slot_.enclosure->has_namespaces(),
-                      .memory_limit = slot_.limits.memory};
+                      .memory_limit = slot_.limits.memory,
+                      .overhears = plan_.command.overhearing != Overhearing::never,
+                      .overhears_always = plan_.command.overhearing == Overhearing::always,
+                      .lists_gtest = plan_.command.lists_gtest};
+  if (plan_.command.lists_gtest) {
+    journal.gtest = {};
+    GtestRegistry::prepare(plan_.known.image, journal.gtest);
+  }
   if (const std::string_view symbol = plan_.framework.registry_symbol();
       !symbol.empty() && fork_point != journal::ForkPoint::none && !plan_.known.image.counts_allocations()) {
     journal.settings.registry = plan_.known.image.address_of(symbol).value_or(0);
@@ -353,7 +361,17 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
   Transcript transcript(slot.channels, slot.link, reader, recorder);
   switchboard.begin_stage(plan.reports_cases);
   Launcher launcher(slot, plan, transcript, switchboard);
+  const auto started = file_time_now();
   ProcessEnded end = launcher.run();
+  const journal::State& state = slot.channels.journal().state;
+  if (state.main_returned != 0) reader.on_main_returned();
+  const bool kept_preload =
+      plan.preloaded && (end.ending != Ending::exited || state.main_returned != 0 || state.exit_called != 0);
+  if (plan.command.overhearing != Overhearing::never && !kept_preload && !reader.has_report()) {
+    const std::string mark =
+        plan.has_siblings ? plan.cases.front().name.substr(plan.cases.front().name.rfind('/') + 1) : "";
+    read_written_files(folder_of(slot, plan.known.program), started, mark, reader);
+  }
   transcript.sanitizer_findings().settle(
       {plan.known, plan.framework, slot.stack_reader, folder_of(slot, plan.known.program), launcher.process(),
        recorder.latest_case(), plan.cases.size() > 1, transcript.is_exiting()},

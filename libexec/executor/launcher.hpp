@@ -19,6 +19,7 @@ struct LaunchPlan {
   SetupSharing sharing = SetupSharing::none;
   bool reports_cases = false;  // through a channel of its own, so that its main process needs no `done`
   Aids withheld;
+  bool has_siblings = false;  // other processes of the program, which may write the same files
 };
 
 ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,

@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdlib>
 
 #include "executor/case_run.hpp"
 #include "executor/launcher.hpp"
+#include "executor/recognition.hpp"
 
 namespace cordon {
 namespace {
@@ -40,6 +42,10 @@ class TrialReader final : public ReportReader {
     text.append(bytes.substr(0, listing_text_limit - text.size()));
     log_.output(0, stream, bytes);
   }
+  void on_file(std::uint32_t /*file*/, std::string_view bytes) override {
+    trial_.files.append(bytes.substr(0, listing_text_limit - trial_.files.size()));
+  }
+  [[nodiscard]] bool has_report() const override { return false; }
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     return state_ != nullptr && state_->main_entered == 0 ? Progress::before_done : Progress::no_report;
   }
@@ -51,6 +57,10 @@ class TrialReader final : public ReportReader {
     trial_.exited = end.ending == Ending::exited && end.progress != Progress::before_done &&
                     end.sanitizer != SanitizerStop::while_running;
     trial_.exit_status = end.exit_status;
+    // doctest takes the tracer for a debugger, and traps at a failed assertion.
+    trial_.crashed_in_case = end.ending == Ending::crashed && (end.stage != Stage::unknown || end.signal == SIGTRAP);
+    trial_.has_own_filter = state_ != nullptr && state_->has_own_filter != 0;
+    trial_.shed_preload = trial_.exited && state_ != nullptr && state_->main_returned == 0 && state_->exit_called == 0;
   }
 
  private:
@@ -58,24 +68,6 @@ class TrialReader final : public ReportReader {
   CaseLog& log_;
   const journal::State* state_;
 };
-
-const Framework* framework_of(const KnownProgram& known) {
-  if (!known.program.framework.empty()) return framework_named(known.program.framework);
-  const auto all = frameworks();
-  return *std::find_if(all.begin(), all.end(),
-                       [&](const Framework* framework) { return framework->recognises(known.program, known.image); });
-}
-
-bool checks_at_exit(const ProgramImage& image) {
-  return image.checks_leaks() || image.links_symbol("7testing8internal25UntypedFunctionMockerBase") ||
-         image.holds_text("found at program exit");
-}
-
-std::string unknown_framework(std::string_view name) {
-  std::string known;
-  for (const Framework* framework : frameworks()) known.append(known.empty() ? "" : ", ").append(framework->name());
-  return fmt::format("there is no framework '{}'; choose from {}", name, known);
-}
 
 // The launcher's values stand, but the user's tools come first.
 void adopt_environment(const std::vector<std::string>& offered) {
@@ -241,7 +233,8 @@ void Session::describe(const Describe& request) {
   const KnownProgram& known = know(request.run.program);
   const Framework* const framework = framework_named(request.run.framework);
   if (framework == nullptr || request.run.cases.size() != 1) throw ProtocolError("a request to describe no one case");
-  Command command = framework->describe(slot_.subject_of(known), request);
+  const Describe question{without_shed_preload(request.run).value_or(request.run), request.purpose};
+  Command command = framework->describe(slot_.subject_of(known), question);
   CommandLine line{known.command_start(), known.program.environment, std::move(command.breakpoints), known.sanitized};
   line.words.erase(line.words.begin(), line.words.begin() + std::ssize(known.program.wrapper));
   line.words.insert(line.words.end(), command.arguments.begin(), command.arguments.end());
@@ -259,17 +252,13 @@ void Session::describe(const Describe& request) {
 
 void Session::list(const List& request) {
   KnownProgram& known = know(request.program);
-  const Framework* const framework = framework_of(known);
-  if (framework == nullptr) {
-    return slot_.link.send(Recognised{Recognised::Result::refused, "", "", unknown_framework(known.program.framework)});
-  }
   const Subject subject = slot_.subject_of(known);
-  Listing listing = framework->list(subject, [&](const Command& command) {
+  Recognition found = recognise(known, subject, [&](const Framework& framework, const Command& command) {
     slot_.link.send(Launched{});
     Trial trial;
     CaseRecorder recorder(slot_, request.supervision, 1);
     TrialReader reader(trial, recorder, subject.preloaded ? &slot_.channels.journal().state : nullptr);
-    LaunchPlan plan{known, *framework, request.supervision, command, {Route::exec}, subject.preloaded};
+    LaunchPlan plan{known, framework, request.supervision, command, {Route::exec}, subject.preloaded};
     plan.reports_cases = true;
     Switchboard switchboard(slot_, request.supervision, recorder, false);
     slot_.link.send(launch(slot_, plan, reader, recorder, switchboard));
@@ -277,13 +266,12 @@ void Session::list(const List& request) {
     slot_.clear_up(request.supervision.sandbox);
     return trial;
   });
-  for (auto first = listing.cases.begin(); first != listing.cases.end();) {
-    const auto last = first + std::min<std::ptrdiff_t>(cases_per_message, listing.cases.end() - first);
+  for (auto first = found.cases.begin(); first != found.cases.end();) {
+    const auto last = first + std::min<std::ptrdiff_t>(cases_per_message, found.cases.end() - first);
     slot_.link.send(CasesListed{{std::make_move_iterator(first), std::make_move_iterator(last)}});
     first = last;
   }
-  slot_.link.send(Recognised{listing.result, std::string(framework->name()), listing.dialect, listing.notice,
-                             checks_at_exit(known.image)});
+  slot_.link.send(std::move(found.recognised));
 }
 
 }  // namespace cordon

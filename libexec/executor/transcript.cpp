@@ -24,6 +24,7 @@ void Transcript::take(const Arrival& arrival) {
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);
       break;
     case Arrival::Kind::thrown: recorder_.note_throw(arrival.bytes); break;
+    case Arrival::Kind::overheard: reader_.on_file(arrival.file, arrival.bytes); break;
     case Arrival::Kind::exit_entered: progress_at_exit_ = progress(); break;
     case Arrival::Kind::sanitizer_stop:
       sanitizer_ = is_exiting() ? SanitizerStop::at_exit : SanitizerStop::while_running;

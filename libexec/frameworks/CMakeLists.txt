@@ -29,8 +29,11 @@ cordon_library(
   gtest/readers.cpp
   gtest/settings.cpp
   gtest/xml_reader.cpp
+  one_case.cpp
+  own_report.cpp
   plain.cpp
   staged.cpp
+  taken_report.cpp
   tap/line.cpp
   tap/plan.cpp
   tap/reader.cpp

@@ -1,7 +1,5 @@
 #include "frameworks/framework.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 
 namespace cordon {
@@ -19,10 +17,8 @@ const Framework& plain_framework();
 
 std::span<const Framework* const> frameworks() {
   static const std::array registry{
-      &tap_framework(),    &staged_framework(),
-      &catch2_framework(),  // before GoogleTest, which it may link for the mocks
-      &gtest_framework(),  &doctest_framework(), &boost_test_framework(), &cmocka_framework(),
-      &unity_framework(),  &console_framework(), &plain_framework(),
+      &tap_framework(),        &staged_framework(), &gtest_framework(), &catch2_framework(),  &doctest_framework(),
+      &boost_test_framework(), &cmocka_framework(), &unity_framework(), &console_framework(), &plain_framework(),
   };
   return registry;
 }
@@ -38,14 +34,6 @@ void Throw::explain(Failure& failure) const {
   if (frames.empty() || !failure.stacks.empty()) return;
   failure.stacks.push_back({type + " thrown", frames});
   if (failure.text.find(type) == std::string::npos) failure.text += "\nits type: " + type;
-}
-
-Listing without_listing(const Trial& trial, std::string_view framework_title) {
-  if (!trial.exited) return {Recognised::Result::broken};
-  return {Recognised::Result::one_case, std::string(one_case_dialect),
-          fmt::format("it did not list its {} cases when asked, so it runs as one plain program; "
-                      "--framework plain spares it that first start",
-                      framework_title)};
 }
 
 }  // namespace cordon

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frameworks/own_report.hpp"
 #include "isolation/environment.hpp"
 #include "isolation/program_image.hpp"
 #include "protocol/messages.hpp"
@@ -25,6 +26,9 @@ struct Subject {
   std::string input_path;          // holds Command::input when it starts
 };
 
+// Whether the files that the program writes reach ReportReader::on_file, since its `main` may send the report there.
+enum class Overhearing : std::uint8_t { never, until_report, always };
+
 // How to start the program. Environment changes are NAME=value, or NAME to unset.
 struct Command {
   std::vector<std::string> arguments;            // all that follow the program's path, the user's too
@@ -38,6 +42,8 @@ struct Command {
   bool merges_streams = false;  // into standard output, to keep the order of their lines
   std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
   std::vector<std::string> breakpoints;  // from Framework::describe
+  Overhearing overhearing = Overhearing::never;
+  bool lists_gtest = false;  // the preload turns GoogleTest's listing on, and watches its filter
 };
 
 // What came of one start of the program for listing.
@@ -48,18 +54,22 @@ struct Trial {
   std::string err;
   bool exited = false;  // of its own accord, and not before `main`
   int exit_status = 0;
+  std::string files;          // that were overheard, one after another
+  bool shed_preload = false;  // by executing a program
+  bool crashed_in_case = false;
+  bool has_own_filter = false;  // `main` has changed GoogleTest's, as far as the preload can see
+
+  [[nodiscard]] std::string everything() const { return report + files + out + err; }
 };
 using TryProgram = std::function<Trial(const Command&)>;
 
 struct Listing {
   Recognised::Result result = Recognised::Result::listed;
-  std::string dialect;            // handed back with each Run
+  std::string dialect;            // handed back with each Run, also where a CTest entry runs without a listing
   std::string notice;             // for the user; the reason when refused
   std::vector<ListedCase> cases;  // in the order in which one process runs them
+  std::string why_exit_status_only;
 };
-
-// For a trial that gave no listing: the program is broken, or it ignores the framework's flags.
-Listing without_listing(const Trial& trial, std::string_view framework_title);
 
 // Where an exception was thrown. Empty when that is not known.
 struct Throw {
@@ -94,6 +104,11 @@ class ReportReader {
   virtual void on_report(std::string_view /*bytes*/) {}
   // Passes all of it to CaseLog::output, under the case that it belongs to.
   virtual void on_output(Stream stream, std::string_view bytes) = 0;
+  virtual void on_file(std::uint32_t /*file*/, std::string_view /*bytes*/) {}
+  // Only the preload can tell.
+  virtual void on_main_returned() {}
+  // Whether a report of the kind that it follows has come.
+  [[nodiscard]] virtual bool has_report() const { return true; }
   // `report_file_written`: a report that is not streamed has been written.
   [[nodiscard]] virtual Progress progress(bool report_file_written) const = 0;
   // Whether only the stack can tell that an exit was early.
@@ -113,6 +128,10 @@ class Framework {
   [[nodiscard]] virtual std::string_view name() const = 0;
   // Without running it.
   [[nodiscard]] virtual bool recognises(const Program& program, const ProgramImage& image) const = 0;
+  // False for a program that seems only to link the framework.
+  [[nodiscard]] virtual bool holds_cases(const ProgramImage& /*image*/) const { return true; }
+  // Of its own reporters, for a framework whose programs may have a `main` of their own.
+  [[nodiscard]] virtual const ReportWording* wording() const { return nullptr; }
   [[nodiscard]] virtual Listing list(const Subject& subject, const TryProgram& try_program) const = 0;
   [[nodiscard]] virtual Command select(const Subject& subject, const Run& run) const = 0;
   // For a person to run the one case: the framework reports in its own way, and no file of cordon's is named.
@@ -136,8 +155,5 @@ class Framework {
 // In the order in which they are tried. The last, "plain", recognises anything.
 std::span<const Framework* const> frameworks();
 const Framework* framework_named(std::string_view name);
-
-// The dialect of a program that holds a framework but ignores its flags, and so is one case.
-inline constexpr std::string_view one_case_dialect = "one-case";
 
 }  // namespace cordon

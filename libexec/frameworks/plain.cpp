@@ -1,9 +1,11 @@
 #include "frameworks/plain.hpp"
 
+#include "frameworks/one_case.hpp"
+
 namespace cordon {
 namespace {
 
-class PlainReader : public ReportReader {
+class PlainReader final : public ReportReader {
  public:
   explicit PlainReader(CaseLog& log) : log_(log) { log_.start_case(0); }
 
@@ -13,21 +15,6 @@ class PlainReader : public ReportReader {
 
  private:
   CaseLog& log_;
-};
-
-class UntouchedReader final : public PlainReader {
- public:
-  using PlainReader::PlainReader;
-
-  [[nodiscard]] bool distrusts_done() const override { return true; }
-  void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
-    if (end.ending != Ending::exited || end.sanitizer != SanitizerStop::none) return;
-    if (end.stage == Stage::unknown) {
-      end.stacks.clear();
-    } else {
-      end.progress = Progress::before_done;
-    }
-  }
 };
 
 class Plain final : public Framework {
@@ -42,9 +29,10 @@ class Plain final : public Framework {
   [[nodiscard]] Command select(const Subject& subject, const Run& /*run*/) const override {
     return {subject.program.arguments};
   }
-  [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& /*subject*/, const Run& /*run*/,
+  [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& /*subject*/, const Run& run,
                                                    CaseLog& log) const override {
-    return read_plain_program(log);
+    static const ReportWording unknown;
+    return run.dialect == no_case_dialect ? read_one_case(run, log, unknown) : read_plain_program(log);
   }
   [[nodiscard]] bool wants_preload(const Run& /*run*/) const override { return false; }
 };
@@ -52,8 +40,6 @@ class Plain final : public Framework {
 }  // namespace
 
 std::unique_ptr<ReportReader> read_plain_program(CaseLog& log) { return std::make_unique<PlainReader>(log); }
-
-std::unique_ptr<ReportReader> read_untouched_program(CaseLog& log) { return std::make_unique<UntouchedReader>(log); }
 
 const Framework& plain_framework() {
   static const Plain framework;

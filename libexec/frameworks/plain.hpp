@@ -8,7 +8,5 @@
 namespace cordon {
 
 std::unique_ptr<ReportReader> read_plain_program(CaseLog& log);
-// For a framework's program that runs as it was written. Its stack tells when it exits inside a case.
-std::unique_ptr<ReportReader> read_untouched_program(CaseLog& log);
 
 }  // namespace cordon

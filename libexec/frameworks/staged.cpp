@@ -4,6 +4,7 @@
 #include <random>
 #include <unordered_map>
 
+#include "frameworks/one_case.hpp"
 #include "frameworks/plain.hpp"
 #include "protocol/client_messages.hpp"
 #include "protocol/codec.hpp"
@@ -123,7 +124,7 @@ class Staged final : public Framework {
     if (trial.exited && trial.exit_status == usage_status && !subject.program.arguments.empty()) {
       return {Recognised::Result::refused, "", trial.err.erase(trial.err.find_last_not_of('\n') + 1)};
     }
-    return without_listing(trial, "staged");
+    return trial.exited ? as_written("its main did not list its staged cases") : Listing{Recognised::Result::broken};
   }
 
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {

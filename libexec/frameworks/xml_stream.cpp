@@ -1,7 +1,8 @@
 #include "frameworks/xml_stream.hpp"
 
-#include <charconv>
 #include <pugixml.hpp>
+
+#include "frameworks/numbers.hpp"
 
 namespace cordon {
 namespace {
@@ -18,12 +19,7 @@ std::string_view XmlTag::operator[](std::string_view attribute) const {
   return {};
 }
 
-std::uint32_t XmlTag::number(std::string_view attribute) const {
-  const std::string_view digits = (*this)[attribute];
-  std::uint32_t value = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  return value;
-}
+std::uint32_t XmlTag::number(std::string_view attribute) const { return value_of((*this)[attribute]); }
 
 void XmlStream::feed(std::string_view bytes) {
   for (const char byte : bytes) {

@@ -54,6 +54,7 @@ int enter_main(int count, char** arguments, char** /*environment*/) {
     count = take_forked_arguments();
     arguments = forked_arguments;
   }
+  prepare_gtest_listing();
   shared->state.main_entered = 1;
   const int status = program_main(count, arguments, environ);
   if (owns_journal()) shared->state.main_returned = 1;

@@ -75,12 +75,14 @@ std::uint64_t address_of(journal::GtestSymbol symbol) {
   return reinterpret_cast<std::uint64_t>(dlsym(RTLD_DEFAULT, journal::gtest_symbols[index]));
 }
 
-// The server was started with its first case's filter. The flag is a std::string, which has room for this.
+// The start of a std::string.
+struct String {
+  char* bytes;
+  std::size_t size;
+};
+
+// The server was started with its first case's filter. The flag has room for this.
 void select_everything() {
-  struct String {
-    char* bytes;
-    std::size_t size;
-  };
   auto* const filter = reinterpret_cast<String*>(shared->gtest.filter);
   filter->bytes[0] = '*';
   filter->bytes[1] = '\0';
@@ -152,8 +154,17 @@ void follow_gtest_event(const char* bytes, std::size_t size) {
   }
 }
 
+void prepare_gtest_listing() {
+  if (!shared->settings.lists_gtest) return;
+  if (auto* const flag = reinterpret_cast<bool*>(address_of(journal::GtestSymbol::list_tests))) *flag = true;
+}
+
 void prepare_gtest_exit() {
   if (shared == nullptr) return;
+  if (shared->settings.lists_gtest && shared->state.main_entered != 0) {
+    const auto* const filter = reinterpret_cast<String*>(address_of(journal::GtestSymbol::filter));
+    if (filter != nullptr && (filter->size != 1 || filter->bytes[0] != '*')) shared->state.has_own_filter = 1;
+  }
   for (NarrowedList* const list : {&suites, &cases}) {
     shared->gtest.frees_all_cases ? list->widen() : list->narrow();
   }

@@ -62,8 +62,9 @@ struct PipeCount {
 struct Record {
   // `thrown` tells of the exception that was caught last before a report: its mangled type, then for each frame an
   // offset of eight bytes and a module's path. Each text ends in a zero byte. It is empty when the throw was not seen.
-  enum class Kind : std::uint8_t { report, thrown, exit_entered, sanitizer_stop };
+  enum class Kind : std::uint8_t { report, thrown, overheard, exit_entered, sanitizer_stop };
   Kind kind;
+  std::uint8_t file;   // which of the overheard ones
   std::uint32_t size;  // of the bytes that follow
   std::int64_t monotonic_nanoseconds;
   // How much the process had printed to each stream, and had used; zero unless Settings::place_output.
@@ -71,6 +72,7 @@ struct Record {
   Usage usage;
 };
 
+inline constexpr std::size_t most_overheard_files = 8;
 inline constexpr std::size_t ring_size = std::size_t{1} << 20;
 inline constexpr std::size_t record_size_limit = std::size_t{1} << 16;
 
@@ -87,6 +89,10 @@ struct Settings {
   std::uint64_t memory_limit;
   std::uint64_t registry;            // the link-time address of Framework::registry_symbol; zero: free it as usual
   std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
+  // What `main` writes to files of its own is copied into the journal: until the tapped file is opened, or always.
+  bool overhears;
+  bool overhears_always;
+  bool lists_gtest;  // with the addresses in Gtest::linked_addresses
 };
 
 // Zeroed by the executor before each process starts or forks.
@@ -95,17 +101,19 @@ struct State {
   std::atomic<std::uint32_t> attached;
   std::atomic<std::uint32_t> main_entered;
   std::atomic<std::uint32_t> main_returned;
-  std::atomic<std::uint32_t> stack_caller;  // the thread that waits for its stack to be taken
+  std::atomic<std::uint32_t> exit_called;     // `exit` or `_exit`
+  std::atomic<std::uint32_t> has_own_filter;  // a GoogleTest listing ended with a filter other than *
+  std::atomic<std::uint32_t> stack_caller;    // the thread that waits for its stack to be taken
   std::atomic<std::int32_t> caller_signal;
   std::atomic<std::uint64_t> peak_past_limit;  // the process waits to be killed
   std::atomic<std::uint64_t> written;
   std::atomic<std::uint64_t> read;
 };
 
-enum class GtestSymbol : std::uint8_t { instance, filter, shuffle };
+enum class GtestSymbol : std::uint8_t { instance, filter, shuffle, list_tests };
 inline constexpr std::array gtest_symbols{"_ZN7testing8UnitTest11GetInstanceEv",
                                           "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
-                                          "_ZN7testing19FLAGS_gtest_shuffleE"};
+                                          "_ZN7testing19FLAGS_gtest_shuffleE", "_ZN7testing22FLAGS_gtest_list_testsE"};
 
 // For forking at the case. All numbers are addresses in the server.
 struct Gtest {

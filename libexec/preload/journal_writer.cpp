@@ -96,10 +96,10 @@ void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t value, i
 
 void wake_executor() { syscall(SYS_kill, shared->settings.executor, SIGCHLD); }
 
-void append(journal::Record::Kind kind, const void* bytes, std::size_t size) {
+void append(journal::Record::Kind kind, const void* bytes, std::size_t size, std::uint8_t file) {
   if (!owns_journal()) return;
   const int saved_errno = errno;
-  journal::Record record{kind};
+  journal::Record record{kind, file};
   if (shared->settings.place_output && kind == journal::Record::Kind::report) {
     flush_standard_output();
     record.printed = {printed_to(STDOUT_FILENO, shared->pipes[0]), printed_to(STDERR_FILENO, shared->pipes[1])};

@@ -30,6 +30,10 @@ void call_for_stacks(int signal) {
   }
 }
 
+void note_exit() {
+  if (owns_journal()) shared->state.exit_called = 1;
+}
+
 void on_fatal_signal(int signal) {
   call_for_stacks(signal);
   raise(signal);  // SA_RESETHAND has restored the default action
@@ -62,6 +66,7 @@ void watch_for_last_words() {
 }
 
 CORDON_INTERPOSE void exit(int status) noexcept {
+  note_exit();
   append(journal::Record::Kind::exit_entered);
   call_for_stacks(0);
   prepare_gtest_exit();
@@ -70,6 +75,7 @@ CORDON_INTERPOSE void exit(int status) noexcept {
 }
 
 CORDON_INTERPOSE void _exit(int status) {
+  note_exit();
   call_for_stacks(0);
   next_definition(next_raw_exit, "_exit")(status);
   __builtin_unreachable();

@@ -23,7 +23,7 @@ bool owns_journal();
 // The kernel counts what the executor's copy held before its exec.
 void note_inherited_peak();
 
-void append(journal::Record::Kind kind, const void* bytes = nullptr, std::size_t size = 0);
+void append(journal::Record::Kind kind, const void* bytes = nullptr, std::size_t size = 0, std::uint8_t file = 0);
 
 // Waits until the word changes from `value`, or for that many milliseconds.
 void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t value, int milliseconds);
@@ -40,6 +40,8 @@ void watch_for_last_words();
 void report_caught_exception();
 
 void follow_gtest_event(const char* bytes, std::size_t size);
+// Turns listing on, for a `main` that ignores its arguments.
+void prepare_gtest_listing();
 void prepare_gtest_exit();
 
 // Freeing all the cases would copy each page that holds one.

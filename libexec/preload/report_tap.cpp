@@ -1,10 +1,12 @@
 // Leads a framework's report into the journal. The framework opens a file or a socket as usual, and gets a
-// descriptor number that no real file has, so a test cannot close it or reuse it.
+// descriptor number that no real file has, so a test cannot close it or reuse it. Where `main` sends
+// the report to a file of its own, the journal gets a copy of what is written there.
 #include <netdb.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <cstring>
 
@@ -21,6 +23,36 @@ using Open = FILE*(const char*, const char*);
 std::atomic<ssize_t (*)(int, const void*, size_t)> next_write;
 std::atomic<ssize_t (*)(int, const iovec*, int)> next_writev;
 std::atomic<bool> next_socket_is_tap;
+std::atomic<bool> has_opened_tap;
+
+// By file number: its descriptor, or zero once a later file has that.
+std::array<std::atomic<int>, journal::most_overheard_files> overheard;
+std::atomic<std::size_t> files_opened;
+
+bool overhears() {
+  return shared != nullptr && shared->settings.overhears && shared->state.main_entered != 0 &&
+         (!has_opened_tap || shared->settings.overhears_always);
+}
+
+void note_file(FILE* file, const char* mode) {
+  if (file == nullptr || !overhears()) return;
+  for (std::atomic<int>& descriptor : overheard) {
+    if (descriptor == file->_fileno) descriptor = 0;
+  }
+  if (*mode == 'r' || file->_fileno <= STDERR_FILENO) return;
+  if (const std::size_t number = files_opened++; number < overheard.size()) overheard[number] = file->_fileno;
+}
+
+void overhear(int descriptor, const iovec* pieces, ssize_t written) {
+  if (files_opened == 0 || descriptor <= STDERR_FILENO || written <= 0 || !overhears()) return;
+  std::uint8_t file = 0;
+  while (file < overheard.size() && overheard[file] != descriptor) ++file;
+  for (auto left = static_cast<size_t>(written); file < overheard.size() && left > 0; ++pieces) {
+    const size_t size = pieces->iov_len < left ? pieces->iov_len : left;
+    append(journal::Record::Kind::overheard, pieces->iov_base, size, file);
+    left -= size;
+  }
+}
 
 ssize_t write_report(const void* bytes, size_t size) {
   report_caught_exception();
@@ -31,8 +63,11 @@ ssize_t write_report(const void* bytes, size_t size) {
 
 FILE* open_file(Open* next, const char* path, const char* mode) {
   if (shared == nullptr || path == nullptr || *path == '\0' || strcmp(path, shared->settings.tapped_file.data()) != 0) {
-    return next(path, mode);
+    FILE* const file = next(path, mode);
+    note_file(file, mode);
+    return file;
   }
+  has_opened_tap = true;
   cookie_io_functions_t functions{};
   functions.write = [](void* /*cookie*/, const char* bytes, size_t size) { return write_report(bytes, size); };
   FILE* const file = fopencookie(nullptr, "w", functions);
@@ -50,11 +85,18 @@ void prepare_report_tap() {
 
 CORDON_INTERPOSE ssize_t write(int descriptor, const void* bytes, size_t size) {
   if (descriptor == tap_descriptor) return write_report(bytes, size);
-  return next_definition(next_write, "write")(descriptor, bytes, size);
+  const ssize_t written = next_definition(next_write, "write")(descriptor, bytes, size);
+  const iovec piece{const_cast<void*>(bytes), size};
+  overhear(descriptor, &piece, written);
+  return written;
 }
 
 CORDON_INTERPOSE ssize_t writev(int descriptor, const iovec* pieces, int count) {
-  if (descriptor != tap_descriptor) return next_definition(next_writev, "writev")(descriptor, pieces, count);
+  if (descriptor != tap_descriptor) {
+    const ssize_t written = next_definition(next_writev, "writev")(descriptor, pieces, count);
+    overhear(descriptor, pieces, written);
+    return written;
+  }
   ssize_t total = 0;
   for (int index = 0; index < count; ++index) total += write_report(pieces[index].iov_base, pieces[index].iov_len);
   return total;

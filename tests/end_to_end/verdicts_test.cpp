@@ -239,15 +239,11 @@ TEST_CASE("a global failure counts even when nothing prints it and main drops th
   CHECK(contains(run["Pair.Good"].message, "world left dirty"));
 }
 
-TEST_CASE("a program that ignores its arguments is one case") {
-  const std::string program = GENERATE("gtest_mains", "gtest_mains_static");
+TEST_CASE("a static program that ignores its arguments is one case, which fails even if it drops its result") {
+  const std::string program = "gtest_mains_static";
   check_verdicts(run_cordon({subject(program)}, {"HABITS=ignores-argv mended"}), {{program, "passed"}});
-  CHECK(run_cordon({subject(program)}, {"HABITS=ignores-argv"})[program].status == "failed");
-}
-
-TEST_CASE("a program that ignores its arguments and drops its result still fails") {
-  check_verdicts(run_cordon({subject("gtest_mains")}, {"HABITS=ignores-argv drops-result"}),
-                 {{"gtest_mains", "failed assertion"}});
+  check_verdicts(run_cordon({subject(program)}, {"HABITS=ignores-argv"}), {{program, "failed exit-code"}});
+  check_verdicts(run_cordon({subject(program)}, {"HABITS=ignores-argv drops-result"}), {{program, "failed assertion"}});
 }
 
 TEST_CASE("a program that ends before main is one unresolved case, with its stack") {

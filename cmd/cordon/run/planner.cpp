@@ -26,17 +26,18 @@ Program shared_program_of(const Entry& entry) {
 }
 
 // Where a listing says nothing, ctest would still run the program, and so does cordon.
-bool runs_as_under_ctest(const Recognised& recognised, const Answer& answer) {
-  const ProcessEnded& end = answer.facts.end;
+bool runs_as_under_ctest(const Recognised& recognised, const ProcessEnded& end) {
   const bool left_before_main = end.ending == Ending::exited && end.exit_status == 0;
-  switch (recognised.result) {
-    case Result::refused: return true;
-    case Result::listed:
-      return std::all_of(answer.listed.begin(), answer.listed.end(),
-                         [](const ListedCase& one) { return one.availability == Availability::filtered; });
-    case Result::broken: return !left_before_main;
-    default: return false;
-  }
+  return recognised.result == Result::refused || (recognised.result == Result::broken && !left_before_main);
+}
+
+// An adapter that names a dialect can still check the program's own report.
+Recognised as_one_case(const Recognised& unlisted) {
+  Recognised one{Result::one_case, unlisted.dialect.empty() ? "plain" : unlisted.framework, unlisted.dialect};
+  if (unlisted.framework.empty()) return one;
+  one.why_exit_status_only =
+      unlisted.result == Result::refused ? "its framework refuses its arguments" : "it could not list its cases";
+  return one;
 }
 
 // Another listing might go well, and so lose the recorded failure.
@@ -186,8 +187,9 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
     if (!adopt_discovered(entry, kept)) schedule_.add_first({Job::Purpose::list, entry, &source.policy});
     return;
   }
-  if (source.policy.expectation.follows_ctest && !is_lost && runs_as_under_ctest(recognised, answer)) {
-    return enter(entry, {Result::one_case, "plain"}, {});
+  if (source.policy.expectation.follows_ctest && !is_lost && source.program.framework.empty() &&
+      runs_as_under_ctest(recognised, answer.facts.end)) {
+    return enter(entry, as_one_case(recognised), {});
   }
   if (recognised.result == Result::refused) throw UsageError(fmt::format("{}: {}", source.suite, recognised.notice));
   if (!recognised.notice.empty()) notify_(entry, recognised.notice);
@@ -195,7 +197,9 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
     const Policy policy{.timeout = listing_timeout(source, options_)};
     return ledger_.enter_unrun(entry, judge_broken_listing(std::move(answer.facts), policy), true);
   }
-  if (recognised.result == Result::listed && answer.listed.empty()) notify_(entry, "it has no cases");
+  if (recognised.result == Result::listed && answer.listed.empty()) {
+    return ledger_.enter_unrun(entry, {{Status::skipped, Cause::none, Stage::unknown, "it has no cases"}}, false);
+  }
   enter(entry, recognised, std::move(answer.listed));
 }
 
@@ -259,7 +263,10 @@ std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, cons
   if (policy.judges_whole_process() && policy.isolation != Isolation::program && cases.size() > 1) {
     notify_(entry, "WILL_FAIL and output patterns speak of a whole process, so it is not split");
   }
-  const bool as_one = policy.keeps_cases_together();
+  const bool runs_only_whole = is_whole && std::ranges::all_of(cases, [&](std::uint32_t index) {
+                                 return page.cases[index].availability == Availability::unselectable;
+                               });
+  const bool as_one = policy.keeps_cases_together() || runs_only_whole;
   if (is_whole && (as_one || cases.size() == 1)) return {{Job::Purpose::run, entry, &policy, cases}};
 
   std::size_t size = as_one ? cases.size() : 1;

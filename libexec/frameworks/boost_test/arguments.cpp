@@ -146,6 +146,20 @@ Arguments sort_arguments(const Program& program, const Environment& environment)
   return sorted;
 }
 
+std::vector<std::string> as_variables(const std::vector<std::string>& flags) {
+  std::vector<std::string> variables;
+  for (const std::string& word : flags) {
+    const Given given = read_flag(word, "");
+    const std::string start = std::string(given.flag->variable) + "=";
+    if (!variables.empty() && variables.back().starts_with(start)) {
+      variables.back() += ":" + given.value;
+    } else {
+      variables.push_back(start + given.value);
+    }
+  }
+  return variables;
+}
+
 std::vector<std::string> untouched_environment(const Program& program) {
   std::vector<std::string> changes;
   for (const Flag& flag : known_flags) {

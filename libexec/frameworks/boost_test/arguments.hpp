@@ -18,6 +18,9 @@ struct Arguments {
 
 Arguments sort_arguments(const Program& program, const Environment& environment);
 
+// The same settings as variables, which a `main` can neither drop nor repeat. Each flag is --name=value.
+std::vector<std::string> as_variables(const std::vector<std::string>& flags);
+
 // For a program that runs with its own arguments: removes the inherited variables that could make it look green.
 std::vector<std::string> untouched_environment(const Program& program);
 

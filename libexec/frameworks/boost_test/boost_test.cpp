@@ -8,7 +8,8 @@
 #include "frameworks/boost_test/reader.hpp"
 #include "frameworks/boost_test/selection.hpp"
 #include "frameworks/boost_test/stack.hpp"
-#include "frameworks/plain.hpp"
+#include "frameworks/one_case.hpp"
+#include "frameworks/taken_report.hpp"
 
 namespace cordon {
 namespace boost_test {
@@ -16,20 +17,53 @@ namespace {
 
 constexpr int usage_error_status = 200;
 
+// For a `main` that ignores its arguments, adds flags of its own, or redirects the final report.
+constexpr std::string_view variables_dialect = "variables";
+
 // cordon's flags go first, because Boost reads none after `--`.
-Command command_with(std::vector<std::string> flags, const Arguments& arguments) {
+Command command_with(std::vector<std::string> flags, const Arguments& arguments, std::string_view dialect) {
   flags.emplace_back("--catch_system_errors=no");
+  Command command{.environment = arguments.environment};
+  if (dialect == variables_dialect) {
+    command.case_environment = as_variables(flags);
+    command.overhearing = Overhearing::always;
+    // This one may be repeated, and one from `main` would override the variable.
+    std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("--run_test="); });
+  }
   flags.insert(flags.end(), arguments.others.begin(), arguments.others.end());
-  return {std::move(flags), arguments.environment};
+  command.arguments = std::move(flags);
+  return command;
+}
+
+// With the flags that a run has too, since Boost refuses one that `main` repeats.
+Trial try_listing(const Subject& subject, const Arguments& arguments, std::string_view dialect,
+                  const TryProgram& try_program) {
+  Command command = command_with(
+      {"--list_content=DOT", "--report_format=XML", "--report_level=detailed", "--report_sink=" + subject.report_path},
+      arguments, dialect);
+  command.case_environment.emplace_back("BOOST_TEST_LIST_CONTENT=DOT");
+  command.overhearing = Overhearing::always;
+  return try_program(command);
+}
+
+const ReportWording& boost_wording() {
+  static const ReportWording wording{
+      .none_ran = "^Test setup error: (?:no test cases matching filter|test tree is empty).*",
+      .some_failed = R"(\*\*\* (?:.* (?:is|are|were) detected|The test module .* (?:was aborted|has timed out)).*|)"
+                     R"(^Test module ".*" (?:has failed|was aborted|has timed out).*|)"
+                     R"re(<TestResult><TestSuite name="[^"]*" result="(?:failed|aborted|timed-out)")re",
+      .none_failed = R"(\*\*\* No errors detected|^Test module ".*" has passed.*|<TestResult><TestSuite name=)",
+      .failure = R"re(^.*error: in "(.*?)": .*|^ +Test case "(.*)" (?:has failed|was aborted|has timed out).*)re",
+      .skip = R"re(^ +Test case "(.*)" was skipped.*)re"};
+  return wording;
 }
 
 // Opened twice, one file would have the final report written over the log. So it goes to the spare one.
 std::string separate_results_path(const Subject& subject) { return subject.preloaded ? "" : subject.input_path; }
 
-Listing untouched() { return {Recognised::Result::one_case, std::string(one_case_dialect)}; }
-
 Listing refusal(const Program& program, std::string reason) {
-  return program.keep_arguments ? untouched() : Listing{Recognised::Result::refused, "", std::move(reason)};
+  if (!program.keep_arguments) return {Recognised::Result::refused, "", std::move(reason)};
+  return as_written("its own flags conflict with those that cordon gives Boost.Test");
 }
 
 class BoostTest final : public Framework {
@@ -40,34 +74,49 @@ class BoostTest final : public Framework {
     return image.links_symbol("_ZN5boost9unit_test") || image.holds_text("BOOST_TEST_LIST_CONTENT");
   }
 
+  [[nodiscard]] const ReportWording* wording() const override { return &boost_wording(); }
+
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     const Arguments arguments = sort_arguments(subject.program, subject.environment);
     if (!arguments.conflict.empty()) return refusal(subject.program, arguments.conflict);
-    if (subject.program.keep_output) return untouched();
-    const Trial trial =
-        try_program(command_with({"--list_content=DOT", "--report_sink=" + subject.report_path}, arguments));
+    if (subject.program.keep_output) return as_written(std::string(patterns_read_output));
+    std::string dialect;
+    Trial trial = try_listing(subject, arguments, dialect, try_program);
+    if (trial.err.find("Duplicate argument value") != std::string::npos) {
+      dialect = variables_dialect;
+      trial = try_listing(subject, arguments, dialect, try_program);
+    }
+    std::optional<Tree> tree = parse_tree(trial.report);
+    if (!tree && (tree = parse_tree(trial.everything()))) dialect = variables_dialect;
 
-    if (const auto tree = parse_tree(trial.report)) {
-      Listing listing{.cases = list_cases(*tree, arguments.filters)};
+    if (tree) {
+      // Boost itself has no such text.
+      const bool main_adds_filters = subject.image.holds_text("--run_test=");
+      Listing listing{.dialect = dialect, .cases = list_cases(*tree, arguments.filters, main_adds_filters)};
       // Boost counts it as a failure when nothing runs, and so would the runner that the arguments were written for.
       const bool runs_nothing = std::all_of(listing.cases.begin(), listing.cases.end(), [](const ListedCase& one) {
         return one.availability == Availability::filtered || one.availability == Availability::disabled;
       });
-      return runs_nothing && subject.program.keep_arguments ? untouched() : listing;
+      if (!runs_nothing || !subject.program.keep_arguments) return listing;
+      return {Recognised::Result::one_case, std::string(no_case_dialect)};
     }
     if (trial.report.starts_with("Test setup error: ")) {
       // Once more, so that the reason is in the output.
-      try_program(command_with({"--list_content=DOT"}, arguments));
+      try_program(command_with({"--list_content=DOT"}, arguments, dialect));
       return {Recognised::Result::broken};
     }
     const bool rejects_flags = trial.exit_status == usage_error_status && !arguments.others.empty() &&
                                (trial.err.find(" parameter") != std::string::npos);
     if (rejects_flags) return refusal(subject.program, "Boost.Test says: " + trial.err.substr(0, trial.err.find('\n')));
-    return without_listing(trial, "Boost.Test");
+    return without_listing(subject, trial, "Boost.Test", !arguments.others.empty());
   }
 
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
-    if (run.dialect == one_case_dialect) return {subject.program.arguments, untouched_environment(subject.program)};
+    if (is_one_case(run.dialect)) {
+      return {.arguments = subject.program.arguments,
+              .environment = untouched_environment(subject.program),
+              .overhearing = Overhearing::always};
+    }
     const Arguments arguments = sort_arguments(subject.program, subject.environment);
     const bool logs_successes = arguments.log_level == "all" || arguments.log_level == "success";
     const std::string results_path = separate_results_path(subject);
@@ -75,26 +124,26 @@ class BoostTest final : public Framework {
         fmt::format("--logger=HRF,{},{}", logs_successes ? "all" : "test_suite", subject.report_path),
         "--report_format=XML", "--report_level=detailed",
         "--report_sink=" + (results_path.empty() ? subject.report_path : results_path)};
-    for (const std::string& filter : run.whole_program ? arguments.filters : filters_for(run.cases)) {
+    for (const std::string& filter : filters_for(run, arguments.filters)) {
       flags.push_back("--run_test=" + filter);
     }
     // To Boost, seed 1 means the time of day.
     const std::uint32_t seed = run.shuffle_seed == 1 ? std::numeric_limits<int>::max() : run.shuffle_seed;
     if (seed != 0) flags.push_back(fmt::format("--random={}", seed));
-    Command command = command_with(std::move(flags), arguments);
+    Command command = command_with(std::move(flags), arguments, run.dialect);
     command.streams_report = true;
     return command;
   }
 
   [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
     const Run& run = request.run;
-    if (run.dialect == one_case_dialect) return select(subject, run);
+    if (is_one_case(run.dialect)) return select(subject, run);
     const Arguments arguments = sort_arguments(subject.program, subject.environment);
     std::vector<std::string> flags;
-    for (const std::string& filter : run.whole_program ? arguments.filters : filters_for(run.cases)) {
+    for (const std::string& filter : filters_for(run, arguments.filters)) {
       flags.push_back("--run_test=" + filter);
     }
-    Command command = command_with(std::move(flags), arguments);
+    Command command = command_with(std::move(flags), arguments, run.dialect);
     if (request.purpose == Describe::Purpose::stop_at_throw) command.breakpoints = {"__cxa_throw"};
     // At the default log level, only a failure is logged.
     if (request.purpose == Describe::Purpose::stop_at_failure) {
@@ -105,13 +154,20 @@ class BoostTest final : public Framework {
 
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
-    if (run.dialect == one_case_dialect) return read_untouched_program(log);
-    return read_log(run, log,
-                    {sort_arguments(subject.program, subject.environment).log_level, separate_results_path(subject)});
+    if (is_one_case(run.dialect)) return read_one_case(run, log, boost_wording());
+    const auto has_fixed_name = [&image = subject.image](const CaseId& id) {
+      return image.holds_text(id.name.substr(id.name.rfind('/') + 1) + '\0');
+    };
+    const ReaderOptions options{sort_arguments(subject.program, subject.environment).log_level,
+                                separate_results_path(subject), has_fixed_name};
+    const auto reread = [&run, &log, options] {
+      return read_log(run, log, {options.log_level, "", options.has_fixed_name});
+    };
+    return or_taken_report(read_log(run, log, options), run, log, {boost_wording(), "Entering test module \"", reread});
   }
 
   [[nodiscard]] Stage stage_of(const Stack& stack) const override { return stage_on(stack); }
-  [[nodiscard]] bool wants_preload(const Run& run) const override { return run.dialect != one_case_dialect; }
+  [[nodiscard]] bool wants_preload(const Run& run) const override { return !is_one_case(run.dialect); }
 };
 
 }  // namespace

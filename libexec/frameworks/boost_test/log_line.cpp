@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "frameworks/numbers.hpp"
+
 namespace cordon::boost_test {
 namespace {
 
@@ -63,7 +65,7 @@ LogLine parse_log_line(std::string_view line) {
   LogLine parsed = open == nowhere ? LogLine{} : parse_entry(line.substr(close + 3));
   if (parsed.kind == Kind::text) return {.text = line};
   if (!line.starts_with("unknown location(")) {
-    parsed.place = fmt::format("{}:{}: ", line.substr(0, open), line.substr(open + 1, close - open - 1));
+    parsed.place = fmt::format("{}:{}: ", line.substr(0, open), ungrouped(line.substr(open + 1, close - open - 1)));
   }
   return parsed;
 }

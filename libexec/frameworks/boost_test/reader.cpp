@@ -60,6 +60,11 @@ class Reader final : public ReportReader {
     return done ? Progress::done : Progress::before_done;
   }
 
+  [[nodiscard]] bool has_report() const override {
+    return suites_.size() > 1 || log_closed_ || gave_up_ || in_results_ ||
+           separate_results().starts_with(Results::opening);
+  }
+
   // Without the preload, a forked child that returns from the case's body writes the log and the report too.
   [[nodiscard]] bool distrusts_done() const override { return !options_.results_path.empty(); }
 
@@ -69,6 +74,7 @@ class Reader final : public ReportReader {
     lines_.flush([this](std::string_view line) { take_line(line); });
     if (end.progress != Progress::done) place_the_end(end);
     if (results_.is_whole()) check_results();
+    if (skip_those_left_out()) end.clean_status |= end.exit_status == setup_error_status;
     for (std::uint32_t index = 0; index < cases_.size(); ++index) report_failures(index);
     report_shared_failures();
     // A dependency's failure skips the case, and is reported where the dependency itself is run.
@@ -83,6 +89,7 @@ class Reader final : public ReportReader {
   struct Case {
     bool entered = false;
     bool fatal = false;
+    bool is_left_out = false;
     bool cleared = false;  // the final report shows that no failure outside it is its business
     std::size_t errors = 0;
     std::vector<Failure> failures;  // held, since they may be expected
@@ -172,9 +179,15 @@ class Reader final : public ReportReader {
 
   void skip(const LogLine& line) {
     suites_.back().past_setup = true;
-    // That is said of all that were not selected. For one that was, it must not look like a harmless skip.
-    if (line.text == "disabled") return;
     const std::string prefix = line.unit == LogLine::Unit::module ? "" : std::string(line.name) + "/";
+    // That is said of all that were not selected.
+    if (line.text == "disabled") {
+      if (const auto index = find(line.name)) cases_[*index].is_left_out = true;
+      for (std::uint32_t index = 0; index < ids_.size() && line.unit != LogLine::Unit::test_case; ++index) {
+        cases_[index].is_left_out |= ids_[index].name.starts_with(prefix);
+      }
+      return;
+    }
     if (line.unit == LogLine::Unit::test_case) {
       if (const auto index = find(line.name)) end(*index, Outcome::skipped, line.text);
       return;
@@ -206,6 +219,7 @@ class Reader final : public ReportReader {
 
   void give_up(const LogLine& line) {
     gave_up_ = true;
+    found_no_case_ = line.text.starts_with("no test cases matching filter");
     if (shared_.empty()) shared_.push_back({"", {Failure::Kind::exception, Stage::setup, std::string(line.text)}});
   }
 
@@ -280,6 +294,19 @@ class Reader final : public ReportReader {
     }
   }
 
+  // Boost's listing ignores filters, so only the run shows one that `main` adds. True if that left nothing to run.
+  bool skip_those_left_out() {
+    bool skipped_all = found_no_case_;
+    for (std::uint32_t index = 0; index < ids_.size(); ++index) {
+      const bool skips = (found_no_case_ || cases_[index].is_left_out) && options_.has_fixed_name &&
+                         options_.has_fixed_name(ids_[index]);
+      if (skips) end(index, Outcome::skipped, "the program's own filter leaves it out");
+      skipped_all &= skips;
+    }
+    if (skipped_all) shared_.clear();
+    return skipped_all;
+  }
+
   void report_shared_failures() {
     const bool fell_silent = results_.is_whole() && !log_closed_ && !gave_up_;
     for (SharedFailure& shared : shared_) {
@@ -310,6 +337,7 @@ class Reader final : public ReportReader {
   bool other_failed_ = false;
   bool log_closed_ = false;
   bool gave_up_ = false;
+  bool found_no_case_ = false;
 };
 
 }  // namespace

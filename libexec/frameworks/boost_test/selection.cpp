@@ -94,9 +94,26 @@ bool can_be_named(std::string_view name) {
          !name.ends_with('*');
 }
 
+// A filter that excludes the siblings of the unit and of its suites. Empty where that cannot be said.
+std::string excluding_others(const Tree& tree, std::size_t unit) {
+  std::string filter;
+  std::string path;
+  for (const std::size_t step : lineage(tree, unit)) {
+    const std::size_t suite = tree[step].parent;
+    std::string names;
+    for (std::size_t other = suite + 1; other < tree[suite].end; other = tree[other].end) {
+      if (!can_be_named(tree[other].name)) return {};
+      if (other != step) names.append(names.empty() ? "" : ",").append(tree[other].name);
+    }
+    if (!names.empty()) filter.append(filter.empty() ? "!" : ":!").append(path).append(names);
+    path += tree[step].name + "/";
+  }
+  return filter.size() <= longest_filter ? filter : "";
+}
+
 }  // namespace
 
-std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string> filters) {
+std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string> filters, bool main_adds_filters) {
   const Filtered filtered = apply_filters(tree, filters);
   // Boost skips a case whose dependency is switched off; selecting that case would switch the dependency on.
   std::vector<bool> held_back(tree.size());
@@ -120,6 +137,10 @@ std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string
         }
       }
     }
+    if (main_adds_filters && listed.availability == Availability::runnable) {
+      listed.id.selector += excluding_others(tree, index);
+      listed.availability = Availability::runs_alone;
+    }
     if (!nameable) listed.availability = Availability::unselectable;
     if (held_back[index]) listed.availability = Availability::disabled;
     if (!filtered.enabled[index] && (unit.enabled || filtered.starts_from_nothing)) {
@@ -137,10 +158,17 @@ std::uint32_t expected_failures(const CaseId& id) {
 }
 
 // Siblings share a filter, as in "suite/one,two", since Boost walks its tree once for each.
-std::vector<std::string> filters_for(std::span<const CaseId> cases) {
-  std::vector<std::string> filters;
+std::vector<std::string> filters_for(const Run& run, std::span<const std::string> users_filters) {
+  std::vector<std::string> filters(users_filters.begin(), users_filters.end());
+  const std::string& selector = run.cases.front().selector;
+  if (run.cases.size() == 1 && selector.find('!') != std::string::npos) {
+    filters.push_back(selector.substr(selector.find('!')));
+    return filters;
+  }
+  if (run.whole_program) return filters;
+  filters.clear();
   std::string_view last_suite;
-  for (const CaseId& id : cases) {
+  for (const CaseId& id : run.cases) {
     const std::string_view suite = std::string_view(id.name).substr(0, id.name.rfind('/') + 1);
     if (!filters.empty() && suite == last_suite && filters.back().size() < longest_filter) {
       filters.back().append(",").append(id.name, suite.size());

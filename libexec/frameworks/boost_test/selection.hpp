@@ -11,12 +11,13 @@
 namespace cordon::boost_test {
 
 // Boost's listing ignores --run_test, so `filters` are applied here, by Boost's rules.
-std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string> filters);
+// With `main_adds_filters`, a case is selected by excluding the others, since what Boost includes adds up.
+std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string> filters, bool main_adds_filters);
 
 // How many of a listed case's assertions may fail.
 std::uint32_t expected_failures(const CaseId& id);
 
-// Values for --run_test that select these cases.
-std::vector<std::string> filters_for(std::span<const CaseId> cases);
+// Values for --run_test that select the run's cases.
+std::vector<std::string> filters_for(const Run& run, std::span<const std::string> users_filters);
 
 }  // namespace cordon::boost_test

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "frameworks/numbers.hpp"
+
 namespace cordon::boost_test {
 namespace {
 
@@ -15,7 +17,8 @@ class DotParser {
   explicit DotParser(std::string_view dot) : rest_(dot) {}
 
   std::optional<Tree> parse() {
-    if (!skip("digraph G {rankdir=LR;\n") || !read_unit()) return std::nullopt;
+    // It may stand among other output.
+    if (!take_until("digraph G {rankdir=LR;\n") || !read_unit()) return std::nullopt;
     while (!open_.empty()) {
       if (skip("}\n")) {
         tree_[open_.back().index].end = tree_.size();
@@ -54,14 +57,19 @@ class DotParser {
 
   static bool read_label(std::string_view label, Unit& unit) {
     static const RE2 fields(
-        R"((?s)(.*?)\|([^|]*)\((\d+)\)(?:\|timeout=\d+)?(?:\|expected failures=(\d{1,9})\d*)?(?:\|labels: @(.*))?)",
+        fmt::format(
+            R"((?s)(.*?)\|([^|]*)\(({0})\)(?:\|timeout={0})?(?:\|expected failures=({0}))?(?:\|labels: @(.*))?)",
+            grouped_number),
         RE2::Latin1);
+    std::string line;
     std::string expected;
     std::string labels;
-    if (!RE2::FullMatch({label.data(), label.size()}, fields, &unit.name, &unit.file, &unit.line, &expected, &labels)) {
+    if (!RE2::FullMatch({label.data(), label.size()}, fields, &unit.name, &unit.file, &line, &expected, &labels)) {
       return false;
     }
-    if (!expected.empty()) unit.expected_failures = static_cast<std::uint32_t>(std::stoul(expected));
+    unit.line = value_of(line);
+    constexpr std::size_t most_digits = 9;
+    unit.expected_failures = value_of(ungrouped(expected).substr(0, most_digits));
     for (std::size_t start = 0; start < labels.size();) {
       const std::size_t next = std::min(labels.find(" @", start), labels.size());
       unit.labels.push_back(labels.substr(start, next - start));

@@ -4,7 +4,9 @@
 #include "frameworks/catch2/dialect.hpp"
 #include "frameworks/catch2/discovery.hpp"
 #include "frameworks/catch2/readers.hpp"
-#include "frameworks/plain.hpp"
+#include "frameworks/numbers.hpp"
+#include "frameworks/one_case.hpp"
+#include "frameworks/taken_report.hpp"
 
 namespace cordon {
 namespace catch2 {
@@ -46,7 +48,7 @@ void add_selection(const Subject& subject, const Run& run, Version version, Word
 
 Command command_to_run(const Subject& subject, const Run& run, const Dialect& dialect) {
   const Arguments arguments(subject.program.arguments, dialect.spec_words);
-  Command command{.environment = without_bazel(), .streams_report = true};
+  Command command{.environment = without_bazel(), .streams_report = true, .overhearing = Overhearing::until_report};
   Words flags = without_colour(dialect.version);
   flags.insert(flags.end(), {"--out", subject.report_path, "--reporter"});
   if (uses_console(run, dialect.version)) {
@@ -72,6 +74,28 @@ Command command_to_run(const Subject& subject, const Run& run, const Dialect& di
   return command;
 }
 
+// The console, compact, XML and JSON reporters have totals. Those for TAP, TeamCity, Automake and SonarQube have none.
+const ReportWording& catch2_wording() {
+  static const std::string heading = R"(^-{20,}\n((?:.+\n)+?)-{20,}\n.*\n\.{20,}\n(?:[^-=\n].*\n|\n)*?)";
+  static const ReportWording wording{
+      .none_ran =
+          R"(^No tests ran\.?$|<OverallResultsCases successes="0" failures="0" expectedFailures="0"(?: skips="0")?/>)",
+      .some_failed = R"(^test cases: .* failed(?: \|.*)?\nassertions: .*\n|^Failed (?:all |both )?[^|\n]*test case.*|)"
+                     R"(<OverallResultsCases successes="[^"]*" failures="[1-9].*|)"
+                     R"("test-cases": \{\s*"passed": .*\s*"failed": [1-9].*)",
+      .none_failed =
+          R"(All tests passed \(.*\n|)"
+          R"(^test cases:[^|a-z]+(?:\|[^|a-z\n]+(?:passed|skipped|failed as expected) *)+\nassertions: .*\n|)"
+          R"(^Passed (?:all |both )?[^|\n]*test case.*|<OverallResultsCases .*|)"
+          R"("test-cases": \{\s*"passed": )",
+      .failure = heading + R"(.*: FAILED:(?:\n.+)*|^.*\d: (?:failed|fatal error): .*|^not ok .*|)"
+                           R"(^##teamcity\[testFailed name='(.*?)' .*|^:test-result: FAIL (.*)|)"
+                           R"re(<testCase name="([^"]*)"[^>]*>\s*<(?:failure|error) .*)re",
+      .skip = heading + R"(.*: SKIPPED:(?:\n.+)*|^.*\d: skipped: .*|^ok .* # SKIP.*|^:test-result: SKIP (.*)|)"
+                        R"(^##teamcity\[testIgnored name='(.*?)' .*)"};
+  return wording;
+}
+
 // Of what a fixture's invoker calls.
 Stage stage_of_fixture_call(const std::string& function) {
   static const RE2 member(R"((\w+)(?:<.*>)?::(~?\w+)\(\)(?: \[clone .*)?$)");
@@ -89,13 +113,16 @@ class Catch2 final : public Framework {
     return holds_catch2(image);
   }
 
+  [[nodiscard]] const ReportWording* wording() const override { return &catch2_wording(); }
+
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     return discover(subject, try_program);
   }
 
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
     const auto dialect = Dialect::parse(run.dialect);
-    return dialect ? command_to_run(subject, run, *dialect) : Command{subject.program.arguments};
+    if (!dialect) return {.arguments = subject.program.arguments, .overhearing = Overhearing::always};
+    return command_to_run(subject, run, *dialect);
   }
 
   [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
@@ -115,8 +142,14 @@ class Catch2 final : public Framework {
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
     const auto dialect = Dialect::parse(run.dialect);
-    if (!dialect) return read_untouched_program(log);
-    return (uses_console(run, dialect->version) ? read_console : read_xml)(run, log, subject.preloaded);
+    if (!dialect) return read_one_case(run, log, catch2_wording());
+    return or_taken_report((uses_console(run, dialect->version) ? read_console : read_xml)(run, log, subject.preloaded),
+                           run, log,
+                           {catch2_wording(), dialect->version == Version::two ? "<Catch name=" : "<Catch2TestRun ",
+                            [&run, &log] { return read_xml(run, log, false); },
+                            [](const CaseId& id) {
+                              return SourcePlace{file_name_of(id), value_of(line_of(id))};
+                            }});
   }
 
   [[nodiscard]] Stage stage_of(const Stack& stack) const override {

@@ -7,6 +7,7 @@
 #include "frameworks/catch2/names.hpp"
 #include "frameworks/catch2/readers.hpp"
 #include "frameworks/line_splitter.hpp"
+#include "frameworks/numbers.hpp"
 
 namespace cordon::catch2 {
 namespace {
@@ -43,6 +44,7 @@ class ConsoleReader final : public ReportReader {
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     return done_ ? Progress::done : Progress::before_done;
   }
+  [[nodiscard]] bool has_report() const override { return has_report_; }
   [[nodiscard]] bool distrusts_done() const override { return !preloaded_; }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
@@ -64,8 +66,8 @@ class ConsoleReader final : public ReportReader {
   // False for a line that is only text.
   bool take_marker(std::string_view line) {
     static const RE2 duration(R"(\d+[.,]\d+ s: ((?s).*))", RE2::Latin1);
-    static const RE2 assertion(R"(.+[:(]\d+\)?: (|FAILED:|FAILED - but was ok:|PASSED:|SKIPPED:|warning:))",
-                               RE2::Latin1);
+    static const RE2 assertion(
+        ".+[:(]" + grouped_number + R"(\)?: (|FAILED:|FAILED - but was ok:|PASSED:|SKIPPED:|warning:))", RE2::Latin1);
     const re2::StringPiece piece(line.data(), line.size());
     if (block_ == Block::totals) {
       take_totals(line);
@@ -83,6 +85,7 @@ class ConsoleReader final : public ReportReader {
     } else if (is_rule(line, '=')) {
       close_block(Block::totals);
     } else if (is_rule(line, '.')) {
+      has_report_ = true;
       take_heading(std::string(line.size(), '-') + "\n");
     } else {
       if (line.starts_with("No assertions in ")) close_block(Block::failure);
@@ -137,7 +140,7 @@ class ConsoleReader final : public ReportReader {
     block_ = Block::remarks;
     // A signal handler wrote these. If that was in a forked child, the case goes on.
     if (std::exchange(dying_, false)) return;
-    done_ = true;
+    done_ = has_report_ = true;
     if (!named_) {
       failures_.add(Failure::Kind::protocol, "Catch2 did not run it; is its name the same at every start?");
     } else if (line.starts_with("All tests passed (") && line.ends_with(" in 1 test case)")) {
@@ -182,6 +185,7 @@ class ConsoleReader final : public ReportReader {
   std::string skip_reason_;
   std::string case_totals_;
   HeldFailures failures_;
+  bool has_report_ = false;
   bool named_ = false;
   bool dying_ = false;
   bool skipped_ = false;

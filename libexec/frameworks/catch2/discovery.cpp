@@ -3,10 +3,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "frameworks/catch2/dialect.hpp"
 #include "frameworks/catch2/listing.hpp"
 #include "frameworks/catch2/names.hpp"
+#include "frameworks/one_case.hpp"
 
 namespace cordon::catch2 {
 namespace {
@@ -30,20 +33,32 @@ bool is_hidden(const ListedCase& listed) {
   });
 }
 
-// Both are in declaration order.
-void mark_filtered(Cases& all, const Cases& selected) {
-  auto next = selected.begin();
-  for (ListedCase& listed : all) {
-    if (next != selected.end() && next->id.name == listed.id.name && next->line == listed.line &&
-        next->file == listed.file && next->tags == listed.tags) {
-      ++next;
-    } else {
-      listed.availability = Availability::filtered;
-    }
+// Whether its symbols show a `main` that may change Catch2's settings. Only such a program is asked more questions.
+bool has_own_main(const ProgramImage& image, Version version) {
+  if (version == Version::two) {
+    // Catch2's `main` calls this `run`. The second symbol shows that the optimiser has not merely inlined it.
+    return !image.address_of("_ZN5Catch7Session3runIcEEiiPKPKT_") &&
+           image.address_of("_ZNSt6vectorIN5Catch8TestCaseESaIS1_EE5beginEv");
   }
+  constexpr std::string_view settings = "_ZN5Catch7Session10configDataEv";
+  if (image.imports(settings) || image.links_symbol("_ZN5Catch7Session13useConfigData")) return true;
+  // The file with Catch2's `main` defines a leak detector.
+  return image.address_of(settings) && !image.address_of("_ZN5CatchL12leakDetectorE") &&
+         !image.address_of("_ZN5Catch12leakDetectorE");
 }
 
-Listing untouched() { return {Recognised::Result::one_case}; }
+// The order of the two may differ, if `main` shuffles.
+void mark_unselected(Cases& all, const Cases& selected, bool has_spec) {
+  const auto key_of = [](const ListedCase& listed) {
+    return std::tie(listed.id.name, listed.line, listed.file, listed.tags);
+  };
+  std::set<decltype(key_of(all.front()))> keys;
+  for (const ListedCase& listed : selected) keys.insert(key_of(listed));
+  for (ListedCase& listed : all) {
+    if (keys.contains(key_of(listed))) continue;
+    listed.availability = !has_spec && is_hidden(listed) ? Availability::disabled : Availability::filtered;
+  }
+}
 
 class Discovery {
  public:
@@ -51,7 +66,8 @@ class Discovery {
       : subject_(subject), program_(subject.program), try_program_(try_program) {}
 
   Listing run() {
-    if (program_.keep_output || (program_.keep_arguments && subject_.environment.get("BAZEL_TEST"))) return untouched();
+    if (program_.keep_output) return as_written(std::string(patterns_read_output));
+    if (program_.keep_arguments && subject_.environment.get("BAZEL_TEST")) return as_written("BAZEL_TEST is set");
     if (!arguments().conflict().empty()) return refusal(arguments().conflict());
     if (arguments().has(Role::order) && !program_.keep_arguments) {
       return refusal("--order: cordon orders the cases itself; use cordon's --shuffle");
@@ -60,13 +76,15 @@ class Discovery {
     if (const auto spec = arguments().invalid_spec())
       return refusal("Catch2 rejects its arguments: Invalid Filter: " + *spec);
 
-    std::optional<Cases> cases = list(arguments().rewritten({Role::spec, Role::order}, list_flags("*")));
+    std::optional<Cases> cases = list({Role::spec, Role::order}, "*");
     if (!cases) return explain_last_trial();
     assign_selectors(*cases, dialect_.version);
-    if (arguments().has(Role::spec)) {
-      const std::optional<Cases> selected = list(arguments().rewritten({Role::order}, list_flags("")));
+    const bool is_custom = has_own_main(subject_.image, dialect_.version);
+    if (is_custom && ignores_spec(*cases)) assign_selectors(*cases, dialect_.version, true);
+    if (arguments().has(Role::spec) || is_custom) {
+      const std::optional<Cases> selected = list({Role::order}, "");
       if (!selected) return explain_last_trial();
-      mark_filtered(*cases, *selected);
+      mark_unselected(*cases, *selected, arguments().has(Role::spec));
     } else {
       for (ListedCase& listed : *cases) {
         if (is_hidden(listed)) listed.availability = Availability::disabled;
@@ -76,7 +94,7 @@ class Discovery {
     const bool runs_nothing = std::all_of(cases->begin(), cases->end(), [](const ListedCase& listed) {
       return listed.availability == Availability::filtered || listed.availability == Availability::disabled;
     });
-    if (program_.keep_arguments && runs_nothing) return untouched();
+    if (program_.keep_arguments && runs_nothing) return {Recognised::Result::one_case, std::string(no_case_dialect)};
     return {Recognised::Result::listed, dialect_.text(), "", std::move(*cases)};
   }
 
@@ -84,10 +102,15 @@ class Discovery {
   [[nodiscard]] Arguments arguments() const { return {program_.arguments, dialect_.spec_words}; }
 
   [[nodiscard]] Listing refusal(std::string reason) const {
-    return program_.keep_arguments ? untouched() : Listing{Recognised::Result::refused, "", std::move(reason)};
+    if (!program_.keep_arguments) return {Recognised::Result::refused, "", std::move(reason)};
+    return as_written("its own flags conflict with those that cordon gives Catch2");
   }
 
-  void start(Words words) { trial_ = try_program_({std::move(words), without_bazel()}); }
+  void start(Words words) {
+    // Catch2 2 always prints its listing.
+    const Overhearing overhearing = dialect_.version == Version::two ? Overhearing::never : Overhearing::always;
+    trial_ = try_program_({.arguments = std::move(words), .environment = without_bazel(), .overhearing = overhearing});
+  }
 
   bool find_version() {
     std::optional<Version> version = version_in(subject_.image);
@@ -134,9 +157,27 @@ class Discovery {
     return flags;
   }
 
-  std::optional<Cases> list(Words words) {
-    start(std::move(words));
-    return dialect_.version == Version::two ? parse_text_listing(trial_.out) : parse_xml_listing(trial_.report);
+  std::optional<Cases> list(const std::vector<Role>& dropped, std::string_view spec) {
+    const auto ask = [&](const Words& more) {
+      Words flags = list_flags(spec);
+      flags.insert(flags.end(), more.begin(), more.end());
+      start(arguments().rewritten(dropped, flags));
+      return trial_.everything();
+    };
+    const std::string answer = ask({});
+    if (dialect_.version == Version::two) return parse_text_listing(trial_.out);
+    if (holds(answer, "<MatchingTests") || !holds(answer, " test cases:\n")) return parse_xml_listing(answer);
+    // Its `main` has chosen another reporter.
+    const std::string wrapped = ask({"--verbosity", "high"});
+    return parse_default_listings(wrapped, ask({"--verbosity", "quiet"}));
+  }
+
+  // Asks for one case, to see whether `main` lets the spec stand.
+  bool ignores_spec(const Cases& all) {
+    const auto one = std::ranges::find(all, Availability::runnable, &ListedCase::availability);
+    if (all.size() < 2 || one == all.end()) return false;
+    const std::optional<Cases> some = list({Role::spec, Role::order}, spec_of(one->id));
+    return some && some->size() > 1;
   }
 
   [[nodiscard]] Listing explain_last_trial() const {
@@ -149,7 +190,7 @@ class Discovery {
     if (!program_.arguments.empty() && RE2::PartialMatch(trial_.err + trial_.out, complaint, &on_flags, &on_spec)) {
       return refusal("Catch2 rejects its arguments: " + on_flags + on_spec);
     }
-    return without_listing(trial_, "Catch2");
+    return without_listing(subject_, trial_, "Catch2", !program_.arguments.empty());
   }
 
   const Subject& subject_;

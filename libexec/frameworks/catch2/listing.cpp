@@ -5,6 +5,7 @@
 #include <pugixml.hpp>
 
 #include "frameworks/catch2/names.hpp"
+#include "frameworks/numbers.hpp"
 
 namespace cordon::catch2 {
 namespace {
@@ -30,8 +31,11 @@ std::string unwrapped(std::string_view text) {
   return joined;
 }
 
-// Wrapping adds and drops these.
-bool is_filler(char byte) { return byte == '-' || blanks.find(byte) != std::string_view::npos; }
+// Wrapping adds and drops hyphens and blanks. A locale may add the others to a line's number.
+bool is_filler(char byte) {
+  return std::string_view("-.,'_\xa0").find(byte) != std::string_view::npos ||
+         blanks.find(byte) != std::string_view::npos;
+}
 
 // How much of `wrapped` is `text`, if it starts so.
 std::optional<std::size_t> wrapped_size(std::string_view wrapped, std::string_view text) {
@@ -75,31 +79,78 @@ bool add_tags(Cases& cases, std::string_view wrapped) {
 }
 
 std::optional<Cases> parse_names(re2::StringPiece text, std::size_t count) {
-  static const RE2 entry(R"(((?s).*?)\t@([^\t\n]*):(\d+)\n)", RE2::Latin1);
+  static const RE2 entry(R"(((?s).*?)\t@([^\t\n]*):()" + grouped_number + ")\n", RE2::Latin1);
   Cases cases;
   while (cases.size() < count) {
     ListedCase& listed = cases.emplace_back();
-    if (!RE2::Consume(&text, entry, &listed.id.name, &listed.file, &listed.line)) return std::nullopt;
+    std::string line;
+    if (!RE2::Consume(&text, entry, &listed.id.name, &listed.file, &line)) return std::nullopt;
+    listed.line = value_of(line);
   }
   return cases;
+}
+
+// The heading and the count set the listing apart from what else the program prints.
+bool consume_wrapped_listing(re2::StringPiece& text, std::string& wrapped, std::size_t& count) {
+  static const RE2 listing(
+      R"((?:Matching|All available) test cases:((?s).*?\n)()" + grouped_number + R"() (?:matching )?test cases?\n\n)",
+      RE2::Latin1);
+  std::string number;
+  if (!RE2::FindAndConsume(&text, listing, &wrapped, &number)) return false;
+  count = value_of(number);
+  return true;
 }
 
 }  // namespace
 
 std::optional<Cases> parse_text_listing(std::string_view out) {
-  // The heading and the count set the listing apart from what else the program prints.
-  static const RE2 first_part(R"((?:Matching|All available) test cases:((?s).*?\n)(\d+) (?:matching )?test cases?\n\n)",
-                              RE2::Latin1);
   re2::StringPiece rest(out.data(), out.size());
   std::string wrapped;
   std::size_t count = 0;
-  if (!RE2::FindAndConsume(&rest, first_part, &wrapped, &count)) return std::nullopt;
+  if (!consume_wrapped_listing(rest, wrapped, count)) return std::nullopt;
   std::optional<Cases> cases = parse_names(rest, count);
   if (!cases) return std::nullopt;
   return add_tags(*cases, wrapped) ? cases : std::nullopt;
 }
 
+std::optional<Cases> parse_default_listings(std::string_view wrapped_listing, std::string_view names) {
+  static const RE2 entry(R"(\n  (\S.*(?:\n    \S.*)*)((?:\n      .*)*))", RE2::Latin1);
+  static const RE2 line_breaks("\n *", RE2::Latin1);
+  re2::StringPiece rest(wrapped_listing.data(), wrapped_listing.size());
+  std::string wrapped;
+  std::size_t count = 0;
+  if (!consume_wrapped_listing(rest, wrapped, count)) return std::nullopt;
+  Cases cases;
+  rest = wrapped;
+  for (std::string heading, tags; RE2::FindAndConsume(&rest, entry, &heading, &tags);) {
+    // The name ends where a line of the heading does. Other text may come before the names.
+    std::string_view name;
+    for (std::optional<std::size_t> size;
+         !size || heading.find_first_not_of("-.,'_", *size) != heading.find('\n', *size);) {
+      if (names.empty()) return std::nullopt;
+      name = names.substr(0, names.find('\n'));
+      names.remove_prefix(std::min(name.size() + 1, names.size()));
+      if (name.starts_with("\"#") && name.ends_with('"') && heading.starts_with('#'))
+        name = name.substr(1, name.size() - 2);
+      size = name.empty() ? std::nullopt : wrapped_size(heading, name);
+    }
+    std::string place = heading.substr(std::min(heading.find('\n', *wrapped_size(heading, name)), heading.size()));
+    RE2::GlobalReplace(&place, line_breaks, "");
+    const std::size_t colon = place.rfind(':');
+    cases.push_back({.id = {std::string(name)},
+                     .file = place.substr(0, colon),
+                     .line = value_of(std::string_view(place).substr(colon + 1)),
+                     .tags = tags_in(unwrapped(tags))});
+  }
+  return cases.size() == count ? std::optional(std::move(cases)) : std::nullopt;
+}
+
 std::optional<Cases> parse_xml_listing(std::string_view xml) {
+  // It may stand among other output.
+  constexpr std::string_view closing = "</MatchingTests>";
+  xml.remove_prefix(std::min(xml.find("<MatchingTests"), xml.size()));
+  const std::size_t end = xml.find(closing);
+  xml = xml.substr(0, end != std::string_view::npos ? end + closing.size() : xml.find('>') + 1);
   pugi::xml_document document;
   constexpr unsigned keeping_white_space = pugi::parse_escapes | pugi::parse_ws_pcdata_single;
   if (!document.load_buffer(xml.data(), xml.size(), keeping_white_space, pugi::encoding_utf8)) return std::nullopt;
@@ -111,7 +162,7 @@ std::optional<Cases> parse_xml_listing(std::string_view xml) {
     if (!node.child("Name") || !source) return std::nullopt;
     cases.push_back({.id = {node.child_value("Name")},
                      .file = source.child_value("File"),
-                     .line = source.child("Line").text().as_uint(),
+                     .line = value_of(source.child_value("Line")),
                      .tags = tags_in(node.child_value("Tags"))});
   }
   return cases;

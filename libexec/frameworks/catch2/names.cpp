@@ -70,7 +70,7 @@ std::string with_bytes_restored(std::string_view text) {
 
 std::string reported_name(std::string_view name) { return with_bytes_restored(trimmed(name)); }
 
-void assign_selectors(std::span<ListedCase> cases, Version version) {
+void assign_selectors(std::span<ListedCase> cases, Version version, bool ignores_spec) {
   std::vector<std::string> keys;
   std::unordered_map<std::string, std::uint32_t> twins(cases.size());
   for (ListedCase& listed : cases) listed.id.match = twins[keys.emplace_back(lower_case(trimmed(listed.id.name)))]++;
@@ -80,21 +80,31 @@ void assign_selectors(std::span<ListedCase> cases, Version version) {
     const std::string& key = keys[index];
     listed.id.matches = twins[key];
     // Version 3 lists in XML, where \x may stand for another byte. But it can select by place.
-    const bool by_place = version == Version::three &&
-                          (listed.id.matches > 1 || has_wildcard(key) || key.find("\\x") != std::string::npos);
-    listed.id.selector = fmt::format("{} {}", listed.line, by_place ? "*" : spec_for(key, keys));
+    const bool by_place = version == Version::three && (ignores_spec || listed.id.matches > 1 || has_wildcard(key) ||
+                                                        key.find("\\x") != std::string::npos);
+    const std::string_view file_name = std::string_view(listed.file).substr(listed.file.rfind('/') + 1);
+    listed.id.selector = fmt::format("{}/{}/{}", listed.line, file_name, by_place ? "*" : spec_for(key, keys));
     if (by_place) {
       listed.id.match = index;
       listed.id.matches = static_cast<std::uint32_t>(cases.size());
       listed.availability = Availability::runs_alone;
+    } else if (ignores_spec) {
+      listed.availability = Availability::unselectable;
     } else if (listed.id.matches > 1) {
       listed.availability = Availability::runs_alone;  // with its twins, whose results are passed over
     }
   }
 }
 
-std::string_view spec_of(const CaseId& id) { return std::string_view(id.selector).substr(id.selector.find(' ') + 1); }
+std::string_view spec_of(const CaseId& id) {
+  return std::string_view(id.selector).substr(line_of(id).size() + file_name_of(id).size() + 2);
+}
 
-std::string_view line_of(const CaseId& id) { return std::string_view(id.selector).substr(0, id.selector.find(' ')); }
+std::string_view line_of(const CaseId& id) { return std::string_view(id.selector).substr(0, id.selector.find('/')); }
+
+std::string_view file_name_of(const CaseId& id) {
+  const std::string_view rest = std::string_view(id.selector).substr(line_of(id).size() + 1);
+  return rest.substr(0, rest.find('/'));
+}
 
 }  // namespace cordon::catch2

@@ -23,11 +23,13 @@ std::string with_bytes_restored(std::string_view text);
 std::string reported_name(std::string_view name);
 
 // Gives each case its selector, and marks those that a name does not single out. Takes all of a program's cases.
-void assign_selectors(std::span<ListedCase> cases, Version version);
+// With `ignores_spec`, its `main` replaces or widens any test spec that it is given.
+void assign_selectors(std::span<ListedCase> cases, Version version, bool ignores_spec = false);
 
 // The parts of a selector. The line tells namesakes apart in a report.
 std::string_view spec_of(const CaseId& id);
 std::string_view line_of(const CaseId& id);
+std::string_view file_name_of(const CaseId& id);
 
 inline bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 

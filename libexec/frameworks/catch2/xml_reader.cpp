@@ -22,7 +22,7 @@ std::string indented(std::string_view text) {
   return lines;
 }
 
-std::string place_of(const XmlTag& tag) { return fmt::format("{}:{}", tag["filename"], tag["line"]); }
+std::string place_of(const XmlTag& tag) { return fmt::format("{}:{}", tag["filename"], tag.number("line")); }
 
 bool is_root(std::string_view name) { return name == "Catch" || name == "Catch2TestRun"; }
 
@@ -67,6 +67,7 @@ class XmlReader final : public ReportReader, private XmlListener {
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     return done_ ? Progress::done : Progress::before_done;
   }
+  [[nodiscard]] bool has_report() const override { return has_report_; }
   [[nodiscard]] bool distrusts_done() const override { return !preloaded_; }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
@@ -84,7 +85,9 @@ class XmlReader final : public ReportReader, private XmlListener {
   void on_open(const XmlTag& tag) override {
     text_.clear();
     captured_.reset();
+    has_report_ |= is_root(tag.name);
     if (done_ || dying_) return;
+    if (tag.name == "OverallResultsCases") return check_totals(tag);
     if (tag.name == "TestCase") return open_case(tag);
     if (!case_) return;
     if (tag.name == "Section") {
@@ -123,7 +126,19 @@ class XmlReader final : public ReportReader, private XmlListener {
     captured_.reset();
   }
 
+  // A failure outside any case, or a damaged report, shows only here.
+  void check_totals(const XmlTag& totals) {
+    const std::uint32_t failed = totals.number("failures");
+    const std::uint32_t all =
+        totals.number("successes") + failed + totals.number("expectedFailures") + totals.number("skips");
+    if (std::exchange(has_totals_, true) || (all == cases_read_ && failed <= failures_read_)) return;
+    log_.fail(latest_, {Failure::Kind::protocol, Stage::unknown,
+                        fmt::format("Catch2 counts {} cases, {} of them failed, but its report shows {} and {}", all,
+                                    failed, cases_read_, failures_read_)});
+  }
+
   void open_case(const XmlTag& tag) {
+    ++cases_read_;
     if (case_ && case_->index) case_->failures.report(log_, *case_->index);
     const std::string tags = lower_case(tag["tags"]);
     case_ = {.name = std::string(tag["name"]),
@@ -133,7 +148,7 @@ class XmlReader final : public ReportReader, private XmlListener {
       --twins_before_;
       return;
     }
-    const Key key(reported_name(tag["name"]), tag["line"]);
+    const Key key(reported_name(tag["name"]), std::to_string(tag.number("line")));
     const auto found = awaited_.lower_bound(key);
     if (found == awaited_.end() || found->first != key) return;
     case_->index = latest_ = found->second;
@@ -194,6 +209,7 @@ class XmlReader final : public ReportReader, private XmlListener {
 
   void close_case() {
     OpenCase ended = *std::exchange(case_, std::nullopt);
+    if (ended.succeeded != true || !ended.failures.empty()) ++failures_read_;
     twin_failed_ |= with_twins_ && !ended.index && ended.succeeded == false;
     if (!ended.index) return;
     const std::uint32_t index = *ended.index;
@@ -240,6 +256,10 @@ class XmlReader final : public ReportReader, private XmlListener {
   std::string text_;  // since the last tag
   std::optional<Stream> captured_;
   bool at_start_of_capture_ = false;
+  std::uint32_t cases_read_ = 0;
+  std::uint32_t failures_read_ = 0;
+  bool has_report_ = false;
+  bool has_totals_ = false;
   bool any_skipped_ = false;
   bool dying_ = false;
   bool done_ = false;

@@ -9,6 +9,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "frameworks/one_case.hpp"
+
 namespace cordon::doctest {
 namespace {
 
@@ -68,7 +70,7 @@ bool is_literal(std::string_view name) {
 }
 
 std::vector<ListedCase> describe(const Entries& all, const Entries& wanted, const Entries& running,
-                                 const Entries& unsorted) {
+                                 const Entries& unsorted, bool is_shuffled) {
   const std::vector<std::uint32_t> wanted_ranks = ranks_in(wanted, all);
   const std::vector<std::uint32_t> ranks = ranks_in(running, all);
   const std::vector<std::uint32_t> unsorted_ranks = ranks_in(unsorted, all);
@@ -83,7 +85,8 @@ std::vector<ListedCase> describe(const Entries& all, const Entries& wanted, cons
                                       : ranks[index] == 0      ? Availability::disabled
                                       : has_own_filter         ? Availability::runnable
                                                                : Availability::runs_alone;
-    const Selector selector{ranks[index], unsorted_ranks[index], fmt::format("{}:{}", entry.file, entry.line)};
+    Selector selector{ranks[index], unsorted_ranks[index], fmt::format("{}:{}", entry.file, entry.line)};
+    if (is_shuffled && has_own_filter) selector.rank = selector.unsorted_rank = 0;
     cases.push_back({{entry.name, selector.text()}, availability, entry.file, entry.line});
     if (!entry.suite.empty()) cases.back().tags = {entry.suite};
   }
@@ -142,27 +145,29 @@ Listing list_cases(const Subject& subject, const Arguments& arguments, const Try
   const auto ask = [&](const Flags& flags) {
     const Flags listing{"--dt-list-test-cases", "--dt-reporters=xml", "--dt-no-breaks=true",
                         "--dt-out=" + subject.report_path};
-    trial = try_program({arguments.others + flags + listing});
-    return parse_listing(trial.report);
+    trial = try_program({.arguments = arguments.others + flags + listing, .overhearing = Overhearing::always});
+    return parse_listing(trial.report.empty() ? trial.everything() : trial.report);
   };
   const Flags filters = arguments.name_filters + arguments.other_filters;
   const Flags everything{file_order, "--dt-no-skip=true"};
 
   const auto all = ask(everything);
+  // Its `main` may give another seed at each start, and so another rank to each case.
+  const bool is_shuffled = trial.everything().find(" order_by=\"rand\"") != std::string::npos;
   const auto wanted = all && !filters.empty() ? ask(filters + everything) : all;
   const bool skips =
       wanted && std::any_of(wanted->begin(), wanted->end(), [](const Entry& entry) { return entry.may_be_skipped; });
   const auto running = skips ? ask(filters + arguments.no_skip + Flags{file_order}) : wanted;
-  if (!all || !wanted || !running) return without_listing(trial, "doctest");
+  if (!all || !wanted || !running) return without_listing(subject, trial, "doctest", !arguments.others.empty());
   const auto unsorted = running->size() >= many_cases ? ask(filters + arguments.no_skip + Flags{no_order}) : Entries();
-  return {.cases = describe(*all, *wanted, *running, unsorted.value_or(Entries()))};
+  return {.cases = describe(*all, *wanted, *running, unsorted.value_or(Entries()), is_shuffled)};
 }
 
 Flags selecting_flags(const Arguments& arguments, const Run& run) {
   const Flags common = arguments.other_filters + arguments.no_skip;
   const Flags users = common + arguments.name_filters;
   const Selector first = Selector::parse(run.cases.front().selector);
-  if (run.cases.size() == 1) {
+  if (run.cases.size() == 1 && first.rank != 0) {
     const std::uint32_t rank = first.unsorted_rank != 0 ? first.unsorted_rank : first.rank;
     return users + range(rank, rank) + Flags{first.unsorted_rank != 0 ? no_order : file_order};
   }
@@ -174,7 +179,7 @@ Flags selecting_flags(const Arguments& arguments, const Run& run) {
   if (run.shuffle_seed != 0) flags.push_back(fmt::format("--dt-rand-seed={}", run.shuffle_seed & largest_int));
   if (run.whole_program) return users + flags;
   // A range is taken after shuffling.
-  if (run.shuffle_seed == 0 && are_neighbours(run.cases)) {
+  if (run.shuffle_seed == 0 && first.rank != 0 && are_neighbours(run.cases)) {
     return users + flags + range(first.rank, Selector::parse(run.cases.back().selector).rank);
   }
   return common + flags + name_filters(run.cases);

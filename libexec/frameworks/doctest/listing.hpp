@@ -13,6 +13,7 @@
 namespace cordon::doctest {
 
 // What a CaseId::selector holds. Ranks count from 1 among the cases that run, as --first and --last do.
+// A case without a rank is selected by name.
 struct Selector {
   std::uint32_t rank = 0;
   std::uint32_t unsorted_rank = 0;  // under --order-by=none; zero when not known

@@ -50,6 +50,7 @@ class Reader final : public ReportReader, private XmlListener {
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     return done_ ? Progress::done : Progress::before_done;
   }
+  [[nodiscard]] bool has_report() const override { return has_report_; }
   [[nodiscard]] bool distrusts_done() const override { return !preloaded_; }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {
@@ -60,6 +61,7 @@ class Reader final : public ReportReader, private XmlListener {
   using Key = std::pair<std::string, std::string>;  // name and place
 
   void on_open(const XmlTag& tag) override {
+    has_report_ = true;
     // The signal handler goes on to write a whole, clean ending, in which the case may even have passed.
     in_signal_handler_ |= tag.name == "Exception" && tag["crash"] == "true";
     if (in_signal_handler_) return;
@@ -167,6 +169,7 @@ class Reader final : public ReportReader, private XmlListener {
   bool preloaded_;
   XmlStream xml_{*this};
   std::multimap<Key, std::uint32_t> pending_;
+  bool has_report_ = false;
   bool done_ = false;
   bool in_signal_handler_ = false;
 

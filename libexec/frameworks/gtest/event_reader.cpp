@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "frameworks/gtest/readers.hpp"
+#include "frameworks/numbers.hpp"
+#include "frameworks/one_case.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -42,7 +44,7 @@ std::string joined_texts(const Messages& messages) {
 class EventReader final : public ReportReader {
  public:
   EventReader(const Run& run, CaseLog& log)
-      : cases_(run.cases), one_case_(run.dialect == one_case_dialect), log_(log), finder_(run.cases) {
+      : cases_(run.cases), one_case_(is_one_case(run.dialect)), log_(log), finder_(run.cases) {
     if (one_case_) log_.start_case(0);
   }
 
@@ -79,6 +81,8 @@ class EventReader final : public ReportReader {
     }
     log_.output(running_.value_or(expected_), stream, bytes);
   }
+
+  [[nodiscard]] bool has_report() const override { return !one_case_ || suites_ > 0 || !global_setup_.empty(); }
 
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
     if (one_case_) return program_started_ && !program_ended_ ? Progress::before_done : Progress::no_report;
@@ -121,9 +125,9 @@ class EventReader final : public ReportReader {
 
   void add_message(std::string_view event) {
     const std::string file = decoded_field(event, "&file=");
-    Message message{file.empty() ? "" : file + ":" + decoded_field(event, "&line=") + ": ",
+    Message message{file.empty() ? "" : file + ":" + ungrouped(decoded_field(event, "&line=")) + ": ",
                     decoded_field(event, "&message=")};
-    if (message.text.starts_with("Succeeded")) return;
+    if (message.text == "Succeeded" || message.text.starts_with("Succeeded\n")) return;
     if (failure_from(message.place + message.text, Stage::unknown).kind == Failure::Kind::exception)
       message.thrown = log_.last_throw();
     Messages& held = in_case_       ? messages_

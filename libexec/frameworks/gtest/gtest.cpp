@@ -1,11 +1,13 @@
 // The adapter for GoogleTest.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "frameworks/gtest/listing.hpp"
 #include "frameworks/gtest/readers.hpp"
-#include "frameworks/plain.hpp"
+#include "frameworks/one_case.hpp"
+#include "frameworks/taken_report.hpp"
 #include "preload/journal.hpp"
 
 namespace cordon {
@@ -27,10 +29,61 @@ bool can_stream(const Subject& subject, const Settings& settings) {
   return subject.image.is_sanitized() || !subject.image.links_symbol("write") || !subject.image.address_of("write");
 }
 
-// The listing may have had the preload, and this process not. Then there are no events.
-std::string_view dialect_for(const Subject& subject, const Run& run) {
-  if (subject.preloaded || run.dialect == plain_dialect) return run.dialect;
-  return run.dialect == one_case_dialect ? plain_dialect : xml_dialect;
+enum class Reading : std::uint8_t { events, xml, printed };
+
+// The listing may have had the preload, and this process not. Then there are no events, and a report that the
+// program is told to write must not give way to cordon's.
+Reading reading_for(const Subject& subject, const Settings& settings, const Run& run) {
+  if (is_one_case(run.dialect)) return can_stream(subject, settings) ? Reading::events : Reading::printed;
+  if (subject.preloaded && run.dialect.starts_with(events_dialect)) return Reading::events;
+  return settings.has_own_report ? Reading::printed : Reading::xml;
+}
+
+const ReportWording& gtest_wording() {
+  static const std::string ran = R"(\[==========\] .* ran\..*\n\[  PASSED  \] .*)";
+  static const ReportWording wording{.begun = R"(\[==========\] Running )",
+                                     .none_ran = R"(\[==========\] 0 tests from 0 test \w+ ran\.)",
+                                     .some_failed = ran + R"(\n(?:\[  SKIPPED \] .*\n)*\[  FAILED  \] .*)",
+                                     .none_failed = ran,
+                                     .failure = R"(^\[  FAILED  \] (\S+\.[^\s,]+).*)",
+                                     .skip = R"(^\[  SKIPPED \] (\S+\.[^\s,]+).*)"};
+  return wording;
+}
+
+Command command_to_list(const Subject& subject, const Settings& settings, const std::optional<std::string>& filter) {
+  Command command{settings.other_arguments, settings.environment};
+  command.arguments.insert(command.arguments.end(),
+                           {"--gtest_list_tests", "--gtest_output=json:" + subject.report_path});
+  if (filter) command.arguments.push_back("--gtest_filter=" + *filter);
+  command.lists_gtest = true;
+  return command;
+}
+
+// Other text may look like a printed listing, so the program must hold the class of one of the cases.
+std::optional<Listed> listed_in(const Trial& trial, const ProgramImage& image) {
+  if (!trial.report.empty() || !trial.exited) return parse_json_listing(trial.report);
+  const auto has_class = [&](const ListedCase& one) {
+    const std::string name = one.id.name.substr(suite_of(one.id).size() + 1);
+    return image.holds_text("_" + name.substr(0, name.find('/')) + "_Test");
+  };
+  const std::optional<Listed> printed = parse_printed_listing(trial.out);
+  return printed && std::ranges::any_of(printed->cases, has_class) ? printed : std::nullopt;
+}
+
+// Asks for one case, to see whether `main` lets cordon's filter stand.
+bool heeds_filter(const Subject& subject, const Settings& settings, const Listed& all, const TryProgram& try_program) {
+  const std::string pattern = pattern_for(all.cases.front().id.name);
+  const Trial trial = try_program(command_to_list(subject, settings, pattern + ":"));
+  const auto some = listed_in(trial, subject.image);
+  return some && all.cases.size() > 1 && !some->cases.empty() &&
+         std::ranges::all_of(some->cases, [&](const ListedCase& one) { return pattern_for(one.id.name) == pattern; });
+}
+
+// Shards count among the cases that pass the filter, so that must be the one of the listing.
+void select_by_position(const Settings& settings, const CaseId& id, Command& command) {
+  if (settings.filter) command.arguments.emplace_back("--gtest_filter=*");
+  command.case_environment = {fmt::format("GTEST_TOTAL_SHARDS={}", id.matches),
+                              fmt::format("GTEST_SHARD_INDEX={}", id.match)};
 }
 
 void select_cases(const Subject& subject, const Run& run, Command& command) {
@@ -48,6 +101,19 @@ void select_cases(const Subject& subject, const Run& run, Command& command) {
   }
 }
 
+Command command_to_select(const Subject& subject, const Settings& settings, const Run& run) {
+  if (is_one_case(run.dialect)) return {subject.program.arguments, settings.environment};
+  Command command{settings.other_arguments, settings.environment};
+  if (run.dialect.ends_with(by_position) && run.cases.size() == 1) {
+    select_by_position(settings, run.cases.front(), command);
+  } else if (!run.whole_program) {
+    select_cases(subject, run, command);
+  } else if (settings.filter) {
+    command.arguments.push_back("--gtest_filter=" + *settings.filter);
+  }
+  return command;
+}
+
 class GoogleTest final : public Framework {
  public:
   [[nodiscard]] std::string_view name() const override { return "gtest"; }
@@ -57,17 +123,24 @@ class GoogleTest final : public Framework {
            image.holds_text(help_text);
   }
 
+  // The factories' type names outlast stripping.
+  [[nodiscard]] bool holds_cases(const ProgramImage& image) const override {
+    return image.holds_text("7testing8internal15TestFactoryImplI") ||
+           image.holds_text("7testing8internal24ParameterizedTestFactoryI") ||
+           image.address_of("_ZN7testing8internal16SuiteApiResolverINS_4TestEE19GetSetUpCaseOrSuiteEPKci") ||
+           (image.links_symbol("MakeAndRegisterTestInfo") && !image.holds_text(help_text));
+  }
+
+  [[nodiscard]] const ReportWording* wording() const override { return &gtest_wording(); }
+
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     const Settings settings = settings_of(subject.program, subject.environment);
     if (!settings.refusal.empty()) return {Recognised::Result::refused, "", settings.refusal};
     const bool tries_stream = can_stream(subject, settings);
+    if (settings.only_lists) return as_written("it only lists its cases");
     // Its own report would have to give way to cordon's.
-    if (settings.only_lists || (settings.has_own_report && !tries_stream))
-      return {Recognised::Result::one_case, std::string(plain_dialect)};
-    Command command{settings.other_arguments, settings.environment};
-    command.arguments.insert(command.arguments.end(),
-                             {"--gtest_list_tests", "--gtest_output=json:" + subject.report_path});
-    if (settings.filter) command.arguments.emplace_back("--gtest_filter=*");
+    if (settings.has_own_report && !tries_stream) return as_written("it writes a report of its own");
+    Command command = command_to_list(subject, settings, settings.filter ? std::optional("*") : std::nullopt);
     if (tries_stream) command.startup_environment = {stream_variable()};
     Trial trial = try_program(command);
     if (tries_stream && trial.streamed.empty() && trial.err.find("stream_result_to") != std::string::npos) {
@@ -75,46 +148,48 @@ class GoogleTest final : public Framework {
       trial = try_program(command);
     }
 
-    auto cases = parse_listing(trial.report, settings);
-    if (cases) {
-      return {Recognised::Result::listed, std::string(trial.streamed.empty() ? xml_dialect : events_dialect), "",
-              std::move(*cases)};
+    std::optional<Listed> listed = listed_in(trial, subject.image);
+    if (!listed && trial.out.find(help_text) != std::string::npos) {
+      return {Recognised::Result::refused,
+              std::string(settings.has_foreign_arguments ? one_case_dialect : unproven_dialect),
+              "GoogleTest printed its help and would run nothing: check its flags"};
     }
-    if (trial.out.find(help_text) != std::string::npos) {
-      return {Recognised::Result::refused, "", "GoogleTest printed its help and would run nothing: check its flags"};
+    if (!listed) return without_listing(subject, trial, "GoogleTest", settings.has_foreign_arguments);
+    if (listed->is_partial && listed->cases.empty()) {
+      return {Recognised::Result::one_case, std::string(unproven_dialect)};
     }
-    Listing listing = without_listing(trial, "GoogleTest");
-    if (trial.streamed.empty()) listing.dialect = plain_dialect;
-    return listing;
+    std::string dialect(trial.streamed.empty() ? xml_dialect : events_dialect);
+    const bool may_set_filter = !listed->cases.empty() && (listed->is_partial || trial.has_own_filter);
+    if (may_set_filter && !heeds_filter(subject, settings, *listed, try_program)) dialect += by_position;
+    prepare_selection(listed->cases, settings, dialect.ends_with(by_position));
+    return {Recognised::Result::listed, std::move(dialect), "", std::move(listed->cases)};
   }
 
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
     const Settings settings = settings_of(subject.program, subject.environment);
-    Command command{settings.other_arguments, settings.environment};
-    const std::string_view dialect = dialect_for(subject, run);
-    if (dialect == xml_dialect) command.arguments.push_back("--gtest_output=xml:" + subject.report_path);
-    if (dialect == events_dialect || dialect == one_case_dialect) command.startup_environment = {stream_variable()};
+    Command command = command_to_select(subject, settings, run);
+    const Reading reading = reading_for(subject, settings, run);
+    if (reading == Reading::events) command.startup_environment = {stream_variable()};
+    if (reading == Reading::xml) {
+      command.arguments.push_back("--gtest_output=xml:" + subject.report_path);
+      // Its `main` may ignore the flag.
+      if (run.dialect.ends_with(by_position)) command.environment.push_back("GTEST_OUTPUT=xml:" + subject.report_path);
+    }
     if (run.shuffle_seed != 0 && run.cases.size() > 1) {
       command.arguments.insert(command.arguments.end(),
                                {"--gtest_shuffle", fmt::format("--gtest_random_seed={}", run.shuffle_seed)});
     }
-    command.why_no_fork_at_case = run.cases.size() > 1        ? "its cases share a process"
-                                  : dialect != events_dialect ? "its events cannot be followed"
-                                                              : "";
-    if (!run.whole_program) {
-      select_cases(subject, run, command);
-    } else if (settings.filter) {
-      command.arguments.push_back("--gtest_filter=" + *settings.filter);
-    }
+    const bool has_events = reading == Reading::events && !is_one_case(run.dialect);
+    command.why_no_fork_at_case = run.cases.size() > 1 ? "its cases share a process"
+                                  : !has_events        ? "its events cannot be followed"
+                                                       : "";
     return command;
   }
 
   [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {
-    const Run& run = request.run;
-    Run unreported = run;
-    unreported.dialect = plain_dialect;
-    unreported.whole_program = run.dialect == plain_dialect || run.dialect == one_case_dialect;
-    Command command = select(subject, unreported);
+    Run one = request.run;
+    one.whole_program = false;
+    Command command = command_to_select(subject, settings_of(subject.program, subject.environment), one);
     if (request.purpose != Describe::Purpose::run) command.arguments.emplace_back("--gtest_catch_exceptions=0");
     if (request.purpose == Describe::Purpose::stop_at_failure)
       command.arguments.emplace_back("--gtest_break_on_failure");
@@ -123,9 +198,14 @@ class GoogleTest final : public Framework {
 
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run,
                                                    CaseLog& log) const override {
-    const std::string_view dialect = dialect_for(subject, run);
-    if (dialect == plain_dialect) return read_plain_program(log);
-    return dialect == xml_dialect ? read_xml(run, log) : read_events(run, log);
+    const Reading reading = reading_for(subject, settings_of(subject.program, subject.environment), run);
+    if (is_one_case(run.dialect)) {
+      return read_one_case(run, log, gtest_wording(), reading == Reading::events ? read_events(run, log) : nullptr);
+    }
+    if (reading == Reading::printed) {
+      return or_taken_report(read_printed(run, log), run, log, {gtest_wording()});
+    }
+    return reading == Reading::xml ? read_xml(run, log) : read_events(run, log);
   }
 
   // The outermost frame decides, since a test's body may call a function named SetUp.

@@ -1,10 +1,14 @@
 #include "frameworks/gtest/listing.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "frameworks/glob.hpp"
+#include "frameworks/line_splitter.hpp"
+#include "frameworks/numbers.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -31,11 +35,31 @@ std::string utf8_to_latin1(std::string_view text) {
   return bytes;
 }
 
+// GoogleTest writes numbers by the program's locale. Each key has a line of its own.
+std::string with_plain_numbers(std::string_view json) {
+  std::string plain;
+  plain.reserve(json.size());
+  while (!json.empty()) {
+    const std::string_view line = json.substr(0, std::min(json.find('\n'), json.size() - 1) + 1);
+    json.remove_prefix(line.size());
+    const std::size_t value = line.find("\": ") + 3;
+    if (value < 3 || value >= line.size() || line[value] < '0' || line[value] > '9') {
+      plain += line;
+    } else {
+      plain.append(line.substr(0, value))
+          .append(ungrouped(line.substr(value)))
+          .append(line.ends_with(",\n") ? ",\n" : "\n");
+    }
+  }
+  return plain;
+}
+
 // Objects nest as program, suite, case.
 class Collector final : public nlohmann::json::json_sax_t {
  public:
   std::vector<ListedCase> cases;
   bool has_suites = false;
+  std::uint64_t total = 0;  // with those that the filter leaves out
 
   bool start_object(std::size_t /*size*/) override {
     if (++depth_ == case_depth) cases.push_back({{suite_ + ".", suite_}});
@@ -54,6 +78,7 @@ class Collector final : public nlohmann::json::json_sax_t {
     return true;
   }
   bool number_unsigned(std::uint64_t number) override {
+    if (depth_ == 1 && key_ == "tests") total = number;
     if (depth_ == case_depth && key_ == "line") cases.back().line = static_cast<std::uint32_t>(number);
     return true;
   }
@@ -101,6 +126,14 @@ void count_matches(const std::vector<ListedCase*>& enabled) {
   }
 }
 
+void count_positions(const std::vector<ListedCase*>& enabled) {
+  for (std::uint32_t position = 0; position < enabled.size(); ++position) {
+    enabled[position]->id.match = position;
+    enabled[position]->id.matches = static_cast<std::uint32_t>(enabled.size());
+    enabled[position]->availability = Availability::runs_alone;
+  }
+}
+
 }  // namespace
 
 std::string pattern_for(std::string_view name) {
@@ -112,24 +145,48 @@ std::string pattern_for(std::string_view name) {
   return pattern;
 }
 
-std::optional<std::vector<ListedCase>> parse_listing(std::string_view json, const Settings& settings) {
+std::optional<Listed> parse_json_listing(std::string_view json) {
   Collector collector;
-  if (!nlohmann::json::sax_parse(latin1_to_utf8(json), &collector) || !collector.has_suites) return std::nullopt;
+  if (!nlohmann::json::sax_parse(latin1_to_utf8(with_plain_numbers(json)), &collector) || !collector.has_suites) {
+    return std::nullopt;
+  }
+  const bool is_partial = collector.total > collector.cases.size();
+  return Listed{std::move(collector.cases), is_partial};
+}
+
+std::optional<Listed> parse_printed_listing(std::string_view out) {
+  static const RE2 suite_line(R"(.*?(\S+)\.(?:  # TypeParam = .*)?\n)", RE2::Latin1);
+  static const RE2 case_line(R"(  (\S+)(?:  # GetParam\(\) = .*)?\n)", RE2::Latin1);
+  // It has run its cases.
+  if (out.find("[==========]") != std::string_view::npos) return std::nullopt;
+  Listed listed{.is_partial = true};
+  std::string suite;
+  LineSplitter().feed(out, [&](std::string_view text) {
+    const re2::StringPiece line(text.data(), text.size());
+    if (std::string name; !suite.empty() && RE2::FullMatch(line, case_line, &name)) {
+      listed.cases.push_back({{suite + "." + name, suite}});
+    } else if (!RE2::FullMatch(line, suite_line, &suite) && !text.starts_with("  ")) {
+      suite.clear();
+    }
+  });
+  return listed.cases.empty() ? std::nullopt : std::optional(std::move(listed));
+}
+
+void prepare_selection(std::vector<ListedCase>& cases, const Settings& settings, bool selects_by_position) {
   std::vector<ListedCase*> enabled;
-  for (ListedCase& listed : collector.cases) {
+  for (ListedCase& listed : cases) {
     if (is_disabled(listed.id) && !settings.runs_disabled) {
       listed.availability = Availability::disabled;
     } else {
       enabled.push_back(&listed);
     }
   }
-  count_matches(enabled);
-  for (ListedCase& listed : collector.cases) {
+  selects_by_position ? count_positions(enabled) : count_matches(enabled);
+  for (ListedCase& listed : cases) {
     if (settings.filter && !filter_selects(*settings.filter, listed.id.name)) {
       listed.availability = Availability::filtered;
     }
   }
-  return std::move(collector.cases);
 }
 
 }  // namespace cordon::gtest

@@ -1,4 +1,4 @@
-// The two ways to read what a GoogleTest process did.
+// The ways to read what a GoogleTest process did.
 #pragma once
 
 #include <cstdint>
@@ -16,13 +16,17 @@ namespace cordon::gtest {
 
 inline constexpr std::string_view events_dialect = "events";
 inline constexpr std::string_view xml_dialect = "xml";
-inline constexpr std::string_view plain_dialect = "plain";
+// Follows either, for a program whose `main` overrides the filter or ignores its arguments.
+inline constexpr std::string_view by_position = " by position";
 
 // From its stream of events, which the preload leads into the journal.
 std::unique_ptr<ReportReader> read_events(const Run& run, CaseLog& log);
 
 // From the XML report that it writes at the end, with printed text as a hint before that.
 std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log);
+
+// From its printed text alone, which says what runs and what fails, but passes no case.
+std::unique_ptr<ReportReader> read_printed(const Run& run, CaseLog& log);
 
 // Finds a run's cases by name. Namesakes come in turn, and start over when the program repeats itself.
 class CaseFinder {

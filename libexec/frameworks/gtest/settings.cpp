@@ -72,6 +72,7 @@ Settings settings_of(const Program& program, const Environment& environment) {
     }
     settings.other_arguments.emplace_back(argument);
     if (flag == "also_run_disabled_tests") settings.runs_disabled = is_true(value);
+    settings.has_foreign_arguments |= flag.empty();
     settings.only_lists |= flag == "list_tests";
     settings.has_own_report |= flag == "output";
     settings.has_own_stream |= flag == "stream_result_to";

@@ -14,6 +14,7 @@ struct Settings {
   std::optional<std::string> filter;
   bool runs_disabled = false;
   bool only_lists = false;
+  bool has_foreign_arguments = false;
   bool has_own_report = false;
   bool has_own_stream = false;
   std::vector<std::string> other_arguments;  // all but the filter

@@ -5,6 +5,7 @@
 
 #include "frameworks/gtest/readers.hpp"
 #include "frameworks/line_splitter.hpp"
+#include "frameworks/numbers.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -32,12 +33,15 @@ std::string with_place(std::string text) {
 
 class XmlReader final : public ReportReader {
  public:
-  XmlReader(const Run& run, CaseLog& log) : cases_(run.cases), log_(log), finder_(run.cases), printed_(cases_.size()) {}
+  XmlReader(const Run& run, CaseLog& log, bool expects_report)
+      : cases_(run.cases), log_(log), finder_(run.cases), printed_(cases_.size()), expects_report_(expects_report) {}
 
   void on_output(Stream stream, std::string_view bytes) override {
     if (stream == Stream::err) return log_.output(current_, stream, bytes);
     lines_.feed(bytes, [&](std::string_view line) { on_line(line); });
   }
+
+  [[nodiscard]] bool has_report() const override { return expects_report_; }
 
   [[nodiscard]] Progress progress(bool report_file_written) const override {
     return report_file_written ? Progress::done : Progress::before_done;
@@ -188,7 +192,8 @@ class XmlReader final : public ReportReader {
       log_.fail(index, failure_from(with_place(failure.attribute("message").value()), Stage::unknown));
     }
     // When a global environment skips, cases are "completed", but at the start of 1970.
-    const bool never_started = node.attribute("timestamp").as_int(9999) <= 1970;
+    const std::string_view timestamp = node.attribute("timestamp").as_string("9999");
+    const bool never_started = value_of(timestamp.substr(0, timestamp.find('-'))) <= 1970;
     const bool skipped = never_started || std::string_view(node.attribute("result").value()) == "skipped";
     const std::string reason = node.child("skipped").attribute("message").value();
     const Outcome outcome = !node.child("failure").empty() ? Outcome::failed
@@ -202,6 +207,7 @@ class XmlReader final : public ReportReader {
   CaseFinder finder_;
   LineSplitter lines_;
   std::vector<std::vector<std::string>> printed_;  // each case's failures
+  bool expects_report_;
   std::vector<SharedFailures> shared_;
   std::optional<std::size_t> shared_before_end_;  // how many, at the end mark of the current case
   std::vector<std::string>* collecting_ = nullptr;
@@ -215,6 +221,12 @@ class XmlReader final : public ReportReader {
 
 }  // namespace
 
-std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log) { return std::make_unique<XmlReader>(run, log); }
+std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log) {
+  return std::make_unique<XmlReader>(run, log, true);
+}
+
+std::unique_ptr<ReportReader> read_printed(const Run& run, CaseLog& log) {
+  return std::make_unique<XmlReader>(run, log, false);
+}
 
 }  // namespace cordon::gtest

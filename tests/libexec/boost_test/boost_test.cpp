@@ -212,7 +212,7 @@ TEST_CASE("a damaged Boost report passes no case that failed or did not end") {
 
     REQUIRE_FALSE(boost_test::parse_tree(listing.substr(0, random() % listing.size())));
     if (const auto tree = boost_test::parse_tree(mangled(listing, random))) {
-      REQUIRE(boost_test::list_cases(*tree, Words{"plain/*:!@sums"}).size() < tree->size());
+      REQUIRE(boost_test::list_cases(*tree, Words{"plain/*:!@sums"}, true).size() < tree->size());
     }
   }
 }

@@ -283,11 +283,10 @@ TEST_CASE("the exit status must agree with the report") {
         "failed exit-code");
 }
 
-TEST_CASE("a program that ignores the flags is one plain case") {
+TEST_CASE("a program that ignores the flags is one case") {
   const std::string lane = each_lane();
   const RunOutcome run = run_cordon({subject(lane)}, {"SUBJECT_MAIN=deaf"});
   CHECK(run.verdicts() == Verdicts{{lane, "failed exit-code"}});
-  CHECK(contains(run.out + run.err, "did not list its Catch2 cases"));
 }
 
 TEST_CASE("stripped, static and shared-library builds are recognised") {

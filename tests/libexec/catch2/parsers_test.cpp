@@ -97,6 +97,20 @@ TEST_CASE("a report that is cut short is not done, and a damaged one passes no c
   }
 }
 
+TEST_CASE("totals that disagree with the cases in the report allow no pass") {
+  Bench bench(Program{each_subject(), {"passes,comes last"}});
+  const Run run = bench.all_runnable();
+  std::string report = bench.report_of(run);
+  const std::string totals = R"(<OverallResultsCases successes="2" failures="0")";
+  report.replace(report.find(totals), totals.size(),
+                 GENERATE(R"(<OverallResultsCases successes="1" failures="1")",
+                          R"(<OverallResultsCases successes="3" failures="0")"));
+  RecordingLog log(run.cases.size());
+  std::mt19937 random(7);
+  replay(*bench.framework.read(bench.view, run, log), report, random);
+  CHECK(log.cases.back().failures.at(0).kind == Failure::Kind::protocol);
+}
+
 TEST_CASE("a case that failed does not take the result of the next when the tags between them are lost") {
   Bench bench(Program{each_subject(), {"should have failed,comes last"}});
   const Run run = bench.all_runnable();

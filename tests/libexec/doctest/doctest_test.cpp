@@ -103,7 +103,6 @@ TEST_CASE("doctest's own switches keep their meaning") {
 TEST_CASE("a program that holds doctest but ignores its flags is one case") {
   const RunOutcome run = run_cordon({subject("doctest_cases")}, {"IGNORE_FLAGS=1"});
   CHECK(run.verdicts() == Verdicts{{"doctest_cases", "failed exit-code"}});
-  CHECK(contains(run.out + run.err, "did not list its doctest cases"));
 }
 
 TEST_CASE("any name selects exactly its doctest case") {

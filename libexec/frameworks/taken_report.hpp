@@ -1,0 +1,33 @@
+// For a program that runs the cases which cordon selects, but whose `main` may take the report for itself, by
+// choosing another reporter or another file.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "frameworks/framework.hpp"
+#include "frameworks/own_report.hpp"
+
+namespace cordon {
+
+struct SourcePlace {
+  std::string_view file_name;  // without its folder
+  std::uint32_t line = 0;
+};
+
+struct TakenReport {
+  const ReportWording& wording;
+  // A text that holds `opening` is in a form that `reread` can follow.
+  std::string_view opening;
+  std::function<std::unique_ptr<ReportReader>()> reread;
+  // Where a case begins, if the listing says so.
+  std::function<SourcePlace(const CaseId&)> place_of;
+};
+
+// Is `usual`, unless that has had no report when the process ends.
+std::unique_ptr<ReportReader> or_taken_report(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log,
+                                              TakenReport form);
+
+}  // namespace cordon
