@@ -47,6 +47,7 @@ foreach(
   end_to_end/aids
   end_to_end/client
   end_to_end/ctest
+  end_to_end/mains
   end_to_end/sandbox
   end_to_end/spread
   isolation

@@ -1,0 +1,3 @@
+// Brings doctest, without a case, into a GoogleTest program.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
