@@ -16,7 +16,7 @@ enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; g
               deserted @7; dismissed @8; overLimit @9; }
 enum Progress { noReport @0; beforeDone @1; done @2; }
 enum SanitizerStop { none @0; whileRunning @1; atExit @2; }
-enum Interference { none @0; lostPrivileges @1; delayedChild @2; brokenReport @3; }
+enum Interference { none @0; lostPrivileges @1; delayedChild @2; killedServer @3; brokenReport @4; }
 
 struct Aids {
   bits @0 :UInt8;
@@ -180,6 +180,7 @@ struct Run {
   sharing @8 :SetupSharing;
   number @9 :UInt64;
   withheld @10 :Aids;
+  serverCase @11 :CaseId;
 }
 
 struct Control {
@@ -288,6 +289,7 @@ struct ProcessEnded {
   signal @18 :Int32;
   aids @19 :Aids;
   interference @20 :Interference;
+  serverCase @21 :CaseId;
 }
 
 struct StageFailed {

@@ -163,6 +163,8 @@ struct Run {
   // Rises from request to request. The last one's again gets the same answer, and runs nothing. Zero: none.
   std::uint64_t number = 0;
   Aids withheld;  // besides the forks that `fastest` rules out
+  // With a name: a fork at the case must come from a server that was started for this one, as `main` may notice.
+  CaseId server_case;
 };
 
 struct Control {
@@ -295,6 +297,7 @@ enum class Interference : std::uint8_t {
   none,
   lost_privileges,  // a traced child ran a set-user-id program, and got none
   delayed_child,    // a child had ended, but its parent could not reap it before the tracer had
+  killed_server,    // SIGKILL ended a fork server before it had started any case
   broken_report,    // the framework aborted over the report that the preload takes; the ending is then `dismissed`
 };
 
@@ -320,6 +323,7 @@ struct ProcessEnded {
   std::int32_t signal = 0;  // that killed it
   Aids aids;                // that it had
   Interference interference = Interference::none;
+  CaseId server_case;  // after a fork at the case: the one that its server was started for
 };
 
 // Of the set-up or the teardown command; its `stage` says which.

@@ -90,6 +90,13 @@ class CaseRun {
     return !framework_.wants_preload(request_) && framework_named("doctest")->recognises(known_.program, known_.image);
   }
 
+  [[nodiscard]] std::optional<ServerStart> server_start(const Subject& subject) const {
+    if (request_.server_case.name.empty() || request_.fastest.route != Route::fork_at_case) return std::nullopt;
+    Run first = request_;
+    first.cases = {request_.server_case};
+    return ServerStart{request_.server_case, framework_.select(subject, first).arguments};
+  }
+
   ProcessEnded run_test() {
     Subject subject = slot_.subject_of(known_);
     subject.preloaded &= !request_.withheld.has(Aid::preload);
@@ -110,7 +117,8 @@ class CaseRun {
                           .sharing = request_.sharing,
                           .reports_cases = framework_.wants_preload(request_),
                           .withheld = request_.withheld,
-                          .has_siblings = !request_.whole_program};
+                          .has_siblings = !request_.whole_program,
+                          .server_start = server_start(subject)};
     const auto reader = framework_.read(subject, request_, recorder_);
     ProcessEnded end = launch(slot_, plan, *reader, recorder_, switchboard_);
     if (reader->broke_over_report()) {

@@ -10,8 +10,11 @@
 
 namespace cordon {
 
-ForkServer::ForkServer(Program program, Route route, std::string shared_suite)
-    : program_(std::move(program)), route_(route), shared_suite_(std::move(shared_suite)) {
+ForkServer::ForkServer(Program program, Route route, std::string shared_suite, CaseId first_case)
+    : program_(std::move(program)),
+      route_(route),
+      shared_suite_(std::move(shared_suite)),
+      first_case_(std::move(first_case)) {
   std::array<int, 2> ends{};
   checked("creating a socket", [&] { return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()); });
   socket_ = Descriptor(ends[0]);

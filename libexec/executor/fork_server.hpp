@@ -22,7 +22,7 @@ class ForkServer {
   };
 
   // Makes the socket. The process is started by the caller, which then calls `adopt`.
-  ForkServer(Program program, Route route, std::string shared_suite);
+  ForkServer(Program program, Route route, std::string shared_suite, CaseId first_case);
   ForkServer(const ForkServer&) = delete;
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer();
@@ -36,6 +36,7 @@ class ForkServer {
     return route == route_ && shared_suite == shared_suite_ && program == program_;
   }
   [[nodiscard]] pid_t process() const { return process_; }
+  [[nodiscard]] const CaseId& first_case() const { return first_case_; }
   [[nodiscard]] bool shares_setup() const { return !shared_suite_.empty(); }
   [[nodiscard]] GtestRegistry& registry() { return registry_; }
   [[nodiscard]] int socket() const { return socket_.get(); }
@@ -49,6 +50,7 @@ class ForkServer {
   Program program_;
   Route route_;
   std::string shared_suite_;  // whose set-up it has run
+  CaseId first_case_;         // whose arguments it was started with
   GtestRegistry registry_;
   pid_t process_ = 0;
   Descriptor socket_;

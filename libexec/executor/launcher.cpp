@@ -54,7 +54,7 @@ class Launcher {
  private:
   [[nodiscard]] bool traces() const;
   void attach(Tracer& tracer);
-  [[nodiscard]] std::vector<std::string> command_line() const;
+  [[nodiscard]] std::vector<std::string> command_line(const std::vector<std::string>& arguments) const;
   [[nodiscard]] journal::ForkPoint server_fork_point() const;
   [[nodiscard]] bool has_server_for(const std::string& shared_suite) const;
   void choose_route();
@@ -77,7 +77,9 @@ class Launcher {
   std::string shared_suite_;
   std::optional<Spawned> spawned_;
   std::optional<StartupCheck> check_;
+  std::optional<Launch> before_dead_startup_;
   Aids aids_;  // of the test's process
+  CaseId server_case_;
 };
 
 bool Launcher::traces() const {
@@ -90,9 +92,9 @@ void Launcher::attach(Tracer& tracer) {
   if (tracer.descendants()) aids_.add(Aid::child_tracer);
 }
 
-std::vector<std::string> Launcher::command_line() const {
+std::vector<std::string> Launcher::command_line(const std::vector<std::string>& arguments) const {
   std::vector<std::string> words = plan_.known.command_start();
-  words.insert(words.end(), plan_.command.arguments.begin(), plan_.command.arguments.end());
+  words.insert(words.end(), arguments.begin(), arguments.end());
   return words;
 }
 
@@ -104,7 +106,8 @@ journal::ForkPoint Launcher::server_fork_point() const {
 // The preload prepares for a late tracer as the server starts.
 bool Launcher::has_server_for(const std::string& shared_suite) const {
   return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
-         slot_.channels.journal().settings.call_for_stacks != traces();
+         slot_.channels.journal().settings.call_for_stacks != traces() &&
+         (!plan_.server_start || plan_.server_start->first_case == slot_.server->first_case());
 }
 
 void Launcher::choose_route() {
@@ -143,6 +146,12 @@ ProcessEnded Launcher::run() {
 
   ProcessEnded end = watch_.run_to_end();
   end.launch = launch_;
+  // The kill may have come from outside, so it is no reason to step the program down.
+  if (before_dead_startup_ && end.ending == Ending::crashed && end.signal == SIGKILL) {
+    plan_.known.fastest = *before_dead_startup_;
+    end.interference = Interference::killed_server;
+  }
+  end.server_case = std::move(server_case_);
   end.aids = aids_;
   if (plan_.preloaded) end.aids.add(Aid::preload);
   if (launch_.route != Route::exec) end.aids.add(Aid::fork);
@@ -170,7 +179,7 @@ Surroundings Launcher::surroundings() const {
 
 SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   auto [spawn, environment] = surroundings();
-  spawn.command = command_line();
+  spawn.command = command_line(plan_.command.arguments);
   environment.apply(plan_.command.environment);
   SanitizerOptions::add_own(environment);
   if (fork_point == journal::ForkPoint::none) environment.apply(plan_.command.case_environment);
@@ -256,7 +265,8 @@ bool Launcher::store_case(bool in_place) {
   journal.settings.place_output = plan_.cases.size() > 1;
   journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
   if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
-  return store(journal.arguments, command_line()) && store(journal.environment, plan_.command.case_environment);
+  return store(journal.arguments, command_line(plan_.command.arguments)) &&
+         store(journal.environment, plan_.command.case_environment);
 }
 
 // Traces the start-up's system calls. False when no process runs yet.
@@ -271,12 +281,15 @@ bool Launcher::start_server() {
     return false;
   }
   if (slot_.enclosure != nullptr) slot_.enclosure->prepare_for_server();
-  ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_);
-  const SpawnPlan spawn = prepare_spawn(server_fork_point());
+  const ServerStart* const start = at_case && plan_.server_start ? &*plan_.server_start : nullptr;
+  const CaseId& first_case = start != nullptr ? start->first_case : plan_.cases.front();
+  ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_, first_case);
+  SpawnPlan spawn = prepare_spawn(server_fork_point());
+  if (start != nullptr) spawn.command = command_line(start->arguments);
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
   slot_.placement.free_spawned(server.process());
-  StartupCheck& check = check_.emplace(journal, server, plan_.cases.front(), known, slot_.enclosure);
+  StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.enclosure);
   Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
     const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
     return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
@@ -295,7 +308,10 @@ bool Launcher::start_server() {
     if ((early_size += arrival.bytes.size()) > most_early_text) check.note_hazard("prints a great deal");
     if (check.hazard().empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
   });
-  if (!watch_.run_until([&] { return check.is_over(); })) check.note_hazard("ends the process");
+  if (!watch_.run_until([&] { return check.is_over(); })) {
+    before_dead_startup_ = known.fastest;
+    check.note_hazard("ends the process");
+  }
   while (check.hazard().empty() && transcript_.catch_up() > 0) continue;
   transcript_.copy_to({});
   if (!check.hazard().empty()) {
@@ -335,6 +351,7 @@ bool Launcher::use_server() {
     slot_.server.reset();
     return false;
   }
+  if (server_fork_point() == journal::ForkPoint::at_case) server_case_ = server.first_case();
   const bool is_last = server.shares_setup() && plan_.sharing == SetupSharing::last;
   pid_t process = server.process();
   server.order(is_last ? journal::Order::run_in_place : journal::Order::fork);

@@ -8,6 +8,12 @@
 
 namespace cordon {
 
+// How to start a server that forks at the case, in place of for the plan's own case.
+struct ServerStart {
+  CaseId first_case;
+  std::vector<std::string> arguments;
+};
+
 struct LaunchPlan {
   KnownProgram& known;
   const Framework& framework;
@@ -20,6 +26,7 @@ struct LaunchPlan {
   bool reports_cases = false;  // through a channel of its own, so that its main process needs no `done`
   Aids withheld;
   bool has_siblings = false;  // other processes of the program, which may write the same files
+  std::optional<ServerStart> server_start;
 };
 
 ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,

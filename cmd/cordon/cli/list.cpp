@@ -36,7 +36,7 @@ int list_cases(const Arguments& arguments) {
       if (one.status() == Status::unresolved) {
         broken = true;
         fmt::print(stderr, "cordon: {}: {}\n", printable(suite.name), printable(one.attempt().verdict.message));
-      } else if (one.status() != Status::filtered) {
+      } else if (one.is_selected()) {
         lines += line_for(suite, one, arguments.reports.verbose);
       }
     }

@@ -327,7 +327,7 @@ std::string run_text(const RunResult& run, const TextStyle& style) {
   if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));
   if (run.signal != 0) {
     text += fmt::format("The run was cancelled by signal {} ({}).\n", run.signal, strsignal(run.signal));
-  } else if (counts.total() == counts[Status::filtered]) {
+  } else if (counts.total() == counts[Status::filtered] || exit_status(run) == 3) {
     text += "No case was selected.\n";
   }
   const std::string summary =

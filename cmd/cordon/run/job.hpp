@@ -47,6 +47,7 @@ struct Job {
   Aids withheld;
   Check check = Check::none;
   Duration timeout{};  // in place of the policy's, unless it is zero
+  CaseId server_case;  // see Run
   Restarts restarts;
   std::vector<CaseIndex> beside;  // once it has run
 

@@ -297,6 +297,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
       std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
   judgement.any_began = began > 0;
   judgement.interference = end.interference;
+  judgement.server_case = std::move(end.server_case);
   judgement.length = end.duration;
   judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.speaker;
   Duration accounted{};

@@ -20,6 +20,7 @@ struct Judgement {
   bool died_in_first = false;  // no other case had begun
   bool ended_cleanly = false;  // its checks at exit ran, and its status shows that they found nothing
   Interference interference = Interference::none;
+  CaseId server_case;
   Duration length{};  // of the process
 };
 

@@ -198,7 +198,7 @@ void Planner::take_listing(std::size_t entry, Answer answer) {
     return ledger_.enter_unrun(entry, judge_broken_listing(std::move(answer.facts), policy), true);
   }
   if (recognised.result == Result::listed && answer.listed.empty()) {
-    return ledger_.enter_unrun(entry, {{Status::skipped, Cause::none, Stage::unknown, "it has no cases"}}, false);
+    return ledger_.enter_unrun(entry, {{Status::skipped, Cause::no_cases, Stage::unknown, "it has no cases"}}, false);
   }
   enter(entry, recognised, std::move(answer.listed));
 }

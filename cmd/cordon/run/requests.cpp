@@ -57,6 +57,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const Ledger::
   run.fastest = only_process && options.fastest.route != Route::exec ? Launch{Route::exec, "it needs only one process"}
                                                                      : options.fastest;
   run.withheld = job.withheld;
+  run.server_case = job.server_case;
   const Route allowed = job.withheld.has(Aid::fork)           ? Route::exec
                         : job.withheld.has(Aid::fork_at_case) ? Route::fork_before_main
                                                               : Route::fork_at_case;

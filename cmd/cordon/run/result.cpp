@@ -51,6 +51,7 @@ std::string_view name_of(Cause cause) {
     case Cause::fixture: return "fixture";
     case Cause::cancelled: return "cancelled";
     case Cause::limit: return "limit";
+    case Cause::no_cases: return "no-cases";
   }
   return {};
 }
@@ -159,7 +160,7 @@ int exit_status(const RunResult& run) {
   for (const SuiteResult& suite : run.suites) {
     for (const CaseResult& result : suite.cases) {
       if (result.fails_run()) return 1;
-      selected |= result.status() != Status::filtered;
+      selected |= result.is_selected();
     }
   }
   if (run.broken) return 1;

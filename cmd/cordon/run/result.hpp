@@ -41,6 +41,7 @@ enum class Cause : std::uint8_t {
   fixture,
   cancelled,
   limit,
+  no_cases,  // of the skipped case that stands for a program without any
 };
 
 // Why an attempt does not count towards its case's verdict.
@@ -136,6 +137,9 @@ struct CaseResult {
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
   [[nodiscard]] Status status() const { return attempt().verdict.status; }
+  [[nodiscard]] bool is_selected() const {
+    return status() != Status::filtered && attempt().verdict.cause != Cause::no_cases;
+  }
   [[nodiscard]] bool fails_run() const { return is_bad(status()) && !quarantine; }
   // Whether the case has yet to have a proper turn.
   [[nodiscard]] bool is_owed() const {

@@ -33,10 +33,16 @@ std::string_view describe(Interference interference) {
   switch (interference) {
     case Interference::lost_privileges: return "A set-user-id child got no privileges, because it was traced.";
     case Interference::delayed_child: return "The tracer kept a child that had ended from its parent for a moment.";
+    case Interference::killed_server: return "Its fork server was killed before it had started any case.";
     case Interference::broken_report: return "Its framework aborted over the report that the preload takes.";
     case Interference::none: break;
   }
   return {};
+}
+
+Aid aid_behind(Interference interference) {
+  if (interference == Interference::broken_report) return Aid::preload;
+  return interference == Interference::killed_server ? Aid::fork : Aid::child_tracer;
 }
 
 std::string step_down_text(const Remedy& remedy) {
@@ -104,10 +110,13 @@ void SecondOpinions::review(EndedJob ended) {
 bool SecondOpinions::redoes_spoilt_run(const EndedJob& ended, Attempts& attempts) {
   if (ended.interference == Interference::none) return false;
   const Job& job = ended.job;
-  const bool is_race = ended.interference == Interference::delayed_child;
-  const bool was_ended_by_aid = ended.interference == Interference::broken_report;
-  const Remedy& remedy = remedy_for(was_ended_by_aid ? Aid::preload : Aid::child_tracer);
-  const bool may_redo = (job.withheld & remedy.aids) != remedy.aids && (was_ended_by_aid || may_repeat(job.entry));
+  const bool is_race =
+      ended.interference == Interference::delayed_child || ended.interference == Interference::killed_server;
+  // Then the test has had no proper run at all.
+  const bool was_cut_short =
+      ended.interference == Interference::broken_report || ended.interference == Interference::killed_server;
+  const Remedy& remedy = remedy_for(aid_behind(ended.interference));
+  const bool may_redo = (job.withheld & remedy.aids) != remedy.aids && (was_cut_short || may_repeat(job.entry));
   const bool steps_down = may_redo && !is_race && step_downs_.withhold(job.entry, remedy.aids);
   if (steps_down || !may_redo) {
     const auto shown =
@@ -165,6 +174,7 @@ void SecondOpinions::advance(ProgramChecks& program) {
     } else if (const std::optional<AidTrial::Step>& step = doubt.trial->step(); step && !is_over_) {
       Job check = once_more(doubt.ended.job, Job::Purpose::check);
       check.check = step->check;
+      check.server_case = doubt.ended.server_case;
       check.withheld = check.withheld | step->withheld;
       const Duration usual = check.policy->timeout;
       if (usual == Duration::zero() || step->timeout < usual) check.timeout = step->timeout;
@@ -188,7 +198,9 @@ std::optional<std::string> SecondOpinions::take_check(const Job& check, Attempts
     if (found == attempts.end()) continue;
     const Cause cause = found->second.verdict.cause;
     was_cancelled |= cause == Cause::cancelled;
-    if (cause != Cause::executor_lost) results[place] = compare_with(deciding_attempt(check, index), found->second);
+    const Attempt& first = deciding_attempt(check, index);
+    const bool is_fair = check.check != Check::aided || found->second.process.aids == first.process.aids;
+    if (is_fair && cause != Cause::executor_lost) results[place] = compare_with(first, found->second);
     ledger_.enter_check(check.entry, index, std::move(found->second), check.check);
   }
   if (was_cancelled) return std::nullopt;

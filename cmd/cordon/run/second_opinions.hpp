@@ -23,6 +23,7 @@ struct EndedJob {
   std::vector<std::uint32_t> cases;  // the job's, and those that its program named as it ran
   Interference interference = Interference::none;
   Restarts restarts;  // with this process
+  CaseId server_case;
 };
 
 class SecondOpinions {
