@@ -23,8 +23,8 @@ constexpr std::array<Remedy, 7> remedies{{
 }};
 
 constexpr Duration time_for_pairs = 3min;
-// A hang that is no aid's doing must not cost its whole timeout again. A case that needs longer is too slow to settle.
-constexpr Duration patience_with_hang = 20s;
+// A further run that hangs must not cost a whole timeout. A case that needs longer is too slow to settle.
+constexpr Duration patience_with_run = 20s;
 // The aid has been proved on another case, but this one may be flaky besides.
 constexpr std::uint32_t pairs_for_known_aid = 3;
 
@@ -39,7 +39,8 @@ AidTrial::AidTrial(const Setting& setting)
       suspects_(setting.suspects),
       pairs_needed_(setting.is_aid_known ? pairs_for_known_aid : pairs_for_proof),
       coin_(setting.seed),
-      step_({Check::bare, Aids::all(), setting.is_hang ? patience_with_hang : Duration()}) {}
+      timeout_(patience_with_run + (setting.is_hang ? 0s : 2 * setting.length)),
+      step_({Check::bare, Aids::all(), timeout_}) {}
 
 const Remedy* AidTrial::remedy() const { return remedy_ ? &remedies.at(*remedy_) : nullptr; }
 

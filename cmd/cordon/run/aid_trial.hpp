@@ -42,7 +42,7 @@ class AidTrial {
   struct Step {
     Check check = Check::bare;
     Aids withheld;       // besides what was withheld when the cases went wrong
-    Duration timeout{};  // zero: the usual one
+    Duration timeout{};  // unless the usual one is shorter
   };
 
   struct Setting {
@@ -51,6 +51,7 @@ class AidTrial {
     bool is_hang = false;
     bool is_aid_known = false;  // one that was used has been found to change this program's results
     std::uint32_t seed = 0;
+    Duration length{};  // of the process in which they went wrong
   };
 
   explicit AidTrial(const Setting& setting);
@@ -76,10 +77,10 @@ class AidTrial {
   std::vector<Suspect> suspects_;
   std::uint32_t pairs_needed_;
   std::mt19937 coin_;
+  Duration timeout_;
   std::optional<Step> step_;
   std::uint32_t runs_ = 0;
   Duration spent_{};
-  Duration timeout_{};
   std::optional<std::size_t> remedy_;
   std::uint32_t passes_owed_ = 0;  // by the remedy on trial
 };

@@ -1,6 +1,7 @@
 #include "run/doubts.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 namespace cordon {
 namespace {
@@ -35,6 +36,8 @@ bool may_be_due_to_aid(const CaseResult& result) {
                                Cause::order_dependent, Cause::cancelled})) {
     return false;
   }
+  // Something outside killed it, or else cordon did, as its handler for a fault had deadlocked. Bare, that would hang.
+  if (verdict.cause == Cause::crash && attempt.process.signal == SIGKILL) return false;
   const bool ended_badly = attempt.process.exit_status != 0 || attempt.process.signal != 0;
   return ended_badly || verdict.cause == Cause::unexpected_pass || shows_without_aids(verdict) ||
          shows_in_any_report(attempt);

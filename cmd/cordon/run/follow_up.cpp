@@ -58,8 +58,12 @@ std::optional<std::string> FollowUp::take(const Job& job, Judgement judgement,
     apply_expected_failure(attempt->verdict);
     if (place == judgement.speaker && judgement.before_exit) apply_expected_failure(*judgement.before_exit);
   }
-  EndedJob ended{
-      job, {}, judgement.interference, with_process(job.restarts, judgement), std::move(judgement.server_case)};
+  EndedJob ended{job,
+                 {},
+                 judgement.interference,
+                 with_process(job.restarts, judgement),
+                 std::move(judgement.server_case),
+                 judgement.length};
   const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
   if (job.purpose == Job::Purpose::run && is_batch && job.cases.size() > 1) {
     take_batch(std::move(ended), std::move(judgement), excused);

@@ -160,7 +160,7 @@ bool SecondOpinions::begin_trial(ProgramChecks& program, Doubt& doubt) {
     program.tried.push_back(deciding_attempt(job, *unlike).verdict.cause);
   }
   doubt.trial.emplace(AidTrial::Setting{doubt.suspects.size(), used, std::ranges::any_of(doubt.suspects, is_hang),
-                                        is_aid_known, std::random_device()()});
+                                        is_aid_known, std::random_device()(), doubt.ended.length});
   ++open_trials_;
   return true;
 }

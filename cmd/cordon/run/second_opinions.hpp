@@ -24,6 +24,7 @@ struct EndedJob {
   Interference interference = Interference::none;
   Restarts restarts;  // with this process
   CaseId server_case;
+  Duration length{};
 };
 
 class SecondOpinions {

@@ -86,18 +86,13 @@ Verdicts bare_statuses(const std::string& program, const std::string& habits) {
   return statuses;
 }
 
-// In a whole entry, the cases after the first that ends the process may be left without a verdict.
 void check_against_bare_runs(const std::string& program, const std::string& habits, const std::vector<Way>& ways) {
   const Verdicts bare = bare_statuses(program, habits);
   REQUIRE(bare.size() == (contains(habits, "filter") ? 5 : 6));
   for (const Way way : ways) {
     const RunOutcome run = run_mains(program, habits, way);
     CAPTURE(program, habits, way, run.out, run.err);
-    Verdicts expected = bare;
-    for (const ReportedCase& one : run.suites.at(0).cases) {
-      if (one.status == "blocked" && way == Way::whole_entry) expected.erase(one.name.substr(one.name.find('.') + 1));
-    }
-    CHECK(statuses_of(run) == expected);
+    CHECK(statuses_of(run) == bare);
     CHECK(run.status == (contains(habits, "mended") ? 0 : 1));
   }
 }
