@@ -212,7 +212,7 @@ bool ProgramImage::checks_leaks() const {
 
 bool ProgramImage::is_sanitized() const {
   return checks_leaks() || has_runtime("__tsan_init", "libtsan.so") || has_runtime("__ubsan_handle", "libubsan.so") ||
-         links_symbol("__msan_init");
+         links_symbol("__msan_init") || links_symbol("__rtsan_init") || links_symbol("__tysan_init");
 }
 
 }  // namespace cordon

@@ -113,9 +113,13 @@ bool is_runtime(const Frame& frame, std::string_view name) {
                          {"libc.so", "libc-2.", "libpthread.so", "libm.so", "ld-linux", "ld-musl", "libstdc++.",
                           "libc++.", "libc++abi.", "libgcc_s.", "libunwind.", "libasan.", "liblsan.", "libtsan.",
                           "libubsan.", "libclang_rt.", "libcordon-preload", "[vdso]", "linux-vdso"}) ||
-         starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "__libc_", "__GI_", "__pthread_",
-                                "__assert_", "__run_exit_handlers", "_Unwind_", "__interceptor_", "___interceptor_",
-                                "__sanitizer", "__asan", "__lsan", "__msan", "__tsan", "__ubsan"}) ||
+         starts_with_any(name, {"std::",       "__gnu_cxx::",    "__cxxabiv1::",
+                                "__cxa_",      "__libc_",        "__GI_",
+                                "__pthread_",  "__assert_",      "__run_exit_handlers",
+                                "_Unwind_",    "__interceptor_", "___interceptor_",
+                                "__sanitizer", "__asan",         "__lsan",
+                                "__msan",      "__tsan",         "__ubsan",
+                                "__nsan",      "__rtsan",        "__tysan"}) ||
          is_any(name, {"_start", "start_thread", "clone", "__clone", "clone3", "__clone3",
                        "execute_native_thread_routine"}) ||
          contains_any(frame.file, {"/include/c++/", "/libsanitizer/", "/compiler-rt/lib/", "/sysdeps/"}) ||
