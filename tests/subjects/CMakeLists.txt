@@ -51,7 +51,8 @@ function(sanitized_subject name compiler sanitizers)
   add_custom_command(
     OUTPUT ${subjects_folder}/${name}
     COMMAND ${CMAKE_COMMAND} -E make_directory ${subjects_folder}
-    COMMAND ${compiler} -std=c++17 -g -pthread -fsanitize=${sanitizers} ${source} -o ${subjects_folder}/${name}
+    COMMAND ${compiler} -std=c++17 -g -pthread -fsanitize=${sanitizers} ${ARGN} ${source} -o
+            ${subjects_folder}/${name}
     DEPENDS ${source} faults.hpp sanitized_faults.hpp
     VERBATIM)
   add_custom_target(${name}_subject DEPENDS ${subjects_folder}/${name})
@@ -62,6 +63,7 @@ sanitized_subject(address_by_clang clang++ address,undefined)
 sanitized_subject(thread_by_gcc g++ thread)
 sanitized_subject(thread_by_clang clang++ thread)
 sanitized_subject(memory_by_clang clang++ memory)
+sanitized_subject(minimal_by_clang clang++ undefined -fsanitize-minimal-runtime)
 
 # Real input: GoogleTest's own tests, from the sources that Debian installs.
 find_path(CORDON_GTEST_SOURCES test/gtest_unittest.cc PATHS /usr/src/googletest/googletest NO_DEFAULT_PATH)
