@@ -88,6 +88,48 @@ TEST_CASE("the user's options win") {
   CHECK(own.has_frame("use_after_free"));
 }
 
+TEST_CASE("frames keep their names under strip_path_prefix") {
+  const std::string folder = std::filesystem::canonical(subject("address_by_clang")).parent_path();
+  const std::string prefix = GENERATE_COPY(folder + "/", folder, folder.substr(0, folder.size() - 3), "subjects/", "/");
+  const std::string program = GENERATE("address_by_gcc", "address_by_clang");
+  CAPTURE(prefix, program);
+  const Words options = {"ASAN_OPTIONS=strip_path_prefix=" + prefix};
+  CHECK(has_stack(run_plain(program, {"use-after-free"}, options), "freed by", "drop_cell"));
+}
+
+TEST_CASE("the line of UBSan's minimal runtime counts, from a program that has that runtime") {
+  const ReportedCase one = run_plain("minimal_by_clang", {"flood", "overflow", "flood"});
+  CHECK(one.verdict == "failed sanitizer");
+  CHECK(one.message.starts_with("UndefinedBehaviorSanitizer: add-overflow"));
+  CHECK(run_plain("minimal_by_clang", {"overflow", "abort"}).verdict == "unresolved sanitizer");
+  CHECK(run_plain("minimal_by_clang", {"imitate"}).verdict == "passed");
+  const Workspace workspace;
+  CHECK(run_cordon(workspace, {workspace.script("quoting", "echo 'ubsan: add-overflow' >&2")}).status == 0);
+}
+
+// The compiler may lack these. Like their runtimes, the script prints a frame's module only if its variable says so.
+TEST_CASE("TypeSanitizer, RealtimeSanitizer and NumericalStabilitySanitizer are configured and read") {
+  struct Row {
+    std::string variable, start, finding, remark;
+  };
+  const Row row = GENERATE(values<Row>({
+      {"TYSAN_OPTIONS", "==$$==ERROR: ", "TypeSanitizer: type-aliasing-violation on address 0x5606a95c6a10",
+       "READ of size 4 at 0x5606a95c6a10 with type int accesses an existing object of type float"},
+      {"RTSAN_OPTIONS", "==$$==ERROR: ", "RealtimeSanitizer: unsafe-library-call",
+       "Intercepted call to real-time unsafe function malloc in real-time context!"},
+      {"NSAN_OPTIONS", "WARNING: ", "NumericalStabilitySanitizer: inconsistent shadow results", ""},
+  }));
+  const Workspace workspace;
+  const std::string script = workspace.script("report", fmt::format(R"sh(
+    case ${} in *%m+%o*) place=' [/bin/sh+0x3e100]' ;; esac
+    printf '%s\n' "{}{}" '{}' "    #0 0x5606a95a9100 in main a.cpp:1:119$place" '' >&2)sh",
+                                                                    row.variable, row.start, row.finding, row.remark));
+  const ReportedCase one = run_cordon(workspace, {script})["report"];
+  CHECK(one.verdict == "failed sanitizer");
+  CHECK(one.message.starts_with(row.finding));
+  CHECK(contains(one.message, row.remark));
+}
+
 TEST_CASE("a script cannot swallow the report of a program that it starts") {
   const Workspace workspace;
   const auto run_script = [&](const std::string& name, const std::string& commands) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 
 #include "executor/sanitizers/options.hpp"
 
@@ -10,15 +11,46 @@ namespace {
 
 using Scene = SanitizerFindings::Scene;
 
+bool has_minimal_runtime(const ProgramImage& image) {
+  return image.holds_text("ubsan: too many errors") || image.links_symbol("libclang_rt.ubsan_minimal");
+}
+
 bool is_own(const SanitizerReport& report, const Scene& scene) {
+  if (report.is_minimal) return has_minimal_runtime(scene.known.image);
   return report.process == scene.process || (report.process == 0 && scene.known.sanitized);
+}
+
+// strip_path_prefix cuts the start off a module's path too. It may be set inside the program, where cordon cannot
+// see it, or match in mid-path; then the start is looked for in the paths of the program and its folder.
+std::string whole_path(const std::string& module, const Scene& scene) {
+  std::error_code error;
+  const auto is_file = [&](const std::string& path) {
+    return path.starts_with('/') && std::filesystem::is_regular_file(path, error);
+  };
+  if (module.empty()) return module;
+  if (module.starts_with('.') && is_file(scene.directory / module)) return scene.directory / module;
+  for (const std::string& prefix : SanitizerOptions(scene.known.environment).stripped_prefixes()) {
+    if (is_file(prefix + module)) return prefix + module;
+  }
+  std::string program = std::filesystem::weakly_canonical(scene.known.path, error);
+  if (program.ends_with(module)) return program;
+  if (is_file(module)) return module;
+  for (std::string start : {program, (scene.directory / "").string()}) {
+    for (; !start.empty(); start.pop_back()) {
+      if (is_file(start + module)) return start + module;
+    }
+  }
+  return module;
 }
 
 std::vector<Stack> stacks_of(SanitizerReport& report, const Scene& scene) {
   std::vector<Stack> stacks;
+  std::map<std::string, std::string> paths;
   for (SanitizerStack& stack : report.stacks) {
     for (CodePlace& call : stack.calls) {
-      if (call.module.starts_with('.')) call.module = scene.directory / call.module;
+      const auto [path, is_new] = paths.try_emplace(call.module);
+      if (is_new) path->second = whole_path(call.module, scene);
+      call.module = path->second;
     }
     stacks.push_back({std::move(stack.title), scene.stack_reader.describe(stack.calls)});
   }
@@ -40,7 +72,8 @@ SanitizerStop effect_of(const SanitizerReport& last, const Scene& scene, const P
     return is_over || end.progress == Progress::no_report ? SanitizerStop::at_exit : SanitizerStop::none;
   if (end.sanitizer == SanitizerStop::at_exit && last.process != 0) return end.sanitizer;
   const bool ended_badly = end.ending == Ending::exited ? end.exit_status != 0 : end.detail.starts_with("SIGABRT");
-  return ended_badly && !is_over && !last.stacks.empty() ? SanitizerStop::while_running : SanitizerStop::none;
+  const bool could_end_it = last.is_minimal ? end.ending == Ending::crashed : !last.stacks.empty();
+  return ended_badly && !is_over && could_end_it ? SanitizerStop::while_running : SanitizerStop::none;
 }
 
 void end_with(SanitizerReport& report, const Scene& scene, ProcessEnded& end) {
@@ -91,6 +124,7 @@ void SanitizerFindings::settle(const Scene& scene, CaseLog& log, ProcessEnded& e
   const bool may_lack_stack = !reports.empty() && (end.sanitizer != SanitizerStop::none ||
                                                    SanitizerOptions(scene.known.environment).hide_stacks());
   std::erase_if(reports, [&](const SanitizerReport& report) {
+    if (report.is_minimal) return !is_own(report, scene);
     return report.stacks.empty() && !(may_lack_stack && scene.known.sanitized && is_own(report, scene));
   });
   if (reports.empty()) {

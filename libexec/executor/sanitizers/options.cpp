@@ -1,6 +1,6 @@
 #include "executor/sanitizers/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -12,7 +12,8 @@ namespace cordon {
 namespace {
 
 // A runtime reads up to three of these, and takes from each the options that all sanitizers share.
-constexpr std::array variables{"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"};
+constexpr std::array variables{"ASAN_OPTIONS",  "LSAN_OPTIONS", "MSAN_OPTIONS",  "NSAN_OPTIONS",
+                               "RTSAN_OPTIONS", "TSAN_OPTIONS", "TYSAN_OPTIONS", "UBSAN_OPTIONS"};
 
 // One for each time that any variable gives the option, in order.
 std::vector<std::string> values_of(const Environment& environment, std::string_view option) {
@@ -39,7 +40,7 @@ void SanitizerOptions::add_own(Environment& environment) {
   const bool sets_format = values_of(environment, "stack_trace_format").empty();
   for (const std::string_view variable : variables) {
     std::string own = sets_format ? fmt::format("stack_trace_format='{}':", sanitizer_frame_format) : "";
-    if (variable == "UBSAN_OPTIONS") own += "print_stacktrace=1:";
+    if (variable == "UBSAN_OPTIONS" || variable == "TYSAN_OPTIONS") own += "print_stacktrace=1:";
     if (!own.empty()) environment.apply(fmt::format("{}={}{}", variable, own, environment.get(variable).value_or("")));
   }
 }
@@ -58,6 +59,8 @@ std::optional<std::string> SanitizerOptions::log_prefix() const {
   std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "stdout" || path == "stderr"; });
   return paths.empty() ? std::nullopt : std::optional(paths.back());
 }
+
+std::vector<std::string> SanitizerOptions::stripped_prefixes() const { return values_of(users_, "strip_path_prefix"); }
 
 bool SanitizerOptions::hide_stacks() const {
   const std::vector<std::string> prints = values_of(users_, "print_stacktrace");

@@ -21,6 +21,8 @@ class SanitizerOptions {
   static void set_log_prefix(Environment& environment, const std::string& path);
   // The last log_path that names a file.
   [[nodiscard]] std::optional<std::string> log_prefix() const;
+  // Each strip_path_prefix.
+  [[nodiscard]] std::vector<std::string> stripped_prefixes() const;
   // Whether a real report may come without such a stack.
   [[nodiscard]] bool hide_stacks() const;
   // The files that the user's log_path names for this process.

@@ -1,6 +1,6 @@
 #include "executor/sanitizers/report_scanner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -25,7 +25,7 @@ bool may_start_report(std::string_view text) {
   const auto holds = [&](std::string_view part) {
     return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
   };
-  return holds("Sanitizer: ") || holds("runtime error: ");
+  return holds("Sanitizer: ") || holds("runtime error: ") || holds("ubsan: ");
 }
 
 std::string plain(std::string_view raw) {
@@ -39,13 +39,18 @@ std::string plain(std::string_view raw) {
 std::optional<SanitizerReport> report_starting(const std::string& line) {
   static const RE2 with_process(R"(==(\d+)== ?(?:ERROR|WARNING): (\w+Sanitizer: .*))", RE2::Latin1);
   static const RE2 race(R"(WARNING: (ThreadSanitizer: .*) \(pid=(\d+)\)$)", RE2::Latin1);
+  static const RE2 unstable(R"(WARNING: (NumericalStabilitySanitizer: .*))", RE2::Latin1);
+  static const RE2 minimal(R"(ubsan: ([a-z]+(?:-[a-z]+)+)(?: by 0x[0-9a-f]+)?$)", RE2::Latin1);
   static const RE2 registers(R"( (?:at |\()pc 0x.*)", RE2::Latin1);
   // GoogleTest quotes what a death test printed in this way.
   if (line.starts_with("[  DEATH   ]")) return std::nullopt;
   SanitizerReport report;
   if (RE2::PartialMatch(line, with_process, &report.process, &report.text) ||
-      RE2::PartialMatch(line, race, &report.text, &report.process)) {
+      RE2::PartialMatch(line, race, &report.text, &report.process) || RE2::PartialMatch(line, unstable, &report.text)) {
     RE2::Replace(&report.text, registers, "");
+  } else if (RE2::PartialMatch(line, minimal, &report.text)) {
+    report.text.insert(0, undefined_name);
+    report.is_minimal = true;
   } else if (const std::size_t mark = line.find(undefined_mark); mark != std::string::npos) {
     report.text =
         fmt::format("{}{}\nat {}", undefined_name, line.substr(mark + undefined_mark.size()), line.substr(0, mark));
@@ -99,9 +104,10 @@ void ReportScanner::read_line(std::string_view raw) {
   const std::string line = plain(raw);
   if (std::string frame; RE2::FullMatch(line, frame_line, &frame)) return add_frame(frame);
   const bool follows_stack = std::exchange(is_in_stack_, false);
-  // GCC's UBSan prints one stack, and no summary.
+  // GCC's UBSan, NSan and TySan print one stack, and no summary.
+  const bool has_one_stack = reports_.back().process == 0 || reports_.back().text.starts_with("TypeSanitizer: ");
   is_open_ = !line.starts_with("SUMMARY: ") && ++lines_without_frame_ <= most_lines_without_frame &&
-             !(follows_stack && reports_.back().process == 0);
+             !(follows_stack && has_one_stack);
   if (is_open_ && !line.empty()) add_remark(line);
 }
 
@@ -117,8 +123,8 @@ void ReportScanner::open(SanitizerReport report) {
   if (!reports_.empty()) reports_.back().is_last_word = false;
   report.case_index = case_index_;
   title_ = report.text.substr(0, report.text.find(':'));
+  is_open_ = !report.is_minimal;
   reports_.push_back(std::move(report));
-  is_open_ = true;
   is_in_stack_ = false;
   lines_without_frame_ = 0;
 }
@@ -144,7 +150,8 @@ void ReportScanner::add_frame(std::string_view frame) {
 // The line before a stack is its title. What tells of the access and of the memory joins the text.
 void ReportScanner::add_remark(std::string_view line) {
   static const RE2 telling(
-      R"((?i)^(?:read|write) of size \d+ at \S+ thread|is located|^Location is|signal is caused by|^Direct leak)",
+      R"((?i)^(?:read|write) of size \d+ at \S+ (?:thread|with type)|is located|^Location is|signal is caused by|)"
+      R"(^Direct leak|in real-time context)",
       RE2::Latin1);
   SanitizerReport& report = reports_.back();
   if (report.process == 0) return;

@@ -1,4 +1,4 @@
-// Finds the reports of ASan, LSan, UBSan, TSan and MSan in a stream of text.
+// Finds the reports of the sanitizers in a stream of text.
 #pragma once
 
 #include <sys/types.h>
@@ -27,6 +27,7 @@ struct SanitizerReport {
   std::uint32_t case_index = 0;
   std::vector<SanitizerStack> stacks;  // of frames in sanitizer_frame_format only
   bool is_last_word = true;            // nothing else followed it
+  bool is_minimal = false;             // from UBSan's minimal runtime, which prints one line and takes no options
 
   [[nodiscard]] bool is_leak() const { return text.starts_with("LeakSanitizer: detected"); }
 };
