@@ -7,12 +7,15 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace cordon {
 namespace {
 
 // How far back a match for a new time limit may begin.
 constexpr std::size_t timeout_match_reach = std::size_t{1} << 20;
+// Only a line that holds this is searched for whole tags.
+constexpr std::string_view closing_tag = "</CTest";
 
 std::unique_ptr<RE2> compiled(const std::string& pattern) {
   RE2::Options options(RE2::Latin1);
@@ -39,27 +42,43 @@ void PatternSearch::write(std::string_view text) {
   if (text.empty()) return;
   if (!write_all(spool_.get(), text)) throw_system_error("keeping a test's output for its patterns");
   size_ += text.size();
-  at_line_start_ = text.ends_with('\n');
+}
+
+void PatternSearch::drop_line_if_tagged() {
+  static const RE2 tagged("<CTestDetails>.*</CTestDetails>|<CTestLabel>.*</CTestLabel>", RE2::Latin1);
+  if (!matches(tagged, line_start_, size_)) return;
+  size_ = line_start_;
+  checked("keeping a test's output for its patterns",
+          [&] { return lseek(spool_.get(), static_cast<off_t>(size_), SEEK_SET); });
 }
 
 void PatternSearch::append(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size() + 1);
+  const std::size_t before = line_start_;
   for (const char byte : bytes) {
     if (byte == '\r') {
       ++held_returns_;
       continue;
     }
-    if (byte != '\n') text.append(held_returns_, '\r');
+    const bool ends_line = byte == '\n' || byte == '\0';
+    if (!ends_line) text.append(held_returns_, '\r');
     held_returns_ = 0;
     text += byte;
+    if (tag_progress_ < closing_tag.size()) {
+      tag_progress_ = byte == closing_tag[tag_progress_] ? tag_progress_ + 1 : static_cast<std::size_t>(byte == '<');
+    }
+    if (!ends_line) continue;
+    if (std::exchange(tag_progress_, 0) == closing_tag.size()) {
+      write(std::exchange(text, {}));
+      drop_line_if_tagged();
+    }
+    line_start_ = size_ + text.size();
   }
-  const std::size_t before = size_;
   write(text);
-  const std::size_t newline = text.rfind('\n');
-  if (matched_for_timeout_ || newline == std::string::npos) return;
+  if (matched_for_timeout_ || line_start_ == before) return;
   matched_for_timeout_ = std::any_of(timeout_patterns_.begin(), timeout_patterns_.end(), [&](const auto& pattern) {
-    return matches(*pattern, before - std::min(before, timeout_match_reach), before + newline + 1);
+    return matches(*pattern, before - std::min(before, timeout_match_reach), line_start_);
   });
 }
 
@@ -73,8 +92,8 @@ bool PatternSearch::matches(const RE2& pattern, std::size_t from, std::size_t to
 }
 
 std::vector<std::uint32_t> PatternSearch::finish() {
-  write(std::string(held_returns_, '\r'));
-  if (!at_line_start_) write("\n");
+  write(std::string(std::exchange(held_returns_, 0), '\r'));
+  if (size_ > line_start_) append("\n");
   std::vector<std::uint32_t> matched;
   for (std::uint32_t index = 0; index < supervision_.patterns.size(); ++index) {
     if (matches(*compiled(supervision_.patterns[index]), 0, size_)) matched.push_back(index);

@@ -17,7 +17,8 @@ class RE2;
 
 namespace cordon {
 
-// Searches text as ctest holds it: no line ends in CR, and it ends in a newline.
+// Searches text as ctest holds it: no line ends in CR, it ends in a newline, and it lacks the lines that give ctest a
+// label or details.
 class PatternSearch {
  public:
   PatternSearch(const Supervision& supervision, const std::filesystem::path& scratch);
@@ -31,6 +32,7 @@ class PatternSearch {
 
  private:
   void write(std::string_view text);
+  void drop_line_if_tagged();
   [[nodiscard]] bool matches(const re2::RE2& pattern, std::size_t from, std::size_t to) const;
 
   const Supervision& supervision_;
@@ -38,7 +40,8 @@ class PatternSearch {
   Descriptor spool_;
   std::size_t size_ = 0;
   std::size_t held_returns_ = 0;
-  bool at_line_start_ = true;
+  std::size_t line_start_ = 0;
+  std::size_t tag_progress_ = 0;  // how much of a closing tag this line has shown
   bool matched_for_timeout_ = false;
 };
 
