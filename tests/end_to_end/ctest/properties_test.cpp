@@ -238,5 +238,27 @@ TEST_CASE("a process that only holds the pipe fails nothing") {
   CHECK(outcome["leaves"].leaked.size() == 1);
 }
 
+TEST_CASE("patterns do not see the lines that ctest takes for itself") {
+  const Project project(R"cmake(
+    sh(label "echo 'OK <CTestLabel>a</CTestLabel>'" PASS_REGULAR_EXPRESSION OK)
+    sh(details "printf '<CTestDetails>OK</CTestDetails>'" PASS_REGULAR_EXPRESSION OK)
+    sh(between "printf 'a\\n<CTestLabel>a longer line</CTestLabel>\\r\\nb'" PASS_REGULAR_EXPRESSION "^a.b.$")
+    sh(after_nul "printf 'OK\\0<CTestLabel>a</CTestLabel>'" PASS_REGULAR_EXPRESSION OK)
+    sh(long "printf '<CTestLabel>OK%0200000d</CTestLabel>' 0" FAIL_REGULAR_EXPRESSION OK)
+    sh(two_lines "printf '<CTestLabel>OK\\n</CTestLabel>'" PASS_REGULAR_EXPRESSION OK)
+    sh(measured "echo '<CTestMeasurement name=a>OK</CTestMeasurement>'" PASS_REGULAR_EXPRESSION OK)
+  )cmake");
+  const RunOutcome outcome = project.compare();
+  CHECK((outcome["label"].status == "failed" && outcome["between"].status == "passed"));
+  CHECK(contains(outcome["label"].out, "OK"));
+}
+
+TEST_CASE("a TIMEOUT_AFTER_MATCH of zero ends the test at the match") {
+  const Project project(R"cmake(
+    sh(hasty "echo go; sleep 20")
+    set_tests_properties(hasty PROPERTIES TIMEOUT_AFTER_MATCH "0;go"))cmake");
+  CHECK(project.compare()["hasty"].verdict.starts_with("unresolved timeout"));
+}
+
 }  // namespace
 }  // namespace cordon::testing

@@ -1,7 +1,9 @@
 add_library(
   cordon_ctest STATIC
+  cmake_sources.cpp
   command.cpp
   discovered.cpp
+  launchers.cpp
   listing.cpp
   preset.cpp
   properties.cpp

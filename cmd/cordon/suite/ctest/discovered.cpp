@@ -84,16 +84,18 @@ bool has_own_patterns(const Test& test) {
 
 std::optional<Discovery> recognise_discovery(const Test& test) {
   const Arguments command = test.command;
+  std::optional<Discovery> best;
   // An emulator or a launcher comes first, and the program's path is always absolute.
   for (std::size_t program = 0; program + 1 < command.size(); ++program) {
     if (!command[program].starts_with('/')) continue;
     const Arguments rest = command.subspan(program + 2);
-    if (auto selected = by_any_framework(test, command[program + 1], rest)) {
-      return Discovery{command[program], std::move(selected->name), Words(rest.begin(), rest.end()),
-                       program > 0 || selected->has_own_flags || has_own_patterns(test)};
-    }
+    auto selected = by_any_framework(test, command[program + 1], rest);
+    // A launcher's argument may be a part of the test's name by chance, as in `/bin/timeout 5`.
+    if (!selected || (best && selected->name.size() < best->name.size())) continue;
+    best = Discovery{command[program], program, std::move(selected->name), Words(rest.begin(), rest.end()),
+                     program > 0 || selected->has_own_flags || has_own_patterns(test)};
   }
-  return std::nullopt;
+  return best;
 }
 
 }  // namespace cordon::ctest

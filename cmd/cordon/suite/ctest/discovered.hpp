@@ -15,9 +15,10 @@ inline constexpr std::string_view stock_skip_pattern = R"(\[  SKIPPED \])";
 
 struct Discovery {
   std::string program;
-  std::string name;  // the framework's own
-  Words arguments;   // without the one that selects
-  // It has an emulator, output flags or patterns of its own, or selects more than that case.
+  std::size_t place = 0;  // of the program in the command
+  std::string name;       // the framework's own
+  Words arguments;        // without the one that selects
+  // It has words before its program, output flags or patterns of its own, or selects more than that case.
   bool runs_as_written = false;
 };
 

@@ -94,7 +94,20 @@ file(APPEND "${cordon_folder}/records" "${cordon_records}"
   "${cordon_record}configuration${cordon_field}${CTEST_CONFIGURATION_TYPE}"
   "${cordon_record}resources${cordon_field}${CTEST_RESOURCE_SPEC_FILE}")
 unset(CTEST_RESOURCE_SPEC_FILE)
-execute_process(COMMAND /bin/cat /proc/self/environ OUTPUT_FILE "${cordon_folder}/environment")
+
+# Only a child can see the whole environment as the scripts left it. cat starts sooner; cmake lies beside every ctest.
+execute_process(COMMAND cat /proc/self/environ OUTPUT_FILE "${cordon_folder}/environment"
+  RESULT_VARIABLE cordon_result ERROR_QUIET)
+if(NOT cordon_result EQUAL 0)
+  file(READ_SYMLINK /proc/self/exe cordon_ctest)
+  get_filename_component(cordon_tools "${cordon_ctest}" DIRECTORY)
+  file(REMOVE "${cordon_folder}/environment")
+  execute_process(COMMAND "${cordon_tools}/cmake" -E copy /proc/self/environ "${cordon_folder}/environment"
+    RESULT_VARIABLE cordon_result)
+  if(NOT cordon_result EQUAL 0)
+    message(FATAL_ERROR "neither cat nor ${cordon_tools}/cmake could record the tests' environment: ${cordon_result}")
+  endif()
+endif()
 )cmake";
 
 // The one that made the tree understands its scripts.
@@ -185,6 +198,7 @@ class Replay {
   // lacks only the name is kept: it is at its default, or unknown to this ctest.
   static void set(Test& test, const std::string& property, const std::string& value) {
     Words& words = test.properties[property];
+    if (property == "_BACKTRACE_TRIPLES") test.backtrace = split(value, ";");
     if (property == "TIMEOUT" || property.starts_with("TIMEOUT_SIGNAL_") ||
         property == "GENERATED_RESOURCE_SPEC_FILE") {
       words = {value};

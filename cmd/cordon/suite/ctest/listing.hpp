@@ -16,6 +16,8 @@ struct Test {
   std::string name;
   Words command;          // empty while its program does not exist
   Words written_command;  // as add_test got it
+  Words launcher;         // what separate_launchers took from the front of `command`
+  Words backtrace;        // file, line and command of each call that led to add_test, innermost first
   std::string script;     // the name of the file that added it, where known
   bool available = true;  // in this configuration
   // A value that is no list is a list of one, and a true one is "true". TIMEOUT_AFTER_MATCH is seconds, then patterns.

@@ -1,6 +1,7 @@
 #include "suite/ctest/preset.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <map>
@@ -19,18 +20,28 @@ using Json = nlohmann::json;
 
 // ctest checks the files and weighs the conditions, so what follows meets no cycle and no value of a wrong type.
 // It cannot print a resolved preset, and to list one's tests it would run the tree's hooks.
-void require_usable(const std::string& name, const fs::path& source) {
-  const std::string offered =
-      ctest::output_of({"ctest", "--list-presets"}, source, Environment::of_this_process(), "cannot read the presets")
-          .out;
+void require_usable(const std::string& name, const fs::path& source, const fs::path& file) {
+  const auto ask = [&](const ctest::Words& command) {
+    return ctest::output_of(command, source, Environment::of_this_process(), "cannot read the presets").out;
+  };
+  ctest::Words command = {"ctest", "--list-presets"};
+  if (!file.empty()) {
+    // An older one may pass over the option, and check other files.
+    if (ask({"ctest", "--help"}).find("--presets-file") == std::string::npos) {
+      throw UsageError(
+          "--presets-file needs ctest 4.4 or later on the PATH; or include the file in CMakeUserPresets.json");
+    }
+    command.insert(command.end(), {"--presets-file", file});
+  }
+  const std::string offered = ask(command);
   std::string names;
   for (const std::string& line : ctest::split(offered, "\n")) {
     if (!line.starts_with("  \"")) continue;
     if ((line + " ").starts_with(fmt::format("  \"{}\" ", name))) return;
     names += (names.empty() ? "" : ", ") + line.substr(2, line.find('"', 3) - 1);
   }
-  throw UsageError(fmt::format("{} has no usable test preset \"{}\"; it has {}", source.string(), name,
-                               names.empty() ? "none" : names));
+  throw UsageError(fmt::format("{} has no usable test preset \"{}\"; it has {}",
+                               (file.empty() ? source : file).string(), name, names.empty() ? "none" : names));
 }
 
 // What the macros of one preset stand for.
@@ -91,6 +102,15 @@ void inherit(Json& child, const Json& parent) {
   }
 }
 
+// From version 12 on, it is the folder of the file that holds the macro, whichever preset inherits it.
+void expand_file_folder(Json& value, const std::string& folder) {
+  if (value.is_string()) {
+    value = fmt::to_string(fmt::join(ctest::split(value.get<std::string>(), "${fileDir}"), folder));
+  } else if (value.is_structured()) {
+    for (Json& part : value) expand_file_folder(part, folder);
+  }
+}
+
 struct Preset {
   Json settings;
   fs::path file;
@@ -98,8 +118,12 @@ struct Preset {
 
 class PresetFiles {
  public:
-  explicit PresetFiles(fs::path source) : source_(std::move(source)) {
-    for (const char* name : {"CMakeUserPresets.json", "CMakePresets.json"}) read(source_ / name);
+  PresetFiles(fs::path source, const fs::path& file) : source_(std::move(source)) {
+    if (file.empty()) {
+      for (const char* name : {"CMakeUserPresets.json", "CMakePresets.json"}) read(source_ / name);
+    } else {
+      read(file);
+    }
   }
 
   // With all that it inherits. Earlier parents win.
@@ -116,7 +140,8 @@ class PresetFiles {
   void read(const fs::path& file) {
     const auto text = read_file(file);
     if (!text || !seen_.insert(canonical(file)).second) return;
-    const Json document = Json::parse(*text, nullptr, true, /*ignore_comments=*/true);
+    Json document = Json::parse(*text, nullptr, true, /*ignore_comments=*/true);
+    if (document.value("version", 0) >= 12) expand_file_folder(document, file.parent_path());
     for (const char* kind : {"configurePresets", "testPresets"}) {
       for (const Json& preset : document.value(kind, Json::array())) {
         presets_[{kind, preset.at("name").get<std::string>()}] = {preset, file};
@@ -155,13 +180,9 @@ class Settings {
   Macros macros_;
 };
 
-std::string numbers_in(const Settings& settings, const fs::path& folder) {
+std::string numbers_in(const Settings& settings) {
   const std::string index = "/filter/include/index";
-  if (settings.at(index).is_string()) {
-    const std::string named = settings.text(index);
-    if (const auto numbers = read_file(folder / named)) return *numbers;
-    throw UsageError(fmt::format("cannot read {}, the preset's file of test numbers", (folder / named).string()));
-  }
+  if (settings.at(index).is_string()) return settings.text(index);
   if (settings.at(index).is_null()) return "";
   std::string numbers = fmt::format("{},{},{}", settings.text(index + "/start"), settings.text(index + "/end"),
                                     settings.text(index + "/stride"));
@@ -173,7 +194,7 @@ void read_filter(const Settings& settings, CtestPreset& preset) {
   CtestOptions& options = preset.options;
   options.include = settings.text("/filter/include/name");
   options.exclude = settings.text("/filter/exclude/name");
-  options.numbers = numbers_in(settings, preset.folder);
+  options.numbers = numbers_in(settings);
   options.numbers_add = settings.at("/filter/include/useUnion") == true;
   const auto add = [&](std::vector<std::string>& patterns, const std::string& path) {
     if (std::string pattern = settings.text(path); !pattern.empty()) patterns.push_back(std::move(pattern));
@@ -206,20 +227,22 @@ void read_execution(const Settings& settings, CtestPreset& preset) {
   if (const std::string file = settings.text("/output/outputJUnitFile"); !file.empty()) {
     preset.junit_file = preset.folder / file;
   }
+  for (const Json& word : settings.at("/execution/testPassthroughArguments")) {
+    preset.test_arguments.push_back(word.get<std::string>());
+  }
   const std::string verbosity = settings.text("/output/verbosity");
   preset.verbose = verbosity == "verbose" || verbosity == "extra";
 
-  for (const std::string_view path :
-       {"/execution/enableFailover", "/execution/scheduleRandom", "/execution/showOnly", "/execution/testLoad",
-        "/execution/testPassthroughArguments", "/output/outputLogFile", "/overwriteConfigurationFile"}) {
+  for (const std::string_view path : {"/execution/enableFailover", "/execution/scheduleRandom", "/execution/showOnly",
+                                      "/execution/testLoad", "/output/outputLogFile", "/overwriteConfigurationFile"}) {
     if (const Json value = settings.at(std::string(path)); value.empty() || value == false) continue;
     preset.notices.push_back(
         fmt::format("the preset's {} has no effect under cordon", path.substr(path.rfind('/') + 1)));
   }
 }
 
-CtestPreset read_preset(const std::string& name, const fs::path& source) {
-  const PresetFiles files(source);
+CtestPreset read_preset(const std::string& name, const fs::path& source, const fs::path& file) {
+  const PresetFiles files(source, file);
   const Preset test = files.resolved("testPresets", name);
   const auto configure_name = test.settings.at("configurePreset").get<std::string>();
   const Preset configure = files.resolved("configurePresets", configure_name);
@@ -245,11 +268,12 @@ CtestPreset read_preset(const std::string& name, const fs::path& source) {
 
 }  // namespace
 
-CtestPreset load_test_preset(const std::string& name, const fs::path& source) {
+CtestPreset load_test_preset(const std::string& name, const fs::path& source, const fs::path& file) {
   const fs::path root = canonical(source);
-  require_usable(name, root);
+  const fs::path named = file.empty() ? file : (root / file).lexically_normal();
+  require_usable(name, root, named);
   try {
-    return read_preset(name, root);
+    return read_preset(name, root, named);
   } catch (const Json::exception& error) {
     throw UsageError(fmt::format("cannot read the test preset \"{}\": {}", name, error.what()));
   }

@@ -20,12 +20,14 @@ struct CtestPreset {
   std::optional<std::string> no_tests;  // "error" or "ignore"
   std::optional<std::filesystem::path> resource_spec_file;
   std::optional<std::filesystem::path> junit_file;
+  std::vector<std::string> test_arguments;
   bool verbose = false;
   std::vector<std::string> notices;
 };
 
-// `source` holds the preset files. Throws UsageError.
+// `source` holds the preset files, unless `file` names another. Throws UsageError.
 CtestPreset load_test_preset(const std::string& name,
-                             const std::filesystem::path& source = std::filesystem::current_path());
+                             const std::filesystem::path& source = std::filesystem::current_path(),
+                             const std::filesystem::path& file = {});
 
 }  // namespace cordon

@@ -47,6 +47,8 @@ bool is_honoured(std::string_view property) {
 
 bool is_on(const Test& test, std::string_view property) { return test.value(property) == "true"; }
 
+bool is_negative(const std::string& number) { return std::strtod(number.c_str(), nullptr) < 0; }
+
 void make_unusable(Entry& entry, std::string reason) {
   entry.state = Entry::State::unusable;
   entry.reason = std::move(reason);
@@ -143,6 +145,7 @@ Entry PropertyReader::entry_for(const Test& test) {
     entry.program.path = command.front();
     entry.program.arguments.assign(command.begin() + 1, command.end());
   }
+  entry.program.wrapper = test.launcher;
   entry.program.directory = tree_ / test.value("WORKING_DIRECTORY").value_or("");
   entry.program.keep_arguments = true;
   entry.policy.isolation = Isolation::program;
@@ -197,10 +200,13 @@ void PropertyReader::read_environment(const Test& test, Entry& entry) const {
 void PropertyReader::read_timeouts(const Test& test, Entry& entry) {
   Policy& policy = entry.policy;
   const auto own = test.value("TIMEOUT");
-  policy.timeout = own ? seconds_in(*own) : timeout_;
+  policy.timeout = own && !is_negative(*own) ? seconds_in(*own) : timeout_;
   policy.timeout_per_case = false;
   if (const Words& after_match = test.list("TIMEOUT_AFTER_MATCH"); !after_match.empty()) {
-    policy.after_match.timeout = seconds_in(after_match.front());
+    // Here it is a negative limit that means none, and zero ends the test at the match.
+    if (!is_negative(after_match.front())) {
+      policy.after_match.timeout = std::max<Duration>(seconds_in(after_match.front()), std::chrono::milliseconds(1));
+    }
     for (auto pattern = after_match.begin() + 1; pattern != after_match.end(); ++pattern) {
       policy.after_match.patterns.push_back(translated(test, *pattern));
     }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <memory>
+#include <set>
 #include <unordered_set>
 
 #include "isolation/descriptor.hpp"
@@ -55,6 +56,62 @@ class Patterns {
  private:
   std::vector<std::unique_ptr<RE2>> compiled_;
 };
+
+// Without a byte order mark, line ends and blank lines.
+Words lines_in(std::string_view option, const fs::path& file) {
+  std::error_code error;
+  const auto text = is_directory(file, error) ? std::nullopt : read_file(file);
+  if (!text)
+    throw UsageError(fmt::format("{}: cannot read {}; a relative path starts in the tree", option, file.string()));
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  Words lines;
+  for (const std::string& line : split(text->substr(text->starts_with(mark) ? mark.size() : 0), "\n")) {
+    if (first_line(line).find_first_not_of(" \t") != std::string::npos) lines.emplace_back(first_line(line));
+  }
+  return lines;
+}
+
+// --tests-from-file and --exclude-from-file.
+class NameLists {
+ public:
+  NameLists(const fs::path& tree, const CtestOptions& options) {
+    if (!options.names_file.empty()) wanted_ = names_in("--tests-from-file", tree / options.names_file);
+    if (!options.excluded_names_file.empty())
+      unwanted_ = names_in("--exclude-from-file", tree / options.excluded_names_file);
+  }
+
+  [[nodiscard]] bool allow(const std::string& name) const {
+    return (!wanted_ || wanted_->contains(name)) && !unwanted_.contains(name);
+  }
+  // A misspelt name would leave its test out in silence.
+  void notice_unknown(CtestTree& tree) const {
+    if (!wanted_) return;
+    Names unknown = *wanted_;
+    for (const std::string& name : tree.ctest_names) unknown.erase(name);
+    if (unknown.empty()) return;
+    tree.notices.push_back(fmt::format("--tests-from-file: no test is named `{}`{}", *unknown.begin(),
+                                       unknown.size() > 1 ? fmt::format(" (and {} more)", unknown.size() - 1) : ""));
+  }
+
+ private:
+  using Names = std::set<std::string>;
+
+  static Names names_in(std::string_view option, const fs::path& file) {
+    const Words lines = lines_in(option, file);
+    return {lines.begin(), lines.end()};
+  }
+
+  std::optional<Names> wanted_;
+  Names unwanted_;
+};
+
+std::string numbers_from(const fs::path& tree, const std::string& given) {
+  constexpr std::string_view allowed = "0123456789,.- \t\r\n";
+  if (given.find_first_not_of(allowed) == std::string::npos) return given;
+  const Words lines = lines_in("-I", tree / given);
+  if (!lines.empty() && lines.front().find_first_not_of(allowed) == std::string::npos) return lines.front();
+  throw UsageError(fmt::format("-I: {} does not start with start,end,stride,number...", (tree / given).string()));
+}
 
 // "start,end,stride,number,number...", where any part may be empty.
 class Numbers {
@@ -124,7 +181,9 @@ void select_entries(CtestTree& tree, const fs::path& folder, const CtestOptions&
   const Patterns excluded_labels("-LE", options.excluded_labels, most_groups);
   const Patterns unwanted_setups("the fixture filter", options.unwanted_setups, most_groups);
   const Patterns unwanted_cleanups("the fixture filter", options.unwanted_cleanups, most_groups);
-  const Numbers numbers(options.numbers);
+  const Numbers numbers(numbers_from(folder, options.numbers));
+  const NameLists lists(folder, options);
+  lists.notice_unknown(tree);
 
   Chosen failed(tree.entries.size(), true);
   if (options.rerun_failed) {
@@ -151,7 +210,7 @@ void select_entries(CtestTree& tree, const fs::path& folder, const CtestOptions&
       ++known;
       matching += matches ? 1 : 0;
       const bool chosen = options.numbers_add ? matches || numbers.hold(known) : matches && numbers.hold(matching);
-      if (options.rerun_failed ? failed[index] : chosen) continue;
+      if (options.rerun_failed ? failed[index] : chosen && lists.allow(name)) continue;
       if (options.rerun_failed) tree.not_listed_as_failed.push_back(index);
     }
     std::erase_if(entry.fixtures.sets_up, [&](const auto& fixture) { return unwanted_setups.any_matches(fixture); });

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "suite/ctest/discovered.hpp"
+#include "suite/ctest/launchers.hpp"
 #include "suite/ctest/listing.hpp"
 #include "suite/ctest/properties.hpp"
 #include "suite/ctest/selection.hpp"
@@ -168,7 +169,8 @@ CtestTree load_ctest_tree(const fs::path& folder, const CtestOptions& options) {
                                  folder.string()));
   }
   const fs::path root = canonical(folder);
-  const ctest::Listing listing = ctest::list_tests(root, options.configuration, options.environment);
+  ctest::Listing listing = ctest::list_tests(root, options.configuration, options.environment);
+  ctest::separate_launchers(root, listing.tests);
   CtestTree tree{
       .environment = listing.environment, .before_tests = listing.before_tests, .after_tests = listing.after_tests};
   if (!listing.resource_spec_file.empty()) tree.resource_spec_file = root / listing.resource_spec_file;

@@ -18,13 +18,14 @@ struct CtestOptions {
   std::vector<std::string> labels;           // -L: each must match a label
   std::vector<std::string> excluded_labels;  // -LE: an entry is left out when each matches a label
   bool rerun_failed = false;
-  std::optional<Duration> timeout;  // --timeout, which loses to a TIMEOUT property
-  // What only a preset gives.
-  std::vector<std::string> environment;        // NAME=value sets, NAME unsets: for ctest and for each entry
-  std::string numbers;                         // -I: "start,end,stride,number,number..."
+  std::optional<Duration> timeout;             // --timeout, which loses to a TIMEOUT property
+  std::vector<std::string> environment;        // a preset's, for ctest and for each entry: NAME=value sets, NAME unsets
+  std::string numbers;                         // -I: "start,end,stride,number,number...", or a file that holds that
   bool numbers_add = false;                    // -U: they add to what the patterns select
   std::vector<std::string> unwanted_setups;    // -FS: fixtures whose setup is not pulled in
   std::vector<std::string> unwanted_cleanups;  // -FC
+  std::string names_file;                      // --tests-from-file; like the other files, relative to the tree
+  std::string excluded_names_file;             // --exclude-from-file
 };
 
 struct CtestTree {

@@ -285,6 +285,22 @@ TEST_CASE("each runner reruns what failed under the other") {
   CHECK(running(folder.load("add_test(new true)\nadd_test(good true)", {.rerun_failed = true})) == Words{"good"});
 }
 
+TEST_CASE("a negative TIMEOUT is as good as none of its own") {
+  const CtestTree tree =
+      Folder().load("add_test(a true)\nset_tests_properties(a PROPERTIES TIMEOUT -1)", {.timeout = 7s});
+  CHECK(tree.entries.at(0).policy.timeout == 7s);
+}
+
+TEST_CASE("the scripts' environment is recorded where cat is missing or fails") {
+  const Folder folder;
+  folder.script("broken/cat", "exit 1");
+  const std::string path = folder.path() / GENERATE("missing", "broken");
+  const CtestTree tree = folder.load("set(ENV{PATH} " + path + ")\nset(ENV{LINES_OF_TEXT} \"a\\nb=c\")");
+  CHECK(std::ranges::count(tree.environment, "LINES_OF_TEXT=a\nb=c") == 1);
+  CHECK(std::ranges::count(tree.environment, "PATH=" + path) == 1);
+  CHECK(std::ranges::count(tree.environment, "PATH") == 0);
+}
+
 TEST_CASE("discovered tests name their program and case") {
   const Folder folder;
   folder.script("bin/unit", "true");
@@ -311,6 +327,7 @@ TEST_CASE("discovered tests name their program and case") {
     CHECK((entries[index].policy.expectation.patterns.empty() && !entries[index].program.keep_output));
   }
   CHECK(entries[1].discovered->arguments == Words{"--rng-seed", "4"});
+  // The first of these is behind a launcher, and its program is a script.
   for (std::size_t index = 3; index < 8; ++index)
     CHECK((!entries[index].discovered && entries[index].suite == "bin/unit"));
   CHECK(entries[3].policy.expectation.patterns.size() == 1);
