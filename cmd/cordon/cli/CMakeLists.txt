@@ -6,6 +6,7 @@ cordon_library(
   build.cpp
   calling_shell.cpp
   confinement.cpp
+  ctest_flags.cpp
   debug.cpp
   debugger.cpp
   defaults.cpp

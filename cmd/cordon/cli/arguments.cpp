@@ -1,22 +1,22 @@
 #include "cli/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <random>
 
+#include "cli/ctest_flags.hpp"
 #include "cli/defaults.hpp"
 #include "cli/launchers.hpp"
+#include "isolation/processors.hpp"
 #include "suite/programs.hpp"
 #include "suite/quantities.hpp"
 #include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {
-
-constexpr const char* ctest_group = "As for ctest";
 
 constexpr std::uint32_t most_shards = 100'000;
 constexpr std::uint32_t most_attempts = 1'000'000;
@@ -35,14 +35,6 @@ double factor_from(std::string_view text) {
   return factor;
 }
 
-// GoogleTest takes no larger seed.
-std::uint32_t seed_from(const std::string& text) {
-  constexpr std::uint32_t largest = 99'999;
-  if (text == "random") return std::random_device()() % largest + 1;
-  const auto number = number_in(text, 0, UINT64_MAX);
-  return number % largest == 0 ? largest : static_cast<std::uint32_t>(number % largest);
-}
-
 void add_selection(Syntax& verb, Arguments& into) {
   verb.each("PATH", "", "Test programs, CTest build folders, cordon.toml files", into.paths);
   verb.text("-k,--filter", "EXPR", "Only cases that match: names, globs, tag:, suite:, status:, and, or, not",
@@ -51,8 +43,14 @@ void add_selection(Syntax& verb, Arguments& into) {
               into.has_filter = true;
             })
       .count = Syntax::Option::Count::at_most_once;
-  verb.text("-j,--jobs,--parallel", "N", "Job slots (default: the usable CPUs; 1 in a CTest tree)",
-            [&](const std::string& text) { into.jobs = number_in(text, 1, most_jobs); });
+  Syntax::Option& jobs =
+      verb.text("-j,--jobs,--parallel", "N", "Job slots; alone or 0, the usable CPUs (the default; 1 in a CTest tree)",
+                [&](const std::string& text) {
+                  const std::size_t number = text.empty() ? 0 : number_in(text, 0, most_jobs);
+                  into.jobs = number == 0 ? usable_processors() : number;
+                });
+  jobs.bare_value = "0";
+  jobs.takes_next_number = true;
   verb.text("--timeout", "TIME", "For each case, such as 90s; 0 for none (default: 5m)",
             [&](const std::string& text) { into.policy.timeout = parse_duration(text); });
   verb.string("--framework", "gtest|catch2|doctest|boost|cordon|tap|cmocka|unity|plain", "Overrides recognition",
@@ -85,30 +83,6 @@ void add_history(Syntax& verb, Arguments& into) {
   verb.action("--no-history", "Neither read nor write the history", [&] { into.uses_history = false; });
 }
 
-void add_ctest_selection(Syntax& verb, Arguments& into) {
-  verb.group(ctest_group);
-  CtestOptions& ctest = into.ctest;
-  verb.string("-C,--build-config", "CONFIG", "Of a multi-config tree", ctest.configuration);
-  verb.string("-R,--tests-regex", "REGEX", "Entries whose names match", ctest.include);
-  verb.string("-E,--exclude-regex", "REGEX", "Not those whose names match", ctest.exclude);
-  verb.each("-L,--label-regex", "REGEX", "Entries with such a label", ctest.labels);
-  verb.each("--label-exclude", "REGEX", "Not those with such a label; also -LE", ctest.excluded_labels);
-  verb.flag("--rerun-failed", "Entries that failed last time", ctest.rerun_failed);
-  verb.each("--test-dir", "DIR", "The same as a PATH", into.paths);
-  verb.string("--preset", "NAME", "A test preset", into.preset);
-  verb.choice<bool>("--no-tests", "What selecting no case means", into.may_be_empty,
-                    {{"error", false}, {"ignore", true}});
-}
-
-void add_ctest_running(Syntax& verb, Arguments& into) {
-  verb.group(ctest_group);
-  verb.action("-N,--show-only", "The same as cordon list", [&] { into.verb = Arguments::Verb::list; });
-  verb.action("-V,--extra-verbose", "The same as --live", [&] { into.run.live = true; });
-  verb.action("--output-on-failure", "Always so", [] {});
-  verb.string("--output-junit", "FILE", "As --junit, but relative to the tree", into.junit_in_tree);
-  verb.string("--resource-spec-file", "FILE", "For RESOURCE_GROUPS", into.run.resource_spec);
-}
-
 void add_launching(Syntax& verb, Arguments& into) {
   verb.choice<Isolation>("--isolate", "What one process runs (default: case)", into.policy.isolation,
                          {{"case", Isolation::per_case}, {"batch", Isolation::batch}, {"program", Isolation::program}});
@@ -120,7 +94,9 @@ void add_launching(Syntax& verb, Arguments& into) {
               [&] { into.policy.shares_setup = true; });
   verb.flag("--serial-cases", "One case of a program at a time", into.serial_cases);
   verb.text("--shuffle", "[=SEED]", "Run in a random order",
-            [&](const std::string& text) { into.run.shuffle_seed = seed_from(text); });
+            [&](const std::string& text) { into.run.shuffle_seed = seed_from(text); })
+      .bare_value = "random";
+  verb.alias("--schedule-random", "--shuffle");
 }
 
 void add_timeouts(Syntax& verb, Arguments& into) {
@@ -154,8 +130,9 @@ void add_confinement(Syntax& verb, Arguments& into) {
   verb.group("Sandbox and limits");
   PolicyChange& policy = into.policy;
   verb.choice<SandboxMode>(
-      "--sandbox", "Confine each case; alone it means on, and a value needs =", policy.sandbox,
-      {{"on", SandboxMode::on}, {"best-effort", SandboxMode::best_effort}, {"off", SandboxMode::off}});
+          "--sandbox", "Confine each case; alone it means on, and a value needs =", policy.sandbox,
+          {{"on", SandboxMode::on}, {"best-effort", SandboxMode::best_effort}, {"off", SandboxMode::off}})
+      .bare_value = "on";
   verb.text("--sandbox-write", "PATH", "Let writes to this folder, file, socket or device through",
             [&](const std::string& text) {
               if (text.empty()) throw UsageError("the path is empty");
@@ -178,14 +155,6 @@ void add_confinement(Syntax& verb, Arguments& into) {
   verb.text("--keep-env", "NAME", "A variable that --clean-env lets through",
             [&](const std::string& text) { into.kept_variables.push_back(inherited_variable(text)); })
       .count = Syntax::Option::Count::each;
-}
-
-// Spellings that CLI11 cannot parse.
-std::string respelled(const std::string& word) {
-  if (word == "-LE") return "--label-exclude";
-  if (word == "-VV") return "-V";
-  if (word == "--sandbox") return "--sandbox=on";
-  return word == "--shuffle" || word == "--schedule-random" ? "--shuffle=random" : word;
 }
 
 // After `--variant $UNSET`, the first program is the option's value, and would not run.
@@ -231,6 +200,14 @@ void add_reports(Syntax& verb, ReportOptions& into) {
   add_report("--events", "Stream events as JSON Lines", into.events);
 }
 
+// GoogleTest takes no larger seed.
+std::uint32_t seed_from(const std::string& text) {
+  constexpr std::uint32_t largest = 99'999;
+  if (text == "random") return std::random_device()() % largest + 1;
+  const auto number = number_in(text, 0, UINT64_MAX);
+  return number % largest == 0 ? largest : static_cast<std::uint32_t>(number % largest);
+}
+
 void parse_repeat(std::string_view text, PolicyChange& into) {
   const std::size_t colon = text.find(':');
   const std::string_view mode = colon == std::string_view::npos ? "" : text.substr(0, colon);
@@ -270,25 +247,25 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (!lists) add_launchers(syntax, arguments.run.nodes, arguments.node_timeout);
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
+  refuse_other_ctest_flags(syntax);
   if (examines) {
     syntax.footer(
         "With tests, it runs each case with cordon's aids and bare, and lists the differences. With only another "
         "machine, it runs the conformance suite there. With nothing, it says what this machine allows.");
   }
 
-  std::vector<std::string> words = arguments.words;
-  std::transform(words.begin(), std::ranges::find(words, "--"), words.begin(), respelled);
-  if (!syntax.parse({invocation.verb, invocation.summary, words, invocation.inspect})) return std::nullopt;
+  if (!syntax.parse(invocation)) return std::nullopt;
   if (!arguments.uses_history && (arguments.only_failed || arguments.run.filter.needs_past())) {
     throw UsageError("--failed and status: need the history, which --no-history leaves out");
   }
   if (!arguments.timings.empty() && arguments.shard.index == 0) throw UsageError("--timings needs --shard");
+  if (!arguments.presets_file.empty() && arguments.preset.empty()) throw UsageError("--presets-file needs --preset");
   if (std::ranges::count(arguments.paths, "") > 0) throw UsageError("a path is empty; is a variable not set?");
   refuse_swallowed_program(arguments);
   const bool names_tests = !arguments.paths.empty() || !arguments.preset.empty();
   if (examines && !names_tests && (arguments.words.empty() || !arguments.run.nodes.empty())) return arguments;
-  fill_in_defaults(arguments);
   note_misplaced_options(arguments);
+  fill_in_defaults(arguments);
   return arguments;
 }
 

@@ -43,8 +43,11 @@ struct Arguments {
   bool builds = false;
   CtestOptions ctest;
   std::string preset;
+  std::string presets_file;
   std::string junit_in_tree;
+  std::optional<std::uint32_t> schedule_seed;  // counts only in a shuffled run
   std::optional<bool> may_be_empty;
+  bool may_be_empty_by_preset = false;  // loses to CTEST_NO_TESTS_ACTION
   std::optional<Focus> focus;
   ShardMark shard;
   std::string timings;
@@ -63,6 +66,9 @@ Arguments parse_run_words(const std::vector<std::string>& words);
 
 // --json and its kin.
 void add_reports(Syntax& verb, ReportOptions& into);
+
+// "random", or any whole number. Throws UsageError.
+std::uint32_t seed_from(const std::string& text);
 
 // "3", or ctest's "until-fail:3", "until-pass:3" and "after-timeout:3". Throws UsageError.
 void parse_repeat(std::string_view text, PolicyChange& into);

@@ -16,12 +16,11 @@ struct OptionHelp {
   std::string help;
   bool required = false;
   bool repeats = false;
+  bool may_lack_value = false;
 
   [[nodiscard]] bool is_positional() const { return !names.front().starts_with('-'); }
   // Its value, which it may lack, must follow an equals sign.
-  [[nodiscard]] bool stands_alone() const {
-    return type.empty() || type.starts_with('[') || names.front() == "--sandbox";
-  }
+  [[nodiscard]] bool stands_alone() const { return type.empty() || may_lack_value; }
   [[nodiscard]] bool takes_path() const {
     return type == "FILE" || type == "PATH" || type.starts_with("DIR") || type == "COMMAND";
   }
@@ -46,8 +45,12 @@ std::vector<VerbHelp> help_of_verbs() {
         {verb.name, verb.summary, {}, [&](const Syntax& syntax) {
            VerbHelp& help = all.emplace_back(VerbHelp{verb, {}, syntax.footer(), syntax.takes_words_after_dashes()});
            for (const Syntax::Option& option : syntax.options()) {
-             OptionHelp& one = help.options.emplace_back(OptionHelp{
-                 {}, option.type, option.help, option.required, option.count == Syntax::Option::Count::each});
+             OptionHelp& one = help.options.emplace_back(OptionHelp{{},
+                                                                    option.type,
+                                                                    option.help,
+                                                                    option.required,
+                                                                    option.count == Syntax::Option::Count::each,
+                                                                    option.bare_value && !option.takes_next_number});
              std::istringstream names(option.names);
              for (std::string name; std::getline(names, name, ',');) one.names.push_back(name);
            }

@@ -1,6 +1,6 @@
 #include "cli/preparation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -13,6 +13,7 @@
 #include "cli/confinement.hpp"
 #include "cli/launchers.hpp"
 #include "cli/recording.hpp"
+#include "isolation/environment.hpp"
 #include "isolation/processors.hpp"
 #include "isolation/program_image.hpp"
 #include "report/json_reader.hpp"
@@ -80,7 +81,7 @@ class Preparer {
     refuse_idle_options();
     for (Entry& entry : made_.entries) apply_options(entry);
     RunOptions& options = made_.options;
-    options.may_be_empty = arguments_.may_be_empty.value_or(false);
+    options.may_be_empty = may_be_empty();
     count_slots();
     options.executor = helper_path("cordon-executor");
     options.node_timeout = arguments_.node_timeout.value_or(usual_node_timeout);
@@ -184,9 +185,12 @@ class Preparer {
   void refuse_idle_options() const {
     const CtestOptions& ctest = arguments_.ctest;
     const bool selects = !ctest.include.empty() || !ctest.exclude.empty() || !ctest.labels.empty() ||
-                         !ctest.excluded_labels.empty() || ctest.rerun_failed;
+                         !ctest.excluded_labels.empty() || ctest.rerun_failed || !ctest.numbers.empty() ||
+                         !ctest.names_file.empty() || !ctest.excluded_names_file.empty();
     if (selects && made_.trees.empty()) {
-      throw UsageError("-R, -E, -L, -LE and --rerun-failed select from a CTest tree; use -k for anything else");
+      throw UsageError(
+          "-R, -E, -L, -LE, -I, --tests-from-file, --exclude-from-file and --rerun-failed select from a CTest tree; "
+          "use -k for anything else");
     }
     if (!arguments_.profile.empty() && !config_folder_) throw UsageError("--profile needs a cordon.toml");
     if (arguments_.builds && !has_built_)
@@ -197,7 +201,9 @@ class Preparer {
     Program& program = entry.program;
     append(program.arguments, arguments_.program_arguments);
     if (entry.discovered) append(entry.discovered->arguments, arguments_.program_arguments);
-    if (!arguments_.wrapper.empty()) program.wrapper = arguments_.wrapper;
+    // It replaces the wrapper of a cordon.toml, but a CTest launcher is part of the test's command.
+    if (!arguments_.wrapper.empty() && !entry.policy.expectation.follows_ctest) program.wrapper.clear();
+    program.wrapper.insert(program.wrapper.begin(), arguments_.wrapper.begin(), arguments_.wrapper.end());
     if (!arguments_.framework.empty()) program.framework = arguments_.framework;
     if (arguments_.directory) program.directory = directory_for(*arguments_.directory);
     program.clean_environment |= arguments_.cleans_environment;
@@ -228,6 +234,21 @@ class Preparer {
     }
   }
 
+  // ctest reads its own variables after it has set those of the preset.
+  [[nodiscard]] std::optional<std::string> ctest_variable(std::string_view name) const {
+    Environment environment = Environment::of_this_process();
+    environment.apply(arguments_.ctest.environment);
+    return environment.get(name);
+  }
+
+  [[nodiscard]] bool may_be_empty() const {
+    if (arguments_.may_be_empty) return *arguments_.may_be_empty;
+    const std::string action = made_.trees.empty() ? "" : ctest_variable("CTEST_NO_TESTS_ACTION").value_or("");
+    if (action.empty()) return arguments_.may_be_empty_by_preset;
+    if (action == "error" || action == "ignore") return action == "ignore";
+    throw UsageError(fmt::format("CTEST_NO_TESTS_ACTION: '{}' is not one of error|ignore", action));
+  }
+
   void count_slots() {
     RunOptions& options = made_.options;
     const bool needs_jobs = !options.is_remote() || std::ranges::count(options.nodes, 0U, &Node::slots) > 0;
@@ -245,8 +266,9 @@ class Preparer {
     const bool only_ctest = std::all_of(made_.entries.begin(), made_.entries.end(),
                                         [](const Entry& entry) { return entry.policy.expectation.follows_ctest; });
     if (!only_ctest) return usable_processors();
-    if (const char* const level = std::getenv("CTEST_PARALLEL_LEVEL")) {
-      const long number = std::strtol(level, nullptr, 10);
+    const auto level = ctest_variable("CTEST_PARALLEL_LEVEL");
+    if (level && level->find_first_not_of(" \t0123456789") == std::string::npos) {
+      const long number = std::strtol(level->c_str(), nullptr, 10);
       return number > 0 ? static_cast<std::size_t>(std::min(number, 4096L)) : usable_processors();
     }
     if (made_.entries.size() > 1 && usable_processors() > 1 && !made_.options.is_remote() &&

@@ -1,6 +1,6 @@
 #include "cli/syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -14,10 +14,28 @@ namespace {
 
 using Count = Syntax::Option::Count;
 
+// CLI11 takes "[a,b]" for a list, "{}" and "%%" for marks of its own, and "--name=" for a name without its value.
+// So each value passes through it with this at its end.
+constexpr char value_end = '\x1f';
+
+std::string shielded(const std::string& value) { return value + value_end; }
+
+std::string unshielded(const std::string& value) {
+  return value.ends_with(value_end) ? value.substr(0, value.size() - 1) : value;
+}
+
+std::vector<std::string_view> names_in(std::string_view names) {
+  std::vector<std::string_view> each;
+  for (std::size_t start = 0; start < names.size(); start += each.back().size() + 1) {
+    each.push_back(names.substr(start, names.find(',', start) - start));
+  }
+  return each;
+}
+
 void declare(CLI::App& app, const Syntax::Option& option) {
   const auto take_all = [&option](const CLI::results_t& texts) {
     try {
-      for (const std::string& text : texts) option.take(text);
+      for (const std::string& text : texts) option.take(unshielded(text));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}", option.names, error.what()));
     }
@@ -71,6 +89,60 @@ void Syntax::refuse_choice(std::string_view given, std::string_view words) {
   throw UsageError(fmt::format("'{}' is not one of {}", given, words));
 }
 
+void Syntax::refuse(std::string_view names, const std::string& advice) {
+  for (const std::string_view name : names_in(names)) refusals_.emplace(name, advice);
+}
+
+const Syntax::Option* Syntax::option_named(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      options_, [&](const Option& option) { return std::ranges::count(names_in(option.names), name) > 0; });
+  return found == options_.end() ? nullptr : &*found;
+}
+
+std::string Syntax::respelled(const std::string& word) const {
+  const std::string name = word.substr(0, word.find('='));
+  for (const std::string& start : {word, name, word.substr(0, 2)}) {
+    if (const auto alias = aliases_.find(start); alias != aliases_.end())
+      return alias->second + word.substr(start.size());
+    if (const auto refusal = refusals_.find(start); refusal != refusals_.end()) {
+      throw UsageError(fmt::format("{} is not an option of cordon; {}", start, refusal->second));
+    }
+  }
+  return word;
+}
+
+std::vector<std::string> Syntax::words_for_parser(std::span<const std::string> words) const {
+  std::vector<std::string> made;
+  auto next = words.begin();
+  while (next != words.end() && *next != "--") {
+    if (!next->starts_with('-') || *next == "-") {
+      made.push_back(shielded(*next++));
+      continue;
+    }
+    std::string word = respelled(*next++);
+    // Short flags may share a word, as in -vj4.
+    for (const Option* first = nullptr;
+         word.size() > 2 && (first = option_named(word.substr(0, 2))) != nullptr && first->count == Count::flag;
+         word.erase(1, 1)) {
+      made.push_back(word.substr(0, 2));
+    }
+    const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+    const Option* const option = option_named(name);
+    const bool takes_value = option != nullptr && option->count != Count::flag;
+    made.push_back(takes_value && word != name ? shielded(word) : word);
+    if (!takes_value || word != name) continue;
+    const bool is_number = next != words.end() && next->find_first_not_of("0123456789") == std::string::npos;
+    if (option->bare_value && !(option->takes_next_number && is_number)) {
+      made.push_back(shielded(*option->bare_value));
+    } else if (next != words.end()) {
+      made.push_back(shielded(*next++));
+    }
+  }
+  if (next != words.end()) made.push_back(*next++);
+  std::transform(next, words.end(), std::back_inserter(made), shielded);
+  return made;
+}
+
 bool Syntax::parse(const Invocation& invocation) const {
   if (invocation.inspect) {
     invocation.inspect(*this);
@@ -83,14 +155,17 @@ bool Syntax::parse(const Invocation& invocation) const {
   CLI::App app(std::string(invocation.summary), fmt::format("cordon {}", invocation.verb));
   app.footer(footer_);
   for (const Option& option : options_) declare(app, option);
-  std::vector<std::string> reversed(std::make_reverse_iterator(dashes), words.rend());
+  std::vector<std::string> reversed = words_for_parser({words.begin(), dashes});
+  std::ranges::reverse(reversed);
   try {
     app.parse(reversed);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return false;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}; see cordon {} --help", error.what(), invocation.verb));
+    std::string problem = error.what();
+    std::erase(problem, value_end);
+    throw UsageError(fmt::format("{}; see cordon {} --help", problem, invocation.verb));
   }
   return true;
 }

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,6 +45,9 @@ class Syntax {
     Count count = Count::last_counts;
     bool required = false;
     std::string group;  // its heading in the help
+    // If set, the value may be left out, and is then this. One that is given is attached to the name.
+    std::optional<std::string> bare_value;
+    bool takes_next_number = false;  // or else it is the next word, if that has only digits
   };
 
   Option& text(std::string names, std::string type, std::string help, Take take);
@@ -68,6 +73,11 @@ class Syntax {
     });
   }
 
+  // Another spelling, which the help leaves out. It may be one that CLI11 cannot parse, such as -LE.
+  void alias(std::string word, std::string meaning) { aliases_.emplace(std::move(word), std::move(meaning)); }
+  // Options of another tool, with what to do instead.
+  void refuse(std::string_view names, const std::string& advice);
+
   // Without this, words after -- are positional.
   void after_dashes(std::vector<std::string>& target) { after_dashes_ = &target; }
   // The heading in the help for the options that follow.
@@ -83,8 +93,13 @@ class Syntax {
 
  private:
   [[noreturn]] static void refuse_choice(std::string_view given, std::string_view words);
+  [[nodiscard]] const Option* option_named(std::string_view name) const;
+  [[nodiscard]] std::string respelled(const std::string& word) const;
+  [[nodiscard]] std::vector<std::string> words_for_parser(std::span<const std::string> words) const;
 
   std::list<Option> options_;
+  std::map<std::string, std::string> aliases_;
+  std::map<std::string, std::string> refusals_;
   std::vector<std::string>* after_dashes_ = nullptr;
   std::string group_;
   std::string footer_;

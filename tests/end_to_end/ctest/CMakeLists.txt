@@ -7,7 +7,13 @@ cordon_subject(ctest_doctest SOURCES ${sources}/doctest_cases.cpp LIBRARIES doct
 
 cordon_test(
   ctest_end_to_end_test
-  SOURCES flags_test.cpp frameworks_test.cpp project.cpp properties_test.cpp
+  SOURCES flags_test.cpp frameworks_test.cpp launchers_test.cpp project.cpp properties_test.cpp
   LIBRARIES cordon_end_to_end PkgConfig::re2
   SUBJECTS boost_cases ctest_gtest ctest_catch2 ctest_doctest)
 target_compile_definitions(ctest_end_to_end_test PRIVATE CATCH2_MODULES="${Catch2_DIR}" DOCTEST_MODULES="${doctest_DIR}")
+
+set(CORDON_NEW_CMAKE_PREFIX "" CACHE PATH "An installation of CMake 4.4 or later, for the tests tagged [new-cmake]")
+if(CORDON_NEW_CMAKE_PREFIX)
+  target_sources(ctest_end_to_end_test PRIVATE new_cmake_test.cpp)
+  target_compile_definitions(ctest_end_to_end_test PRIVATE CORDON_NEW_CMAKE="${CORDON_NEW_CMAKE_PREFIX}/bin/cmake")
+endif()

@@ -19,6 +19,87 @@ TEST_CASE("ctest's filters select the same tests") {
   CHECK(project.cordon({"-R", "(open"}).status == 2);
 }
 
+TEST_CASE("tests are selected by number, and fixtures left out, as under ctest") {
+  const Project project(R"cmake(
+    sh(up true FIXTURES_SETUP db)
+    sh(query true FIXTURES_REQUIRED db)
+    sh(down true FIXTURES_CLEANUP db)
+    sh(other true))cmake");
+  project.write("build/numbers", "4,4\n");
+  for (const Words& flags : {Words{"-I", "2,2"}, Words{"-I", "numbers"}, Words{"-R", "query", "-FA", "db"},
+                             Words{"-R", "query", "-FS", "db"}, Words{"-R", "query", "-FC", "db"}}) {
+    CHECK(in_ctest_terms(project.compare(flags)).size() < 4);
+  }
+}
+
+TEST_CASE("files name the tests to run and to leave out") {
+  const Project project(mixed);
+  project.write("build/names", "\xef\xbb\xbfunit_a\r\n\r\nsystem\r\nunit");
+  project.write("build/empty", "");
+  const RunOutcome named = project.cordon({"--tests-from-file", "names"});
+  CHECK(in_ctest_terms(named) == Verdicts{{"unit_a", "passed"}, {"system", "passed"}});
+  CHECK(contains(named.out + named.err, "no test is named `unit`"));
+  CHECK(in_ctest_terms(project.cordon({"--tests-from-file", "names", "-R", "^s"})) == Verdicts{{"system", "passed"}});
+  CHECK(in_ctest_terms(project.cordon({"--exclude-from-file", "names"})) == Verdicts{{"unit_b", "failed"}});
+  CHECK(project.cordon({"--tests-from-file", "empty"}).status == 3);
+  const RunOutcome missing = project.cordon({"--exclude-from-file", "absent"});
+  CHECK((missing.status == 2 && contains(missing.err, "build/absent")));
+}
+
+TEST_CASE("no word of the command line is altered") {
+  const Workspace workspace;
+  const std::string word = GENERATE("[ab]", "[a,b]", "[[aa]]", "[]", "{}", "%%", "'a'", "a=", "-LE", "--shuffle", "-Q");
+  CAPTURE(word);
+  const std::string path = word.starts_with('-') ? "./" + word : word;
+  workspace.script(path, "true");
+  CHECK(run_cordon(workspace, {path}).status == 0);
+  for (const char* const option : {"--keep-env", "--isolate"}) {
+    const std::string value = option == std::string("--keep-env") ? "[=" + word + "]" : word;
+    CHECK(contains(run_cordon(workspace, {path, option, value}).err, value));
+    CHECK(contains(run_cordon(workspace, {path, option + ("=" + value)}).err, value));
+  }
+}
+
+TEST_CASE("a label pattern may be a character class") {
+  const Project project(mixed);
+  CHECK(in_ctest_terms(project.compare({"-L", "[fx]"})).size() == 2);
+  CHECK(in_ctest_terms(project.compare({"-LE", "[fx]"})).size() == 1);
+}
+
+TEST_CASE("-j needs no number, and takes no path for one") {
+  const Project project(mixed);
+  for (const Words& words :
+       {Words{"-j", "build"}, Words{"build", "-j"}, Words{"--parallel", "build"}, Words{"-j", "0", "build"},
+        Words{"-j", "", "build"}, Words{"-vj", "build"}, Words{"-j2", "build"}}) {
+    project.write("cordon.toml", "what a swallowed path would lead to");
+    CAPTURE(words);
+    CHECK(run_cordon(project, words).suites.size() == 3);
+  }
+}
+
+TEST_CASE("--schedule-random-seed repeats an order") {
+  const Project project(mixed);
+  const RunOutcome run = project.cordon({"--schedule-random-seed", "7", "--schedule-random", "--progress"});
+  CHECK(contains(run.out + run.err, "--shuffle=7 "));
+}
+
+TEST_CASE("CTEST_NO_TESTS_ACTION counts unless --no-tests is given") {
+  const Project project(mixed);
+  CHECK(project.cordon({"-R", "none"}, {"CTEST_NO_TESTS_ACTION=ignore"}).status == 0);
+  CHECK(project.cordon({"-R", "none", "--no-tests=error"}, {"CTEST_NO_TESTS_ACTION=ignore"}).status == 3);
+  CHECK(project.cordon({"-R", "none"}, {"CTEST_NO_TESTS_ACTION="}).status == 3);
+  CHECK(project.cordon({}, {"CTEST_NO_TESTS_ACTION=shrug"}).status == 2);
+}
+
+TEST_CASE("ctest's other flags are refused with an alternative") {
+  const auto [flag, advice] = GENERATE(table<std::string, std::string>({{"-Q", "/dev/null"},
+                                                                        {"-F", "cordon resume"},
+                                                                        {"--stop-time=7:00", "--run-timeout"},
+                                                                        {"-DNAME=1", "dashboards"}}));
+  const RunOutcome run = run_cordon({flag});
+  CHECK((run.status == 2 && contains(run.err, advice)));
+}
+
 TEST_CASE("the tree is found with --test-dir, or unasked") {
   const Project project(mixed);
   CHECK(run_cordon(project, {"--test-dir", "build"}).suites.size() == 3);

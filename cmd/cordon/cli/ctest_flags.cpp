@@ -1,0 +1,93 @@
+#include "cli/ctest_flags.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr const char* ctest_group = "As for ctest";
+
+void add_fixture_filters(Syntax& verb, CtestOptions& into) {
+  verb.text("--fixture-exclude-any", "REGEX", "Add no entries for such fixtures; also -FA",
+            [&](const std::string& text) {
+              into.unwanted_setups.push_back(text);
+              into.unwanted_cleanups.push_back(text);
+            });
+  verb.text("--fixture-exclude-setup", "REGEX", "Add no setup for them; also -FS",
+            [&](const std::string& text) { into.unwanted_setups.push_back(text); });
+  verb.text("--fixture-exclude-cleanup", "REGEX", "Add no cleanup for them; also -FC",
+            [&](const std::string& text) { into.unwanted_cleanups.push_back(text); });
+  verb.alias("-FA", "--fixture-exclude-any");
+  verb.alias("-FS", "--fixture-exclude-setup");
+  verb.alias("-FC", "--fixture-exclude-cleanup");
+}
+
+}  // namespace
+
+void add_ctest_selection(Syntax& verb, Arguments& into) {
+  verb.group(ctest_group);
+  CtestOptions& ctest = into.ctest;
+  verb.string("-C,--build-config", "CONFIG", "Of a multi-config tree", ctest.configuration);
+  verb.string("-R,--tests-regex", "REGEX", "Entries whose names match", ctest.include);
+  verb.string("-E,--exclude-regex", "REGEX", "Not those whose names match", ctest.exclude);
+  verb.each("-L,--label-regex", "REGEX", "Entries with such a label", ctest.labels);
+  verb.each("--label-exclude", "REGEX", "Not those with such a label; also -LE", ctest.excluded_labels);
+  verb.alias("-LE", "--label-exclude");
+  verb.string("--tests-from-file", "FILE", "Entries named in this file, relative to the tree", ctest.names_file);
+  verb.string("--exclude-from-file", "FILE", "Not those named in this one", ctest.excluded_names_file);
+  verb.string("-I,--tests-information", "NUMBERS", "Entries by number: start,end,stride,number...", ctest.numbers);
+  verb.flag("-U,--union", "Add those of -I to those of -R", ctest.numbers_add);
+  add_fixture_filters(verb, ctest);
+  verb.flag("--rerun-failed", "Entries that failed last time", ctest.rerun_failed);
+  verb.each("--test-dir", "DIR", "The same as a PATH", into.paths);
+  verb.alias("--build-dir", "--test-dir");
+  verb.string("--preset", "NAME", "A test preset", into.preset);
+  verb.string("--presets-file", "FILE", "Read in place of CMakePresets.json", into.presets_file);
+  verb.choice<bool>("--no-tests", "What selecting no case means", into.may_be_empty,
+                    {{"error", false}, {"ignore", true}});
+}
+
+void add_ctest_running(Syntax& verb, Arguments& into) {
+  verb.group(ctest_group);
+  verb.action("-N,--show-only", "The same as cordon list", [&] { into.verb = Arguments::Verb::list; });
+  verb.alias("--show-only=human", "--show-only");
+  verb.action("-V,--extra-verbose", "The same as --live", [&] { into.run.live = true; });
+  verb.alias("-VV", "-V");
+  verb.action("--output-on-failure,--progress", "Always so", [] {});
+  for (const char* const name :
+       {"--no-label-summary", "--no-subproject-summary", "--no-compress-output", "--force-new-ctest-process"}) {
+    verb.alias(name, "--progress");  // nothing to do for these either
+  }
+  verb.string("--output-junit", "FILE", "As --junit, but relative to the tree", into.junit_in_tree);
+  verb.string("--resource-spec-file", "FILE", "For RESOURCE_GROUPS", into.run.resource_spec);
+  verb.text("--repeat-until-fail", "N", "The same as --repeat until-fail:N",
+            [&](const std::string& text) { parse_repeat("until-fail:" + text, into.policy); });
+  verb.text("--schedule-random-seed", "SEED", "For --schedule-random, which is --shuffle",
+            [&](const std::string& text) { into.schedule_seed = seed_from(text); });
+}
+
+void refuse_other_ctest_flags(Syntax& verb) {
+  verb.refuse("-Q,--quiet", "send the output to /dev/null");
+  verb.refuse("-O,--output-log", "pipe the output through tee, or write a report with --json or --junit");
+  verb.refuse("--debug", "use --verbose");
+  verb.refuse("-F", "`cordon resume` goes on with an interrupted run");
+  verb.refuse("--test-output-size-passed,--test-output-size-failed,--test-output-truncation",
+              "use --output-limit, which keeps the head and the tail");
+  verb.refuse("-W,--max-width", "leave it out, since a failure shows its whole name");
+  verb.refuse("--interactive-debug-mode", "leave it out; `cordon debug` runs a case under a debugger");
+  verb.refuse("--test-load", "limit the load with -j, or with make's jobserver");
+  verb.refuse("--stop-time", "use --run-timeout, which takes a length of time");
+  verb.refuse("--test-timeout", "use --timeout");
+  verb.refuse("--overwrite", "use --timeout for TimeOut; the other settings are for ctest's dashboards");
+  verb.refuse("--show-only=json-v1,--list-presets,--print-labels", "it runs no test, so ask ctest itself");
+  verb.refuse(
+      "--build-and-test,--build-target,--build-nocmake,--build-run-dir,--build-two-config,--build-exe-dir,"
+      "--build-generator,--build-generator-platform,--build-generator-toolset,--build-project,--build-makeprogram,"
+      "--build-noclean,--build-config-sample,--build-options,--test-command",
+      "configure with cmake, then use --build");
+  verb.refuse(
+      "-D,--dashboard,-M,--test-model,-T,--test-action,-S,--script,-SP,--script-new-process,-A,--add-notes,--group,"
+      "--track,--source-dir,--tomorrow-tag,--extra-submit,--http-header,--http1.0,--submit-index,"
+      "--collect-instrumentation",
+      "use ctest for dashboards and scripts, --junit for a report, or --wrapper for a memory checker");
+}
+
+}  // namespace cordon
