@@ -37,7 +37,7 @@ Arguments arguments_from(const std::vector<std::string>& words) {
   arguments.uses_history = arguments.only_failed = arguments.has_filter = false;
   arguments.builds = false;
   CtestOptions& ctest = arguments.ctest;
-  ctest.include = ctest.exclude = ctest.numbers = "";
+  ctest.include = ctest.exclude = ctest.numbers = ctest.names_file = ctest.excluded_names_file = "";
   ctest.labels = ctest.excluded_labels = {};
   ctest.rerun_failed = ctest.numbers_add = false;
   arguments.jobs = 1;
