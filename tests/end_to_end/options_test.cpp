@@ -167,7 +167,7 @@ TEST_CASE("wrong usage is named, with status 2, before any test runs") {
       {{"missing"}, "missing"},
       {{"cases"}, "not executable"},
       {{"-k", "a and ("}, "-k"},
-      {{"-j", "0"}, "'0'"},
+      {{"-j", "4097"}, "'4097'"},
       {{"--timeout", "soon"}, "soon"},
       {{"--isolate", "somewhat"}, "somewhat"},
       {{"--framework", "junit"}, "junit"},
