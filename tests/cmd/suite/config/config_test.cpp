@@ -39,7 +39,8 @@ TEST_CASE("setup and teardown commands are stages") {
   const RunOutcome run = run_with(
       workspace,
       fmt::format("[[program]]\npath = 'test'\nsetup = 'printf \"s \" >>log; {}'\nteardown = 'printf \"d \" >>log; {}'",
-                  setup, teardown));
+                  setup, teardown),
+      {"--no-rerun-alone"});
   check_verdicts(run, {{"test", verdict}});
   CHECK(workspace.read("log") == log);
 }
