@@ -1,6 +1,6 @@
 #include "suite/ctest/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "suite/ctest/regex.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bitset>
 #include <cctype>
