@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.22)
 project(cordon VERSION 0.1.0 DESCRIPTION "Crash-isolating test executor" LANGUAGES C CXX)
 
 option(CORDON_TESTS "Build cordon's own tests" OFF)
+option(CORDON_SERVICE_TESTS "Run the tests that need sshd, Slurm and a browser too" OFF)
 option(CORDON_WERROR "Treat compiler warnings as errors" OFF)
 option(CORDON_UNITY "Compile the files of a target together" ON)
+set(CORDON_BUNDLE_FROM "" CACHE PATH "The prefix of the pinned toolchain, whose libraries are then installed with cordon")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -21,7 +23,6 @@ set(CORDON_LIBEXEC libexec/cordon)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 REQUIRED COMPONENTS filesystem CONFIG)
 find_package(CapnProto REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
@@ -30,6 +31,18 @@ find_package(pugixml REQUIRED CONFIG)
 find_package(tomlplusplus REQUIRED CONFIG)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+
+# cordon needs only Boost's headers, which some systems ship without a CMake package.
+find_path(boost_folder boost/asio/as_tuple.hpp NO_CACHE)
+if(NOT boost_folder)
+  message(FATAL_ERROR "cordon needs the headers of Boost 1.81 or later")
+endif()
+add_library(Boost::headers INTERFACE IMPORTED)
+target_include_directories(Boost::headers INTERFACE ${boost_folder})
+
+if(CORDON_BUNDLE_FROM)
+  include(tools/package/portable.cmake)
+endif()
 
 add_library(cordon_warnings INTERFACE)
 target_compile_options(cordon_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers

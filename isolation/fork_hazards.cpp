@@ -1,7 +1,7 @@
 #include "isolation/fork_hazards.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -13,6 +13,7 @@
 
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
+#include "protocol/kernel.hpp"
 
 namespace cordon {
 namespace {
@@ -65,7 +66,7 @@ std::string_view hazard_of(const SystemCall& call, bool sanitized) {
     case SYS_truncate:
     case SYS_unlinkat: return changes_files;
     case SYS_clone:
-    case SYS_clone3: return starts_others;
+    case kernel::clone3: return starts_others;
     case SYS_setitimer:
     case SYS_timer_create: return sets_timer;
     case SYS_bind:

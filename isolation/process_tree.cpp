@@ -1,7 +1,7 @@
 #include "isolation/process_tree.hpp"
 
 #include <dirent.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "isolation/descriptor.hpp"
+#include "protocol/kernel.hpp"
 
 namespace cordon {
 namespace {
@@ -97,12 +98,12 @@ std::vector<ProcessInfo> descendants(std::span<const pid_t> spared) {
 }
 
 bool send_signal(const ProcessInfo& process, int signal) {
-  const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process.pid, 0)));
+  const Descriptor handle(static_cast<int>(syscall(kernel::pidfd_open, process.pid, 0)));
   const auto current = process_info(process.pid);
   if (!current || current->start_time != process.start_time) return false;
   // Some container profiles forbid pidfds.
   if (!handle) return kill(process.pid, signal) == 0;
-  return syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0) == 0;
+  return syscall(kernel::pidfd_send_signal, handle.get(), signal, nullptr, 0) == 0;
 }
 
 void kill_descendants(std::span<const pid_t> spared) {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,7 +25,7 @@ std::vector<std::string> entries_of(int folder) {
   std::vector<std::string> names;
   alignas(dirent64) std::array<char, 4096> block;
   lseek(folder, 0, SEEK_SET);
-  for (ssize_t size = 0; (size = getdents64(folder, block.data(), block.size())) > 0;) {
+  for (ssize_t size = 0; (size = syscall(SYS_getdents64, folder, block.data(), block.size())) > 0;) {
     for (const char* place = block.data(); place < block.data() + size;) {
       const auto* const entry = reinterpret_cast<const dirent64*>(place);
       const std::string_view name = entry->d_name;

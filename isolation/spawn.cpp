@@ -1,7 +1,8 @@
 #include "isolation/spawn.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -57,7 +58,7 @@ class FoundedGroup {
 [[noreturn]] void become(const SpawnPlan& plan, char* const* arguments, char* const* environment, int gate,
                          int errors) {
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(plan.in >= 0 ? plan.in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(plan.out, STDOUT_FILENO);
   dup2(plan.err, STDERR_FILENO);
   for (const int descriptor : plan.inherited) fcntl(descriptor, F_SETFD, 0);
@@ -73,7 +74,8 @@ class FoundedGroup {
   if (read(gate, &go, 1) != 1) _exit(127);
   using Step = SpawnError::Step;
   const bool is_restricted = std::ranges::all_of(plan.restrictions, [](const auto& apply) { return apply(); });
-  const Step step = !is_restricted ? Step::restrict : chdir(plan.directory.c_str()) != 0 ? Step::enter : Step::exec;
+  const auto enter = [&] { return plan.directory.empty() || chdir(plan.directory.c_str()) == 0; };
+  const Step step = !is_restricted ? Step::restrict : !enter() ? Step::enter : Step::exec;
   if (step == Step::exec) execve(arguments[0], arguments, environment);
   const SpawnError error{step, errno};
   [[maybe_unused]] const ssize_t written = write(errors, &error, sizeof error);
@@ -103,6 +105,13 @@ Spawned::Spawned(const SpawnPlan& plan) : program_(plan.command.front()), direct
 void Spawned::release() {
   write_all(gate_.get(), "g");
   gate_ = Descriptor();
+}
+
+int Spawned::await_exec() const {
+  pollfd closed{errors_.get(), POLLIN, 0};
+  retry_interrupted([&] { return poll(&closed, 1, -1); });
+  SpawnError error{};
+  return read(errors_.get(), &error, sizeof error) == sizeof error ? error.number : 0;
 }
 
 std::optional<std::string> Spawned::failure() const {

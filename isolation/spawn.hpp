@@ -15,13 +15,14 @@ namespace cordon {
 struct SpawnPlan {
   std::vector<std::string> command;  // starts with the program's path
   std::vector<std::string> environment;
-  std::string directory;
+  std::string directory;  // empty: this process's own
   int out = -1;
   int err = -1;
   std::vector<int> inherited;  // keep their numbers
   // Each runs in the child before its exec, and returns false, with errno set, to give up.
   std::vector<std::function<bool()>> restrictions;
   bool leads_group = true;  // a leader cannot call setsid
+  int in = -1;              // without one, /dev/null
 };
 
 // A child that waits before its exec, so that a tracer can attach. Whoever waits for children reaps it.
@@ -31,6 +32,8 @@ class Spawned {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   void release();
+  // After `release`, in place of `failure`: waits until it has become the program. Returns zero, or else an errno.
+  [[nodiscard]] int await_exec() const;
   // Once the process has ended: why it never became the program, if it did not.
   [[nodiscard]] std::optional<std::string> failure() const;
 

@@ -1,7 +1,7 @@
 #include "protocol/call_log.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -19,6 +19,7 @@
 #include <thread>
 
 #include "protocol/codec.hpp"
+#include "protocol/kernel.hpp"
 #include "protocol/overloaded.hpp"
 
 namespace cordon {
@@ -35,7 +36,7 @@ struct Entry {
 };
 
 bool has_ended(Pid pid) {
-  pollfd handle{static_cast<int>(syscall(SYS_pidfd_open, pid, 0)), POLLIN, 0};
+  pollfd handle{static_cast<int>(syscall(kernel::pidfd_open, pid, 0)), POLLIN, 0};
   if (handle.fd < 0) return kill(pid, 0) != 0 && errno == ESRCH;
   const bool ended = poll(&handle, 1, 0) == 1;
   close(handle.fd);

@@ -4,7 +4,7 @@
 #include <capnp/message.h>
 #include <capnp/serialize.h>
 #include <endian.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <kj/io.h>
 
 #include <array>

@@ -9,7 +9,8 @@ add_subdirectory(cli)
 add_executable(cordon main.cpp)
 target_link_libraries(cordon PRIVATE cordon_cli cordon_warnings fmt::fmt)
 set_target_properties(cordon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(cordon cordon-executor cordon-probe cordon-terminal-driver)
+# With all else that `cmake --install` takes.
+add_dependencies(cordon cordon-executor cordon-main cordon-probe cordon-terminal-driver)
 
 # cordon writes these itself, so a cross build goes without.
 if(NOT CMAKE_CROSSCOMPILING)

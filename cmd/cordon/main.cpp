@@ -1,6 +1,6 @@
 // cordon, the controller.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sysexits.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "isolation/limits/tree_usage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/kcmp.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "isolation/sandbox/file_view.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -52,11 +52,8 @@ auto marks_of(const struct stat& status) {
 
 FileView::FileView(const std::function<void()>& adjust_kernel) : mount_points_(mount_points()) {
   checked("making mounts private", [] { return mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr); });
-  const Descriptor machine(checked("copying the mounts", [] {
-    return open_tree(AT_FDCWD, "/", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
-  }));
-  mount_attr sealed{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
-  checked("making / read-only", [&] { return mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &sealed, sizeof sealed); });
+  const Descriptor machine = copy_mounts("/");
+  seal_mounts("/");
   mount_new("proc", "/proc", inert | MS_NOEXEC, "");
   adjust_kernel();
   protect_kernel_settings();
@@ -64,8 +61,7 @@ FileView::FileView(const std::function<void()>& adjust_kernel) : mount_points_(m
   mount_new("tmpfs", "/dev", inert, "size=25%,mode=700");
   store_ = hold("/dev");
   fs::create_directory("/dev/machine");
-  checked("keeping the machine's mounts",
-          [&] { return move_mount(machine.get(), "", AT_FDCWD, "/dev/machine", MOVE_MOUNT_F_EMPTY_PATH); });
+  attach_mounts(machine, "/dev/machine");
   build_devices();
 
   // A socket can be reached on a read-only mount, but not through a layer.

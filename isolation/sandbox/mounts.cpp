@@ -1,17 +1,40 @@
 #include "isolation/sandbox/mounts.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mntent.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
+
+#include "protocol/kernel.hpp"
 
 namespace cordon {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// The values of <linux/mount.h>, which old systems lack.
+constexpr unsigned clone_tree = 0x1;
+constexpr unsigned from_descriptor = 0x4;
+constexpr unsigned recursive = 0x8000;
+constexpr std::uint64_t read_only = 0x1;
+constexpr std::uint64_t no_set_user_id = 0x2;
+constexpr std::uint64_t no_devices = 0x4;
+
+void restrict_mounts(const fs::path& target, std::uint64_t attributes) {
+  const std::array<std::uint64_t, 4> change{attributes};
+  checked("making " + target.string() + " read-only", [&] {
+    return syscall(kernel::mount_setattr, AT_FDCWD, target.c_str(), recursive, change.data(), sizeof change);
+  });
+}
+
+}  // namespace
 
 Descriptor hold(const fs::path& path) {
   return Descriptor(checked("opening " + path.string(), [&] { return open(path.c_str(), O_PATH | O_CLOEXEC); }));
@@ -41,10 +64,19 @@ void bind_mount(const fs::path& source, const fs::path& target) {
           [&] { return mount(source.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr); });
 }
 
-void make_read_only(const fs::path& target) {
-  mount_attr change{.attr_set = MOUNT_ATTR_RDONLY};
-  checked("making " + target.string() + " read-only",
-          [&] { return mount_setattr(AT_FDCWD, target.c_str(), AT_RECURSIVE, &change, sizeof change); });
+void make_read_only(const fs::path& target) { restrict_mounts(target, read_only); }
+
+void seal_mounts(const fs::path& target) { restrict_mounts(target, read_only | no_set_user_id | no_devices); }
+
+Descriptor copy_mounts(const fs::path& target) {
+  return Descriptor(static_cast<int>(checked("copying the mounts", [&] {
+    return syscall(kernel::open_tree, AT_FDCWD, target.c_str(), clone_tree | O_CLOEXEC | recursive);
+  })));
+}
+
+void attach_mounts(const Descriptor& copy, const fs::path& target) {
+  checked("mounting " + target.string(),
+          [&] { return syscall(kernel::move_mount, copy.get(), "", AT_FDCWD, target.c_str(), from_descriptor); });
 }
 
 void unmount(const fs::path& target) {

@@ -17,9 +17,14 @@ bool is_within(const std::filesystem::path& path, const std::filesystem::path& f
 std::vector<std::filesystem::path> mount_points();
 
 void mount_new(const char* type, const std::filesystem::path& target, unsigned long flags, const std::string& options);
-// These three take the mounts below with them.
+// These take the mounts below with them.
 void bind_mount(const std::filesystem::path& source, const std::filesystem::path& target);
 void make_read_only(const std::filesystem::path& target);
+// Read-only, and without set-user-id programs or devices.
+void seal_mounts(const std::filesystem::path& target);
+// A copy that is mounted nowhere until it is attached.
+Descriptor copy_mounts(const std::filesystem::path& target);
+void attach_mounts(const Descriptor& copy, const std::filesystem::path& target);
 void unmount(const std::filesystem::path& target);
 
 // Makes an empty folder or file, as the source is, for it to be mounted on. False when the target was there.

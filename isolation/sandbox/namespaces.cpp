@@ -1,6 +1,6 @@
 #include "isolation/sandbox/namespaces.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>

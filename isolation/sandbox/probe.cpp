@@ -1,6 +1,7 @@
 #include "isolation/sandbox/probe.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -29,7 +29,7 @@ target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 target_link_libraries(
   cordon-terminal
   PUBLIC cordon-client
-  PRIVATE cordon_terminal_keys cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm)
+  PRIVATE cordon_protocol_headers cordon_terminal_keys cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm)
 set_target_properties(
   cordon-terminal
   PROPERTIES EXPORT_NAME terminal

@@ -1,22 +1,18 @@
 #include "crash_watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cordon/client.hpp>
 #include <cstring>
 
+#include "protocol/signal_names.hpp"
 #include "view.hpp"
 
 namespace cordon::terminal {
 namespace {
 
 constexpr std::size_t kept_output = std::size_t{64} << 10;
-
-std::string name_of(int signal) {
-  const char* const abbreviation = sigabbrev_np(signal);
-  return abbreviation != nullptr ? fmt::format("SIG{}", abbreviation) : fmt::format("signal {}", signal);
-}
 
 std::string without_colours(std::string_view output) {
   std::string text;
@@ -51,7 +47,7 @@ std::optional<Error> CrashWatch::report(pid_t pid, Ending ending, std::string_vi
   if (typed_signals_.contains(ending.signal)) return std::nullopt;
   std::string fault = ending.status != 0 ? sanitizer_report(pid) : "";
   if (fault.empty()) fault = client::fault_of_child(pid);
-  if (fault.empty() && ending.signal != 0) fault = name_of(ending.signal);
+  if (fault.empty() && ending.signal != 0) fault = signal_name(ending.signal);
   if (fault.empty()) return std::nullopt;
   client::report_child_crash(pid, with_screen(fault + "\nThe program on the terminal crashed.", last_screen));
   return Error("the test cannot go on after the crash of its program");

@@ -1,6 +1,6 @@
 #include "keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <vterm_keycodes.h>
 
 #include <array>

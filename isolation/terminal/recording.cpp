@@ -1,5 +1,5 @@
 // Reads asciicast files: a JSON header, then one [time, code, data] on each line.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

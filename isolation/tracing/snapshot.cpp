@@ -1,6 +1,6 @@
 #include "isolation/tracing/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 

@@ -1,7 +1,10 @@
 #include "isolation/tracing/tracee.hpp"
 
-#include <fmt/core.h>
+#include <elf.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +13,7 @@
 
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
+#include "protocol/signal_names.hpp"
 
 namespace cordon {
 
@@ -45,8 +49,7 @@ Fault fault_of(pid_t thread, int signal, const Position& position) {
 }
 
 std::string describe(const Fault& fault) {
-  const char* const name = sigabbrev_np(fault.signal);
-  std::string text = name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", fault.signal);
+  std::string text = signal_name(fault.signal);
   if (fault.address) text += fmt::format(" at address {:#x}", *fault.address);
   return fault.overflows_stack ? text + " (stack overflow)" : text;
 }
@@ -59,6 +62,18 @@ std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image) {
   }
   const bool emulates = image.holds_text("VALGRIND_LAUNCHER") || image.holds_text("qemu: uncaught target signal");
   return emulates ? "it runs in an emulator" : "";
+}
+
+std::optional<SystemCall> entered_call_of(pid_t thread) {
+  user_regs_struct saved{};
+  iovec into{&saved, sizeof saved};
+  if (ptrace(PTRACE_GETREGSET, thread, std::uintptr_t{NT_PRSTATUS}, &into) != 0) return std::nullopt;
+#if defined(__x86_64__)
+  return SystemCall{saved.orig_rax, {saved.rdi, saved.rsi, saved.rdx, saved.r10, saved.r8, saved.r9}};
+#else
+  return SystemCall{saved.regs[8],
+                    {saved.regs[0], saved.regs[1], saved.regs[2], saved.regs[3], saved.regs[4], saved.regs[5]}};
+#endif
 }
 
 void resume(pid_t thread, __ptrace_request request, long signal) {

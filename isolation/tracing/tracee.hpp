@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "isolation/fork_hazards.hpp"
 #include "isolation/program_image.hpp"
 #include "isolation/stacks/stack_reader.hpp"
 
@@ -36,6 +37,9 @@ std::uint64_t status_number(pid_t thread, std::string_view key, int base = 10);
 
 // Why the program that the process has just become must not be traced; empty if it may be.
 std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image);
+
+// For a thread that has stopped on its way into a system call.
+std::optional<SystemCall> entered_call_of(pid_t thread);
 
 // Lets a stopped thread go on, still traced. SIGKILL may have moved it to its exit stop since its stop was reported.
 // It then stays there, and waitpid reports that stop too.

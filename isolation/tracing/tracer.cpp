@@ -1,6 +1,6 @@
 #include "isolation/tracing/tracer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -83,13 +83,11 @@ bool Tracer::stays_after_exec() {
 }
 
 bool Tracer::stays_after_call(pid_t thread) {
-  __ptrace_syscall_info info{};
-  if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof info, &info) <= 0 || info.op != PTRACE_SYSCALL_INFO_ENTRY) {
-    return true;
-  }
-  SystemCall call{info.entry.nr};
-  std::copy_n(std::begin(info.entry.args), call.arguments.size(), call.arguments.begin());
-  const AfterCall next = hooks_.on_system_call(call);
+  // Stops alternate between a call's entry and its exit. Only Linux 5.3 and later can say which one this is.
+  is_in_call_ = !is_in_call_;
+  const std::optional<SystemCall> call = is_in_call_ ? entered_call_of(thread) : std::nullopt;
+  if (!call) return true;
+  const AfterCall next = hooks_.on_system_call(*call);
   watching_calls_ = next == AfterCall::keep_watching;
   if (next == AfterCall::detach) why_untraced_ = "the process was not traced, so that it can attach to itself";
   return next != AfterCall::detach;

@@ -1,6 +1,6 @@
 #include "executor/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // cordon-executor: speaks the protocol on its standard input and output, and needs nothing else.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sysexits.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "executor/switchboard.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

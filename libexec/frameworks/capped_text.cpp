@@ -1,6 +1,6 @@
 #include "frameworks/capped_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

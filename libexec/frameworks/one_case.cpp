@@ -1,6 +1,6 @@
 #include "frameworks/one_case.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frameworks/overheard.hpp"
 

@@ -1,5 +1,6 @@
 // Forks the started program once for each case, one child at a time.
 #include <malloc.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -57,7 +58,12 @@ void settle_heap() {
   constexpr std::size_t sorted_per_call = 10'000;
   constexpr std::size_t large_block = 100'000;
   malloc_trim(0);
-  for (std::size_t calls = mallinfo2().ordblks / sorted_per_call + 1; calls > 0; --calls)
+#if __GLIBC_PREREQ(2, 33)
+  const std::size_t free_blocks = mallinfo2().ordblks;
+#else
+  const auto free_blocks = static_cast<std::size_t>(mallinfo().ordblks);
+#endif
+  for (std::size_t calls = free_blocks / sorted_per_call + 1; calls > 0; --calls)
     __libc_free(__libc_malloc(large_block));
 }
 
@@ -72,8 +78,29 @@ void reenter_folder() {
   if (syscall(SYS_getcwd, path.data(), path.size()) < 0 || syscall(SYS_chdir, path.data()) != 0) abort();
 }
 
+// What _Fork does, for a glibc before 2.34. The kernel puts the child's id where libc keeps the thread's own.
+pid_t fork_without_handlers() {
+  void* own_id = nullptr;
+  if (prctl(PR_GET_TID_ADDRESS, &own_id, 0, 0, 0) != 0 || own_id == nullptr) return fork();
+  void* robust_list = nullptr;
+  std::size_t size = 0;
+  syscall(SYS_get_robust_list, 0, &robust_list, &size);
+  // x86-64 takes the address as its fourth argument, and AArch64 as its fifth.
+  const long child =
+      syscall(SYS_clone, CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD, nullptr, nullptr, own_id, own_id);
+  if (child == 0) syscall(SYS_set_robust_list, robust_list, size);
+  return static_cast<pid_t>(child);
+}
+
+using Fork = pid_t();
+
 // The program's own fork handlers must not run, as they would not after an exec; a sanitizer's must.
-pid_t fork_quietly() { return shared->settings.sanitized ? fork() : _Fork(); }
+Fork* quiet_fork() {
+  if (shared->settings.sanitized) return fork;
+  auto* const libcs_own = reinterpret_cast<Fork*>(dlsym(RTLD_NEXT, "_Fork"));
+  if (libcs_own == nullptr) dlerror();  // or the program would find the error
+  return libcs_own != nullptr ? libcs_own : fork_without_handlers;
+}
 
 }  // namespace
 
@@ -92,6 +119,7 @@ bool serve_forks() {
     struct sigaction program_action {};
     sigaction(SIGCHLD, &default_action, &program_action);
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    Fork* const fork_quietly = quiet_fork();
     if (!shared->settings.sanitized) settle_heap();
     pid_t child = 0;
     while (order == Order::fork && (child = fork_quietly()) != 0) {

@@ -136,6 +136,30 @@ class Bytes {
   bool is_full_ = false;
 };
 
+struct Module {
+  std::uintptr_t bias;
+  const char* path;  // empty for the program itself; null when no module holds the address
+};
+
+// dladdr would search every symbol of the module too.
+Module module_at(std::uintptr_t address) {
+  struct Search {
+    std::uintptr_t address;
+    Module found;
+  } search{address, {}};
+  const auto holds_it = [](dl_phdr_info* candidate, std::size_t /*size*/, void* context) {
+    auto& [sought, found] = *static_cast<Search*>(context);
+    for (const ElfW(Phdr)* part = candidate->dlpi_phdr; part < candidate->dlpi_phdr + candidate->dlpi_phnum; ++part) {
+      if (part->p_type != PT_LOAD || sought - candidate->dlpi_addr - part->p_vaddr >= part->p_memsz) continue;
+      found = {candidate->dlpi_addr, candidate->dlpi_name};
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(holds_it, &search);
+  return search.found;
+}
+
 [[gnu::noinline]] void send_throw(const Throw& record) {
   std::array<char, PATH_MAX> program;
   const long length = syscall(SYS_readlinkat, 0, "/proc/self/exe", program.data(), program.size() - 1);
@@ -145,12 +169,10 @@ class Bytes {
   for (std::size_t index = 0; index < record.depth && index < record.calls.size(); ++index) {
     // A return address may already belong to the next line.
     const std::uintptr_t call = record.calls[index] - 1;
-    dl_find_object found;
-    const link_map* const module =
-        _dl_find_object(reinterpret_cast<void*>(call), &found) == 0 ? found.dlfo_link_map : nullptr;
-    const std::uint64_t offset = module != nullptr ? call - module->l_addr : call;
+    const Module module = module_at(call);
+    const std::uint64_t offset = call - module.bias;
     bytes.add(&offset, sizeof offset);
-    bytes.add_text(module == nullptr ? "" : *module->l_name != '\0' ? module->l_name : program.data());
+    bytes.add_text(module.path == nullptr ? "" : *module.path != '\0' ? module.path : program.data());
   }
   bytes.send();
 }

@@ -1,5 +1,5 @@
 // Takes a program through the steps of a [[terminal]] test.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <map>

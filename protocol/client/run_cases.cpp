@@ -1,6 +1,6 @@
 // The supplied `main`: it obeys an executor's orders, or else its own command line. This runs inside users' programs.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

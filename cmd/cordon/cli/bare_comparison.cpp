@@ -1,6 +1,6 @@
 #include "cli/bare_comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>

@@ -1,7 +1,7 @@
 // cordon bisect: the earlier cases that break one which passes alone.
 #include "triage/bisect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

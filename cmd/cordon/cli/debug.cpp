@@ -1,5 +1,5 @@
 // cordon debug: a debugger on exactly one case.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>

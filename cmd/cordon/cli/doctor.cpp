@@ -1,5 +1,6 @@
 // cordon doctor: tries each thing that cordon asks of a machine, or else compares the verdicts of tests.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // cordon extract: a reproducer for a fault, and the check that it reproduces.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

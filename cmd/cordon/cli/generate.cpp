@@ -1,5 +1,6 @@
 // cordon generate: the completions and the manual page, from the verbs' own syntax.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 

@@ -1,5 +1,5 @@
 // cordon history: the latest runs, and each case's outcomes, times and flake rate.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

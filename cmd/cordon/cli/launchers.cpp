@@ -1,6 +1,6 @@
 #include "cli/launchers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // cordon merge: several JSON reports become one run, for any report.
 #include "report/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "cli/recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <set>

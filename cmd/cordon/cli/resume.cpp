@@ -1,5 +1,6 @@
 // cordon resume: starts a stored run's command line again, with the results that it has.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "cli/revisit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <exception>

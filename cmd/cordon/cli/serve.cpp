@@ -1,5 +1,5 @@
 // cordon serve: answers an editor's requests, and tells it what happens.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // cordon show: a stored run, or one case of it, goes to the observers that a live run has.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/arguments.hpp"
 #include "cli/start_mark.hpp"

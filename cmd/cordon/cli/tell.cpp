@@ -1,5 +1,5 @@
 // `cordon tell`: the calls of multi-process tests, for scripts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

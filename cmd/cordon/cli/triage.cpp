@@ -1,5 +1,5 @@
 // cordon triage: the buckets of the history, the new ones first.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

@@ -1,5 +1,6 @@
 // cordon watch: a run, and then one more for each rebuild.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <csignal>
 #include <set>

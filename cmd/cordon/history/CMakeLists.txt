@@ -1,4 +1,4 @@
-find_package(SQLite3 3.35 REQUIRED)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
 
 cordon_library(
   cordon_history history
@@ -13,4 +13,4 @@ cordon_library(
 target_link_libraries(
   cordon_history
   PUBLIC cordon_isolation cordon_results cordon_suite
-  PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::sqlite)

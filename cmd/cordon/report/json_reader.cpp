@@ -1,6 +1,6 @@
 #include "report/json_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <ctime>

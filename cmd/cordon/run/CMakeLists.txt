@@ -40,10 +40,6 @@ cordon_library(
 target_link_libraries(
   cordon_run
   PUBLIC cordon_ctest cordon_isolation cordon_results cordon_suite
-  PRIVATE cordon_buckets Boost::headers Boost::filesystem Threads::Threads)
+  PRIVATE cordon_buckets Boost::headers Threads::Threads)
 # The conformance suite shares a header with the client library.
 target_include_directories(cordon_run PUBLIC $<TARGET_PROPERTY:cordon-client,INTERFACE_INCLUDE_DIRECTORIES>)
-if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
-  find_package(Boost REQUIRED COMPONENTS process CONFIG)
-  target_link_libraries(cordon_run PRIVATE Boost::process)
-endif()

@@ -1,6 +1,6 @@
 #include "run/artifacts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

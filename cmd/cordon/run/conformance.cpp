@@ -1,6 +1,7 @@
 #include "run/conformance.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

@@ -1,22 +1,17 @@
 #include "run/executor_process.hpp"
 
-// Boost 1.81's Asio uses std::exchange without including it.
-#include <utility>
-
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <boost/asio/io_context.hpp>
-#include <boost/process/v2/process.hpp>
-#include <boost/process/v2/stdio.hpp>
 #include <csignal>
 #include <cstring>
 
 #include "isolation/environment.hpp"
+#include "isolation/spawn.hpp"
 
 namespace cordon {
 namespace {
@@ -34,17 +29,11 @@ rlimit raise_descriptor_limit() {
 }
 
 // Runs between fork and exec.
-struct Detachment {
-  rlimit descriptors;
-
-  template <typename... Unused>
-  boost::system::error_code on_exec_setup(Unused&&... /*unused*/) const {
-    setsid();                                   // Ctrl-C must not cut the line on which the tests are cancelled
-    prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);  // a launcher that waits in a queue would not see its pipes close
-    setrlimit(RLIMIT_NOFILE, &descriptors);
-    return {};
-  }
-};
+bool detach(const rlimit& descriptors) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);  // a launcher that waits in a queue would not see its pipes close
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+  return setsid() > 0;  // Ctrl-C must not cut the line on which the tests are cancelled
+}
 
 // These lead to something on this machine alone.
 bool stays_here(std::string_view variable) {
@@ -57,21 +46,24 @@ bool stays_here(std::string_view variable) {
 ExecutorProcess::ExecutorProcess(const Node& node) : is_local_(node.is_local()), has_spoken_(is_local_) {
   static const rlimit usual_descriptors = raise_descriptor_limit();
   const std::string& word = node.command.front();
-  const std::string path = is_local_ ? word : Environment::of_this_process().find_program(word, ".");
-  if (access(path.c_str(), X_OK) != 0) throw_system_error("starting " + word);
+  const Environment environment = Environment::of_this_process();
   Pipe down = make_pipe();
   Pipe up = make_pipe();
   if (!is_local_) errors_ = make_memory_file("launcher");
-  boost::asio::io_context io(1);
-  boost::process::v2::process_stdio stdio{down.read_end.get(), up.write_end.get(), {}};
-  if (errors_) stdio.err = errors_.get();
-  try {
-    boost::process::v2::process process(io, path, std::vector(node.command.begin() + 1, node.command.end()), stdio,
-                                        Detachment{usual_descriptors});
-    pid_ = process.id();
-    process.detach();
-  } catch (const boost::system::system_error& error) {
-    throw std::system_error(error.code().value(), std::generic_category(), "starting " + word);
+  SpawnPlan plan{.command = node.command,
+                 .environment = environment.entries(),
+                 .out = up.write_end.get(),
+                 .err = errors_ ? errors_.get() : STDERR_FILENO,
+                 .restrictions = {[] { return detach(usual_descriptors); }},
+                 .leads_group = false,
+                 .in = down.read_end.get()};
+  if (!is_local_) plan.command.front() = environment.find_program(word, ".");
+  Spawned spawned(plan);
+  pid_ = spawned.pid();
+  spawned.release();
+  if (const int error = spawned.await_exec(); error != 0) {
+    retry_interrupted([&] { return waitpid(pid_, nullptr, 0); });
+    throw std::system_error(error, std::generic_category(), "starting " + word);
   }
   requests = std::move(down.write_end);
   reports = std::move(up.read_end);

@@ -1,4 +1,4 @@
-// The process that is an executor, or that leads to one on a node. Boost.Process stays behind this file.
+// The process that is an executor, or that leads to one on a node.
 #pragma once
 
 #include <sys/types.h>

@@ -1,6 +1,6 @@
 #include "run/intake.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "run/narrowing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cordon {
 

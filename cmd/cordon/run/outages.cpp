@@ -1,6 +1,6 @@
 #include "run/outages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "run/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>
@@ -22,6 +22,11 @@ namespace cordon {
 namespace {
 
 constexpr auto patience_after_kill = std::chrono::seconds(2);
+
+std::vector<Node> nodes_of(const RunOptions& options) {
+  if (options.is_remote()) return options.nodes;
+  return {{"", {options.executor}, options.slots}};
+}
 
 class Runner final : public PoolListener {
  public:
@@ -472,8 +477,7 @@ class Runner final : public PoolListener {
                  follow_up_,
                  [this](std::string text) { notice(std::move(text)); },
                  [this](std::size_t slot, MoveFiles files) { move_files(slot, std::move(files)); }};
-  ExecutorPool pool_{is_remote() ? options_.nodes : std::vector<Node>{{"", {options_.executor}, options_.slots}},
-                     options_.node_timeout};
+  ExecutorPool pool_{nodes_of(options_), options_.node_timeout};
   Lanes lanes_{entries_, options_, pool_, fixtures_};
   Stop stop_ = Stop::no;
   bool is_over_ = false;

@@ -1,6 +1,7 @@
 #include "run/second_opinions.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,6 @@
 #include "run/step_downs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

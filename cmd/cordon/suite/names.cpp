@@ -1,6 +1,6 @@
 #include "suite/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string_view>

@@ -1,6 +1,6 @@
 #include "suite/programs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <wordexp.h>
 

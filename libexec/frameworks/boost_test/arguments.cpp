@@ -1,6 +1,6 @@
 #include "frameworks/boost_test/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // The adapter for Boost.Test.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "frameworks/boost_test/log_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frameworks/numbers.hpp"
 

@@ -1,6 +1,6 @@
 #include "frameworks/catch2/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "frameworks/catch2/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <unordered_map>

@@ -1,5 +1,5 @@
 // Reads the XML report of several cases as it is written, and words failures as the console report does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "frameworks/doctest/listing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,5 +1,5 @@
 // The adapter for GoogleTest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "frameworks/tap/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cordon::tap {
 

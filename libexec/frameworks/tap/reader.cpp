@@ -1,6 +1,6 @@
 #include "frameworks/tap/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,5 +1,5 @@
 // Programs with a `main` of their own: cordon's verdicts must be those of bare runs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

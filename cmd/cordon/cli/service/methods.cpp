@@ -1,6 +1,7 @@
 #include "cli/service/methods.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "cli/service/rpc.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 #include <unistd.h>
 

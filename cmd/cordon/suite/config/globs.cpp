@@ -1,7 +1,7 @@
 #include "suite/config/globs.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glob.h>
 #include <re2/re2.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "suite/config/terminal_steps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "triage/factories/config_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/locale/utf.hpp>
 #include <map>

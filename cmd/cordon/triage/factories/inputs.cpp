@@ -1,5 +1,5 @@
 // The factory that makes a case of each file in a folder.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>

@@ -1,6 +1,6 @@
 #include "suite/ctest/regex.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <random>

@@ -1,0 +1,18 @@
+// The kernel's interfaces that are newer than the oldest headers that cordon builds with, those of Linux 4.18.
+// An older kernel answers each with ENOSYS.
+#pragma once
+
+namespace cordon::kernel {
+
+// From 424 on, a system call has the same number on every processor.
+inline constexpr long pidfd_send_signal = 424;
+inline constexpr long open_tree = 428;
+inline constexpr long move_mount = 429;
+inline constexpr long pidfd_open = 434;
+inline constexpr long clone3 = 435;
+inline constexpr long mount_setattr = 442;
+inline constexpr long landlock_create_ruleset = 444;
+inline constexpr long landlock_add_rule = 445;
+inline constexpr long landlock_restrict_self = 446;
+
+}  // namespace cordon::kernel
