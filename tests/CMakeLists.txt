@@ -11,13 +11,19 @@ function(cordon_test name)
     add_executable(${name})
     cordon_unity(${name})
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
   endif()
   target_sources(${name} PRIVATE ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE cordon_test_main cordon_warnings fmt::fmt ${arg_LIBRARIES})
   if(arg_SUBJECTS)
     add_dependencies(${name} ${arg_SUBJECTS})
   endif()
+endfunction()
+
+# Tests that need a daemon or a browser. ctest names them as not run, unless tools/test has --all.
+function(cordon_service_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 DISABLED $<NOT:$<BOOL:${CORDON_SERVICE_TESTS}>>)
 endfunction()
 
 # A misbehaving program, which tests find as subject("name").

@@ -144,10 +144,7 @@ std::set<std::string> covered_lines(const std::string& program, const std::strin
 TEST_CASE("coverage finds the same lines with and without forks") {
   const std::string program = GENERATE("covered_by_gcc", "covered_by_clang");
   CAPTURE(program);
-  if (!std::filesystem::exists(subject(program))) {
-    WARN("no compiler was found for " << program);
-    return;
-  }
+  if (!std::filesystem::exists(subject(program))) skip("no compiler was found for " + program);
   const std::set<std::string> forked = covered_lines(program, "auto");
   CHECK(forked == covered_lines(program, "exec"));
   for (const std::string_view season : {"winter", "spring", "summer", "autumn", "unreached"}) {

@@ -67,10 +67,7 @@ Verdicts direct_verdicts(const std::string& program) {
 TEST_CASE("GoogleTest's own tests get the verdicts of running each directly") {
   const std::string program = subject(GENERATE("gtest_unittest", "googletest-death-test-test"));
   CAPTURE(program);
-  if (!std::filesystem::exists(program)) {
-    WARN("GoogleTest's sources were not found");
-    return;
-  }
+  if (!std::filesystem::exists(program)) skip("GoogleTest's sources were not found");
   const Verdicts direct = direct_verdicts(program);
   REQUIRE(direct.size() > 50);
   for (const char* launch : {"auto", "exec"}) {

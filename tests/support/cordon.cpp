@@ -1,5 +1,6 @@
 #include "support/cordon.hpp"
 
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -40,7 +41,10 @@ ReportedCase case_from(const Json& json) {
 
 }  // namespace
 
-std::string cordon_path() { return CORDON_PATH; }
+std::string cordon_path() {
+  const char* const other = std::getenv("CORDON_UNDER_TEST");
+  return other != nullptr ? other : CORDON_PATH;
+}
 
 std::string subject(const std::string& name) { return CORDON_SUBJECTS "/" + name; }
 

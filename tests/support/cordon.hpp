@@ -10,6 +10,7 @@
 
 namespace cordon::testing {
 
+// The one that was built with the tests, unless CORDON_UNDER_TEST names another, such as a release's.
 std::string cordon_path();
 // A program that cordon_subject built.
 std::string subject(const std::string& name);

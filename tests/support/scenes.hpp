@@ -2,7 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +15,7 @@
 #include "isolation/process_tree.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
+#include "support/skip.hpp"
 
 namespace cordon::testing {
 

@@ -70,7 +70,7 @@ RunResult big_run() {
   return run;
 }
 
-TEST_CASE_METHOD(Browser, "The page puts buckets first, and its fragment chooses the cases") {
+TEST_CASE_METHOD(Browser, "The page puts buckets first, and its fragment chooses the cases", "[.][browser]") {
   const std::string source = write("parser.cpp", "int peek() {\n  return *cursor;\n}\n");
   CaseResult crash = case_of("Parser.Empty", Status::unresolved, Cause::crash, "SIGSEGV at address 0x0");
   crash.attempts.front().bucket = "9f2c41d0";
@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Browser, "The page puts buckets first, and its fragment chooses
   CHECK_FALSE(has(page, "testing::Test::Run"));
 }
 
-TEST_CASE_METHOD(Browser, "A test's text stays text in the page") {
+TEST_CASE_METHOD(Browser, "A test's text stays text in the page", "[.][browser]") {
   const std::string markup = "<!--<script></script><img src=x onerror=alert(1)>";
   CaseResult result = hostile_case();
   result.name = markup;
@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Browser, "A test's text stays text in the page") {
   for (const char* const element : {"<img", "<a b", "<!--"}) CHECK_FALSE(has(page, element));
 }
 
-TEST_CASE_METHOD(Browser, "20,000 cases can be searched, filtered and walked by keyboard") {
+TEST_CASE_METHOD(Browser, "20,000 cases can be searched, filtered and walked by keyboard", "[.][browser]") {
   report(big_run());
   write("driver.html", read_file(PAGE_DRIVER).value());
   check_has(open("driver.html", {"--allow-file-access-from-files"}),

@@ -41,6 +41,7 @@ TEST_CASE("a failure behind setsid(1) is heard") {
 }
 
 TEST_CASE("a case that leaves root can use its TMPDIR, a fixture's too") {
+  if (geteuid() != 0) skip("it needs root");
   const Workspace workspace;
   const std::string program = subject("gtest_identity");
   workspace.write("tree/CTestTestfile.cmake", fmt::format(R"(
@@ -51,7 +52,7 @@ TEST_CASE("a case that leaves root can use its TMPDIR, a fixture's too") {
                                                           program));
   const std::string path = GENERATE_COPY(program, std::string("tree"));
   const RunOutcome run = run_cordon(workspace, {path, "--no-rerun-alone"}, {"TMPDIR"});
-  CHECK(run["User.MakesATemporaryFile"].status == (geteuid() == 0 ? "passed" : "skipped"));
+  CHECK(run["User.MakesATemporaryFile"].status == "passed");
 }
 
 }  // namespace

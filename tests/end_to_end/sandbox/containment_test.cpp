@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE("a write outside is refused, and one to the working folder or /tmp is thrown away") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   const std::string launch = GENERATE("auto", "exec");
   const Workspace elsewhere;
@@ -43,7 +43,7 @@ TEST_CASE("a write outside is refused, and one to the working folder or /tmp is 
 }
 
 TEST_CASE("an outside listener cannot be reached, unless it is opened") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   const Listener port;
   const Listener nearby(site.path() / "nearby");
@@ -62,7 +62,7 @@ TEST_CASE("an outside listener cannot be reached, unless it is opened") {
 }
 
 TEST_CASE("twenty cases hold one port and one path at once, and twenty more after them") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   constexpr std::size_t together = 20;
   const Mailbox news(site, site.outside() + "/news");
@@ -85,7 +85,7 @@ TEST_CASE("twenty cases hold one port and one path at once, and twenty more afte
 }
 
 TEST_CASE("a case that signals its parent cannot stop the run") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   const std::string launch = GENERATE("auto", "exec");
   const Child bystander({"sleep", "600"}, site.path());
@@ -102,7 +102,7 @@ TEST_CASE("a case that signals its parent cannot stop the run") {
 }
 
 TEST_CASE("a sandboxed case is its own user, has no privileges, and takes signals as usual") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const User user = GENERATE(from_range(users()));
   const Site site(user);
   const std::string powers = site.script("powers", fmt::format(R"sh(
@@ -119,7 +119,7 @@ TEST_CASE("a sandboxed case is its own user, has no privileges, and takes signal
 }
 
 TEST_CASE("the next case finds no process and no IPC object of the last") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   const std::string program = site.cases({"0", "1", "2", "3", "4", "5"}, R"sh(
     refused pgrep sleep
@@ -136,19 +136,20 @@ TEST_CASE("the next case finds no process and no IPC object of the last") {
 }
 
 TEST_CASE("a case that locks the folder around its TMPDIR does not harm the next") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(users().back());
   check_all_pass(site.run({site.cases({"a", "b"}, "touch $TMPDIR/own; chmod 0 $TMPDIR/.."), "--sandbox", "-j1"}));
 }
 
 TEST_CASE("root can bind a low port in its sandbox") {
-  if (geteuid() != 0 || !can_make_namespaces()) return;
+  if (geteuid() != 0) skip("it needs root");
+  require_namespaces();
   const Site site;
   check_all_pass(site.run({site.script("binds", subject("sockets") + " hold 987 -- true"), "--sandbox"}));
 }
 
 TEST_CASE("a working folder with a mount in it takes writes too") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   site.write("plain/file", "plain");
   site.write("deep/mounted/hidden", "");
@@ -168,7 +169,7 @@ TEST_CASE("a working folder with a mount in it takes writes too") {
 }
 
 TEST_CASE("cordon.toml sandboxes some cases, and opens paths for them") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   site.cases({"free", "held", "free_too", "opened"}, "touch left$1 out/left$1");
   site.write("out/keep", "");
@@ -187,7 +188,7 @@ TEST_CASE("cordon.toml sandboxes some cases, and opens paths for them") {
 }
 
 TEST_CASE("--artifacts keeps what a failed case wrote in its sandbox") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   const std::string program =
       site.cases({"passes", "fails"}, "echo $1 | tee log$1 /dev/shm/part >$TMPDIR/own; exit $1");
@@ -201,7 +202,7 @@ TEST_CASE("--artifacts keeps what a failed case wrote in its sandbox") {
 }
 
 TEST_CASE("nothing of a sandbox outlives a killed controller") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Remains remains;
   const Site site;
   const Mailbox news(site, "news");

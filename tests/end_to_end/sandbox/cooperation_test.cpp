@@ -14,7 +14,7 @@ Verdicts accounts_of(const RunOutcome& run) {
 }
 
 TEST_CASE("verdicts, routes and stacks are the same in a sandbox") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Words run =
       GENERATE(Words{"gtest_faults", "-k", "not Hang.*"},
                Words{"gtest_faults", "-k", "Crash.* or Ends.*", "--isolate=batch"}, Words{"gtest_mains_static"},
@@ -33,7 +33,7 @@ TEST_CASE("verdicts, routes and stacks are the same in a sandbox") {
 }
 
 TEST_CASE("a crash has its stack after the working folder, which holds the program, was renewed") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   const std::string program = site.cases({"a", "b", "c"}, "touch left; [ $1 != 2 ] || kill -SEGV $PPID");
   const RunOutcome run = site.run({program, "--sandbox", "-j1"});
@@ -42,7 +42,7 @@ TEST_CASE("a crash has its stack after the working folder, which holds the progr
 }
 
 TEST_CASE("the processes of one test share its sandbox") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   site.write("cordon.toml", fmt::format(R"(
     sandbox = true
@@ -59,7 +59,7 @@ TEST_CASE("the processes of one test share its sandbox") {
 }
 
 TEST_CASE("coverage data leaves the sandbox") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   site.write("count.c", "int main(int count, char** words) { return 0; }");
   REQUIRE(site.execute({"sh", "-c",
@@ -73,7 +73,7 @@ TEST_CASE("coverage data leaves the sandbox") {
 }
 
 TEST_CASE("a sanitizer's log leaves the sandbox, and is read") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   const Words arguments{subject("gtest_sanitized"), "-k", "not Hang.*", "-j1"};
   const Words logging{"env", fmt::format("ASAN_OPTIONS=log_path={}/log", site.outside())};
@@ -84,7 +84,7 @@ TEST_CASE("a sanitizer's log leaves the sandbox, and is read") {
 }
 
 TEST_CASE("a CTest fixture hands its files and its server to its users, and to nobody else") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site(GENERATE(from_range(users())));
   site.write("tree/sub/keep", "");
   site.write("tree/CTestTestfile.cmake",

@@ -32,7 +32,7 @@ void check_runaways(const RunOutcome& run) {
 TEST_CASE("runaways end at their limits, with their stacks, while their neighbours pass") {
   const User user = GENERATE(from_range(users()));
   const Words way = GENERATE(Words{"--sandbox"}, Words{"--launch=exec"}, Words{"--isolate=batch"});
-  if (way.front() == "--sandbox" && !can_make_namespaces()) return;
+  if (way.front() == "--sandbox") require_namespaces();
   CAPTURE(way);
   const Remains remains;
   const Site site(user);
@@ -75,7 +75,7 @@ TEST_CASE("the CPU time of children that nobody waits for counts") {
 }
 
 TEST_CASE("what a case writes to its sandbox's layers counts as its memory") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   const std::string program = site.cases({"fills", "next"}, "[ $1 = 1 ] || head -c 80M /dev/zero >large");
   const RunOutcome run = site.run({program, "--sandbox", "--memory=50M", "-j1"});

@@ -49,7 +49,7 @@ TEST_CASE("a best-effort sandbox uses Landlock and seccomp, and says what it lef
 }
 
 TEST_CASE("a best-effort sandbox is a whole one where it can be") {
-  if (!can_make_namespaces()) return;
+  require_namespaces();
   const Site site;
   const RunOutcome run = site.run({site.script("writes", "touch left"), "--sandbox=best-effort"});
   check_all_pass(run);

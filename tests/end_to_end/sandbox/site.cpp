@@ -16,8 +16,11 @@ std::vector<User> users() {
 
 bool can_make_namespaces() {
   static const bool can = Workspace().execute({"sh", "-c", "unshare -Urnpf --mount-proc true"}).status == 0;
-  if (!can) WARN("this machine refuses namespaces");
   return can;
+}
+
+void require_namespaces() {
+  if (!can_make_namespaces()) skip("this machine refuses namespaces");
 }
 
 Site::Site(User user) : user_(user) {

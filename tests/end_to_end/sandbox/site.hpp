@@ -12,8 +12,10 @@ enum class User : std::uint8_t { current, ordinary };
 // The ordinary one too, where the tests run as root.
 std::vector<User> users();
 
-// Asks util-linux, not cordon. Warns when it cannot.
+// Asks util-linux, not cordon.
 bool can_make_namespaces();
+// Skips the test without them.
+void require_namespaces();
 
 class Site : public Workspace {
  public:

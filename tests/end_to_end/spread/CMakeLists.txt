@@ -14,5 +14,4 @@ cordon_test(
   SUBJECTS answer_2 core_subjects linked_answer)
 target_compile_definitions(spread_tests PRIVATE CORDON_LAG="${PROJECT_SOURCE_DIR}/tools/benchmark/lag")
 
-add_test(NAME cluster_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_cluster $<TARGET_FILE:spread_tests> [cluster])
-set_tests_properties(cluster_tests PROPERTIES TIMEOUT 600)
+cordon_service_test(cluster_tests ${CMAKE_CURRENT_SOURCE_DIR}/with_cluster $<TARGET_FILE:spread_tests> [cluster])
