@@ -7,7 +7,7 @@ install(FILES LICENSE DESTINATION ${doc_dir} RENAME copyright)
 
 set(package_dir lib/cmake/cordon)
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(cordon-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(cordon-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT cordon NAMESPACE cordon:: FILE cordon-targets.cmake DESTINATION ${package_dir})
 install(FILES tools/package/cordon-add-tests.cmake tools/package/cordon-config.cmake
               tools/package/cordon-discover.cmake.in ${PROJECT_BINARY_DIR}/cordon-config-version.cmake
@@ -18,7 +18,17 @@ foreach(module cordon cordon-main)
   install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION lib/pkgconfig)
 endforeach()
 
+if(CORDON_BUNDLE_FROM)
+  install(CODE "execute_process(COMMAND [==[${PROJECT_SOURCE_DIR}/tools/package/bundle]==] [==[${CORDON_BUNDLE_FROM}]==]
+                \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+
 set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CHECKSUM SHA256)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_VENDOR "The cordon authors")
@@ -31,6 +41,5 @@ set(CPACK_SOURCE_IGNORE_FILES "/build[^/]*/" "/\\.git/" "/\\.cordon/" "/__pycach
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 include(CPack)
