@@ -12,6 +12,7 @@
 #include "isolation/sandbox/enclosure.hpp"
 #include "isolation/sandbox/landlock.hpp"
 #include "isolation/scratch.hpp"
+#include "protocol/kernel.hpp"
 
 namespace cordon {
 namespace {
@@ -46,6 +47,9 @@ bool is_set_to(const char* setting, std::string_view value) {
 }
 
 std::string fix_for_namespaces() {
+  if (syscall(kernel::mount_setattr, -1, "", 0, nullptr, 0) != 0 && errno == ENOSYS) {
+    return "use Linux 5.12 or later; this kernel, or a filter on it, lacks the system call mount_setattr";
+  }
   if (is_set_to("user/max_user_namespaces", "0")) return "as root, run sysctl user.max_user_namespaces=15000";
   if (geteuid() != 0 && is_set_to("kernel/unprivileged_userns_clone", "0")) {
     return "as root, run sysctl kernel.unprivileged_userns_clone=1";

@@ -21,7 +21,8 @@ add_library(
   recording.cpp
   screen.cpp
   terminal.cpp
-  view.cpp)
+  view.cpp
+  ${old_runtime_objects})
 add_library(cordon::terminal ALIAS cordon-terminal)
 cordon_unity(cordon-terminal)
 target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
@@ -29,7 +30,8 @@ target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 target_link_libraries(
   cordon-terminal
   PUBLIC cordon-client
-  PRIVATE cordon_protocol_headers cordon_terminal_keys cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm)
+  PRIVATE cordon_protocol_headers cordon_terminal_keys cordon_warnings fmt::fmt nlohmann_json::nlohmann_json PkgConfig::vterm util)
+target_link_options(cordon-terminal PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(
   cordon-terminal
   PROPERTIES EXPORT_NAME terminal

@@ -1,4 +1,4 @@
-add_library(cordon-client SHARED client.cpp run_cases.cpp stages.cpp)
+add_library(cordon-client SHARED client.cpp run_cases.cpp stages.cpp ${old_runtime_objects})
 add_library(cordon::client ALIAS cordon-client)
 cordon_unity(cordon-client)
 target_include_directories(cordon-client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -1,4 +1,4 @@
-foreach(name plain_crash peak_memory strict_container)
+foreach(name old_kernel plain_crash peak_memory strict_container)
   cordon_subject(${name} SOURCES ${name}.cpp)
 endforeach()
 foreach(name gtest_crashes gtest_startup)
@@ -22,7 +22,7 @@ cordon_subject(gtest_faults_stripped LIBRARIES gtest_faults_object OPTIONS -s)
 add_custom_target(core_subjects)
 add_dependencies(
   core_subjects gtest_crashes gtest_faults gtest_faults_static gtest_faults_stripped gtest_mains gtest_mains_static
-  gtest_sanitized gtest_scripted gtest_scripted_static gtest_startup peak_memory plain_crash strict_container)
+  gtest_sanitized gtest_scripted gtest_scripted_static gtest_startup old_kernel peak_memory plain_crash strict_container)
 
 # Built by plain commands: the compiler is what is tested, whichever builds cordon.
 function(covered_subject name compiler)

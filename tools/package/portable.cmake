@@ -2,6 +2,9 @@
 # bundled: fmt and Cap'n Proto are compiled in, and the C++ runtime is the program's own.
 add_compile_definitions(FMT_HEADER_ONLY)
 add_link_options(LINKER:--as-needed,--gc-sections)
-link_libraries(Threads::Threads)
 
-set(capnp_libraries ${CORDON_BUNDLE_FROM}/lib/libcapnp.a ${CORDON_BUNDLE_FROM}/lib/libkj.a rt)
+set(capnp_libraries ${CORDON_BUNDLE_FROM}/lib/libcapnp.a ${CORDON_BUNDLE_FROM}/lib/libkj.a Threads::Threads rt)
+
+add_library(cordon_old_runtime OBJECT ${PROJECT_SOURCE_DIR}/protocol/client/old_runtime.cpp)
+set_target_properties(cordon_old_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set(old_runtime_objects $<TARGET_OBJECTS:cordon_old_runtime>)

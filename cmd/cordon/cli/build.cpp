@@ -1,5 +1,6 @@
 #include "cli/build.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -20,9 +21,13 @@ void build(std::vector<std::string> command, const std::filesystem::path& folder
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  // Only glibc 2.29 and later can have the child change its folder.
+  const Descriptor here(checked("opening the current folder", [] { return open(".", O_PATH | O_CLOEXEC); }));
   pid_t child = 0;
-  const int error = posix_spawnp(&child, words.front(), &actions, nullptr, words.data(), environ);
+  const int error = chdir(folder.c_str()) != 0
+                        ? errno
+                        : posix_spawnp(&child, words.front(), &actions, nullptr, words.data(), environ);
+  checked("returning to the current folder", [&] { return fchdir(here.get()); });
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw UsageError(fmt::format("cannot build with {}: {}", command.front(), std::strerror(error)));
   int status = 0;

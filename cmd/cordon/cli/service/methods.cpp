@@ -196,8 +196,8 @@ Json list_tests(Arguments arguments) {
 void allow_only(const Json& params, std::initializer_list<std::string_view> keys) {
   for (const auto& item : params.items()) {
     if (std::ranges::count(keys, item.key()) > 0) continue;
-    throw RpcError(RpcError::Code::invalid_params,
-                   fmt::format("'{}' is not among the parameters ({})", item.key(), fmt::join(keys, ", ")));
+    throw RpcError(RpcError::Code::invalid_params, fmt::format("'{}' is not among the parameters ({})", item.key(),
+                                                               fmt::join(keys.begin(), keys.end(), ", ")));
   }
 }
 
