@@ -201,6 +201,11 @@ std::optional<std::uint64_t> ProgramImage::address_of(std::string_view symbol) c
   return found ? std::optional(found->st_value) : std::nullopt;
 }
 
+std::optional<std::uint64_t> ProgramImage::size_of(std::string_view symbol) const {
+  const auto found = find_symbol(elf_, symbol, true);
+  return found ? std::optional(found->st_size) : std::nullopt;
+}
+
 bool ProgramImage::has_runtime(std::string_view entry_point, std::string_view library) const {
   return links_symbol(entry_point) || links_symbol(library);
 }

@@ -45,6 +45,7 @@ class ProgramImage {
   [[nodiscard]] bool imports(std::string_view symbol) const;
   // The link-time address of a symbol that it defines.
   [[nodiscard]] std::optional<std::uint64_t> address_of(std::string_view symbol) const;
+  [[nodiscard]] std::optional<std::uint64_t> size_of(std::string_view symbol) const;
 
   [[nodiscard]] bool is_sanitized() const;
   // LeakSanitizer attaches to its own process, so nobody else may.

@@ -79,6 +79,7 @@ class CaseRun {
     if (request_.withheld.has(Aid::preload)) return {Route::exec, request_.fastest.reason};
     if (!known_.program.setup.empty()) return {Route::exec, "its start-up must follow its setup command"};
     if (request_.supervision.keep_processes) return {Route::exec, "it sets up a fixture"};
+    if (!command.why_no_fork.empty()) return {Route::exec, std::string(command.why_no_fork)};
     if (request_.fastest.route == Route::fork_at_case && !command.why_no_fork_at_case.empty()) {
       return {Route::fork_before_main, std::string(command.why_no_fork_at_case)};
     }

@@ -68,10 +68,19 @@ std::optional<Address> find_implementation(ProcessMemory& memory, Address unit_t
 std::string_view GtestRegistry::prepare(const ProgramImage& image, journal::Gtest& gtest) {
   const bool is_in_library =
       image.imports("_ZN7testing8internal13GetTestTypeIdEv") || !image.holds_text("GTEST_SHARD_STATUS_FILE");
-  for (std::size_t index = 0; index < journal::gtest_symbols.size(); ++index) {
-    const auto address = is_in_library ? Address{0} : image.address_of(journal::gtest_symbols.at(index));
-    if (!address) return "GoogleTest's symbols are missing: it is stripped, link-time optimised or of an unknown build";
-    gtest.linked_addresses.at(index) = *address;
+  using enum journal::GtestSymbol;
+  const auto link = [&](journal::GtestSymbol symbol) {
+    const auto index = static_cast<std::size_t>(symbol);
+    const char* const name = journal::gtest_symbols.at(index);
+    const auto address = image.address_of(name);
+    // Only Abseil's flags need their size, and each search reads the whole table.
+    if (address)
+      gtest.linked_symbols.at(index) = {*address, symbol < abseil_filter ? 0 : image.size_of(name).value_or(0)};
+    return address.has_value();
+  };
+  if (!is_in_library && !(link(instance) && ((link(filter) && link(shuffle) && link(list_tests)) ||
+                                             (link(abseil_filter) && link(abseil_shuffle))))) {
+    return "GoogleTest's symbols are missing: it is stripped, link-time optimised or of an unknown build";
   }
   // Freeing every case at exit takes longer than running one.
   gtest.frees_all_cases = image.counts_allocations();

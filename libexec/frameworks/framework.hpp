@@ -40,6 +40,7 @@ struct Command {
   // there is one, so that it survives closed descriptors and a forked child cannot add to it.
   bool streams_report = false;
   bool merges_streams = false;  // into standard output, to keep the order of their lines
+  std::string_view why_no_fork;
   std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
   std::vector<std::string> breakpoints;  // from Framework::describe
   Overhearing overhearing = Overhearing::never;

@@ -49,6 +49,7 @@ int take_forked_arguments() {
 }
 
 int enter_main(int count, char** arguments, char** /*environment*/) {
+  keep_gtest_stream_target();
   apply_environment(shared->restore_at_main.bytes.data(), shared->restore_at_main.size);
   if (shared->settings.fork_point == journal::ForkPoint::before_main && owns_journal() && serve_forks()) {
     count = take_forked_arguments();

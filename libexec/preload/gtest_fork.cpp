@@ -1,13 +1,13 @@
 // Forks a GoogleTest program once it has registered its cases. The child's lists of suites and cases are
 // narrowed to one, so that GoogleTest runs, reports and frees that one just as it would under a filter, in a time
 // that does not depend on the others. They are whole again whenever the case itself runs.
-#include <link.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <string_view>
 
+#include "preload/gtest_flags.hpp"
 #include "preload/preload.hpp"
 
 namespace cordon::preload {
@@ -57,6 +57,10 @@ NarrowedList cases;
 SuiteHook* suite_setup = nullptr;
 bool has_registered = false;
 bool has_reached_fork_point = false;
+// Abseil's flags read their variables on first use, which comes after cordon's own have been taken away.
+constexpr const char* stream_variable = "GTEST_STREAM_RESULT_TO";
+bool has_asked_for_stream = false;
+char* unread_stream_target = nullptr;
 std::array<void*, 64> spared_environments;  // kept where a leak checker finds them
 
 // No libc: a sanitizer's own start-up may be what asks for a variable.
@@ -67,26 +71,25 @@ const char* after_prefix(const char* text, const char* prefix) {
   return text;
 }
 
-std::uint64_t address_of(journal::GtestSymbol symbol) {
-  const auto index = static_cast<std::size_t>(symbol);
-  if (const std::uint64_t linked = shared->gtest.linked_addresses[index]; linked != 0) {
-    return _r_debug.r_map->l_addr + linked;
-  }
-  return reinterpret_cast<std::uint64_t>(dlsym(RTLD_DEFAULT, journal::gtest_symbols[index]));
-}
-
-// The start of a std::string.
-struct String {
-  char* bytes;
-  std::size_t size;
-};
-
 // The server was started with its first case's filter. The flag has room for this.
 void select_everything() {
   auto* const filter = reinterpret_cast<String*>(shared->gtest.filter);
   filter->bytes[0] = '*';
   filter->bytes[1] = '\0';
   filter->size = 1;
+}
+
+bool is_named(const char* name, const char* wanted) {
+  const char* const rest = after_prefix(name, wanted);
+  return rest != nullptr && *rest == '\0';
+}
+
+char* variable(const char* name) {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr && *name != '\0'; ++entry) {
+    const char* const after_name = after_prefix(*entry, name);
+    if (after_name != nullptr && *after_name == '=') return const_cast<char*>(after_name + 1);
+  }
+  return nullptr;
 }
 
 void choose_case() {
@@ -115,11 +118,9 @@ void set_up_suite_then_fork() {
 
 void reach_fork_point() {
   journal::Gtest& gtest = shared->gtest;
-  using Instance = void*();
-  auto* const instance = reinterpret_cast<Instance*>(address_of(journal::GtestSymbol::instance));
-  gtest.unit_test = instance != nullptr ? reinterpret_cast<std::uint64_t>(instance()) : 0;
-  gtest.filter = address_of(journal::GtestSymbol::filter);
-  gtest.shuffle = address_of(journal::GtestSymbol::shuffle);
+  gtest.unit_test = reinterpret_cast<std::uint64_t>(gtest_unit_test());
+  gtest.filter = reinterpret_cast<std::uint64_t>(gtest_filter_flag());
+  gtest.shuffle = reinterpret_cast<std::uint64_t>(gtest_shuffle_flag());
   if (!gtest.shares_setup) {
     if (!serve_forks()) return;
     select_everything();
@@ -140,6 +141,7 @@ void reach_fork_point() {
 }  // namespace
 
 void follow_gtest_event(const char* bytes, std::size_t size) {
+  unread_stream_target = nullptr;
   if (shared->settings.fork_point != journal::ForkPoint::at_case) return;
   has_registered = true;  // GoogleTest opens its stream after that
   const auto is = [&](std::string_view start) {
@@ -154,15 +156,19 @@ void follow_gtest_event(const char* bytes, std::size_t size) {
   }
 }
 
+void keep_gtest_stream_target() {
+  if (!has_asked_for_stream) unread_stream_target = variable(stream_variable);
+}
+
 void prepare_gtest_listing() {
   if (!shared->settings.lists_gtest) return;
-  if (auto* const flag = reinterpret_cast<bool*>(address_of(journal::GtestSymbol::list_tests))) *flag = true;
+  if (auto* const flag = gtest_list_flag()) *flag = true;
 }
 
 void prepare_gtest_exit() {
   if (shared == nullptr) return;
   if (shared->settings.lists_gtest && shared->state.main_entered != 0) {
-    const auto* const filter = reinterpret_cast<String*>(address_of(journal::GtestSymbol::filter));
+    const auto* const filter = gtest_filter_flag();
     if (filter != nullptr && (filter->size != 1 || filter->bytes[0] != '*')) shared->state.has_own_filter = 1;
   }
   for (NarrowedList* const list : {&suites, &cases}) {
@@ -170,19 +176,17 @@ void prepare_gtest_exit() {
   }
 }
 
-// GoogleTest asks for this variable just before it filters its cases.
 CORDON_INTERPOSE char* getenv(const char* name) noexcept {
-  const char* const rest =
-      has_registered && !has_reached_fork_point ? after_prefix(name, "GTEST_SHARD_STATUS_FILE") : nullptr;
-  if (rest != nullptr && *rest == '\0' && owns_journal()) {
+  // GoogleTest asks for this one just before it filters its cases.
+  if (has_registered && !has_reached_fork_point && is_named(name, "GTEST_SHARD_STATUS_FILE") && owns_journal()) {
     has_reached_fork_point = true;
     reach_fork_point();
   }
-  for (char** entry = environ; entry != nullptr && *entry != nullptr && *name != '\0'; ++entry) {
-    const char* const after_name = after_prefix(*entry, name);
-    if (after_name != nullptr && *after_name == '=') return const_cast<char*>(after_name + 1);
+  if (is_named(name, stream_variable)) {
+    has_asked_for_stream = true;
+    if (unread_stream_target != nullptr) return unread_stream_target;
   }
-  return nullptr;
+  return variable(name);
 }
 
 }  // namespace cordon::preload

@@ -92,7 +92,7 @@ struct Settings {
   // What `main` writes to files of its own is copied into the journal: until the tapped file is opened, or always.
   bool overhears;
   bool overhears_always;
-  bool lists_gtest;  // with the addresses in Gtest::linked_addresses
+  bool lists_gtest;  // with Gtest::linked_symbols
 };
 
 // Zeroed by the executor before each process starts or forks.
@@ -110,15 +110,21 @@ struct State {
   std::atomic<std::uint64_t> read;
 };
 
-enum class GtestSymbol : std::uint8_t { instance, filter, shuffle, list_tests };
-inline constexpr std::array gtest_symbols{"_ZN7testing8UnitTest11GetInstanceEv",
-                                          "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
-                                          "_ZN7testing19FLAGS_gtest_shuffleE", "_ZN7testing22FLAGS_gtest_list_testsE"};
+enum class GtestSymbol : std::uint8_t { instance, filter, shuffle, list_tests, abseil_filter, abseil_shuffle };
+inline constexpr std::array gtest_symbols{
+    "_ZN7testing8UnitTest11GetInstanceEv", "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
+    "_ZN7testing19FLAGS_gtest_shuffleE",   "_ZN7testing22FLAGS_gtest_list_testsE",
+    "_Z18FLAGS_gtest_filterB5cxx11",       "FLAGS_gtest_shuffle"};
+
+struct Symbol {
+  std::uint64_t address;
+  std::uint64_t size;
+};
 
 // For forking at the case. All numbers are addresses in the server.
 struct Gtest {
   // From the executor, before the start.
-  std::array<std::uint64_t, gtest_symbols.size()> linked_addresses;  // zero: a shared library has it
+  std::array<Symbol, gtest_symbols.size()> linked_symbols;  // zero: a shared library may have it
   bool frees_all_cases;
   bool shares_setup;  // fork only after the suite's set-up
   bool spares_teardown;

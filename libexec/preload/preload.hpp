@@ -42,6 +42,8 @@ void report_caught_exception();
 void follow_gtest_event(const char* bytes, std::size_t size);
 // Turns listing on, for a `main` that ignores its arguments.
 void prepare_gtest_listing();
+// Before the variables for the start-up are taken away.
+void keep_gtest_stream_target();
 void prepare_gtest_exit();
 
 // Freeing all the cases would copy each page that holds one.

@@ -18,3 +18,12 @@ cordon_test(
   SUBJECTS ${builds} boost_cases catch2_own core_subjects doctest_cases)
 list(JOIN builds "\",\"" builds)
 target_compile_definitions(sharing_tests PRIVATE "CORDON_GTEST_BUILDS=\"${builds}\"")
+
+get_property(rows GLOBAL PROPERTY cordon_gtest_rows)
+cordon_test(
+  gtest_builds_test
+  SOURCES gtest_builds_test.cpp
+  LIBRARIES cordon_end_to_end
+  SUBJECTS ${rows})
+list(JOIN rows "\",\"" rows)
+target_compile_definitions(gtest_builds_test PRIVATE "CORDON_GTEST_ROWS=\"${rows}\"")

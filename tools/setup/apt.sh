@@ -44,6 +44,7 @@ test_packages=(
   googletest
   groff-base
   less
+  libabsl-dev
   "libboost-test$boost_version-dev"
   "libboost-test$boost_version.0"
   libclang-rt-dev

@@ -37,7 +37,10 @@ std::string decoded_field(std::string_view event, std::string_view key) {
 
 std::string joined_texts(const Messages& messages) {
   std::string text;
-  for (const Message& message : messages) text += (text.empty() ? "" : "\n") + message.text;
+  for (const Message& message : messages) {
+    // With Abseil, even a skip has a trace.
+    text += (text.empty() ? "" : "\n") + message.text.substr(0, message.text.find("\nStack trace:\n"));
+  }
   return text.erase(text.find_last_not_of('\n') + 1);
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "frameworks/gtest/listing.hpp"
 #include "frameworks/gtest/readers.hpp"
@@ -18,6 +19,10 @@ constexpr std::string_view help_text = "This program contains tests written usin
 
 // The kernel refuses an argument of 128 KiB.
 constexpr std::size_t longest_filter_argument = 100'000;
+
+constexpr std::string_view filter_flag = "--gtest_filter=";
+constexpr std::string_view own_file_flag = "--gtest_flagfile=";
+constexpr std::string_view abseil_file_flag = "--flagfile=";
 
 // Not a flag: a death test starts the program again with the same flags, but without the preload.
 std::string stream_variable() { return fmt::format("GTEST_STREAM_RESULT_TO={}:1", journal::stream_host); }
@@ -70,13 +75,27 @@ std::optional<Listed> listed_in(const Trial& trial, const ProgramImage& image) {
   return printed && std::ranges::any_of(printed->cases, has_class) ? printed : std::nullopt;
 }
 
-// Asks for one case, to see whether `main` lets cordon's filter stand.
-bool heeds_filter(const Subject& subject, const Settings& settings, const Listed& all, const TryProgram& try_program) {
+// Asks for one case, to see whether the program lets cordon's filter stand. The filter is in the file if one is named.
+bool heeds_filter(const Subject& subject, const Settings& settings, const Listed& all, const TryProgram& try_program,
+                  std::string_view file_flag = {}) {
   const std::string pattern = pattern_for(all.cases.front().id.name);
-  const Trial trial = try_program(command_to_list(subject, settings, pattern + ":"));
-  const auto some = listed_in(trial, subject.image);
+  Command command = command_to_list(subject, settings, pattern + ":");
+  if (!file_flag.empty())
+    command.input = std::exchange(command.arguments.back(), std::string(file_flag) + subject.input_path);
+  const auto some = listed_in(try_program(command), subject.image);
   return some && all.cases.size() > 1 && !some->cases.empty() &&
          std::ranges::all_of(some->cases, [&](const ListedCase& one) { return pattern_for(one.id.name) == pattern; });
+}
+
+bool may_need_flag_file(const Listed& all) {
+  std::size_t size = filter_flag.size();
+  for (const ListedCase& one : all.cases) size += one.id.name.size() + 1;
+  return size > longest_filter_argument;
+}
+
+// Since 1.18, which has flags for them. The release of a shared library is not known.
+bool may_read_shards_before_main(const ProgramImage& image) {
+  return !image.holds_text(help_text) || image.holds_text("total_shards");
 }
 
 // Shards count among the cases that pass the filter, so that must be the one of the listing.
@@ -87,12 +106,13 @@ void select_by_position(const Settings& settings, const CaseId& id, Command& com
 }
 
 void select_cases(const Subject& subject, const Run& run, Command& command) {
-  std::string filter = "--gtest_filter=";
+  std::string filter(filter_flag);
   // The last colon tells this filter from one that the program's own main sets.
   for (const CaseId& id : run.cases) filter.append(pattern_for(id.name)).append(":");
   if (filter.size() > longest_filter_argument) {
     command.input = std::move(filter);
-    filter = "--gtest_flagfile=" + subject.input_path;
+    const bool has_abseil = run.dialect.find(with_abseil) != std::string::npos;
+    filter = std::string(has_abseil ? abseil_file_flag : own_file_flag) + subject.input_path;
   }
   command.arguments.push_back(std::move(filter));
   if (const CaseId& id = run.cases.front(); id.matches > 1) {
@@ -138,6 +158,7 @@ class GoogleTest final : public Framework {
     if (!settings.refusal.empty()) return {Recognised::Result::refused, "", settings.refusal};
     const bool tries_stream = can_stream(subject, settings);
     if (settings.only_lists) return as_written("it only lists its cases");
+    if (settings.has_own_shard) return as_written("it runs a shard of its cases");
     // Its own report would have to give way to cordon's.
     if (settings.has_own_report && !tries_stream) return as_written("it writes a report of its own");
     Command command = command_to_list(subject, settings, settings.filter ? std::optional("*") : std::nullopt);
@@ -160,8 +181,18 @@ class GoogleTest final : public Framework {
     }
     std::string dialect(trial.streamed.empty() ? xml_dialect : events_dialect);
     const bool may_set_filter = !listed->cases.empty() && (listed->is_partial || trial.has_own_filter);
-    if (may_set_filter && !heeds_filter(subject, settings, *listed, try_program)) dialect += by_position;
+    if (may_set_filter && !heeds_filter(subject, settings, *listed, try_program)) {
+      dialect += by_position;
+    } else if (may_need_flag_file(*listed) && !heeds_filter(subject, settings, *listed, try_program, own_file_flag)) {
+      dialect += with_abseil;
+    }
     prepare_selection(listed->cases, settings, dialect.ends_with(by_position));
+    const auto runs = [](const ListedCase& one) {
+      return one.availability != Availability::disabled && one.availability != Availability::filtered;
+    };
+    if (settings.fails_without_cases && std::ranges::none_of(listed->cases, runs)) {
+      return as_written("it selects no case, and is told to fail then");
+    }
     return {Recognised::Result::listed, std::move(dialect), "", std::move(listed->cases)};
   }
 
@@ -180,9 +211,13 @@ class GoogleTest final : public Framework {
                                {"--gtest_shuffle", fmt::format("--gtest_random_seed={}", run.shuffle_seed)});
     }
     const bool has_events = reading == Reading::events && !is_one_case(run.dialect);
-    command.why_no_fork_at_case = run.cases.size() > 1 ? "its cases share a process"
-                                  : !has_events        ? "its events cannot be followed"
-                                                       : "";
+    if (!command.case_environment.empty() && may_read_shards_before_main(subject.image)) {
+      command.why_no_fork = "only a shard selects this case, and GoogleTest may read that before main";
+    }
+    command.why_no_fork_at_case = run.cases.size() > 1            ? "its cases share a process"
+                                  : settings.shuffles_by_variable ? "it turns on GoogleTest's shuffle"
+                                  : !has_events                   ? "its events cannot be followed"
+                                                                  : "";
     return command;
   }
 

@@ -16,6 +16,8 @@ namespace cordon::gtest {
 
 inline constexpr std::string_view events_dialect = "events";
 inline constexpr std::string_view xml_dialect = "xml";
+// Follows either, for a build with Abseil's flags, whose flag file has another name.
+inline constexpr std::string_view with_abseil = " with Abseil";
 // Follows either, for a program whose `main` overrides the filter or ignores its arguments.
 inline constexpr std::string_view by_position = " by position";
 

@@ -23,14 +23,16 @@ struct RefusedFlag {
   std::string_view advice;
 };
 
-constexpr std::array<RefusedFlag, 7> refused_flags{{
+constexpr std::array<RefusedFlag, 9> refused_flags{{
     {"fail_fast", "use --fail-fast"},
     {"flagfile", "give its flags directly"},
     {"list_tests", "use `cordon list`"},
     {"output", "use --junit or --json"},
     {"repeat", "use --repeat"},
+    {"shard_index", "use --shard"},
     {"shuffle", "use --shuffle"},
     {"stream_result_to", "use --events"},
+    {"total_shards", "use --shard"},
 }};
 
 bool is_true(std::string_view value) {
@@ -52,6 +54,7 @@ Settings settings_of(const Program& program, const Environment& environment) {
   Settings settings;
   settings.filter = environment.get("GTEST_FILTER");
   settings.runs_disabled = environment.get("GTEST_ALSO_RUN_DISABLED_TESTS").value_or("0") != "0";
+  settings.fails_without_cases = environment.get("GTEST_FAIL_IF_NO_TEST_SELECTED").value_or("0") != "0";
   for (const std::string_view variable : falsifying_variables) {
     const bool is_programs_own =
         program.keep_arguments && variable != "GTEST_FILTER" &&
@@ -59,6 +62,8 @@ Settings settings_of(const Program& program, const Environment& environment) {
                     [&](std::string_view change) { return change.substr(0, change.find('=')) == variable; });
     if (!is_programs_own) settings.environment.emplace_back(variable);
     settings.has_own_report |= is_programs_own && variable.find("OUTPUT") != std::string_view::npos;
+    settings.has_own_shard |= is_programs_own && variable == "GTEST_TOTAL_SHARDS";
+    settings.shuffles_by_variable |= is_programs_own && variable == "GTEST_SHUFFLE";
   }
 
   constexpr std::string_view prefix = "--gtest_";
@@ -72,6 +77,8 @@ Settings settings_of(const Program& program, const Environment& environment) {
     }
     settings.other_arguments.emplace_back(argument);
     if (flag == "also_run_disabled_tests") settings.runs_disabled = is_true(value);
+    if (flag == "fail_if_no_test_selected") settings.fails_without_cases = is_true(value);
+    settings.has_own_shard |= flag == "total_shards";
     settings.has_foreign_arguments |= flag.empty();
     settings.only_lists |= flag == "list_tests";
     settings.has_own_report |= flag == "output";

@@ -14,6 +14,9 @@ struct Settings {
   std::optional<std::string> filter;
   bool runs_disabled = false;
   bool only_lists = false;
+  bool fails_without_cases = false;
+  bool has_own_shard = false;
+  bool shuffles_by_variable = false;
   bool has_foreign_arguments = false;
   bool has_own_report = false;
   bool has_own_stream = false;
