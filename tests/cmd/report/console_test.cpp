@@ -91,7 +91,6 @@ UNRESOLVED  suite  Parser.Empty   crashed in test: SIGSEGV at address 0x0   4 ms
     (3 framework and libc frames hidden; --verbose shows them)
     stdout:
       | reading
-    it ran in a fork; to rule that out, add --launch exec
 
 1 passed, 1 unresolved in 1.1 s
 )");

@@ -50,7 +50,7 @@ TEST_CASE("a case that leaves root can use its TMPDIR, a fixture's too") {
     set_tests_properties(up PROPERTIES FIXTURES_SETUP f)
     set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f))",
                                                           program));
-  const std::string path = GENERATE_COPY(program, std::string("tree"));
+  const std::string path = GENERATE(true, false) ? program : "tree";
   const RunOutcome run = run_cordon(workspace, {path, "--no-rerun-alone"}, {"TMPDIR"});
   CHECK(run["User.MakesATemporaryFile"].status == "passed");
 }
