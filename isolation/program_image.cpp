@@ -152,6 +152,7 @@ void ProgramImage::read_headers() {
     if (name == nullptr) continue;
     if (std::strcmp(name, ".rodata") == 0) constants_ = bytes_of(section);
     if (std::strcmp(name, ".dynstr") == 0) dynamic_names_ = bytes_of(section);
+    if (std::strcmp(name, ".strtab") == 0) symbol_names_ = bytes_of(section);
     if (header.sh_type != SHT_DYNAMIC) continue;
     GElf_Dyn entry{};
     for (int index = 0; gelf_getdyn(elf_getdata(section, nullptr), index, &entry) != nullptr; ++index) {
@@ -191,6 +192,8 @@ std::string ProgramImage::build() const {
 bool ProgramImage::holds_text(std::string_view text) const { return contains(constants_, text); }
 
 bool ProgramImage::links_symbol(std::string_view part) const { return contains(dynamic_names_, part); }
+
+bool ProgramImage::names_symbol(std::string_view part) const { return contains(symbol_names_, part); }
 
 bool ProgramImage::imports(std::string_view symbol) const {
   return links_symbol(symbol) && find_symbol(elf_, symbol, false);

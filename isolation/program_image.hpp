@@ -42,6 +42,8 @@ class ProgramImage {
   [[nodiscard]] bool holds_text(std::string_view text) const;
   // Within the name of a dynamic symbol, which stripping leaves.
   [[nodiscard]] bool links_symbol(std::string_view part) const;
+  // Within the name of any other symbol.
+  [[nodiscard]] bool names_symbol(std::string_view part) const;
   [[nodiscard]] bool imports(std::string_view symbol) const;
   // The link-time address of a symbol that it defines.
   [[nodiscard]] std::optional<std::uint64_t> address_of(std::string_view symbol) const;
@@ -71,6 +73,7 @@ class ProgramImage {
   std::string library_path_;
   std::string_view constants_;
   std::string_view dynamic_names_;
+  std::string_view symbol_names_;
 };
 
 }  // namespace cordon

@@ -290,6 +290,7 @@ struct ProcessEnded {
   aids @19 :Aids;
   interference @20 :Interference;
   serverCase @21 :CaseId;
+  mainReturned @22 :Bool;
 }
 
 struct StageFailed {

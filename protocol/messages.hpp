@@ -323,7 +323,8 @@ struct ProcessEnded {
   std::int32_t signal = 0;  // that killed it
   Aids aids;                // that it had
   Interference interference = Interference::none;
-  CaseId server_case;  // after a fork at the case: the one that its server was started for
+  CaseId server_case;          // after a fork at the case: the one that its server was started for
+  bool main_returned = false;  // as far as the preload saw
 };
 
 // Of the set-up or the teardown command; its `stage` says which.

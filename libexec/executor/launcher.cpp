@@ -381,9 +381,10 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
   const auto started = file_time_now();
   ProcessEnded end = launcher.run();
   const journal::State& state = slot.channels.journal().state;
-  if (state.main_returned != 0) reader.on_main_returned();
+  end.main_returned = state.main_returned != 0;
+  if (end.main_returned) reader.on_main_returned();
   const bool kept_preload =
-      plan.preloaded && (end.ending != Ending::exited || state.main_returned != 0 || state.exit_called != 0);
+      plan.preloaded && (end.ending != Ending::exited || end.main_returned || state.exit_called != 0);
   if (plan.command.overhearing != Overhearing::never && !kept_preload && !reader.has_report()) {
     const std::string mark =
         plan.has_siblings ? plan.cases.front().name.substr(plan.cases.front().name.rfind('/') + 1) : "";

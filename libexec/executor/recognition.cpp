@@ -88,7 +88,11 @@ Recognition recognise(const KnownProgram& known, const Subject& subject, const T
     }
   }
 
-  if (program.keep_arguments && selects_nothing(listing)) {
+  if (listing.cases.empty() && selects_nothing(listing) && program.arguments.empty() &&
+      framework->surely_holds_cases(known.image)) {
+    // Only its `main` can have left them all out.
+    listing = {Recognised::Result::one_case, std::string(unproven_dialect)};
+  } else if (program.keep_arguments && selects_nothing(listing)) {
     listing = {Recognised::Result::one_case, std::string(no_case_dialect)};
     if (framework->wording() == nullptr) framework = framework_named("plain");
   } else if (listing.dialect == unproven_dialect && program.framework.empty() && !framework->holds_cases(known.image)) {

@@ -131,6 +131,8 @@ class Framework {
   [[nodiscard]] virtual bool recognises(const Program& program, const ProgramImage& image) const = 0;
   // False for a program that seems only to link the framework.
   [[nodiscard]] virtual bool holds_cases(const ProgramImage& /*image*/) const { return true; }
+  // True only where its symbols prove it.
+  [[nodiscard]] virtual bool surely_holds_cases(const ProgramImage& /*image*/) const { return false; }
   // Of its own reporters, for a framework whose programs may have a `main` of their own.
   [[nodiscard]] virtual const ReportWording* wording() const { return nullptr; }
   [[nodiscard]] virtual Listing list(const Subject& subject, const TryProgram& try_program) const = 0;

@@ -22,6 +22,11 @@ bool shows_in_any_report(const Attempt& attempt) {
          is_among(verdict.cause, {Cause::assertion, Cause::exception, Cause::unexpected_pass, Cause::protocol});
 }
 
+// No case ended the process. The preload takes no report from a child, in which `main` may have run the cases.
+bool lacks_only_report(const Attempt& attempt) {
+  return attempt.verdict.cause == Cause::no_done && attempt.process.main_returned;
+}
+
 }  // namespace
 
 bool may_be_due_to_aid(const CaseResult& result) {
@@ -40,7 +45,7 @@ bool may_be_due_to_aid(const CaseResult& result) {
   if (verdict.cause == Cause::crash && attempt.process.signal == SIGKILL) return false;
   const bool ended_badly = attempt.process.exit_status != 0 || attempt.process.signal != 0;
   return ended_badly || verdict.cause == Cause::unexpected_pass || shows_without_aids(verdict) ||
-         shows_in_any_report(attempt);
+         shows_in_any_report(attempt) || lacks_only_report(attempt);
 }
 
 // A timeout would cost its whole length again.
@@ -57,7 +62,7 @@ AidTrial::Result compare_with(const Attempt& first, const Attempt& further) {
   const bool ended_otherwise =
       first.process.exit_status != further.process.exit_status || first.process.signal != further.process.signal;
   const bool differs = ended_otherwise || shows_without_aids(first.verdict) ||
-                       (shows_in_any_report(first) && further.process.has_whole_report);
+                       ((shows_in_any_report(first) || lacks_only_report(first)) && further.process.has_whole_report);
   return differs ? AidTrial::Result::passed : AidTrial::Result::unclear;
 }
 

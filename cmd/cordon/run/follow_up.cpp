@@ -31,6 +31,20 @@ bool is_cut_off(const Verdict& verdict) {
   return verdict.status == Status::blocked && verdict.cause != Cause::cancelled && verdict.cause != Cause::spawn;
 }
 
+// What a framework says of the remaining cases when `main` has told it to stop at the first failure.
+bool may_be_passed_over(const Verdict& verdict) {
+  return verdict.status == Status::skipped ? verdict.message.empty() : verdict.message == case_was_not_run;
+}
+
+// Such cases get a process of their own.
+void forget_passed_over(Judgement& judgement) {
+  for (std::size_t place = 0; place < judgement.attempts.size(); ++place) {
+    std::optional<Attempt>& attempt = judgement.attempts[place];
+    if (attempt && may_be_passed_over(attempt->verdict) && !(judgement.before_exit && place == judgement.speaker))
+      attempt.reset();
+  }
+}
+
 // Running it alone could tell nothing new, or would take the whole timeout again.
 bool stands_without_rerun(const Verdict& verdict) {
   return verdict.cause == Cause::cancelled || verdict.cause == Cause::timeout || verdict.cause == Cause::spawn ||
@@ -46,6 +60,8 @@ std::optional<std::string> FollowUp::take(const Job& job, Judgement judgement,
     return std::nullopt;
   }
   const bool is_self_listing = ledger_.page(job.entry).is_self_listing();
+  const bool has_failure = std::ranges::any_of(
+      judgement.attempts, [](const auto& attempt) { return attempt && attempt->verdict.status == Status::failed; });
   std::set<std::uint32_t> excused;
   for (std::size_t place = 0; place < cases.size(); ++place) {
     std::optional<Attempt>& attempt = judgement.attempts[place];
@@ -65,7 +81,10 @@ std::optional<std::string> FollowUp::take(const Job& job, Judgement judgement,
                  std::move(judgement.server_case),
                  judgement.length};
   const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
-  if (job.purpose == Job::Purpose::run && is_batch && job.cases.size() > 1) {
+  const bool shares_process = job.purpose == Job::Purpose::run && job.cases.size() > 1;
+  if (shares_process && !is_self_listing && has_failure && (is_batch || !excused.empty()))
+    forget_passed_over(judgement);
+  if (shares_process && is_batch) {
     take_batch(std::move(ended), std::move(judgement), excused);
     return std::nullopt;
   }

@@ -165,8 +165,7 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
     return verdict;
   }
   return Verdict{Status::unresolved, Cause::protocol, Stage::unknown,
-                 facts.started ? "the program's report does not show that this case ended"
-                               : "the program finished without running this case"};
+                 facts.started ? "the program's report does not show that this case ended" : case_was_not_run};
 }
 
 using Verdicts = std::vector<std::optional<Verdict>>;
@@ -257,7 +256,8 @@ void accept_dismissal(ProcessFacts& facts) {
 Judgement judge(ProcessFacts facts, const Policy& policy) {
   ProcessEnded& end = facts.end;
   const ProcessOutline outline{end.aids, static_cast<std::uint8_t>(end.exit_status),
-                               static_cast<std::uint8_t>(end.signal), end.progress == Progress::done};
+                               static_cast<std::uint8_t>(end.signal), end.progress == Progress::done,
+                               end.main_returned};
   if (end.ending == Ending::dismissed) accept_dismissal(facts);
   const bool is_dismissed = end.ending == Ending::dismissed;
   Judgement judgement{.speaker = is_dismissed && facts.latest ? *facts.latest : blamed_case(facts)};

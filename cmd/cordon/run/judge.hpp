@@ -10,6 +10,8 @@
 
 namespace cordon {
 
+inline constexpr const char* case_was_not_run = "the program finished without running this case";
+
 struct Judgement {
   // One for each case. Nothing for a case whose end only printed text vouches for: it must run again, alone.
   std::vector<std::optional<Attempt>> attempts;

@@ -82,6 +82,7 @@ struct ProcessOutline {
   std::uint8_t exit_status = 0;
   std::uint8_t signal = 0;
   bool has_whole_report = false;
+  bool main_returned = false;
 };
 
 // One run of one case. Text is raw bytes.

@@ -177,6 +177,10 @@ void SecondOpinions::advance(ProgramChecks& program) {
       check.check = step->check;
       check.server_case = doubt.ended.server_case;
       check.withheld = check.withheld | step->withheld;
+      // The failure may have come on a slower route than a check would take.
+      for (const Aid aid : {Aid::fork, Aid::fork_at_case}) {
+        if (!deciding_attempt(check, doubt.suspects.front()).process.aids.has(aid)) check.withheld.add(aid);
+      }
       const Duration usual = check.policy->timeout;
       if (usual == Duration::zero() || step->timeout < usual) check.timeout = step->timeout;
       return schedule_.add_first(std::move(check));

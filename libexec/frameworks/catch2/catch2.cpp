@@ -113,6 +113,10 @@ class Catch2 final : public Framework {
     return holds_catch2(image);
   }
 
+  [[nodiscard]] bool surely_holds_cases(const ProgramImage& image) const override {
+    return image.names_symbol("T_E_S_T_") || image.names_symbol("CATCH2_INTERNAL_TEST_");
+  }
+
   [[nodiscard]] const ReportWording* wording() const override { return &catch2_wording(); }
 
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 #include <utility>
 
 #include "frameworks/gtest/listing.hpp"
@@ -64,15 +65,27 @@ Command command_to_list(const Subject& subject, const Settings& settings, const 
   return command;
 }
 
-// Other text may look like a printed listing, so the program must hold the class of one of the cases.
+// Other text may look like a printed listing.
+bool has_class(const ProgramImage& image, const ListedCase& one) {
+  const std::string name = one.id.name.substr(suite_of(one.id).size() + 1);
+  return image.holds_text("_" + name.substr(0, name.find('/')) + "_Test");
+}
+
 std::optional<Listed> listed_in(const Trial& trial, const ProgramImage& image) {
   if (!trial.report.empty() || !trial.exited) return parse_json_listing(trial.report);
-  const auto has_class = [&](const ListedCase& one) {
-    const std::string name = one.id.name.substr(suite_of(one.id).size() + 1);
-    return image.holds_text("_" + name.substr(0, name.find('/')) + "_Test");
-  };
   const std::optional<Listed> printed = parse_printed_listing(trial.out);
-  return printed && std::ranges::any_of(printed->cases, has_class) ? printed : std::nullopt;
+  const auto is_real = [&](const ListedCase& one) { return has_class(image, one); };
+  return printed && std::ranges::any_of(printed->cases, is_real) ? printed : std::nullopt;
+}
+
+// Each call of RUN_ALL_TESTS prints its cases, and overwrites the file.
+bool has_printed_others(const Trial& trial, const Listed& listed, const ProgramImage& image) {
+  const std::optional<Listed> printed = parse_printed_listing(trial.out);
+  if (!printed || printed->cases.size() <= listed.cases.size()) return false;
+  std::unordered_set<std::string_view> names;
+  for (const ListedCase& one : listed.cases) names.insert(one.id.name);
+  return std::ranges::any_of(
+      printed->cases, [&](const ListedCase& one) { return !names.contains(one.id.name) && has_class(image, one); });
 }
 
 // Asks for one case, to see whether the program lets cordon's filter stand. The filter is in the file if one is named.
@@ -178,6 +191,10 @@ class GoogleTest final : public Framework {
     if (!listed) return without_listing(subject, trial, "GoogleTest", settings.has_foreign_arguments);
     if (listed->is_partial && listed->cases.empty()) {
       return {Recognised::Result::one_case, std::string(unproven_dialect)};
+    }
+    if (listed->is_partial && has_printed_others(trial, *listed, subject.image)) {
+      return {Recognised::Result::one_case, std::string(unproven_dialect),
+              "its main runs GoogleTest more than once, with different filters, so it is one case"};
     }
     std::string dialect(trial.streamed.empty() ? xml_dialect : events_dialect);
     const bool may_set_filter = !listed->cases.empty() && (listed->is_partial || trial.has_own_filter);

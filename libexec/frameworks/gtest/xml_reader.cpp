@@ -1,5 +1,6 @@
 // Reads a GoogleTest process that has no preload. Its XML report comes only at the end, so until then its
 // printed text says which case runs and what failed. That text never passes a case.
+#include <map>
 #include <pugixml.hpp>
 #include <utility>
 
@@ -55,6 +56,7 @@ class XmlReader final : public ReportReader {
     pugi::xml_document document;
     if (end.progress == Progress::done && document.load_buffer(report_file.data(), report_file.size())) {
       read_report(document.child("testsuites"));
+      report_earlier_failures();
       // The report leaves out failures of shared set-up and teardown.
       if (marked_ || end.exit_status != 0) report_shared_failures();
       // Those of a global environment are in it, but with no stage.
@@ -108,6 +110,7 @@ class XmlReader final : public ReportReader {
         running_ = false;
         shared_before_end_ = shared_.size();
         const bool failed = mark == "[  FAILED  ] ";
+        printed_as_failed_[current_] = failed;
         if (cases_.size() > 1 || failed) log_.end_case(current_, failed ? Outcome::failed : Outcome::unconfirmed, "");
       }
       return true;
@@ -123,6 +126,11 @@ class XmlReader final : public ReportReader {
     }
     const bool summary = after_mark(line, "[==========] ").has_value();
     if (summary) shared_before_end_.reset();
+    if (!running_ && after_mark(line, "[==========] Running ")) {
+      for (const auto& [index, failed] : std::exchange(printed_as_failed_, {})) {
+        if (failed) failed_in_earlier_run_.emplace(index, printed_[index]);
+      }
+    }
     return heading || summary;
   }
 
@@ -137,6 +145,14 @@ class XmlReader final : public ReportReader {
   std::vector<std::string>& shared_texts() {
     if (shared_.size() < most_texts) shared_.push_back({shared_stage_, suite_});
     return shared_.back().texts;
+  }
+
+  // Where `main` runs the cases more than once, the report holds only the last time.
+  void report_earlier_failures() {
+    for (const auto& [index, texts] : failed_in_earlier_run_) {
+      for (const std::string& text : texts) log_.fail(index, failure_from(with_place(text), Stage::unknown));
+      log_.end_case(index, Outcome::failed, "");
+    }
   }
 
   void report_shared_failures() {
@@ -207,6 +223,8 @@ class XmlReader final : public ReportReader {
   CaseFinder finder_;
   LineSplitter lines_;
   std::vector<std::vector<std::string>> printed_;  // each case's failures
+  std::map<std::uint32_t, bool> printed_as_failed_;
+  std::map<std::uint32_t, std::vector<std::string>> failed_in_earlier_run_;
   bool expects_report_;
   std::vector<SharedFailures> shared_;
   std::optional<std::size_t> shared_before_end_;  // how many, at the end mark of the current case

@@ -57,6 +57,14 @@ TEST_CASE("cases that go wrong together are all cleared, in every mode") {
   CHECK(notes_in(run).size() == 1);
 }
 
+TEST_CASE("the one case of a batch that goes wrong is cleared too") {
+  const RunOutcome run =
+      run_cordon({subject("gtest_aids"), "-k", "Tracer.Traps or Plain.*", "--isolate", "batch", "-j1"});
+  INFO(run.out);
+  CHECK(run.status == 0);
+  CHECK(notes_in(run).size() == 1);
+}
+
 TEST_CASE("a step-down is remembered until the program changes, and crashes keep their stacks") {
   const Workspace workspace;
   copy_file(subject("gtest_aids"), workspace.path() / "tests");

@@ -122,6 +122,47 @@ TEST_CASE("a main may select every case itself, or repeat one of cordon's flags"
   check_against_bare_runs("mains_boost", "adds-flags", {Way::directly, Way::whole_entry, Way::discovered_entries});
 }
 
+TEST_CASE("a main may run the cases in a child") {
+  const std::string program = each_program();
+  const RunOutcome run = run_mains(program, "forks only-second", Way::directly);
+  CAPTURE(program, run.out);
+  const Verdicts statuses = statuses_of(run);
+  CHECK(statuses.size() == case_names.size());
+  for (const auto& [name, status] : statuses) CHECK((status == "passed") == (name != "second"));
+}
+
+TEST_CASE("a main whose filter matches nothing does not pass") {
+  const std::string program = each_program();
+  if (contains(program, "boost")) return;
+  const RunOutcome run = run_mains(program, "matches-nothing", GENERATE(Way::directly, Way::whole_entry));
+  CAPTURE(program, run.out);
+  CHECK(run.status == 1);
+}
+
+TEST_CASE("a main that stops at a tolerated failure hides no other case") {
+  const std::string program = GENERATE("mains_gtest", "mains_doctest", "mains_catch2");
+  const std::string isolation = GENERATE("batch", "program");
+  const Workspace workspace;
+  workspace.write("cordon.toml",
+                  fmt::format("[[program]]\npath = '{}'\n[[override]]\nfilter = '*second'\nquarantine = 'known'",
+                              subject(program)));
+  const RunOutcome run =
+      run_cordon(workspace, {"cordon.toml", "-j1", "--isolate", isolation}, {"HABITS=stops-early only-second"});
+  CAPTURE(program, isolation, run.out);
+  CHECK(statuses_of(run).size() == case_names.size());
+  CHECK(run.status == 0);
+}
+
+TEST_CASE("a failure in the first of two runs of GoogleTest stands") {
+  const std::string program = GENERATE("mains_gtest", "mains_gtest_static");
+  const RunOutcome repeated = run_mains(program, "mends-and-repeats only-second", Way::directly);
+  CAPTURE(program, repeated.out);
+  CHECK(repeated["Six.second"].status == "failed");
+  CHECK(repeated["Six.fifth"].status == "passed");
+  CHECK(run_mains(program, "splits only-second", Way::directly).status == 1);
+  CHECK(run_mains(program, "splits mended", Way::directly).status == 0);
+}
+
 TEST_CASE("a main's own report tells a failing case from the others in its process") {
   const auto [program, reporter] = GENERATE(table<std::string, std::string>({{"mains_catch2", "junit"},
                                                                              {"mains_catch2", "console"},

@@ -33,7 +33,7 @@ static bool initialise() {
 }
 
 int main(int count, char** words) {
-  if (!before_parsing(count, words)) return 0;
+  if (!before_parsing(count, words)) return status_of_child == 0 ? 0 : 1;
   std::vector<std::string> flags(words, words + count);
   if (has_habit("replaces-filter")) flags.emplace_back("--run_test=f*,second,third");
   if (has_habit("adds-to-filter")) flags.emplace_back("--run_test=!slow");

@@ -14,13 +14,15 @@ TEST_CASE("fifth") { CHECK(passes("fifth")); }
 TEST_CASE("slow") { CHECK(passes("slow")); }
 
 int main(int count, char** words) {
-  if (!before_parsing(count, words)) return 0;
+  if (!before_parsing(count, words)) return status_of_child == 0 ? 0 : 1;
   Catch::Session session;
   if (const int status = session.applyCommandLine(count, words)) return status;
   after_parsing();
   Catch::ConfigData& settings = session.configData();
   if (has_habit("replaces-filter")) settings.testsOrTags = {"~slow"};
   if (has_habit("adds-to-filter")) settings.testsOrTags.emplace_back("~slow");
+  if (has_habit("matches-nothing")) settings.testsOrTags = {"[none]"};
+  if (has_habit("stops-early")) settings.abortAfter = 1;
   const char* const chosen = std::getenv("REPORTER");
   const std::string reporter = chosen != nullptr ? chosen : "junit";
 #ifdef SUBJECT_HAS_CATCH2_3

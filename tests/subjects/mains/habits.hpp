@@ -1,6 +1,8 @@
 // What the subjects with a `main` of their own share: the bodies of their cases, and the habits that need no framework.
 #pragma once
 
+#include <sys/wait.h>
+
 #include <cstdio>
 #include <locale>
 #include <string>
@@ -46,11 +48,17 @@ inline void group_digits(char separator) {
   std::locale::global(std::locale(std::locale::classic(), new Grouping(separator)));
 }
 
+inline int status_of_child = 0;
+
 // False when `main` is to return at once.
 inline bool before_parsing(int& count, char** words) {
   if (has_habit("re-execs") && std::getenv("SECOND_LIFE") == nullptr) {
     setenv("SECOND_LIFE", "1", 1);
     execv(words[0], words);
+  }
+  if (const pid_t child = has_habit("forks") ? fork() : 0; child != 0) {
+    waitpid(child, &status_of_child, 0);
+    return false;
   }
   if (has_habit("groups-by-comma")) group_digits(',');
   if (has_habit("groups-by-point")) group_digits('.');
