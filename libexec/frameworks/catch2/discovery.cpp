@@ -91,9 +91,13 @@ class Discovery {
       }
     }
     // Whether running nothing is a failure depends on the version and its flags, so the program must say.
-    const bool runs_nothing = std::all_of(cases->begin(), cases->end(), [](const ListedCase& listed) {
+    const bool runs_nothing = !cases->empty() && std::ranges::all_of(*cases, [](const ListedCase& listed) {
       return listed.availability == Availability::filtered || listed.availability == Availability::disabled;
     });
+    const auto is_filtered = [](const ListedCase& listed) { return listed.availability == Availability::filtered; };
+    const bool main_selects_nothing =
+        runs_nothing && !arguments().has(Role::spec) && std::ranges::any_of(*cases, is_filtered);
+    if (main_selects_nothing) return {Recognised::Result::one_case, std::string(unproven_dialect)};
     if (program_.keep_arguments && runs_nothing) return {Recognised::Result::one_case, std::string(no_case_dialect)};
     return {Recognised::Result::listed, dialect_.text(), "", std::move(*cases)};
   }
