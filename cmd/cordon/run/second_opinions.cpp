@@ -266,7 +266,7 @@ std::optional<Job> SecondOpinions::next_to_run_alone() {
   return ran_alone_ < to_run_alone_.size() ? std::optional(to_run_alone_[ran_alone_++]) : std::nullopt;
 }
 
-std::optional<std::string> SecondOpinions::take_run_alone(Attempts attempts) {
+std::optional<std::string> SecondOpinions::take_run_alone(Attempts&& attempts) {
   const Job& job = to_run_alone_[ran_alone_ - 1];
   const std::string& suite = entries_[job.entry].reported_suite();
   std::vector<std::string> names;

@@ -74,7 +74,7 @@ class SecondOpinions {
   void advance(ProgramChecks& program);
   void end_trial(ProgramChecks& program, Doubt& doubt);
   void let_stand(const Doubt& doubt);
-  std::optional<std::string> take_run_alone(Attempts attempts);
+  std::optional<std::string> take_run_alone(Attempts&& attempts);
 
   std::span<const Entry> entries_;
   const RunOptions& options_;

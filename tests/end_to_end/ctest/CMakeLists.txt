@@ -13,7 +13,6 @@ cordon_test(
 target_compile_definitions(ctest_end_to_end_test PRIVATE CATCH2_MODULES="${Catch2_DIR}" DOCTEST_MODULES="${doctest_DIR}")
 
 set(CORDON_NEW_CMAKE_PREFIX "" CACHE PATH "An installation of CMake 4.4 or later, for the tests tagged [new-cmake]")
-if(CORDON_NEW_CMAKE_PREFIX)
-  target_sources(ctest_end_to_end_test PRIVATE new_cmake_test.cpp)
-  target_compile_definitions(ctest_end_to_end_test PRIVATE CORDON_NEW_CMAKE="${CORDON_NEW_CMAKE_PREFIX}/bin/cmake")
-endif()
+target_sources(ctest_end_to_end_test PRIVATE new_cmake_test.cpp)
+target_compile_definitions(ctest_end_to_end_test PRIVATE CORDON_NEW_CMAKE="${CORDON_NEW_CMAKE_PREFIX}/bin/cmake"
+                                                         CORDON_HAS_NEW_CMAKE=$<BOOL:${CORDON_NEW_CMAKE_PREFIX}>)

@@ -5,12 +5,14 @@
 
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
+#include "support/skip.hpp"
 
 namespace cordon::testing {
 namespace {
 
 struct NewCmakeProject : Workspace {
   explicit NewCmakeProject(const std::string& lists) {
+    if (CORDON_HAS_NEW_CMAKE == 0) skip("it needs CMake 4.4");
     write("CMakeLists.txt", "cmake_minimum_required(VERSION 4.4)\nproject(sample NONE)\nenable_testing()\n" + lists);
   }
 
