@@ -27,7 +27,7 @@ add_dependencies(
 # Built by plain commands: the compiler is what is tested, whichever builds cordon.
 function(covered_subject name compiler)
   find_program(CORDON_COMPILER_${name} ${compiler})
-  if(NOT CORDON_COMPILER_${name})
+  if(NOT CORDON_COMPILER_${name} OR CMAKE_CROSSCOMPILING)
     return()
   endif()
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/gtest_covered.cpp)
