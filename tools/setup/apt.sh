@@ -40,6 +40,7 @@ test_packages=(
   dpkg-dev
   file
   fish
+  gdb
   git
   googletest
   groff-base
