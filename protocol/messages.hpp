@@ -297,7 +297,7 @@ enum class Interference : std::uint8_t {
   none,
   lost_privileges,  // a traced child ran a set-user-id program, and got none
   delayed_child,    // a child had ended, but its parent could not reap it before the tracer had
-  killed_server,    // SIGKILL ended a fork server before it had started any case
+  killed_server,    // SIGKILL ended a fork server before it had started a case, or told how one ended
   broken_report,    // the framework aborted over the report that the preload takes; the ending is then `dismissed`
 };
 

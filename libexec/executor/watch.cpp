@@ -132,16 +132,23 @@ void Watch::collect_children() {
     }
     if (slot_.server && child == slot_.server->process()) {
       slot_.server->disown();
-      slot_.server.reset();
+      lose_server();
     }
   }
+}
+
+// A test that still exists becomes the executor's own child. One that the server has reaped took its status along.
+void Watch::lose_server() {
+  slot_.server.reset();
+  if (wait_status_ || kill(process_, 0) == 0 || errno != ESRCH) return;
+  wait_status_ = SIGKILL;
+  lost_status_ = true;
 }
 
 void Watch::hear_server() {
   const auto news = slot_.server->await_news(0);
   if (!news) {
-    // The test has killed it, and is now the executor's own child.
-    slot_.server.reset();
+    lose_server();
     collect_children();
     return;
   }
@@ -373,6 +380,7 @@ void Watch::describe_end(ProcessEnded& end) {
   end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   end.clean_status = end.exit_status == 0;
   if (delayed_child_ && !stopped_for_) end.interference = Interference::delayed_child;
+  if (lost_status_) end.interference = Interference::killed_server;
   end.progress = transcript_.progress();
   end.sanitizer = transcript_.sanitizer();
   end.stacks = std::move(evidence.snapshot.stacks);

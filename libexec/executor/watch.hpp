@@ -40,6 +40,7 @@ class Watch {
   void await_activity();
   void collect_children();
   void hear_server();
+  void lose_server();
   void answer_stack_call();
   void enforce();
   void signal_tree(int signal) const;
@@ -64,6 +65,7 @@ class Watch {
   std::optional<Tracer> tracer_;
 
   std::optional<int> wait_status_;
+  bool lost_status_ = false;
   bool server_has_spoken_ = false;
   bool has_orphans_ = false;
   bool flooding_ = false;

@@ -34,7 +34,7 @@ std::string_view describe(Interference interference) {
   switch (interference) {
     case Interference::lost_privileges: return "A set-user-id child got no privileges, because it was traced.";
     case Interference::delayed_child: return "The tracer kept a child that had ended from its parent for a moment.";
-    case Interference::killed_server: return "Its fork server was killed before it had started any case.";
+    case Interference::killed_server: return "Its fork server was killed.";
     case Interference::broken_report: return "Its framework aborted over the report that the preload takes.";
     case Interference::none: break;
   }
