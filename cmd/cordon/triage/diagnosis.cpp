@@ -44,6 +44,15 @@ bool may_have_called(const Attempt& attempt, Phrases functions) {
   return any_named(functions) || !any_named({"abort"});
 }
 
+// In glibc 2.41, __assert_fail leaves no frame of its own, and what calls `abort` has no symbol.
+bool has_unnamed_libc_caller(const Attempt& attempt) {
+  const auto frames = faulting_frames(attempt);
+  const auto calls_abort = [](const Frame& callee, const Frame& caller) {
+    return contains_any(callee.function, {"abort"}) && caller.function.empty() && caller.module == callee.module;
+  };
+  return std::adjacent_find(frames.begin(), frames.end(), calls_abort) != frames.end();
+}
+
 template <typename... Captures>
 bool find_last(const std::string& text, const RE2& pattern, Captures*... captures) {
   re2::StringPiece rest(text);
@@ -92,7 +101,7 @@ Diagnosis on_abort(const Attempt& attempt) {
       R"(|double free or corruption|corrupted (?:size|double-linked)|Fatal glibc error: malloc))",
       RE2::Latin1);
   const std::string words = last_words(attempt);
-  if (may_have_called(attempt, {"assert_fail"})) {
+  if (may_have_called(attempt, {"assert_fail"}) || has_unnamed_libc_caller(attempt)) {
     if (auto diagnosis = on_assert(words)) return *diagnosis;
   }
   if (may_have_called(attempt, {"std::terminate", "__cxa_", "__gxx_personality", "_terminate"})) {

@@ -57,7 +57,7 @@ TEST_CASE("a target's own emulator is told from a command that names the program
   CAPTURE(call);
   const Project project(fmt::format(R"cmake(
     include(GoogleTest)
-    file(WRITE ${{CMAKE_BINARY_DIR}}/scanned.cpp "TEST(Fault, QuitsEarly) {{}}")
+    file(WRITE ${{CMAKE_BINARY_DIR}}/scanned.cpp "TEST(Fault, QuitsEarly) {{}}\n")
     file(COPY_FILE "{}" ${{CMAKE_BINARY_DIR}}/unit)
     set(name unit)
     add_executable(unit IMPORTED)

@@ -345,7 +345,7 @@ TEST_CASE("nano takes keys and clicks, and saves") {
   nano.wait_for("three");
   nano.run();
   nano.click_text("three").text("and ").wait_for("漢字 and three");
-  nano.key("up").key("home").text("é ").key("ctrl+o").wait_for("File Name to Write");
+  nano.key("up").key("home").text("é ").key("ctrl+o").wait_for(": note");
   CHECK(nano.key("enter").key("ctrl+x").wait_for_exit() == 0);
   CHECK(workspace.read("note") == "é one two\n漢字 and three\n");
 }

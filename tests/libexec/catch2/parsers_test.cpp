@@ -138,8 +138,11 @@ TEST_CASE("a report on another case passes nothing") {
 TEST_CASE("a listing that is cut short gives nothing, and a damaged one no more cases") {
   Bench bench(Program{each_subject()});
   const std::size_t count = bench.list().cases.size();
-  const bool is_xml = !bench.trials.back().report.empty();
-  const std::string text = is_xml ? bench.trials.back().report : bench.trials.back().out;
+  // The longest, since a program that seems to have a main of its own is also asked for fewer cases.
+  const Trial& whole =
+      *std::ranges::max_element(bench.trials, {}, [](const Trial& one) { return one.everything().size(); });
+  const bool is_xml = !whole.report.empty();
+  const std::string text = is_xml ? whole.report : whole.out;
   const auto parse = is_xml ? catch2::parse_xml_listing : catch2::parse_text_listing;
   REQUIRE(parse(text).value().size() == count);
   std::mt19937 random(11);
