@@ -156,7 +156,8 @@ void ReportScanner::add_remark(std::string_view line) {
   SanitizerReport& report = reports_.back();
   if (report.process == 0) return;
   const std::string remark = tidied(line);
-  if (!remark.starts_with("Hint: ")) title_ = remark;
+  // The symbolizer complains of a frame that is in no file just before the stack that holds it.
+  if (!remark.starts_with("Hint: ") && !remark.starts_with("LLVMSymbolizer: ")) title_ = remark;
   if (report.text.size() < longest_text && RE2::PartialMatch(remark, telling)) report.text += "\n" + remark;
 }
 
