@@ -177,6 +177,8 @@ TEST_CASE("each side refuses another version of the protocol") {
     workspace.script(executor, "cat greeting -");
     fs::create_directory(workspace.path() / "bin");
     fs::copy_file(cordon_path(), workspace.path() / "bin/cordon");
+    const fs::path bundled = "libexec/cordon/lib";
+    fs::create_directory_symlink(fs::path(cordon_path()).parent_path() / ".." / bundled, workspace.path() / bundled);
     const Finished run = workspace.execute({"bin/cordon", "run", subject("gtest_mains")});
     CHECK(run.status == 70);
     CHECK(contains(run.err, fmt::format("protocol version {}", stranger.version)));

@@ -54,10 +54,12 @@ TEST_CASE("the manual page formats without a warning, and names every verb and o
     const std::string name = line.substr(2, line.find(' ', 2) - 2);
     CHECK(contains(page.out, "cordon " + name));
     for (const std::string& help : lines_in(verb(workspace, {name, "--help"}).out)) {
-      if (!help.starts_with("  --")) continue;
+      // CLI11's releases indent options differently, and a description's further lines more than any.
+      const std::size_t indent = help.find_first_not_of(' ');
+      if (indent > 12 || help.compare(indent, 2, "--") != 0) continue;
       ++options;
       INFO(help);
-      CHECK(contains(page.out, help.substr(2, help.find_first_of(" ,", 2) - 2)));
+      CHECK(contains(page.out, help.substr(indent, help.find_first_of(" ,", indent) - indent)));
     }
   }
   CHECK(options > 100);
