@@ -46,13 +46,14 @@ add_subdirectory(support)
 add_subdirectory(subjects)
 foreach(
   folder
+  cmd/generate
   cmd/history
+  cmd/model
   cmd/report
-  cmd/run
-  cmd/suite
-  cmd/suite/config
-  cmd/suite/ctest
-  cmd/triage
+  cmd/schedule
+  cmd/sources/config
+  cmd/sources/ctest
+  cmd/verdict
   end_to_end
   end_to_end/aids
   end_to_end/client

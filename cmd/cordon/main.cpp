@@ -4,10 +4,10 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
 #include "cli/verbs.hpp"
-#include "report/text.hpp"
-#include "run/lone_executor.hpp"
-#include "suite/usage_error.hpp"
 
 int main(int count, char** words) {
   using namespace cordon;

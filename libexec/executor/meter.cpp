@@ -37,7 +37,7 @@ Meter::Meter(Slot& slot, const CaseRecorder& recorder)
       earlier_layer_bytes_(layer_bytes()) {}
 
 int Meter::patience_milliseconds() const {
-  return is_strict_ ? strict_interval.count() : rest_ == 0s ? 20 : idle_interval.count();
+  return static_cast<int>((is_strict_ ? strict_interval : rest_ == 0s ? 20ms : idle_interval).count());
 }
 
 void Meter::exceed(std::string text, pid_t culprit) {

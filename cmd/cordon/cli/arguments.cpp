@@ -7,13 +7,13 @@
 #include <charconv>
 #include <random>
 
+#include "base/quantities.hpp"
+#include "base/usage_error.hpp"
 #include "cli/ctest_flags.hpp"
 #include "cli/defaults.hpp"
 #include "cli/launchers.hpp"
 #include "isolation/processors.hpp"
-#include "suite/programs.hpp"
-#include "suite/quantities.hpp"
-#include "suite/usage_error.hpp"
+#include "sources/programs.hpp"
 
 namespace cordon {
 namespace {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "cli/syntax.hpp"
+#include "model/options.hpp"
+#include "model/policy.hpp"
 #include "report/reports.hpp"
-#include "run/options.hpp"
-#include "suite/ctest/tree.hpp"
-#include "suite/policy.hpp"
+#include "sources/ctest/tree.hpp"
 
 namespace cordon {
 

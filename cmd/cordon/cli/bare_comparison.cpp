@@ -5,9 +5,9 @@
 #include <array>
 #include <map>
 
+#include "base/shell.hpp"
+#include "base/text.hpp"
 #include "cli/run.hpp"
-#include "cli/shell.hpp"
-#include "report/text.hpp"
 
 namespace cordon {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/usage_error.hpp"
 #include "isolation/sandbox/probe.hpp"
-#include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {

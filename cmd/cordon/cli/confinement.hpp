@@ -5,8 +5,8 @@
 #include <span>
 
 #include "isolation/limits/cgroup.hpp"
-#include "run/options.hpp"
-#include "suite/entry.hpp"
+#include "model/entry.hpp"
+#include "model/options.hpp"
 
 namespace cordon {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/append.hpp"
-#include "cli/shell.hpp"
-#include "report/text.hpp"
-#include "suite/usage_error.hpp"
+#include "base/append.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
 
 namespace cordon {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "isolation/environment.hpp"
+#include "model/result.hpp"
 #include "protocol/messages.hpp"
-#include "run/result.hpp"
 
 namespace cordon {
 

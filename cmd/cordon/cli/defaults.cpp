@@ -1,10 +1,10 @@
 #include "cli/defaults.hpp"
 
-#include "cli/append.hpp"
+#include "base/append.hpp"
+#include "base/usage_error.hpp"
 #include "isolation/processors.hpp"
-#include "suite/config/config.hpp"
-#include "suite/ctest/preset.hpp"
-#include "suite/usage_error.hpp"
+#include "sources/config/config.hpp"
+#include "sources/ctest/preset.hpp"
 
 namespace cordon {
 

@@ -6,11 +6,11 @@
 #include <array>
 #include <cstdlib>
 
-#include "cli/append.hpp"
-#include "cli/shell.hpp"
-#include "suite/programs.hpp"
-#include "suite/quantities.hpp"
-#include "suite/usage_error.hpp"
+#include "base/append.hpp"
+#include "base/quantities.hpp"
+#include "base/shell.hpp"
+#include "base/usage_error.hpp"
+#include "sources/programs.hpp"
 
 namespace cordon {
 namespace {

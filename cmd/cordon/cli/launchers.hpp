@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/syntax.hpp"
+#include "model/node.hpp"
 #include "protocol/facts.hpp"
-#include "run/node.hpp"
 
 namespace cordon {
 

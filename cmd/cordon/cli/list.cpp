@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
 #include "cli/preparation.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/descriptor.hpp"
-#include "report/text.hpp"
 #include "run/runner.hpp"
 
 namespace cordon {

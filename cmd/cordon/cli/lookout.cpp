@@ -9,9 +9,9 @@
 
 #include <csignal>
 
-#include "run/builds.hpp"
-#include "run/lone_executor.hpp"
-#include "suite/digest.hpp"
+#include "base/digest.hpp"
+#include "base/signals.hpp"
+#include "sources/builds.hpp"
 
 namespace cordon {
 namespace {

@@ -8,8 +8,9 @@
 #include <set>
 #include <utility>
 
-#include "cli/append.hpp"
-#include "cli/build.hpp"
+#include "base/append.hpp"
+#include "base/signals.hpp"
+#include "base/usage_error.hpp"
 #include "cli/confinement.hpp"
 #include "cli/launchers.hpp"
 #include "cli/recording.hpp"
@@ -17,12 +18,11 @@
 #include "isolation/processors.hpp"
 #include "isolation/program_image.hpp"
 #include "report/json_reader.hpp"
-#include "run/fixtures.hpp"
-#include "run/lone_executor.hpp"
 #include "run/runner.hpp"
-#include "suite/config/config.hpp"
-#include "suite/programs.hpp"
-#include "suite/usage_error.hpp"
+#include "schedule/fixtures.hpp"
+#include "sources/build_command.hpp"
+#include "sources/config/config.hpp"
+#include "sources/programs.hpp"
 
 namespace cordon {
 namespace {

@@ -5,10 +5,10 @@
 #include <csignal>
 #include <set>
 
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "cli/start_mark.hpp"
-#include "report/text.hpp"
-#include "run/builds.hpp"
-#include "suite/digest.hpp"
+#include "sources/builds.hpp"
 
 namespace cordon {
 namespace {

@@ -5,12 +5,12 @@
 #include <csignal>
 #include <exception>
 
+#include "base/usage_error.hpp"
 #include "cli/preparation.hpp"
+#include "executors/blocking_client.hpp"
 #include "history/secrets.hpp"
 #include "protocol/codec.hpp"
-#include "run/lone_executor.hpp"
 #include "run/runner.hpp"
-#include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {
@@ -91,12 +91,12 @@ FoundCase find_by_listing(const CaseChoice& choice) {
 }
 
 // A program that could not be listed is its own case.
-bool is_listable(const Ledger::Page& page) { return page.recognised.result == Recognised::Result::listed; }
+bool is_listable(const EntryResults& page) { return page.recognised.result == Recognised::Result::listed; }
 
-std::uint32_t index_of(const CaseKey& key, const Entry& entry, const Ledger::Page& page) {
+std::uint32_t index_of(const CaseKey& key, const Entry& entry, const EntryResults& page) {
   if (!is_listable(page)) return 0;
   for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
-    const Ledger::Case& one = page.cases[index];
+    const CaseRecord& one = page.cases[index];
     if (one.result.name != key.name) continue;
     if (one.availability == Availability::disabled) throw UsageError(fmt::format("{} is disabled", key.name));
     return index;
@@ -172,14 +172,14 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
 
   bool visited = false;
   std::exception_ptr error;
-  const auto take_over = [&](std::size_t number, const Entry& entry, const Ledger::Page& page, Run request) {
+  const auto take_over = [&](std::size_t number, const Entry& entry, const EntryResults& page, Run request) {
     if (number != *preparation.focus) return false;
     if (std::exchange(visited, true)) return true;
     // The run's event loop, which would stop the process, waits for this call.
     const SignalChange stops(SIGTSTP, SIG_DFL);
     try {
       const std::uint32_t index = index_of(found.key, entry, page);
-      const Ledger::Case& one = page.cases[index];
+      const CaseRecord& one = page.cases[index];
       request.cases = {one.id};
       request.whole_program =
           page.whole_program && (page.runnable == 1 || one.availability == Availability::unselectable);
@@ -199,7 +199,7 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
 
 CommandLine command_line_of(const CaseAtHand& at_hand, Describe::Purpose purpose) {
   std::optional<CommandLine> line;
-  LoneExecutor(at_hand.executor).ask(Describe{at_hand.request, purpose}, [&](Report report) {
+  BlockingClient(at_hand.executor).ask(Describe{at_hand.request, purpose}, [&](Report report) {
     if (auto* const described = std::get_if<CommandLine>(&report)) line = std::move(*described);
   });
   if (!line) throw ProtocolError("the executor did not give the case's command line");

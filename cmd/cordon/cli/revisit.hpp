@@ -8,7 +8,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/stored.hpp"
-#include "run/ledger.hpp"
+#include "results/result_store.hpp"
 
 namespace cordon {
 
@@ -45,7 +45,7 @@ FoundCase find_case(const CaseChoice& choice);
 struct CaseAtHand {
   const Arguments& arguments;
   const Entry& entry;
-  const Ledger::Page& page;  // with all the program's cases
+  const EntryResults& page;  // with all the program's cases
   std::uint32_t index;       // of this one; of the file's own, if the program names its cases only as it runs
   Run request;               // for it alone
   const std::filesystem::path& executor;

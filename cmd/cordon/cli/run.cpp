@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/usage_error.hpp"
 #include "cli/list.hpp"
 #include "cli/recording.hpp"
 #include "cli/start_mark.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
-#include "run/builds.hpp"
 #include "run/runner.hpp"
-#include "suite/usage_error.hpp"
+#include "sources/builds.hpp"
 
 namespace cordon {
 namespace {

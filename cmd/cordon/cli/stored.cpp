@@ -7,9 +7,9 @@
 #include <array>
 #include <ctime>
 
-#include "cli/shell.hpp"
-#include "report/text.hpp"
-#include "suite/usage_error.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
 
 namespace cordon {
 namespace {

@@ -7,7 +7,7 @@
 #include <CLI/Formatter.hpp>
 #include <charconv>
 
-#include "suite/usage_error.hpp"
+#include "base/usage_error.hpp"
 
 namespace cordon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "suite/usage_error.hpp"
+#include "base/usage_error.hpp"
 
 namespace cordon {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "history/details.hpp"
 #include "history/packing.hpp"
-#include "suite/entry.hpp"
-#include "suite/past.hpp"
+#include "model/entry.hpp"
+#include "model/past.hpp"
 
 namespace cordon {
 

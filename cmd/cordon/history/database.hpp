@@ -78,8 +78,8 @@ class Database {
   [[nodiscard]] bool is_in_transaction() const;
 
   // All of `work` takes effect, or none of it. Unless it `commits`, that is together with the next.
-  template <typename Work>
-  void transact(Work work, bool commits = true) {
+  template <typename PendingJob>
+  void transact(PendingJob work, bool commits = true) {
     if (!is_in_transaction()) run("BEGIN IMMEDIATE");
     try {
       work();

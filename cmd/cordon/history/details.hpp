@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "history/store.hpp"
-#include "run/result.hpp"
-#include "suite/shard.hpp"
+#include "model/result.hpp"
+#include "sources/shard.hpp"
 
 namespace cordon {
 

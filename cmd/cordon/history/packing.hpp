@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "history/store.hpp"
-#include "run/result.hpp"
+#include "model/result.hpp"
 
 namespace cordon {
 

@@ -9,7 +9,7 @@
 
 #include "history/archive.hpp"
 #include "history/secrets.hpp"
-#include "run/events.hpp"
+#include "model/events.hpp"
 
 namespace cordon {
 

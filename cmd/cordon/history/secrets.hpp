@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "run/result.hpp"
+#include "model/result.hpp"
 
 namespace cordon {
 

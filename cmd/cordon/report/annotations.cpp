@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/text.hpp"
 #include "report/output.hpp"
 #include "report/places.hpp"
-#include "report/text.hpp"
 #include "report/workflow_commands.hpp"
 
 namespace cordon {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "run/events.hpp"
+#include "model/events.hpp"
 
 namespace cordon {
 

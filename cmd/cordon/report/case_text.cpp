@@ -9,8 +9,8 @@
 #include <functional>
 #include <set>
 
+#include "base/text.hpp"
 #include "report/stack_text.hpp"
-#include "report/text.hpp"
 
 namespace cordon {
 namespace {

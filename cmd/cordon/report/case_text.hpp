@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "run/result.hpp"
+#include "model/result.hpp"
 
 namespace cordon {
 

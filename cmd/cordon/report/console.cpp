@@ -9,9 +9,9 @@
 #include <filesystem>
 #include <set>
 
+#include "base/text.hpp"
 #include "report/case_text.hpp"
 #include "report/output.hpp"
-#include "report/text.hpp"
 #include "report/workflow_commands.hpp"
 
 namespace cordon {

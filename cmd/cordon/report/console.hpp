@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "run/events.hpp"
+#include "model/events.hpp"
 
 namespace cordon {
 

@@ -8,8 +8,8 @@
 #include <random>
 #include <system_error>
 
+#include "base/usage_error.hpp"
 #include "report/replaceable.hpp"
-#include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {

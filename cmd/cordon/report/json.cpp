@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/text.hpp"
+#include "base/text.hpp"
 
 namespace cordon {
 namespace {

@@ -1,9 +1,9 @@
 // The JSON report and the lines of the event stream, which describe a case in the same way.
 #pragma once
 
+#include "model/events.hpp"
 #include "report/origin.hpp"
 #include "report/output.hpp"
-#include "run/events.hpp"
 
 namespace cordon {
 

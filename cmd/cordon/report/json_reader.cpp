@@ -6,8 +6,8 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "base/usage_error.hpp"
 #include "isolation/descriptor.hpp"
-#include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {

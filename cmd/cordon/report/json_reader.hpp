@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
+#include "model/result.hpp"
 #include "report/origin.hpp"
-#include "run/result.hpp"
 
 namespace cordon {
 

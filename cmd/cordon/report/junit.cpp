@@ -5,8 +5,8 @@
 
 #include <pugixml.hpp>
 
+#include "base/text.hpp"
 #include "report/stack_text.hpp"
-#include "report/text.hpp"
 
 namespace cordon {
 namespace {

@@ -1,8 +1,8 @@
 // The JUnit XML report, in the flavour of Jenkins's junit-10 schema.
 #pragma once
 
+#include "model/result.hpp"
 #include "report/output.hpp"
-#include "run/result.hpp"
 
 namespace cordon {
 

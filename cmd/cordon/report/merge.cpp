@@ -8,7 +8,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "suite/usage_error.hpp"
+#include "base/usage_error.hpp"
 
 namespace cordon {
 namespace {

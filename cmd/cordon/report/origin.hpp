@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "suite/shard.hpp"
+#include "sources/shard.hpp"
 
 namespace cordon {
 

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "triage/frames.hpp"
+#include "verdict/frames.hpp"
 
 namespace cordon {
 namespace {

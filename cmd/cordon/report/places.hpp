@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "run/result.hpp"
+#include "model/result.hpp"
 
 namespace cordon {
 

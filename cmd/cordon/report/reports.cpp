@@ -9,6 +9,7 @@
 #include <optional>
 #include <system_error>
 
+#include "base/usage_error.hpp"
 #include "report/annotations.hpp"
 #include "report/console.hpp"
 #include "report/destination.hpp"
@@ -17,7 +18,6 @@
 #include "report/junit.hpp"
 #include "report/trace.hpp"
 #include "report/workflow_commands.hpp"
-#include "suite/usage_error.hpp"
 
 namespace cordon {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "model/events.hpp"
 #include "report/origin.hpp"
-#include "run/events.hpp"
 
 namespace cordon {
 

@@ -6,9 +6,9 @@
 #include <limits>
 #include <vector>
 
-#include "report/sources.hpp"
-#include "report/text.hpp"
-#include "triage/frames.hpp"
+#include "base/text.hpp"
+#include "report/source_lines.hpp"
+#include "verdict/frames.hpp"
 
 namespace cordon {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "run/result.hpp"
+#include "model/result.hpp"
 
 namespace cordon {
 

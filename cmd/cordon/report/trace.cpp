@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "report/text.hpp"
+#include "base/text.hpp"
 #include "report/timeline.hpp"
 
 namespace cordon {

@@ -1,8 +1,8 @@
 // The run in the Chrome trace format, with a track for each slot.
 #pragma once
 
+#include "model/result.hpp"
 #include "report/output.hpp"
-#include "run/result.hpp"
 
 namespace cordon {
 

@@ -6,17 +6,17 @@
 #include <csignal>
 #include <utility>
 
+#include "base/usage_error.hpp"
+#include "dispatch/remote/failover.hpp"
+#include "dispatch/remote/outages.hpp"
+#include "dispatch/remote/pipelining.hpp"
+#include "dispatch/slot_queues.hpp"
+#include "executors/requests.hpp"
 #include "isolation/processors.hpp"
 #include "protocol/codec.hpp"
-#include "run/intake.hpp"
-#include "run/lanes.hpp"
-#include "run/moves.hpp"
-#include "run/neighbours.hpp"
-#include "run/outages.hpp"
-#include "run/pace.hpp"
-#include "run/planner.hpp"
-#include "run/requests.hpp"
-#include "suite/usage_error.hpp"
+#include "run/reply_handler.hpp"
+#include "schedule/overlaps.hpp"
+#include "schedule/planner.hpp"
 
 namespace cordon {
 namespace {
@@ -42,23 +42,23 @@ class Runner final : public PoolListener {
     // First, since a failure that waits for a second opinion is not provisional.
     second_opinions_.give_up();
     result_.step_downs = second_opinions_.step_downs().all();
-    ledger_.set_provisional(result_.signal != 0 || result_.was_cut_short);
-    follow_up_.give_up();
+    store_.set_provisional(result_.signal != 0 || result_.was_cut_short);
+    reruns_.give_up();
     RunOutcome outcome;
     for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
-      const Ledger::Page& page = ledger_.page(entry);
+      const EntryResults& page = store_.page(entry);
       outcome.selected.push_back(!page.cases.empty());
       outcome.went_wrong.push_back(page.went_wrong);
       result_.may_be_empty |= page.is_partial;
     }
     if (const auto trouble = surroundings_.epilogue ? surroundings_.epilogue() : std::nullopt) break_run(*trouble);
     if (!options_.standing_trouble.empty()) break_run(options_.standing_trouble);
-    for (const std::string& suite : ledger_.unsplit()) {
+    for (const std::string& suite : store_.unsplit()) {
       result_.was_cut_short = true;
       break_run(fmt::format("{} could not be listed, so none of this shard's part of it has run", suite));
     }
-    result_.suites = ledger_.close_all(unreached_);
-    result_.buckets = std::move(ledger_.buckets());
+    result_.suites = store_.close_all(unreached_);
+    result_.buckets = std::move(store_.buckets());
     result_.duration = pool_.now() + (options_.recorded ? options_.recorded->elapsed : Duration());
     if (const Shard* const shard = options_.shard.get())
       result_.shard = {shard->index(), shard->count(), shard->split(), options_.may_be_empty};
@@ -80,8 +80,8 @@ class Runner final : public PoolListener {
   void on_report(std::size_t slot, Report report) override {
     if (is_idle(slot)) throw ProtocolError("a message out of turn");
     if (lanes_.takes(slot, report)) return;
-    Work& work = lanes_.first(slot);
-    Answer& answer = work.answer;
+    PendingJob& work = lanes_.first(slot);
+    JobReply& answer = work.answer;
     if (std::holds_alternative<Done>(report)) {
       if (!work.is_answered() && stop_ == Stop::no) throw ProtocolError("Done before its answer");
       return finish(slot);
@@ -94,7 +94,7 @@ class Runner final : public PoolListener {
       announce(event::CaseOutput{slot, output->stream, output->bytes});
     }
     const auto before = answer.facts.latest;
-    answer.absorb(std::move(report));
+    collect_report(answer, std::move(report));
     const auto latest = answer.facts.latest.value_or(0);
     if (latest == before.value_or(0)) return;
     if (before) work.case_starts[latest] = pool_.now();
@@ -119,20 +119,20 @@ class Runner final : public PoolListener {
   void on_executor_lost(std::size_t slot, std::size_t node, Ending ending, const std::string& why) override {
     take_back(slot, std::max<std::size_t>(lanes_.depth(slot), 1) - 1);
     if (is_idle(slot)) return;
-    Work& work = lanes_.first(slot);
+    PendingJob& work = lanes_.first(slot);
     Job& job = work.granted.job;
     if (const auto holder = fixtures_.holder_of(job.entry)) on_holder_lost(*holder);
     const std::string what =
         is_remote() ? fmt::format("executor on {} {}", name_of_node(node), why) : "executor " + why;
     if (!is_remote() || !may_run(job) || work.is_answered() || job.runs_alone() || !Moves::may_move(job)) {
-      work.answer.cut_off(stop_ == Stop::at_once ? Ending::cancelled : ending, "its " + what);
+      cut_off(work.answer, stop_ == Stop::at_once ? Ending::cancelled : ending, "its " + what);
       return finish(slot);
     }
     outages_.on_loss(node, what);
     job.lost_on.push_back(node);
-    Work moved = lanes_.take_first(slot);
+    PendingJob moved = lanes_.take_first(slot);
     leave(slot);
-    neighbours_.on_finish(slot);
+    overlaps_.on_finish(slot);
     lanes_.return_executor(slot, moved, false);
     moves_.add(std::move(moved.granted));
     dispatch();
@@ -189,17 +189,17 @@ class Runner final : public PoolListener {
   }
 
   void announce_start(std::size_t slot, std::uint32_t place) {
-    const Work& work = lanes_.first(slot);
+    const PendingJob& work = lanes_.first(slot);
     const Job& job = work.granted.job;
     if (job.purpose != Job::Purpose::run && job.purpose != Job::Purpose::confirm) return;
-    const std::string& name = place < job.cases.size() ? ledger_.at(job.entry, job.cases[place]).result.name
+    const std::string& name = place < job.cases.size() ? store_.at(job.entry, job.cases[place]).result.name
                                                        : work.answer.facts.cases[place].found_name;
     announce(event::CaseStarted{slot, entries_[job.entry].reported_suite(), name});
   }
 
   [[nodiscard]] bool is_remote() const { return options_.is_remote(); }
   [[nodiscard]] bool is_idle(std::size_t slot) const { return lanes_.depth(slot) == 0; }
-  [[nodiscard]] bool fails_fast() const { return options_.fail_fast && ledger_.has_failure(); }
+  [[nodiscard]] bool fails_fast() const { return options_.fail_fast && store_.has_failure(); }
 
   // Under --fail-fast, nothing else starts while a failure waits for its second opinion.
   [[nodiscard]] bool awaits_verdict() const {
@@ -248,11 +248,11 @@ class Runner final : public PoolListener {
   std::optional<GrantedJob> job_for(std::size_t slot) {
     const bool is_ready = pool_.is_ready(slot);
     if (is_ready ? !has_token() : stop_ == Stop::no && !has_fixtures_) return std::nullopt;
-    Schedule::Suits suits;
+    JobFilter suits;
     if (awaits_verdict()) suits = [](const Job& job) { return job.purpose == Job::Purpose::check; };
     if (!is_ready) suits = [this](const Job& job) { return needs_no_executor(job); };
     auto moved = moves_.take(slot, suits);
-    return moved ? std::move(moved) : schedule_.take(slot, suits);
+    return moved ? std::move(moved) : scheduler_.take(slot, suits);
   }
 
   void dispatch() {
@@ -283,7 +283,7 @@ class Runner final : public PoolListener {
     const auto holder = lanes_.borrow_spare(0);
     if (!holder) return false;
     auto granted = moves_.take(0, spares_fixture);
-    if (!granted) granted = schedule_.take(0, spares_fixture);
+    if (!granted) granted = scheduler_.take(0, spares_fixture);
     if (granted && start(0, *granted)) {
       lanes_.first(0).lender = holder;
       return true;
@@ -294,7 +294,7 @@ class Runner final : public PoolListener {
   }
 
   void come_to_end() {
-    if (is_remote() && (schedule_.has_jobs() || !moves_.is_empty())) {
+    if (is_remote() && (scheduler_.has_jobs() || !moves_.is_empty())) {
       if ((outages_.is_starved(pool_.now()) && start_on_spare()) || !pool_.nodes().is_hopeless()) return;
       result_.was_cut_short = true;
       break_run("no executor is left; `cordon resume` finishes the run");
@@ -314,17 +314,17 @@ class Runner final : public PoolListener {
   void look_ahead(std::size_t slot) {
     if (!is_remote() || is_idle(slot) || lanes_.is_withdrawing(slot) || !pool_.is_ready(slot)) return;
     const auto shares = [&](const Job& job) { return may_share_grant(job, entries_[job.entry], options_.slots); };
-    const Work& first = lanes_.first(slot);
+    const PendingJob& first = lanes_.first(slot);
     if (options_.fail_fast || options_.total_memory > 0U || !moves_.is_empty() || !shares(first.granted.job)) return;
-    const Schedule::Suits follows = [&](const Job& job) {
+    const JobFilter follows = [&](const Job& job) {
       const bool lists = job.purpose == Job::Purpose::list;
       return shares(job) && !(lists && planner_.awaits_shared_listing(job.entry)) &&
              sandbox_of(lists ? entries_[job.entry].overall_policy() : *job.policy, options_) == first.sandbox;
     };
     const std::size_t depth = pace_.depth(pool_.round_trip(slot));
     while (stop_ == Stop::no && lanes_.depth(slot) < depth &&
-           lanes_.depth(slot) * lanes_.size() < schedule_.unfinished()) {
-      auto granted = schedule_.take_to_follow(slot, follows);
+           lanes_.depth(slot) * lanes_.size() < scheduler_.unfinished()) {
+      auto granted = scheduler_.take_to_follow(slot, follows);
       if (!granted) return;
       if (!start(slot, *granted)) retire(*granted);
     }
@@ -347,10 +347,10 @@ class Runner final : public PoolListener {
     lanes_.end_withdrawal(slot);
     for (; count > 0; --count) {
       const GrantedJob last = lanes_.take_last(slot).granted;
-      schedule_.give_back(last);
+      scheduler_.give_back(last);
       if (!is_idle(slot)) continue;
       leave(slot);
-      neighbours_.on_finish(slot);
+      overlaps_.on_finish(slot);
     }
   }
 
@@ -369,12 +369,12 @@ class Runner final : public PoolListener {
       if (Job& job = granted.job; job.purpose != Job::Purpose::check || job.runs_alone()) {
         job.withheld = job.withheld | options_.withheld | second_opinions_.step_downs().withheld_from(number);
       }
-      Run run = request_to_run(granted, entry, ledger_.page(number), options_);
+      Run run = request_to_run(granted, entry, store_.page(number), options_);
       if (const auto folder = fixtures_.begin(number)) {
         std::vector<std::string>& changes = run.program.environment;
         changes.insert(changes.begin(), {"TMPDIR=" + *folder, "TEST_TMPDIR=" + *folder});
       }
-      if (surroundings_.take_over && surroundings_.take_over(number, entry, ledger_.page(number), run)) return false;
+      if (surroundings_.take_over && surroundings_.take_over(number, entry, store_.page(number), run)) return false;
       lanes_.send(slot, std::move(granted), std::move(run));
     }
     if (lanes_.depth(slot) == 1) enter(slot);
@@ -383,11 +383,11 @@ class Runner final : public PoolListener {
 
   // The lane's first job is now the one that runs.
   void enter(std::size_t slot) {
-    Work& work = lanes_.first(slot);
+    PendingJob& work = lanes_.first(slot);
     const Job& job = work.granted.job;
     work.started = pool_.now();
     pool_.set_patience(slot, stop_ == Stop::at_once ? patience_after_kill : work.patience);
-    if (options_.gets_second_opinions && job.purpose != Job::Purpose::list) neighbours_.on_start(slot, job);
+    if (options_.gets_second_opinions && job.purpose != Job::Purpose::list) overlaps_.on_start(slot, job);
     if (may_run(job)) announce_start(slot, 0);
   }
 
@@ -397,11 +397,11 @@ class Runner final : public PoolListener {
   }
 
   void finish(std::size_t slot) {
-    Work work = lanes_.take_first(slot);
+    PendingJob work = lanes_.take_first(slot);
     leave(slot);
     Job& job = work.granted.job;
     const bool keeps_processes = work.answer.facts.end.keeps_processes;
-    job.beside = neighbours_.on_finish(slot);
+    job.beside = overlaps_.on_finish(slot);
     pace_.note(work.answer.facts.end.duration);
     try {
       take_answer(slot, work);
@@ -418,7 +418,7 @@ class Runner final : public PoolListener {
       job.following.pop_back();
       job.lost_on.clear();
       if (awaits_verdict()) {
-        schedule_.add(job);
+        scheduler_.add(job);
         retire(work.granted);
       } else {
         pool_.is_ready(slot) ? void(start(slot, work.granted)) : moves_.add(std::move(work.granted));
@@ -431,7 +431,7 @@ class Runner final : public PoolListener {
     announce(event::Settled{});
   }
 
-  void take_answer(std::size_t slot, Work& work) {
+  void take_answer(std::size_t slot, PendingJob& work) {
     const Job& job = work.granted.job;
     lanes_.note_fixture(slot, work);
     if (ProcessEnded& end = work.answer.facts.end;
@@ -449,36 +449,36 @@ class Runner final : public PoolListener {
   }
 
   void retire(const GrantedJob& granted) {
-    if (!schedule_.finish(granted)) return;
+    if (!scheduler_.finish(granted)) return;
     const std::size_t entry = granted.job.entry;
-    if (!ledger_.page(entry).listed && entries_[entry].state == Entry::State::filtered) planner_.settle_by_state(entry);
-    if (stop_ == Stop::no) ledger_.close(entry);
-    for (const std::size_t holder : fixtures_.end(entry, ledger_.page(entry).went_wrong)) pool_.release(holder);
+    if (!store_.page(entry).listed && entries_[entry].state == Entry::State::filtered) planner_.settle_by_state(entry);
+    if (stop_ == Stop::no) store_.close(entry);
+    for (const std::size_t holder : fixtures_.end(entry, store_.page(entry).went_wrong)) pool_.release(holder);
   }
 
   std::vector<Entry> entries_;
   const RunOptions& options_;
   const RunSurroundings& surroundings_;
   RunResult result_{.variant = options_.variant, .may_be_empty = options_.may_be_empty};
-  Ledger ledger_{entries_, options_, [this](const Event& event) { announce(event); }};
-  ClaimBook claims_{options_.slots, allowed_processors(), options_.total_memory.value_or(0)};
-  Schedule schedule_{entries_, claims_, options_.slots, options_.shuffle_seed, options_.past.get()};
-  FixtureBook fixtures_{entries_, options_};
-  Planner planner_{entries_, options_, ledger_, schedule_, [this](std::size_t entry, std::string_view text) {
+  ResultStore store_{entries_, options_, [this](const Event& event) { announce(event); }};
+  ResourcePool claims_{options_.slots, allowed_processors(), options_.total_memory.value_or(0)};
+  Scheduler scheduler_{entries_, claims_, options_.slots, options_.shuffle_seed, options_.past.get()};
+  FixtureTracker fixtures_{entries_, options_};
+  Planner planner_{entries_, options_, store_, scheduler_, [this](std::size_t entry, std::string_view text) {
                      notice(fmt::format("{}: {}", entries_[entry].suite, text));
                    }};
-  FollowUp follow_up_{entries_, options_, ledger_, schedule_};
-  SecondOpinions& second_opinions_ = follow_up_.second_opinions();
-  Neighbours neighbours_{options_.slots};
-  Intake intake_{entries_,
-                 options_,
-                 ledger_,
-                 claims_,
-                 follow_up_,
-                 [this](std::string text) { notice(std::move(text)); },
-                 [this](std::size_t slot, MoveFiles files) { move_files(slot, std::move(files)); }};
+  Reruns reruns_{entries_, options_, store_, scheduler_};
+  SecondOpinions& second_opinions_ = reruns_.second_opinions();
+  Overlaps overlaps_{options_.slots};
+  ReplyHandler intake_{entries_,
+                       options_,
+                       store_,
+                       claims_,
+                       reruns_,
+                       [this](std::string text) { notice(std::move(text)); },
+                       [this](std::size_t slot, MoveFiles files) { move_files(slot, std::move(files)); }};
   ExecutorPool pool_{nodes_of(options_), options_.node_timeout};
-  Lanes lanes_{entries_, options_, pool_, fixtures_};
+  SlotQueues lanes_{entries_, options_, pool_, fixtures_};
   Stop stop_ = Stop::no;
   bool is_over_ = false;
   std::optional<std::string> refusal_;

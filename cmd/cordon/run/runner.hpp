@@ -6,11 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "run/events.hpp"
-#include "run/jobserver.hpp"
-#include "run/ledger.hpp"
-#include "run/options.hpp"
-#include "suite/entry.hpp"
+#include "model/entry.hpp"
+#include "model/events.hpp"
+#include "model/options.hpp"
+#include "results/result_store.hpp"
+#include "schedule/jobserver.hpp"
 
 namespace cordon {
 
@@ -29,7 +29,7 @@ struct RunSurroundings {
   // May add to the result, before the observers are given it.
   std::function<void(RunResult&)> review;
   // Is offered each request to run cases of an entry. If it returns true, they count as not run.
-  std::function<bool(std::size_t, const Entry&, const Ledger::Page&, const Run&)> take_over;
+  std::function<bool(std::size_t, const Entry&, const EntryResults&, const Run&)> take_over;
   // Is told of each entry whose program is about to be listed.
   std::function<void(const Entry&)> on_turn;
 };

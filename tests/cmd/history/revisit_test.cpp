@@ -3,7 +3,7 @@
 #include <random>
 
 #include "support/scenes.hpp"
-#include "triage/bisect.hpp"
+#include "verdict/polluter_search.hpp"
 
 namespace cordon::testing {
 namespace {

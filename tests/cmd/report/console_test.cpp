@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/text.hpp"
 #include "made_up.hpp"
 #include "report/annotations.hpp"
 #include "report/stack_text.hpp"
-#include "report/text.hpp"
 #include "report/workflow_commands.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"

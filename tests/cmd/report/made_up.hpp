@@ -10,7 +10,7 @@
 
 #include "isolation/descriptor.hpp"
 #include "isolation/scratch.hpp"
-#include "run/events.hpp"
+#include "model/events.hpp"
 
 namespace cordon {
 

@@ -8,10 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
 #include "made_up.hpp"
-#include "report/text.hpp"
 #include "report/trace.hpp"
-#include "suite/usage_error.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
 

@@ -10,7 +10,7 @@ cordon_test(
   spread_tests
   SOURCES cluster_test.cpp conformance_test.cpp generate_test.cpp launcher_test.cpp resume_refusal_test.cpp
           resume_test.cpp serve_test.cpp shard_test.cpp watch_test.cpp
-  LIBRARIES cordon_end_to_end cordon_run nlohmann_json::nlohmann_json
+  LIBRARIES cordon_end_to_end cordon_executors nlohmann_json::nlohmann_json
   SUBJECTS answer_2 core_subjects linked_answer)
 target_compile_definitions(spread_tests PRIVATE CORDON_LAG="${PROJECT_SOURCE_DIR}/tools/benchmark/lag")
 

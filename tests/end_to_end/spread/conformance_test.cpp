@@ -1,5 +1,5 @@
 // The conformance suite passes a sound executor, and names the fault of each broken one.
-#include "run/conformance.hpp"
+#include "executors/conformance.hpp"
 
 #include "spread.hpp"
 

@@ -1,5 +1,5 @@
 // --shard and cordon merge.
-#include "suite/shard.hpp"
+#include "sources/shard.hpp"
 
 #include <random>
 

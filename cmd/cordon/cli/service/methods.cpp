@@ -6,18 +6,18 @@
 #include <map>
 #include <set>
 
+#include "base/quantities.hpp"
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
 #include "cli/launchers.hpp"
 #include "cli/lookout.hpp"
 #include "cli/run.hpp"
+#include "executors/blocking_client.hpp"
+#include "generate/factory.hpp"
 #include "history/archive.hpp"
-#include "report/text.hpp"
-#include "run/lone_executor.hpp"
 #include "run/runner.hpp"
-#include "suite/entry_finder.hpp"
-#include "suite/programs.hpp"
-#include "suite/quantities.hpp"
-#include "suite/usage_error.hpp"
-#include "triage/factories/factory.hpp"
+#include "sources/entry_finder.hpp"
+#include "sources/programs.hpp"
 
 namespace cordon::service {
 namespace {
@@ -243,7 +243,7 @@ Deed to_create(const Json& params) {
 Deed to_tell_registry() {
   return [] {
     Json registry{{"version", CORDON_VERSION}};
-    LoneExecutor executor(helper_path("cordon-executor"));
+    BlockingClient executor(helper_path("cordon-executor"));
     for (const std::string& name : executor.greeting().frameworks) registry["frameworks"].push_back({{"name", name}});
     registry["launchers"].push_back({{"name", "local"}, {"summary", "Run on this machine"}});
     for (const Launcher& launcher : launchers())

@@ -9,8 +9,8 @@
 #include <array>
 #include <csignal>
 
-#include "run/lone_executor.hpp"
-#include "suite/usage_error.hpp"
+#include "base/signals.hpp"
+#include "base/usage_error.hpp"
 
 namespace cordon::service {
 namespace {

@@ -8,12 +8,12 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "report/html/page.hpp"
 #include "report/places.hpp"
-#include "report/sources.hpp"
-#include "report/text.hpp"
+#include "report/source_lines.hpp"
 #include "report/timeline.hpp"
-#include "triage/frames.hpp"
+#include "verdict/frames.hpp"
 
 // page/model.js describes the data that is written here.
 namespace cordon {

@@ -1,8 +1,8 @@
 // The HTML report: one page that draws itself from the run's data.
 #pragma once
 
+#include "model/result.hpp"
 #include "report/output.hpp"
-#include "run/result.hpp"
 
 namespace cordon {
 

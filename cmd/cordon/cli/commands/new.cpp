@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/quantities.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
+#include "cli/verbs.hpp"
+#include "generate/factory.hpp"
+
+namespace cordon {
+namespace {
+
+struct Wishes {
+  std::vector<std::string> names;
+  std::string factory;
+  Commission commission;
+  bool replaces = false;
+  bool lists = false;
+};
+
+bool parse(const Invocation& invocation, Wishes& into) {
+  Commission& commission = into.commission;
+  Syntax verb;
+  verb.each("NAME", "", "The test's name, such as Parser.Empty; a factory's name may come first", into.names);
+  verb.string("--framework,--factory", "NAME", "One of --list (default: gtest)", into.factory);
+  verb.string("-o,--output", "PATH", "A file, a folder, or - for standard output", commission.location);
+  verb.each("--tag", "TAG", "May be repeated", commission.tags);
+  verb.string("--fixture", "NAME", "Use this fixture, and declare it unless a header does", commission.fixture);
+  verb.each("--header", "FILE", "Include the header under test; may be repeated", commission.headers);
+  verb.action("--no-main", "For a program that has its main already", [&] { commission.has_main = false; });
+  verb.string("--inputs", "DIR", "Make a case of each file in it, for the command after --", commission.inputs);
+  verb.text("--timeout", "TIME", "For each case of --inputs",
+            [&](const std::string& text) { commission.timeout = parse_duration(text); });
+  verb.flag("--force", "Replace a file that exists", into.replaces);
+  verb.flag("--list", "List the factories", into.lists);
+  verb.after_dashes(commission.words);
+  verb.footer(
+      "In the command of --inputs, {} stands for the file; without it, the file is the standard input.\n"
+      "An executable cordon-new-NAME on the PATH is a factory too, and gets the words after --.");
+  return verb.parse(invocation);
+}
+
+bool is_factory(const std::string& name) {
+  const auto all = factories();
+  return std::any_of(all.begin(), all.end(), [&](const auto& factory) { return factory->name() == name; });
+}
+
+}  // namespace
+
+int new_verb(const Invocation& invocation) {
+  Wishes wishes;
+  if (!parse(invocation, wishes)) return 0;
+  if (wishes.lists) {
+    for (const auto& factory : factories())
+      fmt::print("{:11} {}\n", printable(factory->name()), printable(factory->summary()));
+    return 0;
+  }
+  std::vector<std::string>& names = wishes.names;
+  if (wishes.factory.empty() && (names.size() == 2 || (names.size() == 1 && is_factory(names.front())))) {
+    wishes.factory = names.front();
+    names.erase(names.begin());
+  }
+  if (names.size() > 1) throw UsageError("a test has one name; put quotes round a name with spaces");
+  if (!names.empty()) wishes.commission.name = names.front();
+  if (wishes.factory.empty()) wishes.factory = wishes.commission.inputs.empty() ? "gtest" : "inputs";
+
+  const Delivery delivery = factory_named(wishes.factory)->make(wishes.commission);
+  write_drafts(delivery.drafts, wishes.replaces);
+  for (const Draft& draft : delivery.drafts) {
+    if (draft.path == "-") return 0;
+    fmt::print("Wrote {}\n", printable(draft.path.string()));
+  }
+  fmt::print("{}{}", printable_block(delivery.advice), delivery.commands.empty() ? "" : "Next:\n");
+  for (const std::vector<std::string>& command : delivery.commands) fmt::print("  {}\n", shell_line(command));
+  return 0;
+}
+
+}  // namespace cordon

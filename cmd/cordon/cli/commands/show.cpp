@@ -1,0 +1,93 @@
+// cordon show: a stored run, or one case of it, goes to the observers that a live run has.
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
+#include "cli/arguments.hpp"
+#include "cli/start_mark.hpp"
+#include "cli/stored.hpp"
+#include "cli/verbs.hpp"
+#include "report/playback.hpp"
+
+namespace cordon {
+namespace {
+
+struct Replay {
+  RunRecord run;
+  RunResult result;
+};
+
+Replay load(Archive& archive, const StoreChoice& choice, const std::optional<std::string>& name,
+            const std::string& suite) {
+  Replay replay;
+  if (name) {
+    std::optional<StoredCase> found = find_stored_case(archive, *name, suite, choice.run);
+    if (!found) throw UsageError(fmt::format("no stored case matches '{}'; `cordon history --all` lists them", *name));
+    replay = {std::move(found->run), std::move(found->result)};
+  } else {
+    replay.run = archive.runs(1, choice.run.value_or(INT64_MAX)).front();
+    replay.result = archive.results(replay.run);
+  }
+  const RunId id = replay.run.id;
+  require_results(replay.run);
+  if (name && replay.result.suites.empty()) throw UsageError(fmt::format("run {} has no case '{}'", id, *name));
+  return replay;
+}
+
+// What was said of the whole run is not about one case.
+void narrow_to_case(RunResult& result) {
+  result.notices.clear();
+  result.signal = 0;
+  result.broken = false;
+  result.duration = result.suites.front().cases.front().attempt().duration;
+}
+
+void mark_unfinished(RunResult& result) {
+  result.broken = true;
+  result.notices.emplace_back("this run did not finish, or is still going; only the cases that ended are here");
+  for (const SuiteResult& suite : result.suites) {
+    for (const CaseResult& one : suite.cases) {
+      result.duration = std::max(result.duration, one.attempts.back().started + one.attempts.back().duration);
+    }
+  }
+}
+
+void mark_outdated(Replay& replay) {
+  replay.result.broken = true;
+  replay.result.notices.push_back(
+      fmt::format("a later run ended before its tests began, or is still starting; --run {} shows this one by itself",
+                  replay.run.id));
+}
+
+}  // namespace
+
+int show_verb(const Invocation& invocation) {
+  StoreChoice choice;
+  ReportOptions reports;
+  std::optional<std::string> name;
+  std::string suite;
+  Syntax syntax;
+  syntax.string("CASE", "", "A case, part of its name, or a bucket (default: the whole run)", name);
+  syntax.string("--suite", "NAME", "The case's suite, where its name is not enough", suite);
+  add_run_choice(syntax, choice);
+  add_store_choice(syntax, choice);
+  syntax.flag("-v,--verbose", "Show every case, every frame and all output", reports.verbose);
+  add_reports(syntax, reports);
+  if (!syntax.parse(invocation)) return 0;
+  if (!name && !suite.empty()) throw UsageError("--suite needs a case");
+
+  Replay replay;
+  read_history(choice, [&](Archive& archive) {
+    replay = load(archive, choice, name, suite);
+    archive.add_history(replay.result, replay.run.id, !reports.html.empty());
+  });
+  if (name) narrow_to_case(replay.result);
+  if (!name && !replay.run.finished) mark_unfinished(replay.result);
+  if (!name && !choice.run && has_start_mark(find_state_folder(choice).value_or(""))) mark_outdated(replay);
+  reports.origin->builds = replay.run.shard_builds;
+  reports.debug_command = debug_command_for(choice.folder, choice.variant);
+  play(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
+  return replay.result.signal != 0 ? 1 : exit_status(replay.result);
+}
+
+}  // namespace cordon

@@ -1,0 +1,166 @@
+// cordon watch: a run, and then one more for each rebuild.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <csignal>
+#include <set>
+#include <thread>
+
+#include "base/append.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
+#include "cli/lookout.hpp"
+#include "cli/run.hpp"
+#include "cli/verbs.hpp"
+#include "schedule/fixtures.hpp"
+#include "sources/entry_finder.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::string_view waiting = "Waiting for a rebuild; Ctrl-C ends.\n";
+
+class Watcher {
+ public:
+  // Returns the signal that ended it, or zero.
+  int run_round(const Arguments& arguments) {
+    const std::optional<RunResult> result =
+        run_cases(arguments, [this](Preparation& preparation) { return keep_changed(preparation); });
+    if (!std::exchange(error_, {}).empty() && !result) {
+      fmt::print(stderr, "The tests are as they were{}{}.\n{}", standing_trouble_.empty() ? "" : "; ",
+                 printable(standing_trouble_), waiting);
+    }
+    if (!result) return 0;
+    for (const auto& [key, digest] : pending_) known_[key] = {digest};
+    const EntryFinder finder(entries_);
+    for (const SuiteResult& suite : result->suites) {
+      for (const CaseResult& one : suite.cases) {
+        const auto entry = finder.find(suite.name, one.name);
+        if (!entry) continue;
+        Known& known = known_[key_of(entries_[*entry])];
+        if (one.fails_run()) known.failures.push_back(one.name);
+        if (one.is_owed()) known.build.clear();
+      }
+    }
+    if (result->signal == 0) fmt::print(stderr, "{}", waiting);
+    return result->signal;
+  }
+
+  void tell_error(const std::string& error) {
+    if (std::exchange(error_, error) != error) fmt::print(stderr, "cordon: {}\n{}", printable_block(error), waiting);
+  }
+
+  // What an error lacks may be a file that is not watched yet.
+  void await_rebuild() {
+    constexpr int polls_after_error = 5;
+    for (int polls = 0; error_.empty() || polls < polls_after_error; ++polls) {
+      std::this_thread::sleep_for(Lookout::interval);
+      if (lookout_.has_news()) return;
+      if (!lookout_.is_still()) polls = 0;
+    }
+  }
+
+ private:
+  using Key = std::pair<std::string, std::string>;
+  struct Known {
+    std::string build;
+    std::vector<std::string> failures;
+  };
+
+  static Key key_of(const Entry& entry) { return {entry.reported_suite(), entry.name}; }
+
+  // A fixture's users run again when its set-up has changed.
+  static void add_users(std::span<const Entry> entries, std::vector<bool>& changed) {
+    std::set<std::string> fixtures;
+    for (std::size_t known = SIZE_MAX; known != fixtures.size();) {
+      known = fixtures.size();
+      for (std::size_t index = 0; index < entries.size(); ++index) {
+        const Fixtures& own = entries[index].fixtures;
+        const auto is_changed = [&](const std::string& name) { return fixtures.contains(name); };
+        if (std::ranges::any_of(own.needs, is_changed)) changed[index] = true;
+        if (!changed[index]) continue;
+        fixtures.insert(own.sets_up.begin(), own.sets_up.end());
+        fixtures.insert(own.cleans_up.begin(), own.cleans_up.end());
+      }
+    }
+  }
+
+  bool keep_changed(Preparation& preparation) {
+    std::vector<Entry>& entries = preparation.entries;
+    Survey found = survey(preparation);
+    lookout_.watch(found.stamps);
+    const bool is_first = known_.empty();
+    std::map<Key, Known> earlier = std::exchange(known_, {});
+    for (const Entry& entry : entries) known_.insert(earlier.extract(key_of(entry)));
+    std::vector<bool> changed;
+    for (std::size_t index = 0; index < entries.size(); ++index)
+      changed.push_back(known_[key_of(entries[index])].build != found.builds[index]);
+    add_users(entries, changed);
+    std::vector<Entry> wanted = entries;
+    for (Entry& entry : wanted) entry.serves_others = false;
+    std::vector<bool> users = changed;
+    for (std::size_t index = 0; index < entries.size(); ++index)
+      users[index] = changed[index] && entries[index].state == Entry::State::runs;
+    pull_in_fixtures(wanted, users);
+
+    pending_.clear();
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      if (changed[index] || wanted[index].serves_others) {
+        pending_[key_of(entries[index])] = found.builds[index];
+      } else {
+        entries[index].state = Entry::State::elsewhere;
+      }
+    }
+    entries_ = entries;
+    standing_trouble_ = preparation.options.standing_trouble = standing_failures();
+    return !pending_.empty() || is_first;
+  }
+
+  // A round in which they do not run must not look green.
+  std::string standing_failures() {
+    constexpr std::size_t most_named = 5;
+    std::vector<std::string> names;
+    for (const Entry& entry : entries_) {
+      if (!pending_.contains(key_of(entry))) append(names, known_[key_of(entry)].failures);
+    }
+    if (names.empty()) return {};
+    return fmt::format("{} went wrong before, in programs that have not changed: {}{}", counted(names.size(), "case"),
+                       fmt::join(std::span(names).first(std::min(names.size(), most_named)), ", "),
+                       names.size() > most_named ? " and more" : "");
+  }
+
+  Lookout lookout_;
+  std::string error_;  // of the last round
+  std::string standing_trouble_;
+  std::vector<Entry> entries_;
+  std::map<Key, Known> known_;
+  std::map<Key, std::string> pending_;  // the builds of this round's entries
+};
+
+}  // namespace
+
+int watch_verb(const Invocation& invocation) {
+  std::optional<Arguments> arguments = parse_arguments(invocation, Arguments::Verb::run);
+  if (!arguments) return 0;
+  if (arguments->verb != Arguments::Verb::run || arguments->shard.index != 0)
+    throw UsageError("watch takes neither -N nor --shard");
+  const std::filesystem::path folder = std::filesystem::current_path();
+  Watcher watcher;
+  int signal = watcher.run_round(*arguments);
+  arguments->builds = arguments->only_failed = false;
+  while (signal == 0) {
+    watcher.await_rebuild();
+    try {
+      std::filesystem::current_path(folder);  // it may have been removed and made again
+      signal = watcher.run_round(*arguments);
+    } catch (const Interrupted& interruption) {
+      signal = interruption.signal;
+    } catch (const std::runtime_error& error) {
+      watcher.tell_error(error.what());
+    }
+  }
+  return 128 + signal;
+}
+
+}  // namespace cordon

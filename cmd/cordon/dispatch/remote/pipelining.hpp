@@ -1,0 +1,22 @@
+// Which jobs may be sent to a slot before it is free, and how many. No I/O.
+#pragma once
+
+#include "model/entry.hpp"
+#include "model/job.hpp"
+
+namespace cordon {
+
+// Whether the job can hand its grant to the next one on its slot, and take one over.
+bool may_share_grant(const Job& job, const Entry& entry, std::size_t slots);
+
+class Pace {
+ public:
+  void note(Duration length);
+  // The requests that a slot needs in flight, so that its executor does not wait for the network.
+  [[nodiscard]] std::size_t depth(Duration round_trip) const;
+
+ private:
+  Duration usual_{};
+};
+
+}  // namespace cordon

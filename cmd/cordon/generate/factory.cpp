@@ -1,0 +1,67 @@
+#include "generate/factory.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/usage_error.hpp"
+#include "isolation/descriptor.hpp"
+
+namespace cordon {
+
+namespace fs = std::filesystem;
+using Factories = std::vector<std::unique_ptr<Factory>>;
+
+void add_source_factories(Factories& into);
+void add_inputs_factory(Factories& into);
+void add_reproducer_factory(Factories& into);
+void add_plug_ins(Factories& into);
+
+fs::path Commission::file_or(const std::string& usual_name) const {
+  std::error_code missing;
+  const bool is_folder = location != "-" && (!location.has_filename() || fs::is_directory(location, missing));
+  return is_folder ? location / usual_name : location;
+}
+
+Factories factories() {
+  Factories registry;
+  for (const auto add : {add_source_factories, add_inputs_factory, add_reproducer_factory, add_plug_ins}) add(registry);
+  return registry;
+}
+
+std::unique_ptr<Factory> factory_named(std::string_view name) {
+  std::string names;
+  for (std::unique_ptr<Factory>& factory : factories()) {
+    if (factory->name() == name) return std::move(factory);
+    names += (names.empty() ? "" : ", ") + factory->name();
+  }
+  throw UsageError(
+      fmt::format("there is no factory '{0}', and no cordon-new-{0} on the PATH; there are {1}", name, names));
+}
+
+void write_drafts(std::span<const Draft> drafts, bool may_replace) {
+  std::error_code error;
+  for (const Draft& draft : drafts) {
+    if (!may_replace && draft.path != "-" && fs::exists(fs::symlink_status(draft.path, error)))
+      throw UsageError(fmt::format("{} exists; choose another place with -o, or add --force", draft.path.string()));
+  }
+  for (const Draft& draft : drafts) {
+    const auto refuse = [&](int number) {
+      throw UsageError(fmt::format("cannot write {}: {}", draft.path.string(), std::strerror(number)));
+    };
+    if (draft.path == "-") {
+      if (!write_all(STDOUT_FILENO, draft.text)) refuse(errno);
+      continue;
+    }
+    fs::create_directories(fs::absolute(draft.path).parent_path(), error);
+    if (error) refuse(error.value());
+    const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_replace ? O_TRUNC : O_EXCL);
+    const Descriptor file(open(draft.path.c_str(), flags, draft.text.starts_with("#!") ? 0777 : 0666));
+    if (!file || !write_all(file.get(), draft.text)) refuse(errno);
+  }
+}
+
+}  // namespace cordon

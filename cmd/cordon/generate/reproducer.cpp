@@ -1,0 +1,94 @@
+// The factory behind `cordon extract`.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/utsname.h>
+
+#include <set>
+
+#include "base/text.hpp"
+#include "base/usage_error.hpp"
+#include "generate/config_text.hpp"
+#include "generate/factory.hpp"
+#include "isolation/stacks/elf_file.hpp"
+#include "report/stack_text.hpp"
+
+namespace cordon {
+namespace {
+
+// Indented, since no text can close such a block of Markdown.
+std::string section(std::string_view title, std::string_view text) {
+  if (text.empty()) return {};
+  std::string block = fmt::format("\n## {}\n\n", title);
+  for (const std::string_view line : lines_of(text)) block += fmt::format("    {}\n", printable_block(line));
+  return block;
+}
+
+std::string builds_text(const Sighting& sighting) {
+  std::set<std::string> files{sighting.program.path};
+  const std::vector<Stack>& stacks = sighting.attempt.stacks;
+  for (const Frame& frame : stacks.empty() ? std::span<const Frame>() : stacks.front().frames) {
+    if (frame.module.starts_with('/') && !file_name(frame.module).starts_with("libcordon-preload"))
+      files.insert(frame.module);
+  }
+  utsname system{};
+  uname(&system);
+  std::string text = fmt::format("{} {} on {}\n", system.sysname, system.release, system.machine);
+  for (const std::string& path : files) {
+    const std::optional<ElfFile> file = ElfFile::open(path);
+    std::string id;
+    for (const char byte : file ? file->build_id() : "") id += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    text += fmt::format("{}  {}\n", printable(path), id.empty() ? "no build id" : "build id " + id);
+  }
+  return text;
+}
+
+std::string fault_text(const Sighting& sighting) {
+  const Verdict& verdict = sighting.attempt.verdict;
+  std::string text = fmt::format("case:    {}\nsuite:   {}\nverdict: {} ({})\n", printable(sighting.name),
+                                 printable(sighting.suite), name_of(verdict.status), name_of(verdict.cause));
+  if (const std::optional<Signature>& signature = sighting.signature) {
+    text += fmt::format("bucket:  {}: {}{}{}\n", signature->id(), signature->diagnosis,
+                        signature->place.empty() ? "" : " in ", signature->place);
+  }
+  return text + verdict.message;
+}
+
+class ReproducerFactory final : public Factory {
+ public:
+  [[nodiscard]] std::string name() const override { return "reproducer"; }
+  [[nodiscard]] std::string summary() const override { return "a fault's reproducer, through cordon extract"; }
+
+  [[nodiscard]] Delivery make(const Commission& commission) const override {
+    if (!commission.sighting) throw UsageError("a reproducer is made by `cordon extract`");
+    const Sighting& sighting = *commission.sighting;
+    const std::string usual_folder = sighting.signature ? "reproducer-" + sighting.signature->id() : "reproducer";
+    const std::filesystem::path folder = commission.location.empty() ? usual_folder : commission.location.string();
+    std::string config = program_table(sighting.suite, sighting.program, {}, sighting.timeout);
+    if (!sighting.filter.empty())
+      config.insert(0, fmt::format("# Select the case with -k {}\n", printable(sighting.filter)));
+    const std::string readme =
+        "# Reproducer\n\n`reproduce.sh` runs the command below. `cordon run`, in this folder, also takes its "
+        "stacks.\n" +
+        section("Fault", fault_text(sighting)) +
+        section("Remarks", fmt::format("{}", fmt::join(sighting.remarks, "\n"))) +
+        section("Command", sighting.command) +
+        section("Stacks", whole_stacks(sighting.attempt.stacks) + sighting.attempt.why_no_stack) +
+        section("Build", builds_text(sighting)) + section("cordon.toml", config);
+    std::vector<std::string> run{"cordon", "run", folder / "cordon.toml"};
+    if (!sighting.filter.empty()) run.insert(run.end(), {"-k", sighting.filter});
+    return {
+        {{folder / "README.md", readme},
+         {folder / "reproduce.sh", fmt::format("#!/bin/sh\n# {}\n{}\n", printable(sighting.name), sighting.command)},
+         {folder / "cordon.toml", std::move(config)}},
+        {},
+        {std::move(run)}};
+  }
+};
+
+}  // namespace
+
+void add_reproducer_factory(std::vector<std::unique_ptr<Factory>>& into) {
+  into.push_back(std::make_unique<ReproducerFactory>());
+}
+
+}  // namespace cordon

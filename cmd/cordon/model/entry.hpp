@@ -1,0 +1,88 @@
+// What a run is made of: programs, each with its rules and its place among the others.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/filter.hpp"
+#include "model/policy.hpp"
+
+namespace cordon {
+
+// For the cases that the filter selects. Later ones win.
+struct Override {
+  Filter filter;
+  PolicyChange change;
+  std::string place;  // in cordon.toml, if it is written there
+};
+
+// A CTest entry whose arguments seem to select one case of a program that other entries share. If the program
+// lists that case, the entry runs it and joins the program's suite; if not, it runs as it was written.
+struct DiscoveredCase {
+  std::string suite;
+  std::vector<std::string> arguments;  // without those that select
+  std::string name;                    // the framework's own
+};
+
+struct Fixtures {
+  std::vector<std::string> sets_up;
+  std::vector<std::string> needs;
+  std::vector<std::string> cleans_up;
+
+  [[nodiscard]] std::vector<std::string> all() const {
+    std::vector<std::string> names = sets_up;
+    names.insert(names.end(), needs.begin(), needs.end());
+    names.insert(names.end(), cleans_up.begin(), cleans_up.end());
+    return names;
+  }
+};
+
+struct Entry {
+  enum class State : std::uint8_t {
+    runs,
+    disabled,   // skipped
+    filtered,   // by an unmet `requires`, or by -R and its kin
+    unusable,   // unresolved, with cause `spawn`
+    elsewhere,  // left to another run, and so in no report
+  };
+
+  std::string suite;
+  std::string name;  // of its case, when it is one case
+  Program program;
+  Policy policy;
+  std::vector<Override> overrides;
+  std::vector<std::string> tags;  // of all its cases
+  State state = State::runs;
+  std::string reason;  // for any other state
+
+  std::vector<std::size_t> after;  // entries that end first, whatever their results
+  Fixtures fixtures;
+  bool serves_others = false;  // a fixture's entry that selected ones need: no filter applies to it
+  double cost = 0;             // the dearest start first
+  std::optional<DiscoveredCase> discovered;
+  bool names_its_case = false;                   // whatever its framework calls that
+  std::vector<std::string> written_environment;  // CTest's two properties, before cordon's own has a part in them
+  std::string writes_resource_spec;              // the path, if it does
+  // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.
+  // It may complete the program, or make the entry unusable.
+  std::function<void(Entry&)> on_turn;
+
+  [[nodiscard]] bool has_fixtures() const {
+    return !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty();
+  }
+  [[nodiscard]] const std::string& reported_suite() const { return discovered ? discovered->suite : suite; }
+  // With the overrides that select the entry as a whole.
+  [[nodiscard]] Policy overall_policy() const {
+    Policy overall = policy;
+    for (const Override& rule : overrides) {
+      if (rule.filter.selects({suite, name, tags}) || rule.filter.selects({reported_suite(), name, tags}))
+        rule.change.apply_to(overall);
+    }
+    return overall;
+  }
+};
+
+}  // namespace cordon

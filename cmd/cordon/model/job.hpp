@@ -1,0 +1,58 @@
+// One request to an executor, as the controller keeps it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/policy.hpp"
+#include "model/result.hpp"
+
+namespace cordon {
+
+struct CaseIndex {
+  std::size_t entry = 0;
+  std::uint32_t index = 0;
+};
+
+// What the earlier processes of a whole program have used up, when it goes on after a crash or a hang.
+struct Restarts {
+  std::uint32_t count = 0;
+  std::uint32_t fruitless = 0;  // the latest ones in a row, in which no case began
+  Duration time{};              // of all but the first process
+};
+
+struct Job {
+  enum class Purpose : std::uint8_t {
+    list,
+    run,
+    confirm,  // alone, a case that went wrong in a batch
+    narrow,   // part of a batch, to find the case behind a fault at its exit
+    check,    // again, for a second opinion on cases that went wrong
+  };
+
+  Purpose purpose = Purpose::list;
+  std::size_t entry = 0;
+  const Policy* policy = nullptr;
+  std::vector<std::uint32_t> cases;  // of the entry, for one process
+  // A job runs `repeat` rounds. A round is an attempt and its retries.
+  std::uint32_t rounds_done = 0;
+  std::uint32_t retries_done = 0;
+  std::uint32_t probe = 0;  // which, when narrowing
+  // Cases that share this one's suite set-up, and so follow it on its slot, the last of them first.
+  std::vector<std::uint32_t> following;
+  bool shares_setup = false;
+  bool failed_lately = false;        // so it goes before the other jobs of any entry
+  std::uint64_t memory = 0;          // the recorded peak of its heaviest case
+  std::vector<std::size_t> lost_on;  // the nodes that were lost while they ran it
+  Aids withheld;
+  Check check = Check::none;
+  Duration timeout{};  // in place of the policy's, unless it is zero
+  CaseId server_case;  // see Run
+  Restarts restarts;
+  std::vector<CaseIndex> beside;  // once it has run
+
+  // It is not in the schedule, and comes when nothing else runs.
+  [[nodiscard]] bool runs_alone() const { return check == Check::alone; }
+};
+
+}  // namespace cordon

@@ -1,0 +1,63 @@
+// What holds for a whole run.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/entry.hpp"
+#include "model/filter.hpp"
+#include "model/node.hpp"
+#include "model/past.hpp"
+#include "model/result.hpp"
+#include "protocol/messages.hpp"
+
+namespace cordon {
+
+struct ResumeState;
+class Shard;
+
+struct RunOptions {
+  std::filesystem::path executor;
+  std::size_t slots = 1;
+  std::vector<Node> nodes;  // which share the slots; none: this machine has them all
+  Duration node_timeout = usual_node_timeout;
+  std::shared_ptr<Shard> shard;           // may be null
+  std::shared_ptr<ResumeState> recorded;  // for a run that is resumed, or null
+  Filter filter;
+  std::shared_ptr<Past> past;  // for the order of the run; may be null
+  Launch fastest{Route::fork_at_case};
+  Tracing tracing = Tracing::from_start;
+  Aids withheld;                     // from every program
+  std::vector<StepDown> step_downs;  // from earlier runs
+  std::uint64_t output_limit = std::uint64_t{256} << 10;
+  std::uint32_t shuffle_seed = 0;  // zero: no shuffle
+  Duration run_timeout{};          // zero: none
+  double timeout_scale = 1;
+  std::filesystem::path artifacts;
+  std::filesystem::path resource_spec;
+  std::string variant;
+  // What the machine gives to the cases that ask for a sandbox or for limits.
+  Sandbox::Kind sandbox = Sandbox::Kind::namespaces;
+  std::string cgroup;
+  std::optional<std::uint64_t> total_memory;  // for the recorded peaks of the cases that run together; zero: any
+  std::vector<std::string> notices;           // from preparing the run
+  std::string standing_trouble;               // a notice for the run's end, which makes it fail
+  bool live = false;
+  bool fail_fast = false;
+  bool gets_second_opinions = true;
+  bool may_be_empty = false;
+  bool list_only = false;     // every case that would run comes out as not run
+  bool keeps_output = false;  // in the result, and not only in the events
+
+  [[nodiscard]] bool is_remote() const { return !nodes.empty(); }
+};
+
+Sandbox sandbox_of(const Policy& policy, const RunOptions& options);
+// How long an entry's program may take to list its cases. Zero: no limit.
+Duration listing_timeout(const Entry& entry, const RunOptions& options);
+
+}  // namespace cordon

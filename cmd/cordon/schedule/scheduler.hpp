@@ -1,0 +1,79 @@
+// Which job starts next. No I/O.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "model/entry.hpp"
+#include "model/job.hpp"
+#include "model/past.hpp"
+#include "schedule/resource_pool.hpp"
+
+namespace cordon {
+
+// An empty one accepts every job.
+using JobFilter = std::function<bool(const Job&)>;
+
+struct GrantedJob {
+  Job job;
+  Grant grant;
+};
+
+// ctest with one job keeps the order of declaration, and tests come to depend on that.
+inline bool keeps_declared_order(const Entry& entry, std::size_t slots) {
+  return slots == 1 && entry.policy.expectation.follows_ctest;
+}
+
+class Scheduler {
+ public:
+  // An entry starts with a job that lists it, once those in its `after` have ended. Entries that failed
+  // lately are preferred, then the dearest, the longest and the first; with a seed, their order is shuffled.
+  Scheduler(std::span<const Entry> entries, ResourcePool& claims, std::size_t slots, std::uint32_t shuffle_seed,
+            const Past* past = nullptr);
+
+  void add(Job job);
+  void add_first(Job job);
+  // Listings come first, so that the size of the run is soon known; a CTest entry is listed in its turn, since
+  // an earlier one may build it. Then come jobs that failed lately. After that a slot stays with the entry whose
+  // fork server it has, or turns to one that no other slot has.
+  std::optional<GrantedJob> take(std::size_t slot, const JobFilter& suits = {});
+  // The same, but with an empty grant: the job is to inherit that of the one before it.
+  std::optional<GrantedJob> take_to_follow(std::size_t slot, const JobFilter& suits);
+  // For a job that has not begun.
+  void give_back(const GrantedJob& granted);
+  [[nodiscard]] bool has_jobs() const { return !with_jobs_.empty(); }
+  // Waiting or taken.
+  [[nodiscard]] std::size_t unfinished() const { return unfinished_; }
+  // Returns whether that was the entry's last job.
+  bool finish(const GrantedJob& granted);
+
+ private:
+  struct Queue {
+    std::size_t entry = 0;
+    std::list<Job> jobs;
+    std::size_t running = 0;
+    std::size_t waits_for = 0;
+    std::vector<std::size_t> followers;
+  };
+
+  void open(std::size_t entry);
+  std::optional<GrantedJob> choose(std::size_t slot, const JobFilter& suits, bool follows);
+  std::optional<GrantedJob> take_from(std::size_t rank, const JobFilter& suits, bool follows);
+
+  std::span<const Entry> entries_;
+  ResourcePool& claims_;
+  std::vector<Queue> queues_;  // by rank
+  std::vector<std::size_t> rank_of_;
+  std::set<std::size_t> with_jobs_;
+  std::set<std::size_t> to_list_early_;
+  std::set<std::size_t> failed_lately_;
+  std::vector<std::optional<std::size_t>> last_rank_of_slot_;
+  std::size_t unfinished_ = 0;
+};
+
+}  // namespace cordon

@@ -1,0 +1,112 @@
+#include "sources/ctest/command.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/usage_error.hpp"
+#include "isolation/spawn.hpp"
+#include "sources/ctest/tree.hpp"
+
+namespace cordon::ctest {
+namespace {
+
+// Says what went wrong, if anything did.
+std::optional<std::string> run_to_end(Words command, const std::filesystem::path& directory,
+                                      const Environment& environment, int out, int err) {
+  command.front() = environment.find_program(command.front(), directory);
+  Spawned child(
+      {.command = command, .environment = environment.entries(), .directory = directory, .out = out, .err = err});
+  child.release();
+  int status = 0;
+  checked("waiting for a command", [&] { return waitpid(child.pid(), &status, 0); });
+  if (auto failure = child.failure()) return failure;
+  if (WIFSIGNALED(status)) return fmt::format("{} was ended by signal {}", command.front(), WTERMSIG(status));
+  if (status != 0) return fmt::format("{} exited with status {}", command.front(), WEXITSTATUS(status));
+  return std::nullopt;
+}
+
+std::string contents_of(const Descriptor& file) {
+  return read_file(fmt::format("/proc/self/fd/{}", file.get())).value_or("");
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+// As ctest splits a hook, with no shell: quotes count only at the start of a word, and backslashes only outside them.
+Words words_of(std::string_view line) {
+  Words words;
+  for (std::size_t at = line.find_first_not_of(" \t"); at < line.size(); at = line.find_first_not_of(" \t", at)) {
+    std::string& word = words.emplace_back();
+    if (line[at] == '"' || line[at] == '\'') {
+      const std::size_t end = std::min(line.find(line[at], at + 1), line.size());
+      word = line.substr(at + 1, end - at - 1);
+      at = end + 1;
+      continue;
+    }
+    for (; at < line.size() && line[at] != ' ' && line[at] != '\t'; ++at) {
+      if (line[at] != '\\' || ++at < line.size()) word += line[at];
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+Printed output_of(const Words& command, const std::filesystem::path& directory, const Environment& environment,
+                  std::string_view doing) {
+  const Descriptor out = make_memory_file("out");
+  const Descriptor err = make_memory_file("err");
+  const auto problem = run_to_end(command, directory, environment, out.get(), err.get());
+  Printed printed{contents_of(out), contents_of(err)};
+  if (problem) {
+    const std::string_view said = trimmed(printed.err);
+    throw UsageError(fmt::format("{}: {}{}{}", doing, *problem, said.empty() ? "" : "\n", said));
+  }
+  return printed;
+}
+
+Words split(std::string_view text, std::string_view separator) {
+  Words parts;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(end + separator.size());
+  }
+  parts.emplace_back(text);
+  return parts;
+}
+
+std::optional<std::string> setting_in(const std::filesystem::path& file, std::string_view key) {
+  std::optional<std::string> value;
+  for (const std::string& line : split(read_file(file).value_or(""), "\n")) {
+    if (const std::string_view text = trimmed(line); text.starts_with(key)) value = trimmed(text.substr(key.size()));
+  }
+  return value;
+}
+
+}  // namespace cordon::ctest
+
+namespace cordon {
+
+std::optional<std::string> run_ctest_hooks(const std::filesystem::path& folder,
+                                           const std::vector<std::string>& commands,
+                                           const std::vector<std::string>& environment) {
+  Environment variables = Environment::of_this_process();
+  variables.apply(environment);
+  for (const std::string& command : commands) {
+    const ctest::Words words = ctest::words_of(command);
+    if (words.empty()) continue;
+    // Standard output may be carrying a report.
+    if (const auto problem = ctest::run_to_end(words, absolute(folder), variables, STDERR_FILENO, STDERR_FILENO)) {
+      return fmt::format("the command `{}` of CTestCustom.cmake failed: {}", command, *problem);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cordon

@@ -1,0 +1,109 @@
+#include "verdict/expectations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace cordon {
+namespace {
+
+using Kind = OutputPattern::Kind;
+using VerdictSpan = std::span<std::optional<Verdict>>;
+
+bool is_plain_failure(const Verdict& verdict) {
+  return verdict.status == Status::failed && verdict.cause != Cause::sanitizer && !verdict.has_sanitizer_report;
+}
+
+const OutputPattern* first_match(Kind kind, const ProcessEnded& end, const Expectation& expectation) {
+  for (const std::uint32_t index : end.matched) {
+    if (index < expectation.patterns.size() && expectation.patterns[index].kind == kind) {
+      return &expectation.patterns[index];
+    }
+  }
+  return nullptr;
+}
+
+// ctest's own view, before WILL_FAIL. Nothing is success.
+std::optional<Verdict> failure_for_ctest(const ProcessFacts& facts, const Expectation& expectation) {
+  const ProcessEnded& end = facts.end;
+  const auto failed = [](Cause cause, std::string message) {
+    return Verdict{Status::failed, cause, Stage::unknown, std::move(message)};
+  };
+  if (const OutputPattern* const pattern = first_match(Kind::fail, end, expectation)) {
+    return failed(Cause::pattern, "its output matches FAIL_REGULAR_EXPRESSION " + pattern->written);
+  }
+  std::string wanted;
+  for (const OutputPattern& pattern : expectation.patterns) {
+    if (pattern.kind == Kind::pass) wanted += (wanted.empty() ? " " : ";") + pattern.written;
+  }
+  if (!wanted.empty() && !facts.is_rest) {
+    if (first_match(Kind::pass, end, expectation) != nullptr) return std::nullopt;
+    return failed(Cause::pattern, "its output does not match PASS_REGULAR_EXPRESSION" + wanted);
+  }
+  if (facts.is_part ? end.clean_status : end.exit_status == 0) return std::nullopt;
+  return failed(Cause::exit_code, fmt::format("exited with status {}", end.exit_status));
+}
+
+void say_that_ctest_differs(VerdictSpan verdicts) {
+  for (std::optional<Verdict>& verdict : verdicts) {
+    if (!verdict || !is_bad(verdict->status) || verdict->status == Status::blocked) continue;
+    verdict->message += verdict->message.empty() ? "" : "\n";
+    verdict->message += "ctest would not fail this: it looks only at the exit status and the output";
+  }
+}
+
+}  // namespace
+
+void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t speaker,
+                       VerdictSpan verdicts) {
+  const ProcessEnded& end = facts.end;
+  if (end.ending != Ending::exited) return;
+  Verdict& spoken = *verdicts[speaker];
+  const auto none_is_bad = [&] {
+    return std::none_of(verdicts.begin(), verdicts.end(), [](const auto& one) { return one && is_bad(one->status); });
+  };
+  // From here on, the exit status means what the properties say.
+  const Verdict on_exit = spoken;
+  if (spoken.cause == Cause::exit_code) {
+    spoken = {facts.cases[speaker].outcome == Outcome::skipped ? Status::skipped : Status::passed};
+  }
+
+  if (expectation.heeds_reported_skips && on_exit.status == Status::skipped) return;
+  const OutputPattern* const skip_pattern = first_match(Kind::skip, end, expectation);
+  if (end.exit_status == expectation.skip_status || skip_pattern != nullptr) {
+    // Leaving with the agreed status before any case has begun is how a program skips itself.
+    const bool left_at_once = spoken.cause == Cause::no_done && !facts.latest && skip_pattern == nullptr;
+    if (left_at_once || (verdicts.size() == 1 && spoken.status == Status::passed)) {
+      const std::string reason = skip_pattern != nullptr
+                                     ? "its output matches SKIP_REGULAR_EXPRESSION " + skip_pattern->written
+                                     : fmt::format("exited with SKIP_RETURN_CODE {}", end.exit_status);
+      std::fill(verdicts.begin(), verdicts.end(), Verdict{Status::skipped, Cause::none, Stage::unknown, reason});
+    }
+    return say_that_ctest_differs(verdicts);
+  }
+
+  const std::optional<Verdict> failure = failure_for_ctest(facts, expectation);
+  if (failure.has_value() == expectation.will_fail) {
+    for (std::optional<Verdict>& verdict : expectation.will_fail ? verdicts : VerdictSpan()) {
+      if (verdict && is_plain_failure(*verdict)) apply_expected_failure(*verdict);
+    }
+    return say_that_ctest_differs(verdicts);
+  }
+  if (!none_is_bad()) return;
+  if (!failure) {
+    if (facts.is_rest) return;
+    spoken = {Status::failed, Cause::unexpected_pass, Stage::unknown, "it succeeded, but WILL_FAIL is set"};
+  } else {
+    spoken = failure->cause == on_exit.cause ? on_exit : *failure;
+  }
+}
+
+void apply_expected_failure(Verdict& verdict) {
+  if (verdict.status == Status::passed) {
+    verdict = {Status::failed, Cause::unexpected_pass, Stage::unknown, "it passed, but is expected to fail"};
+  } else if (is_plain_failure(verdict)) {
+    verdict = {Status::passed, Cause::none, Stage::unknown, "it failed, as expected"};
+  }
+}
+
+}  // namespace cordon

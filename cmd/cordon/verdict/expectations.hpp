@@ -1,0 +1,20 @@
+// What users declare about a result: CTest's properties, and expected failures. Part of the judge; no I/O.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "model/policy.hpp"
+#include "model/process_facts.hpp"
+#include "model/result.hpp"
+
+namespace cordon {
+
+// Whatever ctest fails is failed. What ctest passes is passed, but for evidence that it ignores, and then says so.
+void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t speaker,
+                       std::span<std::optional<Verdict>> verdicts);
+
+// A crash, a hang or a sanitizer's report is never the failure that was expected.
+void apply_expected_failure(Verdict& verdict);
+
+}  // namespace cordon

@@ -1,0 +1,194 @@
+#include "verdict/frames.hpp"
+
+#include <cctype>
+
+namespace cordon {
+namespace {
+
+bool is_word_byte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_'; }
+
+// The length of the bracketed text at the start.
+std::size_t bracketed_length(std::string_view text) {
+  const char opening = text.front();
+  const char closing = opening == '(' ? ')' : static_cast<char>(opening + 2);
+  std::size_t depth = 0;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    // Between parentheses, an angle bracket may be an operator.
+    if (opening == '<' && text[index] == '(') {
+      index += bracketed_length(text.substr(index)) - 1;
+    } else if (text[index] == opening) {
+      ++depth;
+    } else if (text[index] == closing && --depth == 0) {
+      return index + 1;
+    }
+  }
+  return text.size();
+}
+
+// The length of the operator's name at the start, such as "operator<<" or "operator new[]"; zero for any other text.
+std::size_t operator_length(std::string_view text) {
+  constexpr std::string_view keyword = "operator";
+  if (!text.starts_with(keyword) || text.size() == keyword.size() || is_word_byte(text[keyword.size()])) return 0;
+  const std::string_view rest = text.substr(keyword.size());
+  if (rest.starts_with(' ')) return std::min(text.find_first_of("(<"), text.size());
+  for (const std::string_view symbol : {"()", "[]", "<=>", "<<=", "<<", "<=", "<"}) {
+    if (rest.starts_with(symbol)) return keyword.size() + symbol.size();
+  }
+  return std::min(text.find_first_of("(< [", keyword.size()), text.size());
+}
+
+std::string_view module_name(const Frame& frame) {
+  return std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
+}
+
+// Tests may themselves be declared in the framework's namespace.
+bool is_framework(const Frame& frame, std::string_view name) {
+  return starts_with_any(module_name(frame), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
+                                              "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
+         (name.starts_with("testing::") && !contains_any(name, {"_Test::"})) ||
+         is_any(name, {"RUN_ALL_TESTS", "UnityDefaultTestRun"}) ||
+         starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::",
+                                "boost::detail::function::", "boost::detail::forward::", "boost::function0::",
+                                "boost::detail::do_invoke", "fuzzer::", "cordon::client::detail::"});
+}
+
+// What a static link brings in. Only code without a source file is judged so: a project may have its own `free`.
+bool is_named_like_libc(std::string_view name) {
+  const bool reserved = name.starts_with("__") || starts_with_any(name, {"_IO_", "_dl_", "_int_"});
+  return (reserved && !is_entry_point(name)) ||
+         starts_with_any(name, {"pthread_", "operator new", "operator delete"}) ||
+         is_any(name, {"abort",
+                       "raise",
+                       "gsignal",
+                       "kill",
+                       "exit",
+                       "_exit",
+                       "malloc",
+                       "calloc",
+                       "realloc",
+                       "free",
+                       "aligned_alloc",
+                       "posix_memalign",
+                       "memcpy",
+                       "memmove",
+                       "memset",
+                       "memcmp",
+                       "malloc_printerr",
+                       "munmap_chunk",
+                       "strlen",
+                       "strcpy",
+                       "strncpy",
+                       "strcmp",
+                       "strncmp",
+                       "strcat",
+                       "strchr",
+                       "strdup",
+                       "printf",
+                       "fprintf",
+                       "sprintf",
+                       "snprintf",
+                       "vprintf",
+                       "vfprintf",
+                       "vsprintf",
+                       "vsnprintf",
+                       "puts",
+                       "fputs",
+                       "read",
+                       "write",
+                       "poll",
+                       "select",
+                       "pause",
+                       "sleep",
+                       "usleep",
+                       "nanosleep",
+                       "clock_nanosleep",
+                       "sem_wait",
+                       "syscall",
+                       "wait4"});
+}
+
+// Names and source paths matter where the runtime is inlined or linked statically.
+bool is_runtime(const Frame& frame, std::string_view name) {
+  return starts_with_any(module_name(frame),
+                         {"libc.so", "libc-2.", "libpthread.so", "libm.so", "ld-linux", "ld-musl", "libstdc++.",
+                          "libc++.", "libc++abi.", "libgcc_s.", "libunwind.", "libasan.", "liblsan.", "libtsan.",
+                          "libubsan.", "libclang_rt.", "libcordon-preload", "[vdso]", "linux-vdso"}) ||
+         starts_with_any(name, {"std::",       "__gnu_cxx::",    "__cxxabiv1::",
+                                "__cxa_",      "__libc_",        "__GI_",
+                                "__pthread_",  "__assert_",      "__run_exit_handlers",
+                                "_Unwind_",    "__interceptor_", "___interceptor_",
+                                "__sanitizer", "__asan",         "__lsan",
+                                "__msan",      "__tsan",         "__ubsan",
+                                "__nsan",      "__rtsan",        "__tysan"}) ||
+         is_any(name, {"_start", "start_thread", "clone", "__clone", "clone3", "__clone3",
+                       "execute_native_thread_routine"}) ||
+         contains_any(frame.file, {"/include/c++/", "/libsanitizer/", "/compiler-rt/lib/", "/sysdeps/"}) ||
+         (frame.file.starts_with("/usr/include/") && contains_any(frame.file, {"/bits/"})) ||
+         (frame.file.empty() && is_named_like_libc(name));
+}
+
+}  // namespace
+
+std::string plain_name(std::string_view function) {
+  std::string name;
+  while (!function.empty()) {
+    const char byte = function.front();
+    const bool starts_part = name.empty() || name.ends_with("::");
+    std::size_t taken = 1;
+    if (starts_part && operator_length(function) > 0) {
+      taken = operator_length(function);
+      name += function.substr(0, taken);
+      if (function.substr(taken).starts_with(" <")) ++taken;
+    } else if (function.starts_with("(anonymous namespace)::")) {
+      taken = function.find(':') + 2;
+    } else if (starts_part && starts_with_any(function, {"{", "$_", "'lambda"})) {
+      taken = byte == '{' ? bracketed_length(function) : std::min(function.find_first_of(":("), function.size());
+      name += "{lambda}";
+    } else if (byte == '(' || byte == '<' || byte == '[') {
+      taken = bracketed_length(function);
+      // Qualifiers follow parameters, and a local name may follow those.
+      if (byte == '(' && !name.empty()) taken = std::min(function.find("::", taken), function.size());
+    } else if (byte == ' ') {
+      if (!function.starts_with(" [")) name.clear();
+    } else {
+      name += byte;
+    }
+    function.remove_prefix(taken);
+  }
+  return name;
+}
+
+std::vector<bool> scaffolding_frames(std::span<const Frame> frames) {
+  std::vector<bool> scaffolding;
+  bool inside_framework = false;
+  for (const Frame& frame : frames) {
+    const std::string name = plain_name(frame.function);
+    inside_framework = is_framework(frame, name) || (inside_framework && name == "main");
+    scaffolding.push_back(inside_framework || is_runtime(frame, name));
+  }
+  return scaffolding;
+}
+
+std::vector<bool> foreign_frames(std::span<const Frame> frames) {
+  std::vector<bool> foreign = scaffolding_frames(frames);
+  if (std::find(foreign.begin(), foreign.end(), false) == foreign.end()) foreign.flip();
+  return foreign;
+}
+
+bool is_installed(const Frame& frame) {
+  return starts_with_any(frame.module, {"/usr/lib/", "/usr/lib64/", "/usr/bin/", "/lib/", "/lib64/", "/bin/"}) ||
+         starts_with_any(frame.file, {"/usr/include/", "/usr/local/include/"});
+}
+
+bool is_numbered_test(std::string_view name) {
+  return contains_any(name, {"C_A_T_C_H_", "CATCH2_INTERNAL_", "DOCTEST_ANON_"});
+}
+
+bool is_entry_point(std::string_view name) {
+  return is_numbered_test(name) || contains_any(name, {"_Test::TestBody", "::test_method"}) ||
+         name.ends_with("::TestBody") || name == "main" ||
+         starts_with_any(name, {"main::", "LLVMFuzzerTestOneInput", "_GLOBAL__sub_I", "__static_initialization_and",
+                                "__cxx_global_var_init"});
+}
+
+}  // namespace cordon

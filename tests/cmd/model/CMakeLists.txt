@@ -1,0 +1,1 @@
+cordon_test(controller_tests SOURCES filter_test.cpp LIBRARIES cordon_model)

@@ -1,0 +1,1 @@
+cordon_test(controller_tests SOURCES scheduler_test.cpp LIBRARIES cordon_schedule)

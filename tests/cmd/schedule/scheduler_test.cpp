@@ -1,0 +1,192 @@
+#include "schedule/scheduler.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "base/quantities.hpp"
+#include "base/unique_names.hpp"
+#include "base/usage_error.hpp"
+#include "schedule/jobserver.hpp"
+#include "support/catch.hpp"
+#include "verdict/batch_bisection.hpp"
+
+namespace cordon {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<Entry> random_entries(std::mt19937& random) {
+  std::vector<Entry> entries(1 + random() % 12);
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    Entry& entry = entries[index];
+    Claims& claims = entry.policy.claims;
+    if (random() % 3 == 0) claims.locks = {random() % 2 == 0 ? "door" : "window"};
+    claims.serial = random() % 8 == 0;
+    claims.slots = random() % 4 == 0 ? 3 : 1;
+    if (index > 0 && random() % 3 == 0) entry.after = {random() % index};
+    entry.cost = static_cast<double>(random() % 3);
+    entry.policy.expectation.follows_ctest = random() % 2 == 0;
+  }
+  return entries;
+}
+
+bool may_run_together(const std::vector<GrantedJob>& running, std::size_t slots) {
+  std::size_t used = 0;
+  std::vector<std::string> locks;
+  for (const GrantedJob& one : running) {
+    const Claims& claims = one.job.policy->claims;
+    used += claims.serial ? slots : std::min<std::size_t>(claims.slots, slots);
+    locks.insert(locks.end(), claims.locks.begin(), claims.locks.end());
+  }
+  std::sort(locks.begin(), locks.end());
+  return used <= slots && std::adjacent_find(locks.begin(), locks.end()) == locks.end();
+}
+
+TEST_CASE("every job runs once, after its predecessors, and never beside one that it excludes") {
+  std::mt19937 random(7);
+  constexpr std::uint32_t cases_each = 3;
+  for (std::uint32_t round = 0; round < 500; ++round) {
+    CAPTURE(round);
+    const std::vector<Entry> entries = random_entries(random);
+    const std::size_t slots = 1 + random() % 4;
+    ResourcePool claims(slots, {});
+    Scheduler schedule(entries, claims, slots, round % 2 * round);
+    std::vector<GrantedJob> running;
+    std::vector<bool> ended(entries.size());
+    std::size_t jobs = 0;
+    do {
+      while (auto granted = schedule.take(running.size() % slots)) {
+        const std::vector<std::size_t>& after = entries[granted->job.entry].after;
+        REQUIRE((after.empty() || ended[after.front()]));
+        running.push_back(std::move(*granted));
+        ++jobs;
+      }
+      if (running.empty()) break;
+      REQUIRE(may_run_together(running, slots));
+      std::swap(running[random() % running.size()], running.back());
+      const Job& job = running.back().job;
+      for (std::uint32_t index = 0; job.purpose == Job::Purpose::list && index < cases_each; ++index) {
+        schedule.add({Job::Purpose::run, job.entry, job.policy, {index}});
+      }
+      ended[job.entry] = schedule.finish(running.back());
+      running.pop_back();
+    } while (jobs > 0);
+    REQUIRE(jobs == entries.size() * (cases_each + 1));
+  }
+}
+
+TEST_CASE("memory is granted while it lasts, and a claim for too much takes it all") {
+  const Claims plain;
+  ResourcePool claims(4, {}, 100);
+  const auto first = claims.grant(plain, 60);
+  REQUIRE(first);
+  CHECK_FALSE(claims.grant(plain, 41));
+  CHECK_FALSE(claims.grant(plain, 500));
+  claims.release(*first);
+  CHECK(claims.grant(plain, 500));
+  CHECK_FALSE(claims.grant(plain, 1));
+  CHECK(claims.grant(plain, 0));
+}
+
+TEST_CASE("a slot stays with the program that it has warm") {
+  const std::vector<Entry> entries(2);
+  ResourcePool claims(2, {});
+  Scheduler schedule(entries, claims, 2, 0);
+  for (std::size_t slot = 0; slot < 2; ++slot) {
+    const GrantedJob listing = *schedule.take(slot);
+    for (std::uint32_t index = 0; index < 3; ++index) {
+      schedule.add({Job::Purpose::run, listing.job.entry, listing.job.policy, {index}});
+    }
+    schedule.finish(listing);
+  }
+  for (int round = 0; round < 3; ++round) {
+    const std::size_t first_slot = round == 0 ? 0 : 1;
+    const GrantedJob first = *schedule.take(first_slot);
+    const GrantedJob second = *schedule.take(1 - first_slot);
+    CHECK(first.job.entry == first_slot);
+    CHECK(second.job.entry == 1 - first_slot);
+    schedule.finish(first);
+    schedule.finish(second);
+  }
+}
+
+// The culprits among 1,000 cases, and how many processes it took.
+std::pair<std::map<std::uint32_t, Attempt>, int> narrow(
+    const std::function<bool(const std::vector<std::uint32_t>&)>& is_faulty) {
+  const Attempt fault{{Status::unresolved, Cause::crash}};
+  std::vector<std::uint32_t> cases(1000);
+  std::iota(cases.begin(), cases.end(), 0);
+  BatchBisection narrowing;
+  int processes = 0;
+  for (auto probes = narrowing.begin(cases, fault); !probes.empty(); ++processes) {
+    const BatchBisection::Probe probe = probes.back();
+    probes.pop_back();
+    for (auto& next : narrowing.report(probe.number, is_faulty(probe.cases) ? std::optional(fault) : std::nullopt)) {
+      probes.push_back(std::move(next));
+    }
+  }
+  REQUIRE(narrowing.is_finished());
+  return {narrowing.culprits(), processes};
+}
+
+bool holds(const std::vector<std::uint32_t>& cases, std::uint32_t index) {
+  return std::binary_search(cases.begin(), cases.end(), index);
+}
+
+TEST_CASE("a fault at a batch's exit is narrowed to its cases") {
+  const auto [two, processes] = narrow([](const auto& cases) { return holds(cases, 17) || holds(cases, 900); });
+  CHECK((two.size() == 2 && two.at(17).verdict.cause == Cause::crash && two.at(900).verdict.cause == Cause::crash));
+  CHECK(processes <= 40);
+
+  const auto pair = narrow([](const auto& cases) { return holds(cases, 17) && holds(cases, 900); }).first;
+  REQUIRE(pair.size() == 1);
+  CHECK(pair.begin()->second.verdict.cause == Cause::order_dependent);
+}
+
+TEST_CASE("tokens are taken from make's jobserver, and given back") {
+  const Pipe pipe = make_pipe();
+  REQUIRE(write_all(pipe.write_end.get(), "+"));
+  {
+    auto jobserver =
+        Jobserver::join(fmt::format(" -j2 --jobserver-auth={},{}", pipe.read_end.get(), pipe.write_end.get()));
+    REQUIRE(jobserver);
+    CHECK(jobserver->may_start_beside(0));
+    CHECK(jobserver->may_start_beside(1));
+    CHECK_FALSE(jobserver->may_start_beside(2));
+  }
+  CHECK((fcntl(pipe.read_end.get(), F_GETFL) & O_NONBLOCK) == 0);
+  fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
+  std::array<char, 2> tokens{};
+  CHECK(read(pipe.read_end.get(), tokens.data(), tokens.size()) == 1);
+  CHECK_FALSE(Jobserver::join("-j2 --jobserver-auth=900,901"));
+  CHECK_FALSE(Jobserver::join("-j2"));
+}
+
+TEST_CASE("repeated names are numbered, skipping names in use") {
+  std::vector<std::string> names{"a", "a", "a #2", "b", "a"};
+  std::vector<std::string*> pointers;
+  pointers.reserve(names.size());
+  for (std::string& name : names) pointers.push_back(&name);
+  number_repeats(pointers);
+  CHECK(names == std::vector<std::string>{"a", "a #3", "a #2", "b", "a #4"});
+}
+
+TEST_CASE("times and sizes are read as people type them") {
+  CHECK(parse_duration("90") == 90s);
+  CHECK(parse_duration("1.5m") == 90s);
+  CHECK(parse_duration("1h 30 min") == 90min);
+  CHECK(parse_duration("250ms") == 250ms);
+  CHECK(parse_size("64K") == 65536);
+  for (const char* const text : {"", "s", "-1", "5 parsecs", "1m30", "nan", "inf", "99999999999h"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(parse_duration(text), UsageError);
+  }
+}
+
+}  // namespace
+}  // namespace cordon

@@ -1,1 +1,0 @@
-cordon_test(controller_tests SOURCES filter_test.cpp LIBRARIES cordon_suite)
