@@ -18,6 +18,7 @@ fail() {
 }
 
 has() { command -v "$1" >/dev/null; }
+is_x86_64() { [[ $(uname -m) == x86_64 ]]; }
 
 # shellcheck source=tools/setup/apt.sh
 source "$root/tools/setup/apt.sh"
@@ -26,11 +27,11 @@ source "$root/tools/setup/conda.sh"
 
 # For building cordon: the system's packages where they are there or root can install them, and else conda-forge's.
 set_up_toolchain() {
-  if has micromamba && ! { has_packages "${run_packages[@]}" || { is_apt_system && is_root; }; }; then
+  if is_x86_64 && has micromamba && ! { has_packages "${run_packages[@]}" || { is_apt_system && is_root; }; }; then
     use_conda_toolchain
   else
     require_packages "${run_packages[@]}"
-    advice+=". Or put micromamba on the PATH, and tools/run installs all that it needs under build/"
+    ! is_x86_64 || advice+=". Or put micromamba on the PATH, and tools/run installs all that it needs under build/"
   fi
 }
 

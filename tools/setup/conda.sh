@@ -5,6 +5,16 @@ conda_dir=$root/build/conda
 # Its prefix, once `use_conda_toolchain` has chosen it.
 conda_toolchain=
 
+# micromamba lists every prefix in ~/.conda/environments.txt, and has no setting against that. So it gets a home of its
+# own, with links to the user's settings for mirrors, proxies and certificates.
+make_conda_home() {
+  local name
+  mkdir -p "$conda_dir/home/.conda"
+  for name in .condarc .conda/{.condarc,condarc,condarc.d} .config .mamba .mambarc .netrc; do
+    [[ ! -e ${HOME:-}/$name ]] || ln -sfT "${HOME:-}/$name" "$conda_dir/home/$name"
+  done
+}
+
 # conda_install NAME ARGUMENT...: makes build/conda/NAME, unless these arguments, and files that they name, made it before.
 conda_install() {
   local prefix=$conda_dir/$1 argument wanted
@@ -13,9 +23,9 @@ conda_install() {
   [[ $(cat "$prefix/.installed" 2>/dev/null) != "$wanted" ]] || return 0
   say "installing from conda-forge into $prefix"
   rm -rf "$prefix"
-  mkdir -p "$conda_dir"
-  MAMBA_ROOT_PREFIX=$conda_dir/root CONDA_PKGS_DIRS=$conda_dir/packages XDG_CACHE_HOME=$conda_dir/cache \
-    MAMBA_REGISTER_ENVS=false micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" \
+  make_conda_home
+  HOME=$conda_dir/home MAMBA_ROOT_PREFIX=$conda_dir/root CONDA_PKGS_DIRS=$conda_dir/packages XDG_CACHE_HOME=$conda_dir/cache \
+    micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" \
     </dev/null &>"$conda_dir/log" || {
     tail -n 20 "$conda_dir/log" >&2
     return 1
@@ -25,8 +35,9 @@ conda_install() {
 
 # The pinned compiler and libraries. What is installed from such a build brings its libraries with it.
 use_conda_toolchain() {
-  [[ $(uname -m) == x86_64 ]] || fail "the pinned toolchain is for x86-64. Install these instead: ${run_packages[*]}"
+  is_x86_64 || fail "the pinned toolchain is only for x86-64"
   has micromamba || fail "this needs micromamba on the PATH"
+  [[ $root != *[[:space:]]* ]] || fail "conda-forge's compiler cannot link from a path with a space. Move '$root' to a path without one"
   conda_install toolchain --file "$root/tools/package/environment.yml" || fail "could not install the toolchain"
   conda_toolchain=$conda_dir/toolchain
   unset CFLAGS CXXFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH
