@@ -5,11 +5,13 @@
 system=$(source /etc/os-release 2>/dev/null && echo "${ID:-} ${VERSION_ID:-}" || true)
 
 boost_version=1.83
-catch2_package=libcatch2-dev
-if [[ $system == 'debian 12' ]]; then
-  boost_version=1.81
-  catch2_package=catch2
-fi
+catch2_package=catch2
+chromium_package=chromium
+case $system in
+  'debian 12') boost_version=1.81 ;;
+  'debian 13') catch2_package=libcatch2-dev ;;
+  'ubuntu 24.04') chromium_package=chromium-browser ;;
+esac
 
 run_packages=(
   capnproto
@@ -62,7 +64,7 @@ test_packages=(
   zsh
 )
 # For tools/test --all.
-service_packages=(chromium iproute2 munge openssh-client openssh-server slurm-client slurmctld slurmd)
+service_packages=("$chromium_package" iproute2 munge openssh-client openssh-server slurm-client slurmctld slurmd)
 lint_packages=("${test_packages[@]}" clang-format clang-tidy)
 
 # The headers of two Boost releases cannot be installed together. Beside another, these are unpacked here instead.
