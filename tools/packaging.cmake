@@ -20,7 +20,7 @@ endforeach()
 
 if(CORDON_BUNDLE_FROM)
   install(CODE "execute_process(COMMAND [==[${PROJECT_SOURCE_DIR}/tools/package/bundle]==] [==[${CORDON_BUNDLE_FROM}]==]
-                \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)")
+                \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/\" COMMAND_ERROR_IS_FATAL ANY)")
   set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
 else()
