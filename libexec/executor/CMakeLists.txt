@@ -1,31 +1,5 @@
-cordon_library(
-  cordon_executor executor
-  call_socket.cpp
-  case_recorder.cpp
-  case_run.cpp
-  channels.cpp
-  controller_link.cpp
-  enclosed_executor.cpp
-  fork_server.cpp
-  gtest_registry.cpp
-  known_program.cpp
-  launcher.cpp
-  meter.cpp
-  peers.cpp
-  placement.cpp
-  recognition.cpp
-  sanitizers/findings.cpp
-  sanitizers/options.cpp
-  sanitizers/report_scanner.cpp
-  session.cpp
-  slot.cpp
-  startup_check.cpp
-  surroundings.cpp
-  switchboard.cpp
-  transcript.cpp
-  watch.cpp
-  whole_output.cpp
-  written_files.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+cordon_library(cordon_executor executor ${sources})
 target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_limits cordon_sandbox cordon_tracing
                       PRIVATE PkgConfig::re2)
 

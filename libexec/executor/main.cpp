@@ -7,7 +7,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "executor/session.hpp"
+#include "executor/session/session.hpp"
 #include "isolation/process_tree.hpp"
 
 int main() {

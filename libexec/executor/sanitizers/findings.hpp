@@ -4,7 +4,7 @@
 #include <array>
 #include <filesystem>
 
-#include "executor/known_program.hpp"
+#include "executor/launch/known_program.hpp"
 #include "executor/sanitizers/report_scanner.hpp"
 
 namespace cordon {

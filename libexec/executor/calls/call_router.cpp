@@ -1,0 +1,334 @@
+#include "executor/calls/call_router.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "protocol/overloaded.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr auto look_interval = std::chrono::milliseconds(10);
+constexpr std::uint32_t most_ancestors = 32;
+
+bool is_stop_signal(int signal) { return signal == SIGTERM || signal == SIGKILL; }
+
+}  // namespace
+
+Switchboard::Switchboard(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace)
+    : slot_(slot),
+      supervision_(supervision),
+      recorder_(recorder),
+      // What is kept would outlive its tracer.
+      may_trace_(may_trace && supervision.tracing == Tracing::from_start && !supervision.keep_processes),
+      peers_(slot.stack_reader) {
+  slot.calls.repair();
+}
+
+void Switchboard::start_companion(const SpawnPlan& plan, bool traceable) {
+  Spawned spawned(plan);
+  slot_.placement.free_spawned(spawned.pid());
+  Placement::bind(spawned.pid(), supervision_.processors);
+  Peer& peer = peers_.add(process_info(spawned.pid()).value_or(ProcessInfo{spawned.pid()}));
+  peer.command.clear();
+  for (const std::string& word : plan.command) peer.command += (peer.command.empty() ? "" : " ") + word;
+  peer.spawned = std::move(spawned);
+  const pid_t pid = peer.process.pid;
+  if (traceable && may_trace_) peers_.trace(peer, [this, pid] { return wants_exit_stack_of(pid); });
+  current_rules();
+  peer.spawned->release();
+}
+
+// The main process goes from case to case. Any other stays with the case in which it first called.
+Rules& Switchboard::current_rules() {
+  if (const std::uint32_t left = std::exchange(current_, recorder_.current_case()); left != current_) {
+    if (cases_.contains(left)) carry_out(left, cases_[left].release(main_));
+  }
+  return cases_[current_];
+}
+
+std::uint32_t Switchboard::case_of(pid_t pid) const {
+  const auto found = case_by_peer_.find(pid);
+  return found != case_by_peer_.end() ? found->second : current_;
+}
+
+bool Switchboard::is_started_by_executor(pid_t pid) {
+  const Peer* const peer = peers_.find(pid);
+  return pid == main_ || (peer != nullptr && peer->spawned);
+}
+
+// A shell becomes its last command, so the sender itself may be the shell that has called before.
+std::optional<ProcessInfo> Switchboard::caller_of(const IncomingCall& incoming) {
+  std::optional<ProcessInfo> process = process_info(incoming.sender);
+  for (std::uint32_t left = std::min(incoming.ancestors, most_ancestors); process && left > 0; --left) {
+    if (is_started_by_executor(process->pid) || cases_[case_of(process->pid)].is_connected(process->pid)) break;
+    const bool is_orphan = process->parent == getpid() ||
+                           (slot_.server && process->parent == slot_.server->process() && process->parent != main_);
+    process = is_orphan ? std::nullopt : process_info(process->parent);
+  }
+  return process && !process->has_ended() ? process : std::nullopt;
+}
+
+Peer& Switchboard::meet(const ProcessInfo& process) {
+  Peer* known = peers_.find(process.pid);
+  if (known != nullptr && known->process.start_time != process.start_time) close(*std::exchange(known, nullptr));
+  Peer& peer = known != nullptr ? *known : peers_.add(process);
+  case_by_peer_.try_emplace(process.pid, current_);
+  if (may_trace_ && known == nullptr)
+    peers_.trace(peer, [this, pid = process.pid] { return wants_exit_stack_of(pid); });
+  return peer;
+}
+
+void Switchboard::observe(const ProcessInfo& child) {
+  Peer* const known = peers_.find(child.pid);
+  const bool is_new = known == nullptr || known->process.start_time != child.start_time;
+  Peer& peer = is_new ? peers_.add(child) : *known;
+  if (is_new) peer.command.clear();  // it is still its parent's
+  peer.is_observed = true;
+  case_by_peer_.try_emplace(child.pid, current_);
+  if (may_trace_) peers_.trace(peer, [&peer] { return peer.tracer->has_handled_fault(); });
+}
+
+void Switchboard::serve(const std::function<void()>& catch_up) {
+  Incoming incoming = slot_.calls.receive();
+  for (const Ticket ticket : incoming.withdrawn) {
+    for (auto& [index, rules] : cases_) rules.withdraw(ticket);
+  }
+  if (!incoming.calls.empty()) catch_up();
+  for (IncomingCall& call : incoming.calls) take(std::move(call));
+}
+
+void Switchboard::take(IncomingCall incoming) {
+  current_rules();
+  const bool is_teardown = std::holds_alternative<call::Teardown>(incoming.call);
+  if (is_teardown) {
+    note_ends();
+    teardown_senders_.insert(incoming.sender);
+  }
+  const std::optional<ProcessInfo> caller = caller_of(incoming);
+  if (!caller || incoming.cut_short) return take_from_departed(std::move(incoming));
+  const pid_t pid = caller->pid;
+  incoming.ancestors > 0 ? void(scripts_.insert(pid)) : void(scripts_.erase(pid));
+  if (pid != incoming.sender && std::holds_alternative<call::Get>(incoming.call))
+    getters_for_scripts_.insert(incoming.sender);
+  // A fork shows the arguments of its server, which name another case.
+  const std::string command = pid != main_ ? meet(*caller).command : reports_cases_ ? "" : command_of(pid);
+  if (const auto* const wanted = std::get_if<call::ObserveChild>(&incoming.call)) {
+    const auto child = process_info(wanted->pid);
+    if (child && child->parent == pid) observe(*child);
+  }
+  if (const auto* const asked = std::get_if<call::FaultOfChild>(&incoming.call)) {
+    Peer* const child = peers_.find(asked->pid);
+    return slot_.calls.answer(incoming.ticket, reply::Acknowledged{child != nullptr ? child->fault() : ""});
+  }
+  const auto* const crash = std::get_if<call::ChildCrashed>(&incoming.call);
+  if (Peer* const child = crash != nullptr ? peers_.find(crash->pid) : nullptr) {
+    incoming.call = call::FailCheck{
+        {Failure::Kind::crash, Stage::unknown, crash->message, child->take_stacks(slot_.stack_reader).stacks}};
+  }
+  const std::uint32_t index = case_of(pid);
+  carry_out(index, cases_[index].take({pid, command}, incoming.ticket, std::move(incoming.call), now()));
+}
+
+// A process may be killed in the middle of a call, which then never happened. Bad news still counts.
+void Switchboard::take_from_departed(IncomingCall incoming) {
+  const std::uint32_t index = case_of(incoming.sender);
+  Rules& rules = cases_[index];
+  const auto* const result = std::get_if<ReportedResult>(&incoming.call);
+  const auto* const failure = std::get_if<call::Fail>(&incoming.call);
+  if (failure != nullptr || (result != nullptr && result->failed)) {
+    const std::string text = failure != nullptr ? failure->message : result->name + " failed: " + result->message;
+    incoming.call = call::FailCheck{{Failure::Kind::assertion, Stage::unknown, text}};
+  }
+  const bool was_to_end = abandoned_ || rules.is_over() || rules.has_promised(incoming.sender);
+  if (std::holds_alternative<call::FailCheck>(incoming.call) ||
+      (std::holds_alternative<call::Misuse>(incoming.call) && !(incoming.cut_short && was_to_end))) {
+    carry_out(index, rules.take({incoming.sender}, incoming.ticket, std::move(incoming.call), now()));
+  }
+  slot_.calls.answer(incoming.ticket, reply::Refused{"the process that it speaks for has ended"});
+}
+
+bool Switchboard::take_status(pid_t thread, int status) {
+  if (!peers_.take_status(thread, status)) return false;
+  if (!WIFSTOPPED(status)) next_look_ = {};
+  return true;
+}
+
+void Switchboard::note_ends() {
+  std::map<pid_t, Peer>& peers = peers_.all();
+  for (auto place = peers.begin(); place != peers.end();) {
+    Peer& peer = place->second;
+    const bool has_ended = peer.has_ended();
+    if (has_ended) close(peer);
+    place = has_ended && !peer.is_observed ? peers.erase(place) : std::next(place);
+  }
+}
+
+void Switchboard::look_around() {
+  if (!is_in_use() || now() < next_look_) return;
+  const Duration time = now();
+  next_look_ = time + look_interval;
+  current_rules();
+  note_ends();
+  for (auto& [index, rules] : cases_) carry_out(index, rules.tick(time));
+  if (!stop_deadline_ || time < *stop_deadline_) return;
+  for (const ProcessInfo& process : stopped_) send_signal(process, SIGKILL);
+  if (!reports_cases_ && !early_end_ && !main_has_ended_) early_end_ = {Ending::dismissed};
+}
+
+// A shell passes on the status of a command that was stopped.
+bool Switchboard::is_excused(pid_t pid, int wait_status) {
+  if (cases_[case_of(pid)].has_promised(pid)) return true;
+  if (stopped_.empty()) return false;
+  if (WIFSIGNALED(wait_status)) return is_stop_signal(WTERMSIG(wait_status));
+  return is_stop_signal(WEXITSTATUS(wait_status) - 128) ||
+         std::any_of(stopped_.begin(), stopped_.end(), [&](const ProcessInfo& process) { return process.pid == pid; });
+}
+
+void Switchboard::close(Peer& peer) {
+  const pid_t pid = peer.process.pid;
+  const int status = peer.wait_status.value_or(0);
+  const bool went_wrong = peer.spawned && status != 0 && !abandoned_ && !is_excused(pid, status);
+  const std::uint32_t index = case_of(pid);
+  carry_out(index, cases_[index].close(pid, peer.how_it_ended()));
+  case_by_peer_.erase(pid);
+  if (!went_wrong || early_end_) return;
+  if (const auto failure = peer.spawned->failure()) {
+    early_end_ = {Ending::not_spawned, *failure, Snapshot{}};
+  } else if (WIFSIGNALED(status)) {
+    early_end_ = {Ending::crashed, fmt::format("{} in {}", peer.how_it_ended(), peer.command),
+                  peer.take_stacks(slot_.stack_reader)};
+  } else {
+    early_end_ = {Ending::exited, peer.command, Snapshot{}, WEXITSTATUS(status)};
+  }
+}
+
+bool Switchboard::close_main(int wait_status, const std::optional<Evidence>& evidence) {
+  Rules& rules = current_rules();
+  main_has_ended_ = true;
+  const bool excused = reports_cases_ ? rules.has_promised(main_) : is_excused(main_, wait_status);
+  note_ends();
+  carry_out(current_,
+            reports_cases_ ? rules.release(main_) : rules.close(main_, describe_wait_status(wait_status, evidence)));
+  return excused;
+}
+
+// Where a shell calls `exit` tells nobody anything.
+bool Switchboard::wants_exit_stack_of(pid_t pid) {
+  if (!is_in_use() || scripts_.contains(pid) || (pid == main_ && reports_cases_)) return false;
+  return cases_[case_of(pid)].owes_done(pid);
+}
+
+bool Switchboard::awaits_any(const std::vector<ProcessInfo>& processes) {
+  const auto is_among = [&](pid_t pid) {
+    return std::any_of(processes.begin(), processes.end(), [&](const ProcessInfo& one) { return one.pid == pid; });
+  };
+  return std::any_of(peers_.all().begin(), peers_.all().end(), [&](const auto& entry) {
+    const auto& [pid, peer] = entry;
+    if (peer.spawned && !is_torn_down()) return true;
+    if (!cases_[case_of(pid)].awaits(pid)) return false;
+    // One that has just ended must be heard of first.
+    const auto process = process_info(pid);
+    return is_among(pid) || !process || process->has_ended();
+  });
+}
+
+std::string Switchboard::describe_waiting() {
+  std::string text;
+  for (const auto& [index, rules] : cases_) {
+    const std::string lines = rules.describe_waiting();
+    text += text.empty() || lines.empty() ? lines : "\n" + lines;
+  }
+  return text;
+}
+
+void Switchboard::abandon() {
+  abandoned_ = true;
+  if (is_in_use()) current_rules().abandon();
+}
+
+void Switchboard::carry_out(std::uint32_t index, Effects effects) {
+  for (Effect& effect : effects) {
+    std::visit(Overloaded{
+                   [&](effect::Answer& answer) {
+                     slot_.calls.answer(answer.ticket, reply::Acknowledged{std::move(answer.value)});
+                   },
+                   [&](effect::Breach& breach) { carry_out(index, breach); },
+                   [&](effect::StopOthers& stop) { stop_others(index, stop.caller); },
+                   [&](Failure& failure) { recorder_.fail(index, std::move(failure)); },
+                   [&](ReportedResult& result) {
+                     slot_.link.send(ResultReported{index, std::move(result)});
+                   },
+                   [&](call::Skip& skip) {
+                     slot_.link.send(CaseSkipped{index, std::move(skip.reason)});
+                   },
+               },
+               effect);
+  }
+}
+
+void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
+  using Kind = effect::Breach::Kind;
+  if (early_end_ && index == current_) return;
+  Peer* const peer = peers_.find(breach.culprit);
+  std::optional<Snapshot> snapshot;
+  if (breach.culprit != main_) {
+    snapshot = peer != nullptr ? peer->take_stacks(slot_.stack_reader) : Snapshot{};
+  } else if (!main_has_ended_) {
+    snapshot = take_snapshot({main_, main_}, slot_.stack_reader);
+  }
+  // A case that its process has left behind can no longer be interrupted.
+  const bool interrupts = index == current_ && main_ != 0 && !abandoned_;
+  if (breach.kind == Kind::outlived_promise || !interrupts) {
+    const Failure::Kind kind = breach.kind == Kind::protocol   ? Failure::Kind::protocol
+                               : breach.kind == Kind::deserted ? Failure::Kind::no_done
+                                                               : Failure::Kind::assertion;
+    recorder_.fail(index, {kind, Stage::unknown, breach.text, snapshot.value_or(Snapshot{}).stacks});
+  }
+  if (!interrupts) {
+    if (peer != nullptr) send_signal(peer->process, SIGKILL);
+  } else if (breach.kind == Kind::outlived_promise) {
+    early_end_ = {Ending::dismissed};
+  } else {
+    early_end_ = {breach.kind == Kind::protocol ? Ending::garbled : Ending::deserted, breach.text, snapshot};
+  }
+}
+
+void Switchboard::stop_others(std::uint32_t index, pid_t caller) {
+  for (const ProcessInfo& process : descendants(slot_.kept)) {
+    const pid_t pid = process.pid;
+    const bool is_server = slot_.server && pid == slot_.server->process() && pid != main_;
+    const bool is_spared = pid == caller || teardown_senders_.contains(pid) || (pid == main_ && reports_cases_);
+    if (is_server || is_spared || process.has_ended() || case_of(pid) != index) continue;
+    stopped_.push_back(process);
+    send_signal(process, SIGTERM);
+    send_signal(process, SIGCONT);
+  }
+  stop_deadline_ = now() + supervision_.grace;
+}
+
+std::optional<EarlyEnd> Switchboard::end_stage() {
+  serve([] {});
+  note_ends();
+  for (auto& [index, rules] : cases_) {
+    if (rules.is_over()) carry_out(index, rules.finish());
+  }
+  main_ = 0;
+  main_has_ended_ = abandoned_ = false;
+  teardown_senders_.clear();
+  stopped_.clear();
+  stop_deadline_.reset();
+  return std::exchange(early_end_, std::nullopt);
+}
+
+void Switchboard::finish() {
+  for (auto& [index, rules] : cases_) carry_out(index, rules.finish());
+  slot_.calls.hang_up_all();
+}
+
+}  // namespace cordon

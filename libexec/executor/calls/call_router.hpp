@@ -1,0 +1,109 @@
+// Takes the calls of a test's processes to the rules, and carries out what those say. One switchboard lasts from the
+// set-up command to the teardown command, and each case of a batch has rules of its own.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "executor/calls/tracked_processes.hpp"
+#include "executor/capture/case_recorder.hpp"
+#include "executor/session/slot.hpp"
+
+namespace cordon {
+
+// Why the test must end at once, in place of whatever its main process would come to.
+struct EarlyEnd {
+  Ending ending = Ending::garbled;
+  std::string detail;
+  std::optional<Snapshot> stacks;  // nothing: those of the main process
+  int exit_status = 0;
+};
+
+class Switchboard {
+ public:
+  Switchboard(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace);
+
+  // With `reports_cases`, a framework answers for how the main process ends, and a teardown leaves that one running.
+  void begin_stage(bool reports_cases) { reports_cases_ = reports_cases; }
+  void follow(pid_t main) { main_ = main; }
+  // One of the commands that start together with the main process.
+  void start_companion(const SpawnPlan& plan, bool traceable);
+
+  // Until it is, nothing below has anything to do.
+  [[nodiscard]] bool is_in_use() const { return !cases_.empty(); }
+  // Answers calls. A call belongs to the case that is running, so `catch_up` must bring the recorder up to date.
+  void serve(const std::function<void()>& catch_up);
+  // Notices ends and deadlines.
+  void look_around();
+  // Takes what waitpid has reported. False when it is not about a peer.
+  bool take_status(pid_t thread, int status);
+  // Time for which the executor itself may have held processes up.
+  void discount(Duration time) { discounted_ += time; }
+
+  // Returns whether its end was promised or ordered, so that its status means nothing.
+  bool close_main(int wait_status, const std::optional<Evidence>& evidence);
+  [[nodiscard]] bool wants_exit_stack_of(pid_t pid);
+  // Whether it is a `cordon tell` in `get`, whose stack says nothing of the test.
+  [[nodiscard]] bool waits_for_script(pid_t pid) const { return getters_for_scripts_.contains(pid); }
+  // Whether the verdict still depends on one of these.
+  [[nodiscard]] bool awaits_any(const std::vector<ProcessInfo>& processes);
+  [[nodiscard]] bool reports_cases() const { return reports_cases_; }
+  [[nodiscard]] bool is_torn_down() const { return stop_deadline_.has_value(); }
+  [[nodiscard]] const std::optional<EarlyEnd>& early_end() const { return early_end_; }
+  [[nodiscard]] std::string describe_waiting();
+  // Processes are about to be killed, and are not to blame for that.
+  void abandon();
+
+  // The main process and its tree have gone.
+  std::optional<EarlyEnd> end_stage();
+  // So has all that the set-up command left.
+  void finish();
+
+ private:
+  [[nodiscard]] Duration now() const { return slot_.link.now() - discounted_; }
+  Rules& current_rules();
+  [[nodiscard]] std::uint32_t case_of(pid_t pid) const;
+  [[nodiscard]] bool is_started_by_executor(pid_t pid);
+  std::optional<ProcessInfo> caller_of(const IncomingCall& incoming);
+  Peer& meet(const ProcessInfo& process);
+  void observe(const ProcessInfo& child);
+  void take(IncomingCall incoming);
+  void take_from_departed(IncomingCall incoming);
+  void note_ends();
+  void close(Peer& peer);
+  [[nodiscard]] bool is_excused(pid_t pid, int wait_status);
+  void carry_out(std::uint32_t index, Effects effects);
+  void carry_out(std::uint32_t index, const effect::Breach& breach);
+  void stop_others(std::uint32_t index, pid_t caller);
+
+  Slot& slot_;
+  const Supervision& supervision_;
+  CaseRecorder& recorder_;
+  bool may_trace_;
+  Peers peers_;
+  std::map<std::uint32_t, Rules> cases_;
+  std::map<pid_t, std::uint32_t> case_by_peer_;
+  std::set<pid_t> scripts_;
+  std::set<pid_t> getters_for_scripts_;
+  std::uint32_t current_ = 0;
+  Duration discounted_{};
+  Duration next_look_{};
+
+  // Of the current stage.
+  pid_t main_ = 0;  // zero between stages
+  bool main_has_ended_ = false;
+  bool reports_cases_ = false;
+  bool abandoned_ = false;
+  std::optional<EarlyEnd> early_end_;
+  std::set<pid_t> teardown_senders_;
+  std::vector<ProcessInfo> stopped_;
+  std::optional<Duration> stop_deadline_;
+};
+
+}  // namespace cordon

@@ -1,0 +1,133 @@
+#include "executor/calls/call_socket.hpp"
+
+#include <fmt/format.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <span>
+
+#include "isolation/scratch.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr Ticket listener_ticket = 0;
+// Well within the usual limit of 1,024 descriptors.
+constexpr std::size_t most_open_calls = 512;
+
+}  // namespace
+
+CallSocket::CallSocket(std::filesystem::path path)
+    : path_(std::move(path)), events_(checked("watching for calls", [] { return epoll_create1(EPOLL_CLOEXEC); })) {
+  repair();
+}
+
+void CallSocket::repair() {
+  if (struct stat status{}; lstat(path_.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) return;
+  remove_tree(path_);
+  mkdir(path_.parent_path().c_str(), S_IRWXU);
+  listener_ = Descriptor(
+      checked("creating a socket", [] { return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); }));
+  sockaddr_un address{AF_UNIX};
+  path_.native().copy(address.sun_path, sizeof address.sun_path - 1);
+  checked("creating " + path_.string(),
+          [&] { return bind(listener_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address); });
+  checked("listening for calls", [&] { return listen(listener_.get(), SOMAXCONN); });
+  watch(EPOLL_CTL_ADD, listener_.get(), EPOLLIN, listener_ticket);
+}
+
+void CallSocket::watch(int operation, int descriptor, std::uint32_t events, Ticket ticket) const {
+  epoll_event event{events, {.u64 = ticket}};
+  checked("watching for calls", [&] { return epoll_ctl(events_.get(), operation, descriptor, &event); });
+}
+
+Incoming CallSocket::receive() {
+  static std::array<epoll_event, most_open_calls + 1> ready;
+  const int count =
+      checked("looking for calls", [&] { return epoll_wait(events_.get(), ready.data(), ready.size(), 0); });
+  Incoming incoming;
+  bool has_new = false;
+  for (const epoll_event& event : std::span(ready).first(static_cast<std::size_t>(count))) {
+    const Ticket ticket = event.data.u64;
+    has_new |= ticket == listener_ticket;
+    const auto found = lines_.find(ticket);
+    if (found == lines_.end()) continue;
+    Line& line = found->second;
+    const bool was_waiting = line.has_called && line.unsent.empty();
+    if (was_waiting) incoming.withdrawn.push_back(ticket);
+    if (was_waiting || !(line.has_called ? send_rest(line) : hear(ticket, line, incoming))) lines_.erase(found);
+  }
+  if (has_new) accept_all(incoming);
+  return incoming;
+}
+
+void CallSocket::accept_all(Incoming& incoming) {
+  for (std::size_t count = 0; count < most_open_calls; ++count) {
+    Line line{Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK))};
+    if (!line.socket) return;
+    ucred credentials{};
+    socklen_t size = sizeof credentials;
+    getsockopt(line.socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size);
+    line.sender = credentials.pid;
+    const Ticket ticket = ++last_ticket_;
+    if (lines_.size() == most_open_calls) {
+      const call::Misuse misuse{fmt::format("more than {} calls are open at once", most_open_calls)};
+      incoming.calls.push_back({ticket, line.sender, 0, misuse});
+      continue;
+    }
+    watch(EPOLL_CTL_ADD, line.socket.get(), EPOLLIN, ticket);
+    if (hear(ticket, line, incoming)) lines_.emplace(ticket, std::move(line));
+  }
+}
+
+bool CallSocket::hear(Ticket ticket, Line& line, Incoming& incoming) {
+  const auto deliver = [&](Call call, bool cut_short = false) {
+    incoming.calls.push_back({ticket, line.sender, line.ancestors.value_or(0), std::move(call), cut_short});
+    line.has_called = true;
+  };
+  static std::array<char, 65536> block;
+  while (!line.has_called) {
+    const ssize_t size = recv(line.socket.get(), block.data(), block.size(), 0);
+    if (size < 0 && errno == EAGAIN) return true;
+    if (size <= 0) {
+      if (!line.has_spoken) return false;
+      deliver(call::Misuse{"a message that was cut short"}, true);
+      break;
+    }
+    line.has_spoken = true;
+    line.decoder.feed({block.data(), static_cast<std::size_t>(size)});
+    try {
+      while (auto message = line.has_called ? std::nullopt : line.decoder.next()) {
+        const auto* const preface = line.ancestors ? nullptr : std::get_if<call::OnBehalf>(&*message);
+        preface != nullptr ? void(line.ancestors = preface->ancestors) : deliver(std::move(*message));
+      }
+    } catch (const ProtocolError& error) {
+      deliver(call::Misuse{error.what()});
+    }
+  }
+  line.decoder = {};
+  // From now on only a hang-up is news, and that is always reported.
+  watch(EPOLL_CTL_MOD, line.socket.get(), 0, ticket);
+  return true;
+}
+
+bool CallSocket::send_rest(Line& line) {
+  const ssize_t sent = send(line.socket.get(), line.unsent.data(), line.unsent.size(), MSG_NOSIGNAL);
+  if (sent < 0) return errno == EAGAIN;
+  return !line.unsent.erase(0, static_cast<std::size_t>(sent)).empty();
+}
+
+void CallSocket::answer(Ticket ticket, const Reply& reply) {
+  const auto found = lines_.find(ticket);
+  if (found == lines_.end()) return;
+  Line& line = found->second;
+  encode(reply, line.unsent);
+  if (send_rest(line)) return watch(EPOLL_CTL_MOD, line.socket.get(), EPOLLOUT, ticket);
+  lines_.erase(found);
+}
+
+}  // namespace cordon

@@ -1,0 +1,82 @@
+#include "executor/calls/tracked_processes.hpp"
+
+#include <fmt/format.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "isolation/program_image.hpp"
+
+namespace cordon {
+
+std::string describe_wait_status(int status, const std::optional<Evidence>& evidence) {
+  if (evidence && evidence->fault && evidence->snapshot.thread_in_fault_handler != 0) return describe(*evidence->fault);
+  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  return describe(evidence && evidence->fault ? *evidence->fault : Fault{WTERMSIG(status)});
+}
+
+bool Peer::has_ended() const {
+  if (wait_status) return true;
+  const auto now = process_info(process.pid);
+  if (!now || now->start_time != process.start_time) return true;
+  // Its status is on its way.
+  const bool is_reported = spawned || (tracer && tracer->why_untraced().empty() && !tracer->exit_status());
+  return now->has_ended() && !is_reported;
+}
+
+std::string Peer::how_it_ended() {
+  const std::optional<int> status = wait_status || !tracer ? wait_status : tracer->exit_status();
+  return status ? describe_wait_status(*status, tracer ? tracer->evidence() : std::nullopt) : "";
+}
+
+std::string Peer::fault() {
+  return tracer && tracer->evidence() && tracer->evidence()->fault ? describe(*tracer->evidence()->fault) : "";
+}
+
+Snapshot Peer::take_stacks(StackReader& reader) {
+  Snapshot snapshot;
+  if (tracer && tracer->evidence()) {
+    snapshot = tracer->evidence()->snapshot;
+  } else if (!has_ended()) {
+    snapshot = take_snapshot({process.pid, process.pid}, reader);
+  } else {
+    snapshot.why_no_stack = tracer ? tracer->why_untraced() : "the process was not traced";
+  }
+  const std::string name = command.empty() ? "" : " (" + command + ")";
+  for (Stack& stack : snapshot.stacks) stack.title += fmt::format(" of process {}{}", process.pid, name);
+  return snapshot;
+}
+
+Peer* Peers::find(pid_t pid) {
+  const auto found = peers_.find(pid);
+  return found != peers_.end() ? &found->second : nullptr;
+}
+
+Peer& Peers::add(const ProcessInfo& process) {
+  peers_.erase(process.pid);
+  return peers_.try_emplace(process.pid, Peer{process, command_of(process.pid)}).first->second;
+}
+
+void Peers::trace(Peer& peer, std::function<bool()> wants_exit_stack) {
+  const ProgramImage image(fmt::format("/proc/{}/exe", peer.process.pid));
+  // One that has been spawned is still a copy of the executor, and one that is observed a copy of its parent.
+  if (peer.tracer || (!peer.spawned && !peer.is_observed && (image.checks_leaks() || image.imports("ptrace")))) return;
+  Tracer& tracer = peer.tracer.emplace(peer.process.pid, reader_, TracerHooks{std::move(wants_exit_stack)});
+  if (tracer.attach()) tracer.attach_other_threads();
+}
+
+bool Peers::take_status(pid_t thread, int status) {
+  if (!WIFSTOPPED(status)) {
+    Peer* const peer = find(thread);
+    if (peer != nullptr) peer->wait_status = status;
+    return peer != nullptr;
+  }
+  for (auto& [pid, peer] : peers_) {
+    if (!peer.tracer || peer.wait_status || syscall(SYS_tgkill, pid, thread, 0) != 0) continue;
+    peer.tracer->on_stop(thread, status);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace cordon

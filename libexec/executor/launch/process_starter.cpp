@@ -1,0 +1,403 @@
+#include "executor/launch/process_starter.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "executor/capture/written_files.hpp"
+#include "executor/launch/spawn_context.hpp"
+#include "executor/launch/startup_check.hpp"
+#include "executor/sanitizers/options.hpp"
+#include "executor/supervise/supervisor.hpp"
+#include "isolation/spawn.hpp"
+
+namespace cordon {
+namespace {
+
+constexpr std::size_t most_early_text = std::size_t{1} << 20;
+constexpr int fork_patience_milliseconds = 60'000;
+
+// False when they do not fit.
+template <std::size_t Capacity>
+bool store(journal::Strings<Capacity>& place, const std::vector<std::string>& strings) {
+  place.size = 0;
+  for (const std::string& text : strings) {
+    if (place.size + text.size() >= Capacity) return false;
+    std::copy_n(text.c_str(), text.size() + 1, &place.bytes.at(place.size));
+    place.size += static_cast<std::uint32_t>(text.size() + 1);
+  }
+  return true;
+}
+
+// GCC's AddressSanitizer insists on coming first. The user's own preloads come before cordon's.
+std::string preload_list(const KnownProgram& known, const std::string& preload) {
+  std::string list;
+  for (const std::string& library : known.image.libraries()) {
+    if (library.starts_with("libasan.") || library.starts_with("libclang_rt.asan")) list += library + ":";
+  }
+  if (const auto users = known.environment.get("LD_PRELOAD")) list += *users + ":";
+  return list + preload;
+}
+
+class Launcher {
+ public:
+  Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript, Switchboard& switchboard)
+      : slot_(slot),
+        plan_(plan),
+        transcript_(transcript),
+        switchboard_(switchboard),
+        watch_(slot, plan.supervision, plan.framework, transcript, switchboard) {}
+  ProcessEnded run();
+  [[nodiscard]] pid_t process() const { return watch_.process(); }
+
+ private:
+  [[nodiscard]] bool traces() const;
+  void attach(Tracer& tracer);
+  [[nodiscard]] std::vector<std::string> command_line(const std::vector<std::string>& arguments) const;
+  [[nodiscard]] journal::ForkPoint server_fork_point() const;
+  [[nodiscard]] bool has_server_for(const std::string& shared_suite) const;
+  void choose_route();
+  [[nodiscard]] Surroundings surroundings() const;
+  SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
+  void add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn);
+  bool store_case(bool in_place);
+  bool exec();
+  void start_companions();
+  bool start_server();
+  void run_in_place(std::string_view hazard, Route remaining);
+  bool use_server();
+
+  Slot& slot_;
+  const LaunchPlan& plan_;
+  Transcript& transcript_;
+  Switchboard& switchboard_;
+  Watch watch_;
+  Launch launch_;
+  std::string shared_suite_;
+  std::optional<Spawned> spawned_;
+  std::optional<StartupCheck> check_;
+  std::optional<Launch> before_dead_startup_;
+  Aids aids_;  // of the test's process
+  CaseId server_case_;
+};
+
+bool Launcher::traces() const {
+  return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start && !plan_.withheld.has(Aid::tracer);
+}
+
+void Launcher::attach(Tracer& tracer) {
+  if (!traces() || !tracer.attach()) return;
+  aids_.add(Aid::tracer);
+  if (tracer.descendants()) aids_.add(Aid::child_tracer);
+}
+
+std::vector<std::string> Launcher::command_line(const std::vector<std::string>& arguments) const {
+  std::vector<std::string> words = plan_.known.command_start();
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
+}
+
+journal::ForkPoint Launcher::server_fork_point() const {
+  if (launch_.route != Route::fork_at_case) return journal::ForkPoint::before_main;
+  return plan_.framework.marks_its_fork_point() ? journal::ForkPoint::marked_by_program : journal::ForkPoint::at_case;
+}
+
+// The preload prepares for a late tracer as the server starts.
+bool Launcher::has_server_for(const std::string& shared_suite) const {
+  return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
+         slot_.channels.journal().settings.call_for_stacks != traces() &&
+         (!plan_.server_start || plan_.server_start->first_case == slot_.server->first_case());
+}
+
+void Launcher::choose_route() {
+  const KnownProgram& known = plan_.known;
+  launch_ = known.fastest.route <= plan_.fastest.route ? known.fastest : plan_.fastest;
+  shared_suite_.clear();
+  if (launch_.route != Route::fork_at_case || plan_.sharing == SetupSharing::none) return;
+  const std::string& suite = plan_.cases.front().selector;
+  if (const auto refused = known.why_setup_not_shared.find(suite); refused != known.why_setup_not_shared.end()) {
+    launch_.reason = refused->second;
+  } else if (plan_.sharing == SetupSharing::more_follow || has_server_for(suite)) {
+    shared_suite_ = suite;
+  }
+}
+
+ProcessEnded Launcher::run() {
+  const Program& program = plan_.known.program;
+  if (program.directory.empty() && !slot_.private_directory) {
+    slot_.private_directory.emplace(slot_.scratch / "w");
+  }
+  slot_.channels.input().replace(plan_.command.input);
+  // Each way of failing to start steps the program down, or rids the slot of a dead server.
+  for (bool started = false; !started;) {
+    choose_route();
+    if (slot_.server && !has_server_for(shared_suite_)) {
+      slot_.server.reset();
+      slot_.empty_folders();
+    }
+    slot_.channels.reset(plan_.command.streams_report && !plan_.preloaded);
+    if (!slot_.server) {
+      started = launch_.route == Route::exec ? exec() : start_server();
+    } else if (const std::vector<ForkServer::EarlyText> early = slot_.server->early_text(); (started = use_server())) {
+      for (const ForkServer::EarlyText& text : early) transcript_.take({text.kind, text.bytes});
+    }
+  }
+
+  ProcessEnded end = watch_.run_to_end();
+  end.launch = launch_;
+  // The kill may have come from outside, so it is no reason to step the program down.
+  if (before_dead_startup_ && end.ending == Ending::crashed && end.signal == SIGKILL) {
+    plan_.known.fastest = *before_dead_startup_;
+    end.interference = Interference::killed_server;
+  }
+  end.server_case = std::move(server_case_);
+  end.aids = aids_;
+  if (plan_.preloaded) end.aids.add(Aid::preload);
+  if (launch_.route != Route::exec) end.aids.add(Aid::fork);
+  if (launch_.route == Route::fork_at_case) end.aids.add(Aid::fork_at_case);
+  if (plan_.withheld.has(Aid::tracer) && !end.why_no_stack.empty()) end.why_no_stack = "it ran without the tracer";
+  if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
+    end.ending = Ending::garbled;
+    end.detail = "it ended as its calls said, but before its framework had written any report";
+  }
+  if (std::optional<Descendants>& children = watch_.children()) {
+    if (children->lost_privileges()) end.interference = Interference::lost_privileges;
+    if (auto& crash = children->latest_crash()) {
+      end.child_crash = {Failure::Kind::crash, Stage::unknown, std::move(crash->text), std::move(crash->stacks)};
+    }
+  }
+  if (const auto failure = spawned_ ? spawned_->failure() : std::nullopt) {
+    end = {.ending = Ending::not_spawned, .detail = *failure, .launch = launch_};
+  }
+  return end;
+}
+
+Surroundings Launcher::surroundings() const {
+  return surroundings_of(slot_, plan_.known, plan_.supervision, plan_.command.merges_streams);
+}
+
+SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
+  auto [spawn, environment] = surroundings();
+  spawn.command = command_line(plan_.command.arguments);
+  environment.apply(plan_.command.environment);
+  SanitizerOptions::add_own(environment);
+  if (fork_point == journal::ForkPoint::none) environment.apply(plan_.command.case_environment);
+  slot_.channels.journal().settings = {};
+  if (plan_.preloaded) add_preload(fork_point, environment, spawn);
+  spawn.environment = environment.entries();
+  return std::move(spawn);
+}
+
+void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn) {
+  journal::Journal& journal = slot_.channels.journal();
+  journal.settings = {.executor = getpid(),
+                      .server_socket = slot_.server ? slot_.server->its_socket() : -1,
+                      .fork_point = fork_point,
+                      .sanitized = plan_.known.sanitized,
+                      .call_for_stacks = !traces(),
+                      .place_output = plan_.cases.size() > 1,
+                      .reenters_folder = slot_.enclosure != nullptr && slot_.enclosure->has_namespaces(),
+                      .memory_limit = slot_.limits.memory,
+                      .overhears = plan_.command.overhearing != Overhearing::never,
+                      .overhears_always = plan_.command.overhearing == Overhearing::always,
+                      .lists_gtest = plan_.command.lists_gtest};
+  if (plan_.command.lists_gtest) {
+    journal.gtest = {};
+    GtestRegistry::prepare(plan_.known.image, journal.gtest);
+  }
+  if (const std::string_view symbol = plan_.framework.registry_symbol();
+      !symbol.empty() && fork_point != journal::ForkPoint::none && !plan_.known.image.counts_allocations()) {
+    journal.settings.registry = plan_.known.image.address_of(symbol).value_or(0);
+  }
+  if (plan_.command.streams_report) {
+    slot_.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
+  }
+  spawn.inherited = {slot_.channels.journal_descriptor()};
+  if (slot_.server) spawn.inherited.push_back(slot_.server->its_socket());
+
+  const auto apply_until_restored = [&](const std::vector<std::string>& changes, auto& restore_list) {
+    std::vector<std::string> restorers;
+    restorers.reserve(changes.size());
+    for (const std::string& change : changes)
+      restorers.push_back(environment.restorer(change.substr(0, change.find('='))));
+    if (!store(restore_list, restorers)) throw std::length_error("LD_PRELOAD is too long");
+    environment.apply(changes);
+  };
+  apply_until_restored({"LD_PRELOAD=" + preload_list(plan_.known, slot_.preload),
+                        fmt::format("{}={}", journal::descriptor_variable, slot_.channels.journal_descriptor())},
+                       journal.restore_at_load);
+  apply_until_restored(plan_.command.startup_environment, journal.restore_at_main);
+}
+
+bool Launcher::exec() {
+  spawned_.emplace(prepare_spawn(journal::ForkPoint::none));
+  slot_.placement.free_spawned(spawned_->pid());
+  Tracer& tracer = watch_.follow(spawned_->pid());
+  // A preloaded program is the test itself, and its children are death tests or its own business.
+  if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.withheld.has(Aid::child_tracer)) {
+    tracer.follow_children();
+  }
+  attach(tracer);
+  spawned_->release();
+  if (!plan_.cases.empty()) start_companions();
+  return true;
+}
+
+void Launcher::start_companions() {
+  for (const std::vector<std::string>& command : plan_.known.program.companions) {
+    Program program = plan_.known.program;
+    program.path = command.front();
+    const KnownProgram known(std::move(program), slot_.environment);
+    auto [spawn, environment] = surroundings();
+    SanitizerOptions::add_own(environment);
+    spawn.environment = environment.entries();
+    spawn.command = known.command_start();
+    spawn.command.insert(spawn.command.end(), command.begin() + 1, command.end());
+    switchboard_.start_companion(spawn, known.traceable);
+  }
+}
+
+// A fork at the case takes its case from the registry; anything else from its arguments and variables.
+bool Launcher::store_case(bool in_place) {
+  journal::Journal& journal = slot_.channels.journal();
+  const bool by_registry = server_fork_point() == journal::ForkPoint::at_case && !(in_place && shared_suite_.empty());
+  journal.settings.place_output = plan_.cases.size() > 1;
+  journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
+  if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
+  return store(journal.arguments, command_line(plan_.command.arguments)) &&
+         store(journal.environment, plan_.command.case_environment);
+}
+
+// Traces the start-up's system calls. False when no process runs yet.
+bool Launcher::start_server() {
+  KnownProgram& known = plan_.known;
+  journal::Journal& journal = slot_.channels.journal();
+  const bool at_case = server_fork_point() == journal::ForkPoint::at_case;
+  journal.gtest = {.shares_setup = !shared_suite_.empty()};
+  if (const std::string_view obstacle = at_case ? GtestRegistry::prepare(known.image, journal.gtest) : "";
+      !obstacle.empty()) {
+    known.step_down(Route::fork_before_main, std::string(obstacle));
+    return false;
+  }
+  if (slot_.enclosure != nullptr) slot_.enclosure->prepare_for_server();
+  const ServerStart* const start = at_case && plan_.server_start ? &*plan_.server_start : nullptr;
+  const CaseId& first_case = start != nullptr ? start->first_case : plan_.cases.front();
+  ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_, first_case);
+  SpawnPlan spawn = prepare_spawn(server_fork_point());
+  if (start != nullptr) spawn.command = command_line(start->arguments);
+  const bool fits = store_case(true);
+  server.adopt(spawned_.emplace(spawn).pid());
+  slot_.placement.free_spawned(server.process());
+  StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.enclosure);
+  Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
+    const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
+    return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
+  });
+  if (!fits || !tracer.attach()) {
+    slot_.server.reset();
+    known.step_down(Route::exec, fits ? "its start-up cannot be checked, since " + tracer.why_untraced()
+                                      : "its command line is very long");
+    return false;
+  }
+  spawned_->release();
+
+  std::size_t early_size = 0;
+  std::vector<ForkServer::EarlyText> early_text;
+  transcript_.copy_to([&](const Arrival& arrival) {
+    if ((early_size += arrival.bytes.size()) > most_early_text) check.note_hazard("prints a great deal");
+    if (check.hazard().empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
+  });
+  if (!watch_.run_until([&] { return check.is_over(); })) {
+    before_dead_startup_ = known.fastest;
+    check.note_hazard("ends the process");
+  }
+  while (check.hazard().empty() && transcript_.catch_up() > 0) continue;
+  transcript_.copy_to({});
+  if (!check.hazard().empty()) {
+    run_in_place(check.hazard(), check.remaining_route());
+    return true;
+  }
+  server.early_text() = std::move(early_text);
+  slot_.placement.hold_server(server.process());
+  if (server.shares_setup()) slot_.mark_folders();
+  slot_.channels.reset(false);
+  if (use_server()) return true;
+  known.step_down(Route::exec, "it could not fork");
+  return false;
+}
+
+// After a hazard the server does not fork, but runs its case itself, so that nothing which it made is left behind.
+void Launcher::run_in_place(std::string_view hazard, Route remaining) {
+  const bool in_setup = remaining == Route::fork_at_case;
+  launch_ = {Route::exec, fmt::format("its {} {}", in_setup ? "shared set-up" : "start-up", hazard)};
+  if (in_setup) plan_.known.why_setup_not_shared[shared_suite_] = launch_.reason;
+  plan_.known.step_down(remaining, launch_.reason);
+  if (traces()) aids_.add(Aid::tracer);
+  slot_.channels.journal().state.released = 1;  // in case the start-up has closed the socket
+  if (!slot_.server) return;
+  slot_.server->order(journal::Order::run_in_place);
+  slot_.server->disown();
+  slot_.server.reset();
+}
+
+// The last case of a shared set-up runs in the server itself, which then tears down.
+bool Launcher::use_server() {
+  ForkServer& server = *slot_.server;
+  if (!store_case(false)) {
+    const bool at_case = launch_.route == Route::fork_at_case;
+    plan_.known.step_down(at_case ? Route::fork_before_main : Route::exec,
+                          at_case ? "it registers other cases than it listed" : "its command line is very long");
+    slot_.server.reset();
+    return false;
+  }
+  if (server_fork_point() == journal::ForkPoint::at_case) server_case_ = server.first_case();
+  const bool is_last = server.shares_setup() && plan_.sharing == SetupSharing::last;
+  pid_t process = server.process();
+  server.order(is_last ? journal::Order::run_in_place : journal::Order::fork);
+  if (is_last) {
+    server.disown();
+    slot_.server.reset();
+  } else if (const auto news = server.await_news(fork_patience_milliseconds);
+             news && news->kind == journal::ServerNews::Kind::forked) {
+    process = news->value;
+  } else {
+    slot_.kill_all();
+    return false;
+  }
+  slot_.placement.free_forked(process);
+  attach(watch_.follow(process));
+  Channels::signal_change(slot_.channels.journal().state.released, 1);
+  return true;
+}
+
+}  // namespace
+
+ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,
+                    Switchboard& switchboard) {
+  Transcript transcript(slot.channels, slot.link, reader, recorder);
+  switchboard.begin_stage(plan.reports_cases);
+  Launcher launcher(slot, plan, transcript, switchboard);
+  const auto started = file_time_now();
+  ProcessEnded end = launcher.run();
+  const journal::State& state = slot.channels.journal().state;
+  end.main_returned = state.main_returned != 0;
+  if (end.main_returned) reader.on_main_returned();
+  const bool kept_preload =
+      plan.preloaded && (end.ending != Ending::exited || end.main_returned || state.exit_called != 0);
+  if (plan.command.overhearing != Overhearing::never && !kept_preload && !reader.has_report()) {
+    const std::string mark =
+        plan.has_siblings ? plan.cases.front().name.substr(plan.cases.front().name.rfind('/') + 1) : "";
+    read_written_files(folder_of(slot, plan.known.program), started, mark, reader);
+  }
+  transcript.sanitizer_findings().settle(
+      {plan.known, plan.framework, slot.stack_reader, folder_of(slot, plan.known.program), launcher.process(),
+       recorder.latest_case(), plan.cases.size() > 1, transcript.is_exiting()},
+      recorder, end);
+  recorder.set_time(slot.link.now());
+  reader.finish(slot.channels.report().read_from(0), end);
+  recorder.finish();
+  return end;
+}
+
+}  // namespace cordon

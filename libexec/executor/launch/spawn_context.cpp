@@ -1,0 +1,93 @@
+#include "executor/launch/spawn_context.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "executor/sanitizers/options.hpp"
+#include "protocol/client_messages.hpp"
+
+namespace cordon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The kernel's own limit on processes only stops a storm from outrunning the executor's count.
+constexpr std::uint32_t spare_processes = 64;
+
+bool lower(decltype(RLIMIT_FSIZE) resource, rlim_t limit) {
+  rlimit current{};
+  getrlimit(resource, &current);
+  const rlimit lowered{std::min(current.rlim_cur, limit), std::min(current.rlim_max, limit)};
+  return setrlimit(resource, &lowered) == 0;
+}
+
+void add_limits(const Slot& slot, const Supervision& supervision, SpawnPlan& spawn) {
+  const Limits& limits = slot.limits;
+  if (slot.cgroup && !supervision.keep_processes) spawn.restrictions.emplace_back([&] { return slot.cgroup->join(); });
+  if (limits.file_size != 0) spawn.restrictions.emplace_back([&] { return lower(RLIMIT_FSIZE, limits.file_size); });
+  // It counts all of a user's processes, so it means something only in a user namespace.
+  if (limits.processes != 0 && slot.enclosure != nullptr && slot.enclosure->has_namespaces() && slot.kept.empty()) {
+    spawn.restrictions.emplace_back([&] { return lower(RLIMIT_NPROC, limits.processes + spare_processes); });
+  }
+}
+
+// Coverage data and sanitizers' logs belong to the run, not to the case.
+void lead_data_out(Enclosure& enclosure, const KnownProgram& known, const fs::path& folder, Environment& environment) {
+  const auto prefix = environment.get("GCOV_PREFIX");
+  const auto profile = environment.get("LLVM_PROFILE_FILE");
+  const auto log = SanitizerOptions(known.environment).log_prefix();
+  const std::string door = enclosure.door(known.has_gcov || prefix || profile || log);
+  if (door.empty()) return;
+  const auto through_door = [&](const std::string& path) {
+    return door + fs::weakly_canonical(folder / path).string();
+  };
+  if (known.has_gcov || prefix) {
+    const bool strips = environment.get("GCOV_PREFIX_STRIP").has_value();
+    environment.apply("GCOV_PREFIX=" + through_door(prefix.value_or(strips ? "." : "/")));
+  }
+  if (profile) environment.apply("LLVM_PROFILE_FILE=" + through_door(*profile));
+  if (log) SanitizerOptions::set_log_prefix(environment, through_door(*log));
+}
+
+}  // namespace
+
+std::string folder_of(const Slot& slot, const Program& program) {
+  return program.directory.empty() ? slot.private_directory->path().string() : program.directory;
+}
+
+Surroundings surroundings_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
+                             bool merges_streams) {
+  const Program& program = known.program;
+  SpawnPlan spawn{.leads_group = false};
+  spawn.directory = folder_of(slot, program);
+  spawn.out = slot.channels.pipe(Stream::out).write_end.get();
+  spawn.err = program.keep_output || merges_streams ? spawn.out : slot.channels.pipe(Stream::err).write_end.get();
+
+  Environment environment = known.environment;
+  environment.apply("PWD=" + spawn.directory);
+  environment.apply("TMPDIR=" + slot.temporary.path().string());
+  environment.apply("TEST_TMPDIR=" + slot.temporary.path().string());
+  if (program.clean_environment) {
+    environment.apply("HOME=" + slot.temporary.path().string());
+    spawn.restrictions.emplace_back([] {
+      umask(S_IWGRP | S_IWOTH);
+      return true;
+    });
+  }
+  environment.apply(program.environment);
+  environment.apply(fmt::format("{}={}", socket_variable, slot.calls.path().string()));
+
+  add_limits(slot, supervision, spawn);
+  if (slot.enclosure != nullptr) {
+    lead_data_out(*slot.enclosure, known, spawn.directory, environment);
+    std::vector<fs::path> own_folders{slot.temporary.path()};
+    if (slot.private_directory) own_folders.push_back(slot.private_directory->path());
+    spawn.restrictions.push_back(slot.enclosure->confinement(own_folders));
+  }
+  return {std::move(spawn), std::move(environment)};
+}
+
+}  // namespace cordon

@@ -1,0 +1,21 @@
+// All that a test's process starts with, apart from its command and the preload.
+#pragma once
+
+#include <string>
+
+#include "executor/session/slot.hpp"
+#include "isolation/spawn.hpp"
+
+namespace cordon {
+
+struct Surroundings {
+  SpawnPlan spawn;
+  Environment environment;
+};
+
+std::string folder_of(const Slot& slot, const Program& program);
+
+Surroundings surroundings_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
+                             bool merges_streams);
+
+}  // namespace cordon

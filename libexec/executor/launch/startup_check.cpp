@@ -1,0 +1,56 @@
+#include "executor/launch/startup_check.hpp"
+
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+
+#include "isolation/process_tree.hpp"
+
+namespace cordon {
+
+void StartupCheck::note_hazard(std::string_view hazard) {
+  if (hazard.empty() || !hazard_.empty()) return;
+  hazard_ = hazard;
+  const bool in_main =
+      journal_.settings.fork_point != journal::ForkPoint::before_main && journal_.state.main_entered != 0;
+  remaining_route_ = in_shared_setup_ ? Route::fork_at_case : in_main ? Route::fork_before_main : Route::exec;
+}
+
+void StartupCheck::on_mark() {
+  const std::array allowed{journal_.settings.server_socket};
+  note_hazard(hazard_held_by(server_.process(), allowed, Channels::journal_name));
+  if (in_shared_setup_) {
+    const auto process = process_info(server_.process());
+    if (process && process->threads > 1) note_hazard("leaves a thread running");
+    if (enclosure_ != nullptr && enclosure_->has_traces()) note_hazard("writes what the sandbox throws away");
+    const std::vector<ProcessInfo> tree = descendants();
+    if (std::count_if(tree.begin(), tree.end(), [](const ProcessInfo& one) { return !one.has_ended(); }) > 1) {
+      note_hazard("leaves a process running");
+    }
+  } else if (journal_.settings.fork_point == journal::ForkPoint::at_case && hazard_.empty()) {
+    note_hazard(server_.registry().read(server_.process(), first_, journal_.gtest));
+    if (hazard_.empty() && !server_.registry().choose(first_, journal_.gtest)) {
+      note_hazard("registers other cases than it listed");
+    }
+    in_shared_setup_ = journal_.gtest.shares_setup && hazard_.empty();
+    if (in_shared_setup_) return;
+  }
+  at_fork_point_ = true;
+}
+
+AfterCall StartupCheck::on_system_call(const SystemCall& call) {
+  if (call.arguments[0] != journal::own_call_mark) {
+    if (call.number == SYS_getpid && std::exchange(profiler_reads_pid_, false)) return AfterCall::keep_watching;
+    const std::string_view hazard = hazard_of(call, sanitized_);
+    // The user has asked to share whatever the set-up does. Only what it still holds at its end counts.
+    journal_.gtest.spares_teardown |= in_shared_setup_ && !hazard.empty();
+    if (!in_shared_setup_) note_hazard(hazard);
+  } else if (call.number == SYS_getppid) {
+    on_mark();
+  }
+  if (!hazard_.empty()) return AfterCall::stop_watching;
+  return at_fork_point_ ? AfterCall::detach : AfterCall::keep_watching;
+}
+
+}  // namespace cordon

@@ -1,0 +1,150 @@
+#include "executor/session/case_run.hpp"
+
+#include "executor/launch/process_starter.hpp"
+#include "executor/session/recognition.hpp"
+
+namespace cordon {
+namespace {
+
+// A stage command's output joins that of a case, and it says nothing else.
+class StageReader final : public ReportReader {
+ public:
+  StageReader(CaseLog& log, std::uint32_t index) : log_(log), index_(index) {}
+
+  void on_output(Stream stream, std::string_view bytes) override { log_.output(index_, stream, bytes); }
+  [[nodiscard]] Progress progress(bool /*report_file_written*/) const override { return Progress::no_report; }
+  void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {}
+
+ private:
+  CaseLog& log_;
+  std::uint32_t index_;
+};
+
+class CaseRun {
+ public:
+  CaseRun(Slot& slot, KnownProgram& known, const Run& request, const Framework& framework)
+      : slot_(slot),
+        known_(known),
+        request_(request),
+        framework_(framework),
+        recorder_(slot, request.supervision, request.cases.size()),
+        switchboard_(slot, request.supervision, recorder_,
+                     known.program.wrapper.empty() && !request.withheld.has(Aid::child_tracer)) {}
+
+  void run() {
+    const Program& program = known_.program;
+    slot_.link.send(Launched{request_.number});
+    const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
+    ProcessEnded end = is_set_up ? run_test() : ProcessEnded{.ending = Ending::not_spawned};
+    if (!program.teardown.empty()) {
+      run_stage(Stage::teardown, program.teardown, static_cast<std::uint32_t>(request_.cases.size() - 1));
+    }
+    if (!program.setup.empty() && !request_.supervision.keep_processes) {
+      slot_.kept.clear();
+      slot_.kill_all();
+    }
+    switchboard_.finish();
+    end.kept_files = recorder_.kept_folder();
+    if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
+    slot_.clear_up(request_.supervision.sandbox);
+    slot_.link.send(std::move(end));
+  }
+
+ private:
+  bool run_stage(Stage stage, const std::vector<std::string>& command, std::uint32_t index) {
+    const Program& program = known_.program;
+    KnownProgram known({.path = command.front(),
+                        .arguments = {command.begin() + 1, command.end()},
+                        .environment = program.environment,
+                        .directory = program.directory,
+                        .clean_environment = program.clean_environment},
+                       slot_.environment);
+    Supervision supervision = request_.supervision;
+    supervision.timeout_per_case = false;
+    supervision.keep_processes = stage == Stage::setup;
+    StageReader reader(recorder_, index);
+    if (stage == Stage::teardown) slot_.link.lift_cancel();
+    LaunchPlan plan{known, *framework_named("plain"), supervision, {known.program.arguments}, {Route::exec}};
+    plan.withheld = request_.withheld;
+    ProcessEnded end = launch(slot_, plan, reader, recorder_, switchboard_);
+    const bool succeeded = end.ending == Ending::dismissed || (end.ending == Ending::exited && end.exit_status == 0);
+    end.stage = stage;
+    if (!succeeded) slot_.link.send(StageFailed{std::move(end)});
+    return succeeded;
+  }
+
+  [[nodiscard]] Launch fastest(const Command& command) const {
+    if (!framework_.wants_preload(request_) || !known_.program.companions.empty())
+      return {Route::exec, "it runs only once"};
+    if (request_.withheld.has(Aid::preload)) return {Route::exec, request_.fastest.reason};
+    if (!known_.program.setup.empty()) return {Route::exec, "its start-up must follow its setup command"};
+    if (request_.supervision.keep_processes) return {Route::exec, "it sets up a fixture"};
+    if (!command.why_no_fork.empty()) return {Route::exec, std::string(command.why_no_fork)};
+    if (request_.fastest.route == Route::fork_at_case && !command.why_no_fork_at_case.empty()) {
+      return {Route::fork_before_main, std::string(command.why_no_fork_at_case)};
+    }
+    return request_.fastest;
+  }
+
+  // doctest takes a tracer for a debugger, unless its adapter can tell it otherwise.
+  [[nodiscard]] bool breaks_into_tracer() const {
+    return !framework_.wants_preload(request_) && framework_named("doctest")->recognises(known_.program, known_.image);
+  }
+
+  [[nodiscard]] std::optional<ServerStart> server_start(const Subject& subject) const {
+    if (request_.server_case.name.empty() || request_.fastest.route != Route::fork_at_case) return std::nullopt;
+    Run first = request_;
+    first.cases = {request_.server_case};
+    return ServerStart{request_.server_case, framework_.select(subject, first).arguments};
+  }
+
+  ProcessEnded run_test() {
+    Subject subject = slot_.subject_of(known_);
+    subject.preloaded &= !request_.withheld.has(Aid::preload);
+    // A program that is not traced needs the preload to call for its stacks, and a sanitizer to say that it stops.
+    Supervision supervision = request_.supervision;
+    if (breaks_into_tracer()) supervision.tracing = Tracing::late;
+    const Command command = framework_.select(subject, request_);
+    const bool needs_preload = framework_.wants_preload(request_) || !known_.traceable || known_.sanitized ||
+                               supervision.tracing == Tracing::late || request_.withheld.has(Aid::tracer) ||
+                               command.overhearing != Overhearing::never;
+    const LaunchPlan plan{.known = known_,
+                          .framework = framework_,
+                          .supervision = supervision,
+                          .command = command,
+                          .fastest = fastest(command),
+                          .preloaded = subject.preloaded && needs_preload,
+                          .cases = request_.cases,
+                          .sharing = request_.sharing,
+                          .reports_cases = framework_.wants_preload(request_),
+                          .withheld = request_.withheld,
+                          .has_siblings = !request_.whole_program,
+                          .server_start = server_start(subject)};
+    const auto reader = framework_.read(subject, request_, recorder_);
+    ProcessEnded end = launch(slot_, plan, *reader, recorder_, switchboard_);
+    if (reader->broke_over_report()) {
+      end.ending = Ending::dismissed;
+      end.interference = Interference::broken_report;
+    }
+    end.matched = recorder_.matched_patterns();
+    return end;
+  }
+
+  Slot& slot_;
+  KnownProgram& known_;
+  const Run& request_;
+  const Framework& framework_;
+  CaseRecorder recorder_;
+  Switchboard switchboard_;
+};
+
+}  // namespace
+
+void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
+  const Framework* const framework = framework_named(request.framework);
+  if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
+  const std::optional<Run> unloaded = without_shed_preload(request);
+  CaseRun(slot, known, unloaded ? *unloaded : request, *framework).run();
+}
+
+}  // namespace cordon

@@ -1,0 +1,118 @@
+#include "executor/session/slot.hpp"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <set>
+
+#include "isolation/process_tree.hpp"
+#include "isolation/sandbox/mounts.hpp"
+
+namespace cordon {
+namespace {
+
+Descriptor signals_as_descriptor() {
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGCHLD, SIG_DFL);
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&set, number);
+  sigprocmask(SIG_SETMASK, &set, nullptr);
+  return Descriptor(checked("watching for signals", [&] { return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK); }));
+}
+
+}  // namespace
+
+Slot::Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, Enclosure* around)
+    : signals(signals_as_descriptor()),
+      link(STDIN_FILENO, STDOUT_FILENO, scratch_folder),
+      scratch(std::move(scratch_folder)),
+      enclosure(around),
+      preload(preload_library) {
+  become_subreaper();
+  // LD_PRELOAD splits at spaces and colons.
+  if (preload.find_first_of(" :") != std::string::npos) {
+    preload = scratch / preload_library.filename();
+    std::filesystem::create_symlink(preload_library, preload);
+  }
+}
+
+Slot::~Slot() {
+  kept.clear();
+  kill_all();
+}
+
+void Slot::take_signals() const {
+  std::array<signalfd_siginfo, 8> pending{};
+  const ssize_t size = read(signals.get(), pending.data(), sizeof pending);
+  for (std::size_t index = 0; size > 0 && index < static_cast<std::size_t>(size) / sizeof pending[0]; ++index) {
+    // In a sandbox, it would be a test that asks.
+    if (pending.at(index).ssi_signo != SIGCHLD && enclosure == nullptr) throw Abandoned();
+  }
+}
+
+void Slot::kill_all() {
+  server.reset();
+  kill_descendants(kept);
+}
+
+void Slot::empty_folders() {
+  const bool spares_setup = server && server->shares_setup();
+  // Landlock knows a folder by its inode.
+  bool intact = temporary.make_empty(spares_setup) || (!spares_setup && enclosure == nullptr);
+  if (private_directory) intact &= private_directory->make_empty(spares_setup);
+  if (!intact) server.reset();
+}
+
+void Slot::clear_up(const Sandbox& sandbox) {
+  if (enclosure != nullptr) let_tests_through(scratch);  // a test can reach it as TMPDIR/..
+  if (kept.empty()) empty_folders();
+  if (enclosure == nullptr || sandbox.keeps_state) return;
+  // Such as TMPDIR with a name added to it, and no slash.
+  static const std::set<std::string> own{"calls", "input", "libcordon-preload.so", "report", "t", "w"};
+  std::error_code removed;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(scratch, removed)) {
+    const std::string name = entry.path().filename();
+    if (!own.contains(name) && !name.starts_with("kept-")) remove_tree(entry.path());
+  }
+  if (!enclosure->renew(server.has_value())) server.reset();
+}
+
+void Slot::set_limits(const Limits& wanted) {
+  if (wanted == limits) return;
+  server.reset();
+  cgroup.reset();
+  limits = {};
+  if (!wanted.cgroup.empty()) {
+    const std::string root = machine_root ? path_through(machine_root).string() : "";
+    // One more process, for a fork server.
+    cgroup.emplace(root + wanted.cgroup, wanted.memory, wanted.processes == 0 ? 0 : wanted.processes + 1);
+  }
+  limits = wanted;
+}
+
+void Slot::mark_folders() {
+  temporary.mark();
+  if (private_directory) private_directory->mark();
+}
+
+void Slot::keep_folders(const std::filesystem::path& place) {
+  if (enclosure != nullptr) enclosure->copy_writes(place / "written");
+  if (server && server->shares_setup()) return;  // later cases need them
+  const auto keep = [&](const ReusedFolder& folder, const char* name) {
+    std::error_code removed_by_test;
+    if (!is_empty(folder.path(), removed_by_test)) rename(folder.path(), place / name, removed_by_test);
+  };
+  keep(temporary, "tmp");
+  if (private_directory) keep(*private_directory, "cwd");
+}
+
+Subject Slot::subject_of(const KnownProgram& known) {
+  return {
+      known.program,          known.image, known.environment, known.why_not_preloaded.empty(), channels.report().path(),
+      channels.input().path()};
+}
+
+}  // namespace cordon

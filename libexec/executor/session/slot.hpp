@@ -1,0 +1,62 @@
+// What an executor keeps from one test process to the next.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "executor/calls/call_socket.hpp"
+#include "executor/capture/channels.hpp"
+#include "executor/launch/cpu_affinity.hpp"
+#include "executor/launch/fork_server.hpp"
+#include "executor/launch/known_program.hpp"
+#include "executor/session/controller_link.hpp"
+#include "isolation/environment.hpp"
+#include "isolation/limits/cgroup.hpp"
+#include "isolation/scratch.hpp"
+#include "isolation/stacks/stack_reader.hpp"
+
+namespace cordon {
+
+struct Slot {
+  // `around` is the sandbox that the executor stands in, if any.
+  Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, Enclosure* around);
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot();
+
+  // Empties `signals`, and throws Abandoned on one that asks the executor to end.
+  void take_signals() const;
+  // Kills every process below the executor, the fork server too, but for the kept ones.
+  void kill_all();
+  // What a shared set-up had made at the last `mark_folders` stays while its server lives.
+  void empty_folders();
+  void mark_folders();
+  // After a case or a listing, so that the next finds nothing of it.
+  void clear_up(const Sandbox& sandbox);
+  // Moves the case's TMPDIR, its private folder and its writes in a sandbox into `place`.
+  void keep_folders(const std::filesystem::path& place);
+  // For the processes that start from now on. A fork server that has other limits goes.
+  void set_limits(const Limits& wanted);
+  Subject subject_of(const KnownProgram& known);
+
+  Descriptor signals;
+  Environment environment = Environment::of_this_process();
+  ControllerLink link;
+  std::filesystem::path scratch;
+  Enclosure* enclosure;
+  Descriptor machine_root;  // in a sandbox, where paths lead to a read-only view
+  ReusedFolder temporary{scratch / "t"};
+  std::optional<ReusedFolder> private_directory;
+  std::string preload;
+  Channels channels{enclosure};
+  Placement placement;
+  CallSocket calls{scratch / "calls"};
+  StackReader stack_reader;
+  Limits limits;
+  std::optional<LimitedCgroup> cgroup;
+  std::optional<ForkServer> server;
+  std::vector<pid_t> kept;  // what a set-up has left running
+};
+
+}  // namespace cordon

@@ -1,0 +1,86 @@
+// Watches one test process to its end: keeps its deadline, stops its tree when it must, and clears up after it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+
+#include "executor/calls/call_router.hpp"
+#include "executor/capture/transcript.hpp"
+#include "executor/session/slot.hpp"
+#include "executor/supervise/resource_monitor.hpp"
+#include "isolation/process_tree.hpp"
+#include "isolation/tracing/tracer.hpp"
+
+namespace cordon {
+
+class Watch {
+ public:
+  Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
+        Switchboard& switchboard);
+
+  // Turns to this process: the one that was spawned, then the fork server's child. The deadline runs on.
+  Tracer& follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call = {});
+  [[nodiscard]] pid_t process() const { return process_; }
+  [[nodiscard]] std::optional<Descendants>& children() { return tracer_->descendants(); }
+  // Returns early, with false, if the process ends first.
+  bool run_until(const std::function<bool()>& condition);
+  // Runs until the process and all that it started have ended.
+  ProcessEnded run_to_end();
+
+ private:
+  enum class Phase : std::uint8_t { running, terminating, killing, given_up };
+
+  [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] bool is_forked() const { return slot_.server && slot_.server->process() != process_; }
+  [[nodiscard]] std::vector<ProcessInfo> tree() const;
+  [[nodiscard]] std::optional<Duration> deadline() const;
+  void step();
+  void await_activity();
+  void collect_children();
+  void hear_server();
+  void lose_server();
+  void answer_stack_call();
+  void enforce();
+  void signal_tree(int signal) const;
+  void stop(Ending reason, int signal);
+  void take_stacks(const std::string& label, pid_t only_other);
+  void stop_at_limit();
+  bool await_peers();
+  void outwait_sweep();
+  void clear_tree(ProcessEnded& end);
+  void describe_end(ProcessEnded& end);
+  void apply_calls(ProcessEnded& end, bool is_excused);
+  void apply_limits(ProcessEnded& end);
+
+  Slot& slot_;
+  const Supervision& supervision_;
+  const Framework& framework_;
+  Transcript& transcript_;
+  Switchboard& switchboard_;
+  Duration started_;
+  Meter meter_;
+  pid_t process_ = 0;
+  std::optional<Tracer> tracer_;
+
+  std::optional<int> wait_status_;
+  bool lost_status_ = false;
+  bool server_has_spoken_ = false;
+  bool has_orphans_ = false;
+  bool flooding_ = false;
+  bool quiet_ = false;
+  bool paused_ = false;
+  bool awaits_peers_ = false;
+  bool had_outside_signal_ = false;
+  bool delayed_child_ = false;
+  Phase phase_ = Phase::running;
+  Duration phase_deadline_{};
+  Duration next_fault_check_;
+  Duration last_read_;
+  std::optional<Ending> stopped_for_;
+  std::vector<Stack> other_stacks_;
+  std::string still_waiting_;  // when it was stopped
+};
+
+}  // namespace cordon
