@@ -20,50 +20,50 @@ bool is_stop_signal(int signal) { return signal == SIGTERM || signal == SIGKILL;
 
 }  // namespace
 
-Switchboard::Switchboard(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace)
+CallRouter::CallRouter(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace)
     : slot_(slot),
       supervision_(supervision),
       recorder_(recorder),
       // What is kept would outlive its tracer.
       may_trace_(may_trace && supervision.tracing == Tracing::from_start && !supervision.keep_processes),
-      peers_(slot.stack_reader) {
+      processes_(slot.stack_reader) {
   slot.calls.repair();
 }
 
-void Switchboard::start_companion(const SpawnPlan& plan, bool traceable) {
+void CallRouter::start_companion(const SpawnPlan& plan, bool traceable) {
   Spawned spawned(plan);
-  slot_.placement.free_spawned(spawned.pid());
-  Placement::bind(spawned.pid(), supervision_.processors);
-  Peer& peer = peers_.add(process_info(spawned.pid()).value_or(ProcessInfo{spawned.pid()}));
-  peer.command.clear();
-  for (const std::string& word : plan.command) peer.command += (peer.command.empty() ? "" : " ") + word;
-  peer.spawned = std::move(spawned);
-  const pid_t pid = peer.process.pid;
-  if (traceable && may_trace_) peers_.trace(peer, [this, pid] { return wants_exit_stack_of(pid); });
+  slot_.affinity.free_spawned(spawned.pid());
+  CpuAffinity::bind(spawned.pid(), supervision_.processors);
+  TrackedProcess& tracked = processes_.add(process_info(spawned.pid()).value_or(ProcessInfo{spawned.pid()}));
+  tracked.command.clear();
+  for (const std::string& word : plan.command) tracked.command += (tracked.command.empty() ? "" : " ") + word;
+  tracked.spawned = std::move(spawned);
+  const pid_t pid = tracked.process.pid;
+  if (traceable && may_trace_) processes_.trace(tracked, [this, pid] { return wants_exit_stack_of(pid); });
   current_rules();
-  peer.spawned->release();
+  tracked.spawned->release();
 }
 
 // The main process goes from case to case. Any other stays with the case in which it first called.
-Rules& Switchboard::current_rules() {
+Rules& CallRouter::current_rules() {
   if (const std::uint32_t left = std::exchange(current_, recorder_.current_case()); left != current_) {
     if (cases_.contains(left)) carry_out(left, cases_[left].release(main_));
   }
   return cases_[current_];
 }
 
-std::uint32_t Switchboard::case_of(pid_t pid) const {
-  const auto found = case_by_peer_.find(pid);
-  return found != case_by_peer_.end() ? found->second : current_;
+std::uint32_t CallRouter::case_of(pid_t pid) const {
+  const auto found = case_by_pid_.find(pid);
+  return found != case_by_pid_.end() ? found->second : current_;
 }
 
-bool Switchboard::is_started_by_executor(pid_t pid) {
-  const Peer* const peer = peers_.find(pid);
-  return pid == main_ || (peer != nullptr && peer->spawned);
+bool CallRouter::is_started_by_executor(pid_t pid) {
+  const TrackedProcess* const tracked = processes_.find(pid);
+  return pid == main_ || (tracked != nullptr && tracked->spawned);
 }
 
 // A shell becomes its last command, so the sender itself may be the shell that has called before.
-std::optional<ProcessInfo> Switchboard::caller_of(const IncomingCall& incoming) {
+std::optional<ProcessInfo> CallRouter::caller_of(const IncomingCall& incoming) {
   std::optional<ProcessInfo> process = process_info(incoming.sender);
   for (std::uint32_t left = std::min(incoming.ancestors, most_ancestors); process && left > 0; --left) {
     if (is_started_by_executor(process->pid) || cases_[case_of(process->pid)].is_connected(process->pid)) break;
@@ -74,27 +74,27 @@ std::optional<ProcessInfo> Switchboard::caller_of(const IncomingCall& incoming) 
   return process && !process->has_ended() ? process : std::nullopt;
 }
 
-Peer& Switchboard::meet(const ProcessInfo& process) {
-  Peer* known = peers_.find(process.pid);
+TrackedProcess& CallRouter::meet(const ProcessInfo& process) {
+  TrackedProcess* known = processes_.find(process.pid);
   if (known != nullptr && known->process.start_time != process.start_time) close(*std::exchange(known, nullptr));
-  Peer& peer = known != nullptr ? *known : peers_.add(process);
-  case_by_peer_.try_emplace(process.pid, current_);
+  TrackedProcess& tracked = known != nullptr ? *known : processes_.add(process);
+  case_by_pid_.try_emplace(process.pid, current_);
   if (may_trace_ && known == nullptr)
-    peers_.trace(peer, [this, pid = process.pid] { return wants_exit_stack_of(pid); });
-  return peer;
+    processes_.trace(tracked, [this, pid = process.pid] { return wants_exit_stack_of(pid); });
+  return tracked;
 }
 
-void Switchboard::observe(const ProcessInfo& child) {
-  Peer* const known = peers_.find(child.pid);
+void CallRouter::observe(const ProcessInfo& child) {
+  TrackedProcess* const known = processes_.find(child.pid);
   const bool is_new = known == nullptr || known->process.start_time != child.start_time;
-  Peer& peer = is_new ? peers_.add(child) : *known;
-  if (is_new) peer.command.clear();  // it is still its parent's
-  peer.is_observed = true;
-  case_by_peer_.try_emplace(child.pid, current_);
-  if (may_trace_) peers_.trace(peer, [&peer] { return peer.tracer->has_handled_fault(); });
+  TrackedProcess& tracked = is_new ? processes_.add(child) : *known;
+  if (is_new) tracked.command.clear();  // it is still its parent's
+  tracked.is_observed = true;
+  case_by_pid_.try_emplace(child.pid, current_);
+  if (may_trace_) processes_.trace(tracked, [&tracked] { return tracked.tracer->has_handled_fault(); });
 }
 
-void Switchboard::serve(const std::function<void()>& catch_up) {
+void CallRouter::serve(const std::function<void()>& catch_up) {
   Incoming incoming = slot_.calls.receive();
   for (const Ticket ticket : incoming.withdrawn) {
     for (auto& [index, rules] : cases_) rules.withdraw(ticket);
@@ -103,7 +103,7 @@ void Switchboard::serve(const std::function<void()>& catch_up) {
   for (IncomingCall& call : incoming.calls) take(std::move(call));
 }
 
-void Switchboard::take(IncomingCall incoming) {
+void CallRouter::take(IncomingCall incoming) {
   current_rules();
   const bool is_teardown = std::holds_alternative<call::Teardown>(incoming.call);
   if (is_teardown) {
@@ -123,11 +123,11 @@ void Switchboard::take(IncomingCall incoming) {
     if (child && child->parent == pid) observe(*child);
   }
   if (const auto* const asked = std::get_if<call::FaultOfChild>(&incoming.call)) {
-    Peer* const child = peers_.find(asked->pid);
+    TrackedProcess* const child = processes_.find(asked->pid);
     return slot_.calls.answer(incoming.ticket, reply::Acknowledged{child != nullptr ? child->fault() : ""});
   }
   const auto* const crash = std::get_if<call::ChildCrashed>(&incoming.call);
-  if (Peer* const child = crash != nullptr ? peers_.find(crash->pid) : nullptr) {
+  if (TrackedProcess* const child = crash != nullptr ? processes_.find(crash->pid) : nullptr) {
     incoming.call = call::FailCheck{
         {Failure::Kind::crash, Stage::unknown, crash->message, child->take_stacks(slot_.stack_reader).stacks}};
   }
@@ -136,7 +136,7 @@ void Switchboard::take(IncomingCall incoming) {
 }
 
 // A process may be killed in the middle of a call, which then never happened. Bad news still counts.
-void Switchboard::take_from_departed(IncomingCall incoming) {
+void CallRouter::take_from_departed(IncomingCall incoming) {
   const std::uint32_t index = case_of(incoming.sender);
   Rules& rules = cases_[index];
   const auto* const result = std::get_if<ReportedResult>(&incoming.call);
@@ -153,23 +153,23 @@ void Switchboard::take_from_departed(IncomingCall incoming) {
   slot_.calls.answer(incoming.ticket, reply::Refused{"the process that it speaks for has ended"});
 }
 
-bool Switchboard::take_status(pid_t thread, int status) {
-  if (!peers_.take_status(thread, status)) return false;
+bool CallRouter::take_status(pid_t thread, int status) {
+  if (!processes_.take_status(thread, status)) return false;
   if (!WIFSTOPPED(status)) next_look_ = {};
   return true;
 }
 
-void Switchboard::note_ends() {
-  std::map<pid_t, Peer>& peers = peers_.all();
-  for (auto place = peers.begin(); place != peers.end();) {
-    Peer& peer = place->second;
-    const bool has_ended = peer.has_ended();
-    if (has_ended) close(peer);
-    place = has_ended && !peer.is_observed ? peers.erase(place) : std::next(place);
+void CallRouter::note_ends() {
+  std::map<pid_t, TrackedProcess>& processes = processes_.all();
+  for (auto place = processes.begin(); place != processes.end();) {
+    TrackedProcess& tracked = place->second;
+    const bool has_ended = tracked.has_ended();
+    if (has_ended) close(tracked);
+    place = has_ended && !tracked.is_observed ? processes.erase(place) : std::next(place);
   }
 }
 
-void Switchboard::look_around() {
+void CallRouter::look_around() {
   if (!is_in_use() || now() < next_look_) return;
   const Duration time = now();
   next_look_ = time + look_interval;
@@ -182,7 +182,7 @@ void Switchboard::look_around() {
 }
 
 // A shell passes on the status of a command that was stopped.
-bool Switchboard::is_excused(pid_t pid, int wait_status) {
+bool CallRouter::is_excused(pid_t pid, int wait_status) {
   if (cases_[case_of(pid)].has_promised(pid)) return true;
   if (stopped_.empty()) return false;
   if (WIFSIGNALED(wait_status)) return is_stop_signal(WTERMSIG(wait_status));
@@ -190,25 +190,25 @@ bool Switchboard::is_excused(pid_t pid, int wait_status) {
          std::any_of(stopped_.begin(), stopped_.end(), [&](const ProcessInfo& process) { return process.pid == pid; });
 }
 
-void Switchboard::close(Peer& peer) {
-  const pid_t pid = peer.process.pid;
-  const int status = peer.wait_status.value_or(0);
-  const bool went_wrong = peer.spawned && status != 0 && !abandoned_ && !is_excused(pid, status);
+void CallRouter::close(TrackedProcess& tracked) {
+  const pid_t pid = tracked.process.pid;
+  const int status = tracked.wait_status.value_or(0);
+  const bool went_wrong = tracked.spawned && status != 0 && !abandoned_ && !is_excused(pid, status);
   const std::uint32_t index = case_of(pid);
-  carry_out(index, cases_[index].close(pid, peer.how_it_ended()));
-  case_by_peer_.erase(pid);
+  carry_out(index, cases_[index].close(pid, tracked.how_it_ended()));
+  case_by_pid_.erase(pid);
   if (!went_wrong || early_end_) return;
-  if (const auto failure = peer.spawned->failure()) {
+  if (const auto failure = tracked.spawned->failure()) {
     early_end_ = {Ending::not_spawned, *failure, Snapshot{}};
   } else if (WIFSIGNALED(status)) {
-    early_end_ = {Ending::crashed, fmt::format("{} in {}", peer.how_it_ended(), peer.command),
-                  peer.take_stacks(slot_.stack_reader)};
+    early_end_ = {Ending::crashed, fmt::format("{} in {}", tracked.how_it_ended(), tracked.command),
+                  tracked.take_stacks(slot_.stack_reader)};
   } else {
-    early_end_ = {Ending::exited, peer.command, Snapshot{}, WEXITSTATUS(status)};
+    early_end_ = {Ending::exited, tracked.command, Snapshot{}, WEXITSTATUS(status)};
   }
 }
 
-bool Switchboard::close_main(int wait_status, const std::optional<Evidence>& evidence) {
+bool CallRouter::close_main(int wait_status, const std::optional<Evidence>& evidence) {
   Rules& rules = current_rules();
   main_has_ended_ = true;
   const bool excused = reports_cases_ ? rules.has_promised(main_) : is_excused(main_, wait_status);
@@ -219,18 +219,18 @@ bool Switchboard::close_main(int wait_status, const std::optional<Evidence>& evi
 }
 
 // Where a shell calls `exit` tells nobody anything.
-bool Switchboard::wants_exit_stack_of(pid_t pid) {
+bool CallRouter::wants_exit_stack_of(pid_t pid) {
   if (!is_in_use() || scripts_.contains(pid) || (pid == main_ && reports_cases_)) return false;
   return cases_[case_of(pid)].owes_done(pid);
 }
 
-bool Switchboard::awaits_any(const std::vector<ProcessInfo>& processes) {
+bool CallRouter::awaits_any(const std::vector<ProcessInfo>& processes) {
   const auto is_among = [&](pid_t pid) {
     return std::any_of(processes.begin(), processes.end(), [&](const ProcessInfo& one) { return one.pid == pid; });
   };
-  return std::any_of(peers_.all().begin(), peers_.all().end(), [&](const auto& entry) {
-    const auto& [pid, peer] = entry;
-    if (peer.spawned && !is_torn_down()) return true;
+  return std::any_of(processes_.all().begin(), processes_.all().end(), [&](const auto& entry) {
+    const auto& [pid, tracked] = entry;
+    if (tracked.spawned && !is_torn_down()) return true;
     if (!cases_[case_of(pid)].awaits(pid)) return false;
     // One that has just ended must be heard of first.
     const auto process = process_info(pid);
@@ -238,7 +238,7 @@ bool Switchboard::awaits_any(const std::vector<ProcessInfo>& processes) {
   });
 }
 
-std::string Switchboard::describe_waiting() {
+std::string CallRouter::describe_waiting() {
   std::string text;
   for (const auto& [index, rules] : cases_) {
     const std::string lines = rules.describe_waiting();
@@ -247,12 +247,12 @@ std::string Switchboard::describe_waiting() {
   return text;
 }
 
-void Switchboard::abandon() {
+void CallRouter::abandon() {
   abandoned_ = true;
   if (is_in_use()) current_rules().abandon();
 }
 
-void Switchboard::carry_out(std::uint32_t index, Effects effects) {
+void CallRouter::carry_out(std::uint32_t index, Effects effects) {
   for (Effect& effect : effects) {
     std::visit(Overloaded{
                    [&](effect::Answer& answer) {
@@ -272,13 +272,13 @@ void Switchboard::carry_out(std::uint32_t index, Effects effects) {
   }
 }
 
-void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
+void CallRouter::carry_out(std::uint32_t index, const effect::Breach& breach) {
   using Kind = effect::Breach::Kind;
   if (early_end_ && index == current_) return;
-  Peer* const peer = peers_.find(breach.culprit);
+  TrackedProcess* const tracked = processes_.find(breach.culprit);
   std::optional<Snapshot> snapshot;
   if (breach.culprit != main_) {
-    snapshot = peer != nullptr ? peer->take_stacks(slot_.stack_reader) : Snapshot{};
+    snapshot = tracked != nullptr ? tracked->take_stacks(slot_.stack_reader) : Snapshot{};
   } else if (!main_has_ended_) {
     snapshot = take_snapshot({main_, main_}, slot_.stack_reader);
   }
@@ -291,7 +291,7 @@ void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
     recorder_.fail(index, {kind, Stage::unknown, breach.text, snapshot.value_or(Snapshot{}).stacks});
   }
   if (!interrupts) {
-    if (peer != nullptr) send_signal(peer->process, SIGKILL);
+    if (tracked != nullptr) send_signal(tracked->process, SIGKILL);
   } else if (breach.kind == Kind::outlived_promise) {
     early_end_ = {Ending::dismissed};
   } else {
@@ -299,7 +299,7 @@ void Switchboard::carry_out(std::uint32_t index, const effect::Breach& breach) {
   }
 }
 
-void Switchboard::stop_others(std::uint32_t index, pid_t caller) {
+void CallRouter::stop_others(std::uint32_t index, pid_t caller) {
   for (const ProcessInfo& process : descendants(slot_.kept)) {
     const pid_t pid = process.pid;
     const bool is_server = slot_.server && pid == slot_.server->process() && pid != main_;
@@ -312,7 +312,7 @@ void Switchboard::stop_others(std::uint32_t index, pid_t caller) {
   stop_deadline_ = now() + supervision_.grace;
 }
 
-std::optional<EarlyEnd> Switchboard::end_stage() {
+std::optional<EarlyEnd> CallRouter::end_stage() {
   serve([] {});
   note_ends();
   for (auto& [index, rules] : cases_) {
@@ -326,7 +326,7 @@ std::optional<EarlyEnd> Switchboard::end_stage() {
   return std::exchange(early_end_, std::nullopt);
 }
 
-void Switchboard::finish() {
+void CallRouter::finish() {
   for (auto& [index, rules] : cases_) carry_out(index, rules.finish());
   slot_.calls.hang_up_all();
 }

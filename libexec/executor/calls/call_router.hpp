@@ -1,4 +1,4 @@
-// Takes the calls of a test's processes to the rules, and carries out what those say. One switchboard lasts from the
+// Takes the calls of a test's processes to the rules, and carries out what those say. One router lasts from the
 // set-up command to the teardown command, and each case of a batch has rules of its own.
 #pragma once
 
@@ -25,9 +25,9 @@ struct EarlyEnd {
   int exit_status = 0;
 };
 
-class Switchboard {
+class CallRouter {
  public:
-  Switchboard(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace);
+  CallRouter(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace);
 
   // With `reports_cases`, a framework answers for how the main process ends, and a teardown leaves that one running.
   void begin_stage(bool reports_cases) { reports_cases_ = reports_cases; }
@@ -41,7 +41,7 @@ class Switchboard {
   void serve(const std::function<void()>& catch_up);
   // Notices ends and deadlines.
   void look_around();
-  // Takes what waitpid has reported. False when it is not about a peer.
+  // Takes what waitpid has reported. False when it is not about one of these processes.
   bool take_status(pid_t thread, int status);
   // Time for which the executor itself may have held processes up.
   void discount(Duration time) { discounted_ += time; }
@@ -71,12 +71,12 @@ class Switchboard {
   [[nodiscard]] std::uint32_t case_of(pid_t pid) const;
   [[nodiscard]] bool is_started_by_executor(pid_t pid);
   std::optional<ProcessInfo> caller_of(const IncomingCall& incoming);
-  Peer& meet(const ProcessInfo& process);
+  TrackedProcess& meet(const ProcessInfo& process);
   void observe(const ProcessInfo& child);
   void take(IncomingCall incoming);
   void take_from_departed(IncomingCall incoming);
   void note_ends();
-  void close(Peer& peer);
+  void close(TrackedProcess& tracked);
   [[nodiscard]] bool is_excused(pid_t pid, int wait_status);
   void carry_out(std::uint32_t index, Effects effects);
   void carry_out(std::uint32_t index, const effect::Breach& breach);
@@ -86,9 +86,9 @@ class Switchboard {
   const Supervision& supervision_;
   CaseRecorder& recorder_;
   bool may_trace_;
-  Peers peers_;
+  TrackedProcesses processes_;
   std::map<std::uint32_t, Rules> cases_;
-  std::map<pid_t, std::uint32_t> case_by_peer_;
+  std::map<pid_t, std::uint32_t> case_by_pid_;
   std::set<pid_t> scripts_;
   std::set<pid_t> getters_for_scripts_;
   std::uint32_t current_ = 0;

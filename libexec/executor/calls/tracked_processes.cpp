@@ -15,7 +15,7 @@ std::string describe_wait_status(int status, const std::optional<Evidence>& evid
   return describe(evidence && evidence->fault ? *evidence->fault : Fault{WTERMSIG(status)});
 }
 
-bool Peer::has_ended() const {
+bool TrackedProcess::has_ended() const {
   if (wait_status) return true;
   const auto now = process_info(process.pid);
   if (!now || now->start_time != process.start_time) return true;
@@ -24,16 +24,16 @@ bool Peer::has_ended() const {
   return now->has_ended() && !is_reported;
 }
 
-std::string Peer::how_it_ended() {
+std::string TrackedProcess::how_it_ended() {
   const std::optional<int> status = wait_status || !tracer ? wait_status : tracer->exit_status();
   return status ? describe_wait_status(*status, tracer ? tracer->evidence() : std::nullopt) : "";
 }
 
-std::string Peer::fault() {
+std::string TrackedProcess::fault() {
   return tracer && tracer->evidence() && tracer->evidence()->fault ? describe(*tracer->evidence()->fault) : "";
 }
 
-Snapshot Peer::take_stacks(StackReader& reader) {
+Snapshot TrackedProcess::take_stacks(StackReader& reader) {
   Snapshot snapshot;
   if (tracer && tracer->evidence()) {
     snapshot = tracer->evidence()->snapshot;
@@ -47,33 +47,34 @@ Snapshot Peer::take_stacks(StackReader& reader) {
   return snapshot;
 }
 
-Peer* Peers::find(pid_t pid) {
-  const auto found = peers_.find(pid);
-  return found != peers_.end() ? &found->second : nullptr;
+TrackedProcess* TrackedProcesses::find(pid_t pid) {
+  const auto found = processes_.find(pid);
+  return found != processes_.end() ? &found->second : nullptr;
 }
 
-Peer& Peers::add(const ProcessInfo& process) {
-  peers_.erase(process.pid);
-  return peers_.try_emplace(process.pid, Peer{process, command_of(process.pid)}).first->second;
+TrackedProcess& TrackedProcesses::add(const ProcessInfo& process) {
+  processes_.erase(process.pid);
+  return processes_.try_emplace(process.pid, TrackedProcess{process, command_of(process.pid)}).first->second;
 }
 
-void Peers::trace(Peer& peer, std::function<bool()> wants_exit_stack) {
-  const ProgramImage image(fmt::format("/proc/{}/exe", peer.process.pid));
+void TrackedProcesses::trace(TrackedProcess& tracked, std::function<bool()> wants_exit_stack) {
+  const ProgramImage image(fmt::format("/proc/{}/exe", tracked.process.pid));
   // One that has been spawned is still a copy of the executor, and one that is observed a copy of its parent.
-  if (peer.tracer || (!peer.spawned && !peer.is_observed && (image.checks_leaks() || image.imports("ptrace")))) return;
-  Tracer& tracer = peer.tracer.emplace(peer.process.pid, reader_, TracerHooks{std::move(wants_exit_stack)});
+  if (tracked.tracer || (!tracked.spawned && !tracked.is_observed && (image.checks_leaks() || image.imports("ptrace"))))
+    return;
+  Tracer& tracer = tracked.tracer.emplace(tracked.process.pid, reader_, TracerHooks{std::move(wants_exit_stack)});
   if (tracer.attach()) tracer.attach_other_threads();
 }
 
-bool Peers::take_status(pid_t thread, int status) {
+bool TrackedProcesses::take_status(pid_t thread, int status) {
   if (!WIFSTOPPED(status)) {
-    Peer* const peer = find(thread);
-    if (peer != nullptr) peer->wait_status = status;
-    return peer != nullptr;
+    TrackedProcess* const tracked = find(thread);
+    if (tracked != nullptr) tracked->wait_status = status;
+    return tracked != nullptr;
   }
-  for (auto& [pid, peer] : peers_) {
-    if (!peer.tracer || peer.wait_status || syscall(SYS_tgkill, pid, thread, 0) != 0) continue;
-    peer.tracer->on_stop(thread, status);
+  for (auto& [pid, tracked] : processes_) {
+    if (!tracked.tracer || tracked.wait_status || syscall(SYS_tgkill, pid, thread, 0) != 0) continue;
+    tracked.tracer->on_stop(thread, status);
     return true;
   }
   return false;

@@ -14,7 +14,7 @@
 
 namespace cordon {
 
-struct Peer {
+struct TrackedProcess {
   ProcessInfo process;
   std::string command;
   std::optional<Spawned> spawned;  // for one of the commands that start together
@@ -34,21 +34,21 @@ struct Peer {
 // Such as "SIGSEGV at address 0x0", or "exited with status 1".
 std::string describe_wait_status(int status, const std::optional<Evidence>& evidence);
 
-class Peers {
+class TrackedProcesses {
  public:
-  explicit Peers(StackReader& reader) : reader_(reader) {}
+  explicit TrackedProcesses(StackReader& reader) : reader_(reader) {}
 
-  [[nodiscard]] std::map<pid_t, Peer>& all() { return peers_; }
-  Peer* find(pid_t pid);
-  Peer& add(const ProcessInfo& process);
+  [[nodiscard]] std::map<pid_t, TrackedProcess>& all() { return processes_; }
+  TrackedProcess* find(pid_t pid);
+  TrackedProcess& add(const ProcessInfo& process);
   // Unless it is a program that must not be traced.
-  void trace(Peer& peer, std::function<bool()> wants_exit_stack);
-  // Takes what waitpid has reported. False when it is not about a peer.
+  void trace(TrackedProcess& tracked, std::function<bool()> wants_exit_stack);
+  // Takes what waitpid has reported. False when it is not about one of these processes.
   bool take_status(pid_t thread, int status);
 
  private:
   StackReader& reader_;
-  std::map<pid_t, Peer> peers_;
+  std::map<pid_t, TrackedProcess> processes_;
 };
 
 }  // namespace cordon

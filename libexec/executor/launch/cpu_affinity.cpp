@@ -4,26 +4,26 @@
 
 namespace cordon {
 
-void Placement::settle(std::uint32_t slot, std::uint32_t slots) {
+void CpuAffinity::settle(std::uint32_t slot, std::uint32_t slots) {
   const std::vector<std::uint32_t> allowed = allowed_processors();
   if (allowed.size() < 2 || slots < allowed.size() || sched_getaffinity(0, sizeof inherited_, &inherited_) != 0) return;
   home_ = allowed[slot % allowed.size()];
   bind(0, {&*home_, 1});
 }
 
-void Placement::free_spawned(pid_t process) const {
+void CpuAffinity::free_spawned(pid_t process) const {
   if (home_) sched_setaffinity(process, sizeof inherited_, &inherited_);
 }
 
-void Placement::hold_server(pid_t server) {
+void CpuAffinity::hold_server(pid_t server) {
   if (home_ && sched_getaffinity(server, sizeof of_server_, &of_server_) == 0) bind(server, {&*home_, 1});
 }
 
-void Placement::free_forked(pid_t process) const {
+void CpuAffinity::free_forked(pid_t process) const {
   if (home_) sched_setaffinity(process, sizeof of_server_, &of_server_);
 }
 
-void Placement::bind(pid_t process, std::span<const std::uint32_t> processors) {
+void CpuAffinity::bind(pid_t process, std::span<const std::uint32_t> processors) {
   if (processors.empty()) return;
   cpu_set_t mask;
   CPU_ZERO(&mask);

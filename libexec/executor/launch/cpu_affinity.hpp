@@ -12,7 +12,7 @@ namespace cordon {
 
 // The three take turns for each case. Where the run has a slot for every processor, the first two stay on one:
 // waking each other across processors would cost a third of the time. A test never inherits that.
-class Placement {
+class CpuAffinity {
  public:
   void settle(std::uint32_t slot, std::uint32_t slots);
   // Before a process that the executor spawned is released.

@@ -40,16 +40,16 @@ std::string preload_list(const KnownProgram& known, const std::string& preload) 
   return list + preload;
 }
 
-class Launcher {
+class ProcessStarter {
  public:
-  Launcher(Slot& slot, const LaunchPlan& plan, Transcript& transcript, Switchboard& switchboard)
+  ProcessStarter(Slot& slot, const LaunchPlan& plan, Transcript& transcript, CallRouter& router)
       : slot_(slot),
         plan_(plan),
         transcript_(transcript),
-        switchboard_(switchboard),
-        watch_(slot, plan.supervision, plan.framework, transcript, switchboard) {}
+        router_(router),
+        supervisor_(slot, plan.supervision, plan.framework, transcript, router) {}
   ProcessEnded run();
-  [[nodiscard]] pid_t process() const { return watch_.process(); }
+  [[nodiscard]] pid_t process() const { return supervisor_.process(); }
 
  private:
   [[nodiscard]] bool traces() const;
@@ -58,7 +58,7 @@ class Launcher {
   [[nodiscard]] journal::ForkPoint server_fork_point() const;
   [[nodiscard]] bool has_server_for(const std::string& shared_suite) const;
   void choose_route();
-  [[nodiscard]] Surroundings surroundings() const;
+  [[nodiscard]] SpawnContext spawn_context() const;
   SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
   void add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn);
   bool store_case(bool in_place);
@@ -71,8 +71,8 @@ class Launcher {
   Slot& slot_;
   const LaunchPlan& plan_;
   Transcript& transcript_;
-  Switchboard& switchboard_;
-  Watch watch_;
+  CallRouter& router_;
+  Supervisor supervisor_;
   Launch launch_;
   std::string shared_suite_;
   std::optional<Spawned> spawned_;
@@ -82,35 +82,35 @@ class Launcher {
   CaseId server_case_;
 };
 
-bool Launcher::traces() const {
+bool ProcessStarter::traces() const {
   return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start && !plan_.withheld.has(Aid::tracer);
 }
 
-void Launcher::attach(Tracer& tracer) {
+void ProcessStarter::attach(Tracer& tracer) {
   if (!traces() || !tracer.attach()) return;
   aids_.add(Aid::tracer);
   if (tracer.descendants()) aids_.add(Aid::child_tracer);
 }
 
-std::vector<std::string> Launcher::command_line(const std::vector<std::string>& arguments) const {
+std::vector<std::string> ProcessStarter::command_line(const std::vector<std::string>& arguments) const {
   std::vector<std::string> words = plan_.known.command_start();
   words.insert(words.end(), arguments.begin(), arguments.end());
   return words;
 }
 
-journal::ForkPoint Launcher::server_fork_point() const {
+journal::ForkPoint ProcessStarter::server_fork_point() const {
   if (launch_.route != Route::fork_at_case) return journal::ForkPoint::before_main;
   return plan_.framework.marks_its_fork_point() ? journal::ForkPoint::marked_by_program : journal::ForkPoint::at_case;
 }
 
 // The preload prepares for a late tracer as the server starts.
-bool Launcher::has_server_for(const std::string& shared_suite) const {
+bool ProcessStarter::has_server_for(const std::string& shared_suite) const {
   return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
          slot_.channels.journal().settings.call_for_stacks != traces() &&
          (!plan_.server_start || plan_.server_start->first_case == slot_.server->first_case());
 }
 
-void Launcher::choose_route() {
+void ProcessStarter::choose_route() {
   const KnownProgram& known = plan_.known;
   launch_ = known.fastest.route <= plan_.fastest.route ? known.fastest : plan_.fastest;
   shared_suite_.clear();
@@ -123,7 +123,7 @@ void Launcher::choose_route() {
   }
 }
 
-ProcessEnded Launcher::run() {
+ProcessEnded ProcessStarter::run() {
   const Program& program = plan_.known.program;
   if (program.directory.empty() && !slot_.private_directory) {
     slot_.private_directory.emplace(slot_.scratch / "w");
@@ -144,7 +144,7 @@ ProcessEnded Launcher::run() {
     }
   }
 
-  ProcessEnded end = watch_.run_to_end();
+  ProcessEnded end = supervisor_.run_to_end();
   end.launch = launch_;
   // The kill may have come from outside, so it is no reason to step the program down.
   if (before_dead_startup_ && end.ending == Ending::crashed && end.signal == SIGKILL) {
@@ -161,7 +161,7 @@ ProcessEnded Launcher::run() {
     end.ending = Ending::garbled;
     end.detail = "it ended as its calls said, but before its framework had written any report";
   }
-  if (std::optional<Descendants>& children = watch_.children()) {
+  if (std::optional<Descendants>& children = supervisor_.children()) {
     if (children->lost_privileges()) end.interference = Interference::lost_privileges;
     if (auto& crash = children->latest_crash()) {
       end.child_crash = {Failure::Kind::crash, Stage::unknown, std::move(crash->text), std::move(crash->stacks)};
@@ -173,12 +173,12 @@ ProcessEnded Launcher::run() {
   return end;
 }
 
-Surroundings Launcher::surroundings() const {
-  return surroundings_of(slot_, plan_.known, plan_.supervision, plan_.command.merges_streams);
+SpawnContext ProcessStarter::spawn_context() const {
+  return spawn_context_of(slot_, plan_.known, plan_.supervision, plan_.command.merges_streams);
 }
 
-SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
-  auto [spawn, environment] = surroundings();
+SpawnPlan ProcessStarter::prepare_spawn(journal::ForkPoint fork_point) {
+  auto [spawn, environment] = spawn_context();
   spawn.command = command_line(plan_.command.arguments);
   environment.apply(plan_.command.environment);
   SanitizerOptions::add_own(environment);
@@ -189,7 +189,7 @@ SpawnPlan Launcher::prepare_spawn(journal::ForkPoint fork_point) {
   return std::move(spawn);
 }
 
-void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn) {
+void ProcessStarter::add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn) {
   journal::Journal& journal = slot_.channels.journal();
   journal.settings = {.executor = getpid(),
                       .server_socket = slot_.server ? slot_.server->its_socket() : -1,
@@ -230,10 +230,10 @@ void Launcher::add_preload(journal::ForkPoint fork_point, Environment& environme
   apply_until_restored(plan_.command.startup_environment, journal.restore_at_main);
 }
 
-bool Launcher::exec() {
+bool ProcessStarter::exec() {
   spawned_.emplace(prepare_spawn(journal::ForkPoint::none));
-  slot_.placement.free_spawned(spawned_->pid());
-  Tracer& tracer = watch_.follow(spawned_->pid());
+  slot_.affinity.free_spawned(spawned_->pid());
+  Tracer& tracer = supervisor_.follow(spawned_->pid());
   // A preloaded program is the test itself, and its children are death tests or its own business.
   if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.withheld.has(Aid::child_tracer)) {
     tracer.follow_children();
@@ -244,22 +244,22 @@ bool Launcher::exec() {
   return true;
 }
 
-void Launcher::start_companions() {
+void ProcessStarter::start_companions() {
   for (const std::vector<std::string>& command : plan_.known.program.companions) {
     Program program = plan_.known.program;
     program.path = command.front();
     const KnownProgram known(std::move(program), slot_.environment);
-    auto [spawn, environment] = surroundings();
+    auto [spawn, environment] = spawn_context();
     SanitizerOptions::add_own(environment);
     spawn.environment = environment.entries();
     spawn.command = known.command_start();
     spawn.command.insert(spawn.command.end(), command.begin() + 1, command.end());
-    switchboard_.start_companion(spawn, known.traceable);
+    router_.start_companion(spawn, known.traceable);
   }
 }
 
 // A fork at the case takes its case from the registry; anything else from its arguments and variables.
-bool Launcher::store_case(bool in_place) {
+bool ProcessStarter::store_case(bool in_place) {
   journal::Journal& journal = slot_.channels.journal();
   const bool by_registry = server_fork_point() == journal::ForkPoint::at_case && !(in_place && shared_suite_.empty());
   journal.settings.place_output = plan_.cases.size() > 1;
@@ -270,7 +270,7 @@ bool Launcher::store_case(bool in_place) {
 }
 
 // Traces the start-up's system calls. False when no process runs yet.
-bool Launcher::start_server() {
+bool ProcessStarter::start_server() {
   KnownProgram& known = plan_.known;
   journal::Journal& journal = slot_.channels.journal();
   const bool at_case = server_fork_point() == journal::ForkPoint::at_case;
@@ -288,9 +288,9 @@ bool Launcher::start_server() {
   if (start != nullptr) spawn.command = command_line(start->arguments);
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
-  slot_.placement.free_spawned(server.process());
+  slot_.affinity.free_spawned(server.process());
   StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.enclosure);
-  Tracer& tracer = watch_.follow(server.process(), [this](const SystemCall& call) {
+  Tracer& tracer = supervisor_.follow(server.process(), [this](const SystemCall& call) {
     const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
     return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
   });
@@ -308,7 +308,7 @@ bool Launcher::start_server() {
     if ((early_size += arrival.bytes.size()) > most_early_text) check.note_hazard("prints a great deal");
     if (check.hazard().empty()) early_text.push_back({arrival.kind, std::string(arrival.bytes)});
   });
-  if (!watch_.run_until([&] { return check.is_over(); })) {
+  if (!supervisor_.run_until([&] { return check.is_over(); })) {
     before_dead_startup_ = known.fastest;
     check.note_hazard("ends the process");
   }
@@ -319,7 +319,7 @@ bool Launcher::start_server() {
     return true;
   }
   server.early_text() = std::move(early_text);
-  slot_.placement.hold_server(server.process());
+  slot_.affinity.hold_server(server.process());
   if (server.shares_setup()) slot_.mark_folders();
   slot_.channels.reset(false);
   if (use_server()) return true;
@@ -328,7 +328,7 @@ bool Launcher::start_server() {
 }
 
 // After a hazard the server does not fork, but runs its case itself, so that nothing which it made is left behind.
-void Launcher::run_in_place(std::string_view hazard, Route remaining) {
+void ProcessStarter::run_in_place(std::string_view hazard, Route remaining) {
   const bool in_setup = remaining == Route::fork_at_case;
   launch_ = {Route::exec, fmt::format("its {} {}", in_setup ? "shared set-up" : "start-up", hazard)};
   if (in_setup) plan_.known.why_setup_not_shared[shared_suite_] = launch_.reason;
@@ -342,7 +342,7 @@ void Launcher::run_in_place(std::string_view hazard, Route remaining) {
 }
 
 // The last case of a shared set-up runs in the server itself, which then tears down.
-bool Launcher::use_server() {
+bool ProcessStarter::use_server() {
   ForkServer& server = *slot_.server;
   if (!store_case(false)) {
     const bool at_case = launch_.route == Route::fork_at_case;
@@ -365,8 +365,8 @@ bool Launcher::use_server() {
     slot_.kill_all();
     return false;
   }
-  slot_.placement.free_forked(process);
-  attach(watch_.follow(process));
+  slot_.affinity.free_forked(process);
+  attach(supervisor_.follow(process));
   Channels::signal_change(slot_.channels.journal().state.released, 1);
   return true;
 }
@@ -374,12 +374,12 @@ bool Launcher::use_server() {
 }  // namespace
 
 ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,
-                    Switchboard& switchboard) {
+                    CallRouter& router) {
   Transcript transcript(slot.channels, slot.link, reader, recorder);
-  switchboard.begin_stage(plan.reports_cases);
-  Launcher launcher(slot, plan, transcript, switchboard);
+  router.begin_stage(plan.reports_cases);
+  ProcessStarter starter(slot, plan, transcript, router);
   const auto started = file_time_now();
-  ProcessEnded end = launcher.run();
+  ProcessEnded end = starter.run();
   const journal::State& state = slot.channels.journal().state;
   end.main_returned = state.main_returned != 0;
   if (end.main_returned) reader.on_main_returned();
@@ -391,7 +391,7 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
     read_written_files(folder_of(slot, plan.known.program), started, mark, reader);
   }
   transcript.sanitizer_findings().settle(
-      {plan.known, plan.framework, slot.stack_reader, folder_of(slot, plan.known.program), launcher.process(),
+      {plan.known, plan.framework, slot.stack_reader, folder_of(slot, plan.known.program), starter.process(),
        recorder.latest_case(), plan.cases.size() > 1, transcript.is_exiting()},
       recorder, end);
   recorder.set_time(slot.link.now());

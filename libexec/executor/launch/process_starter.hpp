@@ -30,6 +30,6 @@ struct LaunchPlan {
 };
 
 ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, CaseRecorder& recorder,
-                    Switchboard& switchboard);
+                    CallRouter& router);
 
 }  // namespace cordon

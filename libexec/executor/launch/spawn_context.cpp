@@ -58,8 +58,8 @@ std::string folder_of(const Slot& slot, const Program& program) {
   return program.directory.empty() ? slot.private_directory->path().string() : program.directory;
 }
 
-Surroundings surroundings_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
-                             bool merges_streams) {
+SpawnContext spawn_context_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
+                              bool merges_streams) {
   const Program& program = known.program;
   SpawnPlan spawn{.leads_group = false};
   spawn.directory = folder_of(slot, program);

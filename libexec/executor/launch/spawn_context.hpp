@@ -8,14 +8,14 @@
 
 namespace cordon {
 
-struct Surroundings {
+struct SpawnContext {
   SpawnPlan spawn;
   Environment environment;
 };
 
 std::string folder_of(const Slot& slot, const Program& program);
 
-Surroundings surroundings_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
-                             bool merges_streams);
+SpawnContext spawn_context_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
+                              bool merges_streams);
 
 }  // namespace cordon

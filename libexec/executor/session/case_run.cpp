@@ -28,8 +28,8 @@ class CaseRun {
         request_(request),
         framework_(framework),
         recorder_(slot, request.supervision, request.cases.size()),
-        switchboard_(slot, request.supervision, recorder_,
-                     known.program.wrapper.empty() && !request.withheld.has(Aid::child_tracer)) {}
+        router_(slot, request.supervision, recorder_,
+                known.program.wrapper.empty() && !request.withheld.has(Aid::child_tracer)) {}
 
   void run() {
     const Program& program = known_.program;
@@ -43,7 +43,7 @@ class CaseRun {
       slot_.kept.clear();
       slot_.kill_all();
     }
-    switchboard_.finish();
+    router_.finish();
     end.kept_files = recorder_.kept_folder();
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
     slot_.clear_up(request_.supervision.sandbox);
@@ -66,7 +66,7 @@ class CaseRun {
     if (stage == Stage::teardown) slot_.link.lift_cancel();
     LaunchPlan plan{known, *framework_named("plain"), supervision, {known.program.arguments}, {Route::exec}};
     plan.withheld = request_.withheld;
-    ProcessEnded end = launch(slot_, plan, reader, recorder_, switchboard_);
+    ProcessEnded end = launch(slot_, plan, reader, recorder_, router_);
     const bool succeeded = end.ending == Ending::dismissed || (end.ending == Ending::exited && end.exit_status == 0);
     end.stage = stage;
     if (!succeeded) slot_.link.send(StageFailed{std::move(end)});
@@ -121,7 +121,7 @@ class CaseRun {
                           .has_siblings = !request_.whole_program,
                           .server_start = server_start(subject)};
     const auto reader = framework_.read(subject, request_, recorder_);
-    ProcessEnded end = launch(slot_, plan, *reader, recorder_, switchboard_);
+    ProcessEnded end = launch(slot_, plan, *reader, recorder_, router_);
     if (reader->broke_over_report()) {
       end.ending = Ending::dismissed;
       end.interference = Interference::broken_report;
@@ -135,7 +135,7 @@ class CaseRun {
   const Run& request_;
   const Framework& framework_;
   CaseRecorder recorder_;
-  Switchboard switchboard_;
+  CallRouter router_;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ namespace {
     const std::filesystem::path preload = std::filesystem::canonical(outer.preload);
     Enclosure enclosure(sandbox, scratch);
     Slot slot(preload, scratch, &enclosure);
-    slot.placement = outer.placement;
+    slot.affinity = outer.affinity;
     slot.machine_root = std::move(machine_root);
     Session(slot).serve();
   } catch (const Abandoned&) {
@@ -40,7 +40,7 @@ namespace {
 
 }  // namespace
 
-EnclosedExecutor::EnclosedExecutor(Slot& outer, Sandbox sandbox)
+SandboxedExecutor::SandboxedExecutor(Slot& outer, Sandbox sandbox)
     : outer_(outer), sandbox_(std::move(sandbox)), scratch_(outer.scratch / "s") {
   outer.server.reset();
   remove_tree(scratch_);
@@ -57,18 +57,18 @@ EnclosedExecutor::EnclosedExecutor(Slot& outer, Sandbox sandbox)
   outer.link.copy_controls_to([this](const Control& control) { pass_on(control); });
 }
 
-EnclosedExecutor::~EnclosedExecutor() {
+SandboxedExecutor::~SandboxedExecutor() {
   outer_.link.copy_controls_to({});
   outer_.kill_all();
 }
 
-bool EnclosedExecutor::is_lost() const {
+bool SandboxedExecutor::is_lost() const {
   siginfo_t change{};
   return waitid(P_PID, static_cast<id_t>(pid_), &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
          change.si_pid != 0;
 }
 
-void EnclosedExecutor::pass_on(const Request& request) const {
+void SandboxedExecutor::pass_on(const Request& request) const {
   std::string bytes;
   encode(request, bytes);
   if (!write_all(requests_.get(), bytes)) throw Abandoned();

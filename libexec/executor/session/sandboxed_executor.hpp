@@ -8,13 +8,13 @@
 
 namespace cordon {
 
-class EnclosedExecutor {
+class SandboxedExecutor {
  public:
   // Throws std::system_error.
-  EnclosedExecutor(Slot& outer, Sandbox sandbox);
-  EnclosedExecutor(const EnclosedExecutor&) = delete;
-  EnclosedExecutor& operator=(const EnclosedExecutor&) = delete;
-  ~EnclosedExecutor();
+  SandboxedExecutor(Slot& outer, Sandbox sandbox);
+  SandboxedExecutor(const SandboxedExecutor&) = delete;
+  SandboxedExecutor& operator=(const SandboxedExecutor&) = delete;
+  ~SandboxedExecutor();
 
   [[nodiscard]] bool serves(const Sandbox& sandbox) const { return Enclosure::is_same_kind(sandbox, sandbox_); }
   // Whether it has died, or been stopped, so that a request may never be answered.

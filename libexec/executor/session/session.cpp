@@ -102,7 +102,7 @@ Request Session::await_request() {
     checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
     if (watched[0].revents != 0) slot_.link.receive();
     if (watched[1].revents != 0) slot_.take_signals();
-    if (watched[1].revents != 0 && enclosed_ && enclosed_->is_lost()) throw Abandoned();
+    if (watched[1].revents != 0 && sandboxed_ && sandboxed_->is_lost()) throw Abandoned();
     for (const IncomingCall& call :
          watched[4].revents != 0 ? slot_.calls.receive().calls : std::vector<IncomingCall>()) {
       slot_.calls.answer(call.ticket, reply::Refused{"the test that started this process is over"});
@@ -123,7 +123,7 @@ void Session::greet() {
     slot_.link.flush();
     throw ProtocolError(fmt::format("the controller does not speak protocol version {}", protocol_version));
   }
-  slot_.placement.settle(hello->slot, hello->slots);
+  slot_.affinity.settle(hello->slot, hello->slots);
   adopt_environment(hello->environment);
   slot_.environment = Environment::of_this_process();
 }
@@ -201,10 +201,10 @@ std::string Session::mismatch_in(const std::vector<ExpectedBuild>& builds) {
 }
 
 bool Session::pass_on(const Request& request, const Sandbox& sandbox) {
-  if (enclosed_ && !enclosed_->serves(sandbox)) enclosed_.reset();
+  if (sandboxed_ && !sandboxed_->serves(sandbox)) sandboxed_.reset();
   if (sandbox.kind == Sandbox::Kind::none) return false;
-  if (!enclosed_) enclosed_.emplace(slot_, sandbox);
-  enclosed_->pass_on(request);
+  if (!sandboxed_) sandboxed_.emplace(slot_, sandbox);
+  sandboxed_->pass_on(request);
   return true;
 }
 
@@ -260,9 +260,9 @@ void Session::list(const List& request) {
     TrialReader reader(trial, recorder, subject.preloaded ? &slot_.channels.journal().state : nullptr);
     LaunchPlan plan{known, framework, request.supervision, command, {Route::exec}, subject.preloaded};
     plan.reports_cases = true;
-    Switchboard switchboard(slot_, request.supervision, recorder, false);
-    slot_.link.send(launch(slot_, plan, reader, recorder, switchboard));
-    switchboard.finish();
+    CallRouter router(slot_, request.supervision, recorder, false);
+    slot_.link.send(launch(slot_, plan, reader, recorder, router));
+    router.finish();
     slot_.clear_up(request.supervision.sandbox);
     return trial;
   });

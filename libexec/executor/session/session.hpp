@@ -40,7 +40,7 @@ class Session {
 
   Slot& slot_;
   std::vector<std::unique_ptr<KnownProgram>> recent_programs_;
-  std::optional<EnclosedExecutor> enclosed_;
+  std::optional<SandboxedExecutor> sandboxed_;
   std::optional<std::pair<Program, Sandbox>> arranged_for_;
   std::vector<std::string> made_folders_;
   std::map<std::string, std::string> builds_;  // by path

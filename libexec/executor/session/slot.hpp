@@ -50,7 +50,7 @@ struct Slot {
   std::optional<ReusedFolder> private_directory;
   std::string preload;
   Channels channels{enclosure};
-  Placement placement;
+  CpuAffinity affinity;
   CallSocket calls{scratch / "calls"};
   StackReader stack_reader;
   Limits limits;

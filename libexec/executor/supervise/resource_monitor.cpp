@@ -27,7 +27,7 @@ std::string seconds_text(Duration time) { return fmt::format("{:.4g} s", std::ch
 
 }  // namespace
 
-Meter::Meter(Slot& slot, const CaseRecorder& recorder)
+ResourceMonitor::ResourceMonitor(Slot& slot, const CaseRecorder& recorder)
     : slot_(slot),
       recorder_(recorder),
       limits_(slot.limits),
@@ -36,21 +36,21 @@ Meter::Meter(Slot& slot, const CaseRecorder& recorder)
       earlier_refusals_(slot.cgroup ? slot.cgroup->refusals() : LimitedCgroup::Refusals()),
       earlier_layer_bytes_(layer_bytes()) {}
 
-int Meter::patience_milliseconds() const {
+int ResourceMonitor::patience_milliseconds() const {
   return static_cast<int>((is_strict_ ? strict_interval : rest_ == 0s ? 20ms : idle_interval).count());
 }
 
-void Meter::exceed(std::string text, pid_t culprit) {
+void ResourceMonitor::exceed(std::string text, pid_t culprit) {
   if (!excess_) excess_ = {std::move(text), culprit};
 }
 
-void Meter::note_memory(std::uint64_t bytes, pid_t culprit) {
+void ResourceMonitor::note_memory(std::uint64_t bytes, pid_t culprit) {
   usage_.peak_memory = std::max(usage_.peak_memory, bytes);
   if (limits_.memory == 0 || bytes <= limits_.memory) return;
   exceed(fmt::format("over the memory limit of {}: it had {}", size_text(limits_.memory), size_text(bytes)), culprit);
 }
 
-void Meter::note_cpu_time(Duration time, pid_t culprit) {
+void ResourceMonitor::note_cpu_time(Duration time, pid_t culprit) {
   usage_.cpu_time = std::max(usage_.cpu_time, time);
   if (recorder_.shares_process() && std::exchange(timed_case_, recorder_.current_case()) != recorder_.current_case()) {
     cpu_before_case_ = usage_.cpu_time;
@@ -61,16 +61,16 @@ void Meter::note_cpu_time(Duration time, pid_t culprit) {
          culprit);
 }
 
-void Meter::note_oversized_write() {
+void ResourceMonitor::note_oversized_write() {
   if (limits_.file_size != 0)
     exceed(fmt::format("over the file size limit of {}: a write was refused", size_text(limits_.file_size)));
 }
 
-std::uint64_t Meter::layer_bytes() const {
+std::uint64_t ResourceMonitor::layer_bytes() const {
   return limits_.memory != 0 && slot_.enclosure != nullptr ? slot_.enclosure->layer_bytes() : 0;
 }
 
-void Meter::ask_kernel() {
+void ResourceMonitor::ask_kernel() {
   // Not added to what its processes hold, since they may have those files mapped.
   note_memory(std::max(layer_bytes(), earlier_layer_bytes_) - earlier_layer_bytes_);
   if (!slot_.cgroup) return;
@@ -84,7 +84,7 @@ void Meter::ask_kernel() {
   }
 }
 
-void Meter::look(pid_t server) {
+void ResourceMonitor::look(pid_t server) {
   if (limits_.memory != 0) note_memory(slot_.channels.journal().state.peak_past_limit);
   const Duration start = slot_.link.now();
   if (start < next_look_ || excess_) return;
@@ -103,9 +103,9 @@ void Meter::look(pid_t server) {
                                    : std::max<Duration>({idle_interval, rest_, idle_pause * cost}));
 }
 
-void Meter::note_exit_of(pid_t process) { note_memory(peak_memory_of(process)); }
+void ResourceMonitor::note_exit_of(pid_t process) { note_memory(peak_memory_of(process)); }
 
-void Meter::note_end(Usage account, bool was_forked) {
+void ResourceMonitor::note_end(Usage account, bool was_forked) {
   ask_kernel();
   // A spawned process's peak starts from what it had as a copy of the executor.
   if (was_forked || account.peak_memory > own_resident_memory()) {

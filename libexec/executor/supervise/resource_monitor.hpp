@@ -12,14 +12,14 @@
 
 namespace cordon {
 
-class Meter {
+class ResourceMonitor {
  public:
   struct Excess {
     std::string text;   // names the limit and the figure
     pid_t culprit = 0;  // the process most to blame, where that is known
   };
 
-  Meter(Slot& slot, const CaseRecorder& recorder);
+  ResourceMonitor(Slot& slot, const CaseRecorder& recorder);
 
   // How long the executor may sleep.
   [[nodiscard]] int patience_milliseconds() const;

@@ -28,26 +28,26 @@ bool calls_exit(const Stack& stack) {
 
 }  // namespace
 
-Watch::Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
-             Switchboard& switchboard)
+Supervisor::Supervisor(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
+                       CallRouter& router)
     : slot_(slot),
       supervision_(supervision),
       framework_(framework),
       transcript_(transcript),
-      switchboard_(switchboard),
+      router_(router),
       started_(slot.link.now()),
-      meter_(slot, transcript.recorder()),
+      resources_(slot, transcript.recorder()),
       next_fault_check_(started_ + fault_check_interval),
       last_read_(started_) {}
 
-Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
+Tracer& Supervisor::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
   process_ = process;
-  switchboard_.follow(process);
-  Placement::bind(process, supervision_.processors);
+  router_.follow(process);
+  CpuAffinity::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
-    if (!is_forked()) meter_.note_exit_of(process_);
+    if (!is_forked()) resources_.note_exit_of(process_);
     transcript_.catch_up();
-    return transcript_.wants_exit_stack() || switchboard_.wants_exit_stack_of(process_);
+    return transcript_.wants_exit_stack() || router_.wants_exit_stack_of(process_);
   };
   const auto on_handled_fault = [this](pid_t thread, const Fault& fault) {
     transcript_.catch_up();
@@ -60,29 +60,29 @@ Tracer& Watch::follow(pid_t process, std::function<AfterCall(const SystemCall&)>
                          TracerHooks{wants_exit_stack, std::move(on_system_call), on_handled_fault});
 }
 
-bool Watch::has_ended() const {
+bool Supervisor::has_ended() const {
   return phase_ == Phase::given_up || (wait_status_ && (server_has_spoken_ || !is_forked()));
 }
 
-bool Watch::run_until(const std::function<bool()>& condition) {
+bool Supervisor::run_until(const std::function<bool()>& condition) {
   while (!has_ended() && !(phase_ == Phase::running && condition())) step();
   return !has_ended();
 }
 
-void Watch::step() {
+void Supervisor::step() {
   await_activity();
   answer_stack_call();
-  if (!has_ended() || awaits_peers_) enforce();
+  if (!has_ended() || awaits_clients_) enforce();
 }
 
 // Waking for each line that a test prints costs more than the test. So after a little output the pipes are
 // left alone for a millisecond, in which most cases end.
-void Watch::await_activity() {
+void Supervisor::await_activity() {
   const bool watches_pipes = flooding_ || quiet_;
   constexpr int attentive_milliseconds = 20;
-  int milliseconds = watches_pipes ? meter_.patience_milliseconds() : 1;
+  int milliseconds = watches_pipes ? resources_.patience_milliseconds() : 1;
   const auto due = deadline();
-  if (switchboard_.is_in_use() || (due && *due - slot_.link.now() < std::chrono::milliseconds(milliseconds))) {
+  if (router_.is_in_use() || (due && *due - slot_.link.now() < std::chrono::milliseconds(milliseconds))) {
     milliseconds = std::min(milliseconds, attentive_milliseconds);
   }
   std::array<pollfd, 6> watched{{
@@ -99,7 +99,7 @@ void Watch::await_activity() {
     slot_.take_signals();
     const Duration before = slot_.link.now();
     collect_children();
-    switchboard_.discount(slot_.link.now() - before);
+    router_.discount(slot_.link.now() - before);
   }
   if (watched[2].revents != 0 && is_forked()) hear_server();
   if (ready == 0 || watches_pipes || slot_.link.now() - last_read_ > 1ms) {
@@ -109,10 +109,10 @@ void Watch::await_activity() {
     last_read_ = slot_.link.now();
     slot_.link.flush();
   }
-  if (watched[5].revents != 0) switchboard_.serve([this] { transcript_.catch_up(); });
+  if (watched[5].revents != 0) router_.serve([this] { transcript_.catch_up(); });
 }
 
-void Watch::collect_children() {
+void Supervisor::collect_children() {
   for (siginfo_t next{}; waitid(P_ALL, 0, &next, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && next.si_pid != 0;) {
     const pid_t child = next.si_pid;
     // The exit stop is skipped when SIGKILL meets a thread that is already on its way out.
@@ -121,14 +121,14 @@ void Watch::collect_children() {
     rusage used{};
     if (wait4(child, &status, WNOHANG | __WALL, &used) != child) continue;
     had_outside_signal_ |= WIFSTOPPED(status) && status >> 8 == SIGTERM && is_sent_from_outside(child);
-    if (switchboard_.take_status(child, status)) continue;
+    if (router_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
       tracer_->on_stop(child, status);
       continue;
     }
     if (child == process_) {
       wait_status_ = status;
-      meter_.note_end(from_journal(journal::usage_from(used)), is_forked());
+      resources_.note_end(from_journal(journal::usage_from(used)), is_forked());
     }
     if (slot_.server && child == slot_.server->process()) {
       slot_.server->disown();
@@ -138,14 +138,14 @@ void Watch::collect_children() {
 }
 
 // A test that still exists becomes the executor's own child. One that the server has reaped took its status along.
-void Watch::lose_server() {
+void Supervisor::lose_server() {
   slot_.server.reset();
   if (wait_status_ || kill(process_, 0) == 0 || errno != ESRCH) return;
   wait_status_ = SIGKILL;
   lost_status_ = true;
 }
 
-void Watch::hear_server() {
+void Supervisor::hear_server() {
   const auto news = slot_.server->await_news(0);
   if (!news) {
     lose_server();
@@ -155,10 +155,10 @@ void Watch::hear_server() {
   server_has_spoken_ = true;
   has_orphans_ = news->has_orphans;
   wait_status_ = news->value;
-  meter_.note_end(from_journal(news->usage), true);
+  resources_.note_end(from_journal(news->usage), true);
 }
 
-void Watch::answer_stack_call() {
+void Supervisor::answer_stack_call() {
   journal::State& state = slot_.channels.journal().state;
   const auto caller = static_cast<pid_t>(state.stack_caller.load());
   if (caller == 0) return;
@@ -173,7 +173,7 @@ void Watch::answer_stack_call() {
   Channels::signal_change(state.stack_caller, 0);
 }
 
-std::optional<Duration> Watch::deadline() const {
+std::optional<Duration> Supervisor::deadline() const {
   if (phase_ != Phase::running) return phase_deadline_;
   const CaseRecorder& recorder = transcript_.recorder();
   if (const auto matched = recorder.matched_at()) {
@@ -184,14 +184,14 @@ std::optional<Duration> Watch::deadline() const {
   return (supervision_.timeout_per_case ? std::max(started_, recorder.last_step()) : started_) + supervision_.timeout;
 }
 
-void Watch::enforce() {
+void Supervisor::enforce() {
   if (paused_ != slot_.link.paused()) {
     paused_ = slot_.link.paused();
     signal_tree(paused_ ? SIGSTOP : SIGCONT);
   }
-  if (!wait_status_ || awaits_peers_) switchboard_.look_around();
-  if (phase_ != Phase::killing) meter_.look(is_forked() ? slot_.server->process() : 0);
-  if (tracer_->saw_oversized_write()) meter_.note_oversized_write();
+  if (!wait_status_ || awaits_clients_) router_.look_around();
+  if (phase_ != Phase::killing) resources_.look(is_forked() ? slot_.server->process() : 0);
+  if (tracer_->saw_oversized_write()) resources_.note_oversized_write();
   const Duration now = slot_.link.now();
   const int cancel_signal = slot_.link.cancel_signal();
   const bool overdue = deadline() && now >= *deadline();
@@ -200,19 +200,19 @@ void Watch::enforce() {
     if (overdue) phase_ = Phase::given_up;
   } else if (cancel_signal == SIGKILL || (phase_ == Phase::terminating && overdue)) {
     stop(Ending::cancelled, SIGKILL);
-  } else if (meter_.excess() && (!wait_status_ || awaits_peers_)) {
+  } else if (resources_.excess() && (!wait_status_ || awaits_clients_)) {
     stop_at_limit();
   } else if (phase_ == Phase::terminating) {
     return;
   } else if (transcript_.garbled()) {
     stop(Ending::garbled, SIGKILL);
-  } else if (const auto& early_end = switchboard_.early_end()) {
+  } else if (const auto& early_end = router_.early_end()) {
     stop(early_end->ending, SIGKILL);
   } else if (now >= next_fault_check_) {
     next_fault_check_ = now + fault_check_interval;
     if (is_forked()) kill(slot_.server->process(), SIGCONT);  // the test may have stopped its parent
     if (framework_.handles_faults() && tracer_->capture_stuck_fault_handler()) stop(Ending::crashed, SIGKILL);
-  } else if (wait_status_ && !awaits_peers_) {
+  } else if (wait_status_ && !awaits_clients_) {
     return;  // only the fork server's word is missing
   } else if (cancel_signal != 0) {
     stop(Ending::cancelled, cancel_signal);
@@ -221,7 +221,7 @@ void Watch::enforce() {
   }
 }
 
-std::vector<ProcessInfo> Watch::tree() const {
+std::vector<ProcessInfo> Supervisor::tree() const {
   std::vector<ProcessInfo> processes = descendants(slot_.kept);
   std::erase_if(processes, [&](const ProcessInfo& process) {
     return process.has_ended() || (is_forked() && process.pid == slot_.server->process());
@@ -229,16 +229,16 @@ std::vector<ProcessInfo> Watch::tree() const {
   return processes;
 }
 
-void Watch::signal_tree(int signal) const {
+void Supervisor::signal_tree(int signal) const {
   for (const ProcessInfo& process : tree()) send_signal(process, signal);
 }
 
-void Watch::take_stacks(const std::string& label, pid_t only_other) {
+void Supervisor::take_stacks(const std::string& label, pid_t only_other) {
   if (!wait_status_) tracer_->capture(process_, label);
   std::size_t examined = 0;
   for (const ProcessInfo& other : only_other == process_ ? std::vector<ProcessInfo>() : tree()) {
     if (other.pid == process_ || (only_other != 0 && other.pid != only_other)) continue;
-    if (switchboard_.waits_for_script(other.pid) || ++examined > most_processes_examined) continue;
+    if (router_.waits_for_script(other.pid) || ++examined > most_processes_examined) continue;
     for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
       stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
       other_stacks_.push_back(std::move(stack));
@@ -247,7 +247,7 @@ void Watch::take_stacks(const std::string& label, pid_t only_other) {
 }
 
 // It is frozen while its stacks are taken. A signal to a whole group also catches the forks that are under way.
-void Watch::stop_at_limit() {
+void Supervisor::stop_at_limit() {
   const pid_t group = wait_status_ ? -1 : getpgid(process_);
   const auto signal_all = [&](int signal) {
     if (getpid() == 1 && slot_.kept.empty()) kill(-1, signal);
@@ -255,18 +255,18 @@ void Watch::stop_at_limit() {
     signal_tree(signal);
   };
   signal_all(SIGSTOP);
-  const pid_t culprit = meter_.excess()->culprit;
+  const pid_t culprit = resources_.excess()->culprit;
   if (!stopped_for_) take_stacks("over its limit", culprit != 0 ? culprit : process_);
   signal_all(SIGKILL);
   stop(Ending::over_limit, SIGKILL);
 }
 
 // Stacks come first: a framework's handler for the signal would bury them.
-void Watch::stop(Ending reason, int signal) {
+void Supervisor::stop(Ending reason, int signal) {
   if (!stopped_for_) {
     stopped_for_ = reason;
-    still_waiting_ = switchboard_.describe_waiting();
-    switchboard_.abandon();
+    still_waiting_ = router_.describe_waiting();
+    router_.abandon();
   }
   if (signal != SIGKILL) take_stacks(reason == Ending::timed_out ? "timed out" : "cancelled", 0);
   if (reason == Ending::timed_out && supervision_.timeout_signal != 0 && !wait_status_) {
@@ -280,9 +280,9 @@ void Watch::stop(Ending reason, int signal) {
   phase_deadline_ = slot_.link.now() + (signal == SIGKILL ? patience_after_kill : supervision_.grace);
 }
 
-ProcessEnded Watch::run_to_end() {
+ProcessEnded Supervisor::run_to_end() {
   while (!has_ended()) step();
-  const bool is_excused = await_peers();
+  const bool is_excused = await_clients();
   ProcessEnded end;
   end.duration = slot_.link.now() - started_;
   outwait_sweep();
@@ -296,40 +296,40 @@ ProcessEnded Watch::run_to_end() {
 }
 
 // Slurm, or a shutdown, signals each process in turn. If the executor is next, the test's end says nothing of the test.
-void Watch::outwait_sweep() {
+void Supervisor::outwait_sweep() {
   const int signal = wait_status_ && WIFSIGNALED(*wait_status_) ? WTERMSIG(*wait_status_) : 0;
   const bool has_unknown_killer = signal == SIGKILL || (signal == SIGTERM && !tracer_->why_untraced().empty());
-  if (stopped_for_ || meter_.excess() || (!had_outside_signal_ && !has_unknown_killer)) return;
+  if (stopped_for_ || resources_.excess() || (!had_outside_signal_ && !has_unknown_killer)) return;
   for (const Duration until = slot_.link.now() + patience_for_sweep; slot_.link.now() < until;) await_activity();
 }
 
 // A test that makes calls lasts as long as its connections. Returns whether those excuse how the main process ended.
-bool Watch::await_peers() {
-  switchboard_.serve([this] { transcript_.catch_up(); });
-  if (!switchboard_.is_in_use() || !wait_status_) return false;
+bool Supervisor::await_clients() {
+  router_.serve([this] { transcript_.catch_up(); });
+  if (!router_.is_in_use() || !wait_status_) return false;
   transcript_.catch_up();
-  const bool is_excused = switchboard_.close_main(*wait_status_, tracer_->evidence());
-  const bool has_reported = switchboard_.reports_cases() && transcript_.progress() == Progress::done;
+  const bool is_excused = router_.close_main(*wait_status_, tracer_->evidence());
+  const bool has_reported = router_.reports_cases() && transcript_.progress() == Progress::done;
   if (!is_excused && !has_reported && *wait_status_ != 0) {
-    switchboard_.abandon();
+    router_.abandon();
     return false;
   }
-  awaits_peers_ = !supervision_.keep_processes;
-  for (Duration last_awaited = slot_.link.now(); awaits_peers_ && phase_ == Phase::running;) {
+  awaits_clients_ = !supervision_.keep_processes;
+  for (Duration last_awaited = slot_.link.now(); awaits_clients_ && phase_ == Phase::running;) {
     const std::vector<ProcessInfo> living = tree();
-    if (switchboard_.awaits_any(living) || switchboard_.early_end()) {
+    if (router_.awaits_any(living) || router_.early_end()) {
       last_awaited = slot_.link.now();
     } else if (living.empty() || slot_.link.now() - last_awaited > patience_for_stragglers) {
       break;
     }
     step();
   }
-  if (switchboard_.early_end() && !stopped_for_) stop(switchboard_.early_end()->ending, SIGKILL);
+  if (router_.early_end() && !stopped_for_) stop(router_.early_end()->ending, SIGKILL);
   return is_excused;
 }
 
-void Watch::apply_calls(ProcessEnded& end, bool is_excused) {
-  std::optional<EarlyEnd> early_end = switchboard_.end_stage();
+void Supervisor::apply_calls(ProcessEnded& end, bool is_excused) {
+  std::optional<EarlyEnd> early_end = router_.end_stage();
   if (end.ending == Ending::timed_out) end.detail = std::move(still_waiting_);
   if (is_excused && !stopped_for_ && (end.ending != Ending::exited || end.progress != Progress::done)) {
     end.ending = Ending::dismissed;
@@ -345,16 +345,16 @@ void Watch::apply_calls(ProcessEnded& end, bool is_excused) {
 }
 
 // A limit explains whatever end followed it, but not a timeout or a cancellation that came first.
-void Watch::apply_limits(ProcessEnded& end) {
+void Supervisor::apply_limits(ProcessEnded& end) {
   const bool died_writing = wait_status_ && WIFSIGNALED(*wait_status_) && WTERMSIG(*wait_status_) == SIGXFSZ;
-  if (died_writing || tracer_->saw_oversized_write()) meter_.note_oversized_write();
-  end.usage = meter_.usage();
-  if (!meter_.excess() || stopped_for_ == Ending::timed_out || stopped_for_ == Ending::cancelled) return;
+  if (died_writing || tracer_->saw_oversized_write()) resources_.note_oversized_write();
+  end.usage = resources_.usage();
+  if (!resources_.excess() || stopped_for_ == Ending::timed_out || stopped_for_ == Ending::cancelled) return;
   end.ending = Ending::over_limit;
-  end.detail = meter_.excess()->text;
+  end.detail = resources_.excess()->text;
 }
 
-void Watch::clear_tree(ProcessEnded& end) {
+void Supervisor::clear_tree(ProcessEnded& end) {
   if (phase_ == Phase::given_up && slot_.server) slot_.server.reset();
   if (is_forked() ? !has_orphans_ : !has_children()) return;
   if (supervision_.keep_processes && !stopped_for_) {
@@ -367,13 +367,13 @@ void Watch::clear_tree(ProcessEnded& end) {
          !tree().empty()) {
     await_activity();
   }
-  for (const ProcessInfo& process : stopped_for_ || switchboard_.is_torn_down() ? std::vector<ProcessInfo>() : tree()) {
+  for (const ProcessInfo& process : stopped_for_ || router_.is_torn_down() ? std::vector<ProcessInfo>() : tree()) {
     if (end.leaked.size() < most_processes_named) end.leaked.push_back({process.pid, command_of(process.pid)});
   }
   slot_.kill_all();
 }
 
-void Watch::describe_end(ProcessEnded& end) {
+void Supervisor::describe_end(ProcessEnded& end) {
   const int status = wait_status_.value_or(SIGKILL);
   Evidence evidence = std::move(tracer_->evidence()).value_or(Evidence{{.why_no_stack = tracer_->why_untraced()}});
   end.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;

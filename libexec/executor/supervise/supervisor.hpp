@@ -15,10 +15,10 @@
 
 namespace cordon {
 
-class Watch {
+class Supervisor {
  public:
-  Watch(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
-        Switchboard& switchboard);
+  Supervisor(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
+             CallRouter& router);
 
   // Turns to this process: the one that was spawned, then the fork server's child. The deadline runs on.
   Tracer& follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call = {});
@@ -47,7 +47,7 @@ class Watch {
   void stop(Ending reason, int signal);
   void take_stacks(const std::string& label, pid_t only_other);
   void stop_at_limit();
-  bool await_peers();
+  bool await_clients();
   void outwait_sweep();
   void clear_tree(ProcessEnded& end);
   void describe_end(ProcessEnded& end);
@@ -58,9 +58,9 @@ class Watch {
   const Supervision& supervision_;
   const Framework& framework_;
   Transcript& transcript_;
-  Switchboard& switchboard_;
+  CallRouter& router_;
   Duration started_;
-  Meter meter_;
+  ResourceMonitor resources_;
   pid_t process_ = 0;
   std::optional<Tracer> tracer_;
 
@@ -71,7 +71,7 @@ class Watch {
   bool flooding_ = false;
   bool quiet_ = false;
   bool paused_ = false;
-  bool awaits_peers_ = false;
+  bool awaits_clients_ = false;
   bool had_outside_signal_ = false;
   bool delayed_child_ = false;
   Phase phase_ = Phase::running;
