@@ -12,7 +12,7 @@ function(cordon_test name)
     cordon_unity(${name})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
-    # These run against a release's archive too.
+    # These run against a release's archive too. The folder that first names a program decides.
     if(CMAKE_CURRENT_SOURCE_DIR MATCHES /tests/end_to_end)
       set_tests_properties(${name} PROPERTIES LABELS end-to-end)
     endif()
@@ -46,7 +46,6 @@ add_subdirectory(support)
 add_subdirectory(subjects)
 foreach(
   folder
-  cmd/generate
   cmd/history
   cmd/model
   cmd/report
@@ -57,10 +56,11 @@ foreach(
   end_to_end
   end_to_end/aids
   end_to_end/client
+  end_to_end/commands
   end_to_end/ctest
+  end_to_end/machines
   end_to_end/mains
   end_to_end/sandbox
-  end_to_end/spread
   isolation
   isolation/stacks
   isolation/terminal

@@ -7,7 +7,7 @@ cordon_subject(ctest_doctest SOURCES ${sources}/doctest_cases.cpp LIBRARIES doct
 
 cordon_test(
   ctest_end_to_end_test
-  SOURCES flags_test.cpp frameworks_test.cpp launchers_test.cpp project.cpp properties_test.cpp
+  SOURCES flags_test.cpp frameworks_test.cpp project.cpp properties_test.cpp test_launcher_test.cpp
   LIBRARIES cordon_end_to_end PkgConfig::re2
   SUBJECTS boost_cases ctest_gtest ctest_catch2 ctest_doctest)
 target_compile_definitions(ctest_end_to_end_test PRIVATE CATCH2_MODULES="${Catch2_DIR}" DOCTEST_MODULES="${doctest_DIR}")

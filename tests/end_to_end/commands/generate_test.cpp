@@ -1,5 +1,5 @@
 // The completions, in their real shells, and the manual page.
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

@@ -1,7 +1,7 @@
 // cordon resume, after each way in which a run can be cut short.
 #include <random>
 
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

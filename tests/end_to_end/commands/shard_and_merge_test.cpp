@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

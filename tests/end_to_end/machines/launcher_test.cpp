@@ -1,5 +1,5 @@
 // Executors behind a launcher, and what happens when they fail.
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

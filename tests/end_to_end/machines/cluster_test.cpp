@@ -1,5 +1,5 @@
 // A real sshd and a real Slurm. These are hidden, since they need the network and the daemons of with_cluster.
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

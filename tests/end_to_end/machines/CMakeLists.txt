@@ -7,11 +7,10 @@ endforeach()
 cordon_subject(linked_answer SOURCES ${PROJECT_SOURCE_DIR}/tests/subjects/linked_answer.c LIBRARIES answer_1)
 
 cordon_test(
-  spread_tests
-  SOURCES cluster_test.cpp conformance_test.cpp generate_test.cpp launcher_test.cpp resume_refusal_test.cpp
-          resume_test.cpp serve_test.cpp shard_test.cpp watch_test.cpp
-  LIBRARIES cordon_end_to_end cordon_executors nlohmann_json::nlohmann_json
+  machines_tests
+  SOURCES cluster_test.cpp conformance_test.cpp launcher_test.cpp
+  LIBRARIES cordon_end_to_end cordon_executors
   SUBJECTS answer_2 core_subjects linked_answer)
-target_compile_definitions(spread_tests PRIVATE CORDON_LAG="${PROJECT_SOURCE_DIR}/tools/benchmark/lag")
+target_compile_definitions(machines_tests PRIVATE CORDON_LAG="${PROJECT_SOURCE_DIR}/tools/benchmark/lag")
 
-cordon_service_test(cluster_tests ${CMAKE_CURRENT_SOURCE_DIR}/with_cluster $<TARGET_FILE:spread_tests> [cluster])
+cordon_service_test(cluster_tests ${CMAKE_CURRENT_SOURCE_DIR}/with_cluster $<TARGET_FILE:machines_tests> [cluster])

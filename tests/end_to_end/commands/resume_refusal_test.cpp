@@ -1,5 +1,5 @@
 // What keeps cordon resume from finishing a run.
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

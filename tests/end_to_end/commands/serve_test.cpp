@@ -1,7 +1,7 @@
 // cordon serve, as an editor uses it.
 #include <nlohmann/json.hpp>
 
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

@@ -2,17 +2,14 @@
 #include <csignal>
 #include <list>
 
-#include "history/recorder.hpp"
+#include "helpers.hpp"
+#include "history/database.hpp"
 #include "support/scenes.hpp"
 
 namespace cordon::testing {
 namespace {
 
 namespace fs = std::filesystem;
-
-RunOutcome shown(const Workspace& workspace, const Words& words = {}) {
-  return outcome_of(workspace, verb(workspace, Words{"show", "--json", "report.json"} + words));
-}
 
 // Each case logs its number, and fails while a file fail.NUMBER exists.
 std::string switchable(const Workspace& workspace, const Words& names = {"a", "b", "c", "d"}) {
@@ -33,32 +30,6 @@ std::string sorted(std::string text) {
 
 Database store_in(const Workspace& workspace) {
   return {workspace.path() / ".cordon/history.db", Database::Access::create};
-}
-
-TEST_CASE("show writes the reports that the run wrote") {
-  const Workspace workspace;
-  const Words programs{subject("gtest_faults"), workspace.script("points.t", "echo 1..2; echo ok 1; echo not ok 2"),
-                       workspace.script("unwanted", "true"), subject("staged_cases")};
-  const std::string filter =
-      "(Ends.* and not Ends.FailsAtLength) or Crash.Segv or Crash.Overflow or suite:points.t or name:fails_then_skips";
-  const Words options{"-k", filter, "--retries", "1", "--variant", "it's odd", "--json", "a.json", "--junit", "a.xml"};
-  const Finished run = verb(workspace, Words{"run"} + programs + options);
-  const Finished replay = verb(workspace, {"show", "--json", "b.json", "--junit", "b.xml"});
-  CHECK(run.status == 1);
-  CHECK(replay.status == 1);
-  CHECK(contains(workspace.read("a.json"), "store_at_zero"));
-  CHECK(contains(workspace.read("a.json"), "\"stages\""));
-  CHECK((workspace.read("a.json") == workspace.read("b.json")));
-  CHECK((workspace.read("a.xml") == workspace.read("b.xml")));
-  CHECK(contains(replay.out, "SIGSEGV"));
-  CHECK(workspace.read(".cordon/.gitignore") == "*\n");
-
-  CHECK(shown(workspace, {"Segv"}).verdicts() == Verdicts{{"Crash.Segv", "unresolved crash test"}});
-  CHECK(contains(verb(workspace, {"show", "Ends.Passes"}).out, "all is well"));
-  CHECK(contains(verb(workspace, {"show", "Crash.*"}).err, "could be any of 3 cases"));
-  CHECK(verb(workspace, {"show", "'; DROP TABLE runs; --"}).status == 2);
-  CHECK(contains(verb(workspace, {"show", "--run", "7"}).err, "has no run 7"));
-  CHECK(contains(verb(Workspace(), {"show"}).err, "there is no history here"));
 }
 
 TEST_CASE("--failed and status: take each case's last outcome in the variant") {
@@ -226,67 +197,6 @@ TEST_CASE("the environment is not stored, nor a secret that a test prints or is 
   CHECK(run_cordon(workspace, {program, "--", "swordfish-1"}, environment)["tells"].out == "got swordfish-1\n");
   CHECK(shown(workspace)["tells"].out == "got [secret DEPLOY_TOKEN]\n");
   CHECK(workspace.execute({"grep", "-r", "-e", "swordfish", "-e", "marlinspike", ".cordon"}).status == 1);
-}
-
-// Records a run of one suite, whose cases crash into the bucket that they are given, or else pass.
-RunResult record(Database& store, const std::map<std::string, std::string>& cases, Retention retention = {},
-                 std::chrono::days age = {}) {
-  RunResult result{.suites = {{"suite", "gtest"}}, .started = std::chrono::system_clock::now() - age};
-  Recorder recorder(store, {}, retention);
-  recorder.begin();
-  for (const auto& [name, bucket] : cases) {
-    const Verdict verdict = bucket.empty() ? Verdict{Status::passed} : Verdict{Status::unresolved, Cause::crash};
-    CaseResult one{.name = name, .attempts = {{.verdict = verdict, .out = std::string(1000, 'x'), .bucket = bucket}}};
-    if (!bucket.empty()) result.buckets.push_back({bucket, "null dereference", "in_" + bucket + "()"});
-    recorder.observe(event::CaseFinished{"suite", one, result.buckets}, {});
-    result.suites[0].cases.push_back(std::move(one));
-  }
-  result.suites[0].filtered_out = 1;
-  const RunId run = recorder.finish(result);
-  Archive(store, "").add_history(result, run, true);
-  return result;
-}
-
-std::string states_of(const RunResult& result) {
-  std::string text;
-  for (const Bucket& bucket : result.buckets) text += fmt::format("{} {}, ", bucket.id, name_of(bucket.state));
-  return text;
-}
-
-TEST_CASE("a bucket is new, then known, and gone once its cases have run without it") {
-  const Workspace workspace;
-  Database store = open_store_to_write(workspace.path() / ".cordon");
-  const RunResult first = record(store, {{"a", "b1"}, {"b", "b2"}});
-  CHECK(states_of(first) == "b1 new, b2 new, ");
-  const RunResult second = record(store, {{"a", "b1"}, {"c", "b3"}});
-  CHECK(states_of(second) == "b1 known, b3 new, ");
-  CHECK(second.buckets[0].first_seen == first.buckets[0].first_seen);
-  const RunResult third = record(store, {{"a", ""}, {"d", "b4"}});
-  CHECK(states_of(third) == "b4 new, b1 gone, ");
-  CHECK(third.suites[0].cases[0].history.size() == 2);
-  CHECK(third.suites[0].cases[0].history[0].status == Status::unresolved);
-  const std::string text = verb(workspace, {"triage"}).out;
-  CAPTURE(text);
-  CHECK(text.starts_with("new    b4  null dereference in in_b4()   1 case\n"));
-  CHECK(contains(text, "known  b2"));
-  CHECK(contains(text, "gone   b1"));
-  CHECK(text.ends_with("4 buckets: 1 new, 2 known, 1 gone\n"));
-}
-
-TEST_CASE("retention drops results by count, size and age, and outcomes outlive results") {
-  const Workspace workspace;
-  Database store = open_store_to_write(workspace.path());
-  Archive archive(store, "");
-  const auto rows = [&] { return store.run("SELECT count(*) FROM attempts"); };
-  record(store, {{"ancient", "b1"}}, {}, std::chrono::days(91));
-  for (int round = 0; round < 5; ++round) record(store, {{"a", ""}}, {.runs = 3, .outcomes = 4});
-  CHECK(rows() == 3);
-  CHECK(archive.runs(9).size() == 5);
-  CHECK(store.run("SELECT count(*) FROM buckets") == 0);
-  REQUIRE(archive.cases().size() == 1);
-  CHECK(archive.cases()[0].outcomes.size() == 4);
-  record(store, {{"a", ""}}, {.bytes = 10});
-  CHECK(rows() == 1);
 }
 
 TEST_CASE("a store of format 1 opens") {

@@ -1,5 +1,5 @@
 // cordon watch.
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

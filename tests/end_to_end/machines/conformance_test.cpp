@@ -1,7 +1,7 @@
 // The conformance suite passes a sound executor, and names the fault of each broken one.
 #include "executors/conformance.hpp"
 
-#include "spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {

@@ -1,4 +1,4 @@
-// What the tests of runs in several parts share.
+// Helpers for tests that compare two runs, or interrupt one.
 #pragma once
 
 #include <fmt/format.h>

@@ -1,52 +1,8 @@
-#include <fmt/format.h>
-
-#include <csignal>
-
-#include "isolation/environment.hpp"
-#include "support/catch.hpp"
-#include "support/cordon.hpp"
+// cordon new.
+#include "helpers.hpp"
 
 namespace cordon::testing {
 namespace {
-
-namespace fs = std::filesystem;
-
-class Project : public Workspace {
- public:
-  Finished cordon(Words words, const Words& environment = {}) const {
-    words.insert(words.begin(), cordon_path());
-    return execute(words, environment);
-  }
-
-  Finished succeed(const Words& words, const Words& environment = {}) const {
-    Finished finished = cordon(words, environment);
-    INFO(finished.out << finished.err);
-    REQUIRE(finished.status == 0);
-    return finished;
-  }
-
-  void refuse(const Words& words, std::string_view reason) const {
-    const Finished finished = cordon(words);
-    INFO(finished.err);
-    CHECK(finished.status == 2);
-    CHECK(contains(finished.err, reason));
-  }
-
-  void shell(const std::string& commands) const {
-    const Finished finished = execute({"/bin/sh", "-ec", commands}, {"PATH=" + search_path()});
-    INFO(commands << finished.out << finished.err);
-    REQUIRE(finished.status == 0);
-  }
-
-  [[nodiscard]] std::string search_path() const {
-    return fmt::format("{}/bin:{}:{}", path().string(), fs::path(cordon_path()).parent_path().string(),
-                       Environment::of_this_process().get("PATH").value_or(""));
-  }
-
-  [[nodiscard]] std::string reproducer(const std::string& folder) const {
-    return read(folder + "/README.md") + read(folder + "/reproduce.sh") + read(folder + "/cordon.toml");
-  }
-};
 
 TEST_CASE_METHOD(Project, "a new test builds and passes by the commands that come with it") {
   const auto [factory, name, program, reported] = GENERATE(table<std::string, std::string, std::string, std::string>({
@@ -123,41 +79,6 @@ TEST_CASE_METHOD(Project, "a folder of inputs becomes a suite that can be moved,
   CHECK(run[odd_name]["bucket"] != run["c"]["bucket"]);
   refuse({"new", "--inputs", "missing", "--", "true"}, "cannot read missing");
   refuse({"new", "--inputs", "second"}, "which program");
-}
-
-TEST_CASE_METHOD(Project, "a reproducer of a case or its bucket brings that bucket back, and holds no secret") {
-  write("cordon.toml",
-        fmt::format("[[program]]\npath = '{}'\nargs = ['--login=from-the-shell']\n"
-                    "env = {{ MODE = \"it's on\", DB_PASSWORD = 'hunter22', DB = 'pg://me:sesame@db' }}\n",
-                    subject("planted_bugs")));
-  const Words environment{"API_TOKEN=from-the-shell", "DIARY=inherited-text"};
-  const std::string bucket = run_cordon(*this, {"-k", "SharedAssert*"}, environment)["SharedAssertB.Again"]["bucket"];
-  CHECK(contains(succeed({"extract", GENERATE(true, false) ? bucket : "SharedAssertB.Again"}, environment).out,
-                 "the same bucket came back"));
-  const std::string folder = "reproducer-" + bucket;
-  const std::string text = reproducer(folder);
-  INFO(text);
-  for (const char* part : {"rebalance(int)", "planted_bugs  build id ", "it's on", "as a secret: DB_PASSWORD"})
-    CHECK(contains(text, part));
-  for (const char* part : {"from-the-shell", "inherited-text", "hunter22", "sesame"}) CHECK_FALSE(contains(text, part));
-  CHECK(execute({"./" + folder + "/reproduce.sh"}).status == 128 + SIGABRT);
-  const RunOutcome again = run_cordon(*this, {folder});
-  REQUIRE(again.suites.at(0).cases.size() == 1);
-  CHECK(again.suites[0].cases[0]["bucket"] == bucket);
-}
-
-TEST_CASE_METHOD(Project, "any command can be extracted, and a fault that does not come back is no success") {
-  succeed({"extract", "-o", "kept", "--", subject("planted_bugs"), "--gtest_filter=NullInLibc.Again"});
-  CHECK(contains(read("kept/README.md"), "null dereference in measure_name"));
-  refuse({"extract", "-o", "kept", "--", subject("planted_bugs"), "--gtest_filter=NullCall.Again"}, "exists");
-
-  CHECK(cordon({"extract", "-o", "nothing", "--", "true"}).status == 1);
-  CHECK_FALSE(exists(path() / "nothing"));
-  script("moody",
-         fmt::format("[ -e ran ] && bug=NullCall || bug=NullMember; touch ran; exec '{}' --gtest_filter=$bug.*",
-                     subject("planted_bugs")));
-  CHECK(cordon({"extract", "-o", "other", "--", "./moody"}).status == 1);
-  CHECK(contains(read("other/README.md"), "Not reproduced"));
 }
 
 }  // namespace
