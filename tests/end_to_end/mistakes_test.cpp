@@ -1,5 +1,5 @@
 // Ordinary mistakes, none of which may lose a file or end in exit status 0.
-#include "spread/spread.hpp"
+#include "support/runs.hpp"
 
 namespace cordon::testing {
 namespace {
