@@ -31,7 +31,7 @@ cordon_layer(report USES sources verdict LIBRARIES ${json} PkgConfig::re2 pugixm
 cordon_layer(generate USES report LIBRARIES Boost::headers cordon_stacks PkgConfig::elfutils PkgConfig::re2)
 cordon_layer(cli USES generate history limits run LIBRARIES CLI11::CLI11 cordon_sandbox ${json} PkgConfig::re2)
 
-include(report/html/page.cmake)
+include(report/formats/html/page.cmake)
 target_compile_definitions(cordon_sources PRIVATE CORDON_LIBEXEC="${CORDON_LIBEXEC}")
 target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}")
 # The conformance suite shares a header with the client library.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
-#include "history/details.hpp"
+#include "history/json_columns.hpp"
 #include "isolation/limits/cgroup.hpp"
 
 namespace cordon {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "cli/syntax.hpp"
-#include "history/archive.hpp"
+#include "history/reader.hpp"
 
 namespace cordon {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "history/archive.hpp"
+#include "history/reader.hpp"
 #include "history/secrets.hpp"
 #include "model/events.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "history/packing.hpp"
+#include "history/packed_columns.hpp"
 
 namespace cordon {
 

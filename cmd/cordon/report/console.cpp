@@ -11,8 +11,8 @@
 
 #include "base/text.hpp"
 #include "report/case_text.hpp"
+#include "report/github_commands.hpp"
 #include "report/output.hpp"
-#include "report/workflow_commands.hpp"
 
 namespace cordon {
 namespace {

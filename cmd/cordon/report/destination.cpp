@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "base/usage_error.hpp"
-#include "report/replaceable.hpp"
+#include "report/overwrite_guard.hpp"
 
 namespace cordon {
 namespace {

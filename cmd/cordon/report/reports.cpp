@@ -10,14 +10,14 @@
 #include <system_error>
 
 #include "base/usage_error.hpp"
-#include "report/annotations.hpp"
 #include "report/console.hpp"
 #include "report/destination.hpp"
-#include "report/html/html.hpp"
-#include "report/json.hpp"
-#include "report/junit.hpp"
-#include "report/trace.hpp"
-#include "report/workflow_commands.hpp"
+#include "report/formats/html/html.hpp"
+#include "report/formats/json.hpp"
+#include "report/formats/junit.hpp"
+#include "report/formats/trace.hpp"
+#include "report/github_annotations.hpp"
+#include "report/github_commands.hpp"
 
 namespace cordon {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "base/text.hpp"
 #include "made_up.hpp"
-#include "report/annotations.hpp"
+#include "report/github_annotations.hpp"
+#include "report/github_commands.hpp"
 #include "report/stack_text.hpp"
-#include "report/workflow_commands.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
 

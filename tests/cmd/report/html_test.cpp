@@ -2,7 +2,7 @@
 
 #include "made_up.hpp"
 #include "report/destination.hpp"
-#include "report/html/html.hpp"
+#include "report/formats/html/html.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
 

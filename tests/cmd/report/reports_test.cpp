@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "made_up.hpp"
-#include "report/trace.hpp"
+#include "report/formats/trace.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
 

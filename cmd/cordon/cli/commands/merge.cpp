@@ -10,7 +10,7 @@
 #include "cli/arguments.hpp"
 #include "cli/verbs.hpp"
 #include "report/json_reader.hpp"
-#include "report/playback.hpp"
+#include "report/replay.hpp"
 
 namespace cordon {
 namespace {

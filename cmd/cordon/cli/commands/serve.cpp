@@ -12,7 +12,7 @@
 #include "cli/service/methods.hpp"
 #include "cli/service/task.hpp"
 #include "cli/verbs.hpp"
-#include "history/archive.hpp"
+#include "history/reader.hpp"
 
 namespace cordon::service {
 namespace {

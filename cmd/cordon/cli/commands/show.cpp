@@ -7,7 +7,7 @@
 #include "cli/start_mark.hpp"
 #include "cli/stored.hpp"
 #include "cli/verbs.hpp"
-#include "report/playback.hpp"
+#include "report/replay.hpp"
 
 namespace cordon {
 namespace {

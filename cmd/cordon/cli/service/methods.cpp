@@ -14,7 +14,7 @@
 #include "cli/run.hpp"
 #include "executors/blocking_client.hpp"
 #include "generate/factory.hpp"
-#include "history/archive.hpp"
+#include "history/reader.hpp"
 #include "run/runner.hpp"
 #include "sources/entry_finder.hpp"
 #include "sources/programs.hpp"

@@ -1,4 +1,4 @@
-#include "report/annotations.hpp"
+#include "report/github_annotations.hpp"
 
 #include <fmt/format.h>
 
@@ -8,9 +8,9 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "report/github_commands.hpp"
 #include "report/output.hpp"
 #include "report/places.hpp"
-#include "report/workflow_commands.hpp"
 
 namespace cordon {
 namespace {

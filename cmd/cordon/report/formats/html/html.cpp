@@ -1,4 +1,4 @@
-#include "report/html/html.hpp"
+#include "report/formats/html/html.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
-#include "report/html/page.hpp"
+#include "report/formats/html/page.hpp"
 #include "report/places.hpp"
 #include "report/source_lines.hpp"
 #include "report/timeline.hpp"

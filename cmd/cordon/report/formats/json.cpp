@@ -1,4 +1,4 @@
-#include "report/json.hpp"
+#include "report/formats/json.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "report/playback.hpp"
+#include "report/replay.hpp"
 
 #include <algorithm>
 

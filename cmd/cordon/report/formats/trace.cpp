@@ -1,4 +1,4 @@
-#include "report/trace.hpp"
+#include "report/formats/trace.hpp"
 
 #include <fmt/format.h>
 

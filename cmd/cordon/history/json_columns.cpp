@@ -1,4 +1,4 @@
-#include "history/details.hpp"
+#include "history/json_columns.hpp"
 
 #include <nlohmann/json.hpp>
 #include <type_traits>

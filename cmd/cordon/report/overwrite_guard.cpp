@@ -1,4 +1,4 @@
-#include "report/replaceable.hpp"
+#include "report/overwrite_guard.hpp"
 
 #include <re2/re2.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "history/archive.hpp"
+#include "history/reader.hpp"
 
 #include <algorithm>
 #include <map>

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "history/details.hpp"
-#include "history/packing.hpp"
+#include "history/json_columns.hpp"
+#include "history/packed_columns.hpp"
 #include "model/entry.hpp"
 #include "model/past.hpp"
 

@@ -1,4 +1,4 @@
-#include "history/packing.hpp"
+#include "history/packed_columns.hpp"
 
 #include <algorithm>
 #include <bit>

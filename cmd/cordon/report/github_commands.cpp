@@ -1,4 +1,4 @@
-#include "report/workflow_commands.hpp"
+#include "report/github_commands.hpp"
 
 #include <cstdlib>
 

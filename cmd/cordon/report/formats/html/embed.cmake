@@ -35,5 +35,5 @@ policy_hash(script_hash "${script}")
 set(data ")page\";\nconst std::string_view cordon::page_after_data = R\"page(")
 file(READ ${FOLDER}/page.html page)
 string(CONFIGURE "${page}" page @ONLY)
-file(WRITE ${OUTPUT} "#include \"report/html/page.hpp\"\n"
+file(WRITE ${OUTPUT} "#include \"report/formats/html/page.hpp\"\n"
                      "const std::string_view cordon::page_before_data = R\"page(${page})page\";\n")
