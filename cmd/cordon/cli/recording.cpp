@@ -26,10 +26,10 @@ void open_store(const Arguments& arguments, Preparation& preparation) {
   const fs::path& folder = preparation.state_folder;
   RunOptions& options = preparation.options;
   const auto read_past = [&](Database& store) {
-    Archive archive(store, options.variant);
+    HistoryReader history(store, options.variant);
     options.past =
-        std::make_shared<Past>(archive.past_of(preparation.entries, arguments.resumed_run.value_or(INT64_MAX)));
-    options.step_downs = archive.step_downs();
+        std::make_shared<Past>(history.past_of(preparation.entries, arguments.resumed_run.value_or(INT64_MAX)));
+    options.step_downs = history.step_downs();
   };
   const bool writes = arguments.verb == Arguments::Verb::run;
   if (writes) {
@@ -171,8 +171,8 @@ std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation&
 void finish_recording(Recorder& recorder, const Preparation& preparation, const ReportOptions& reports,
                       RunResult& result) {
   try {
-    Archive archive(*preparation.store, result.variant);
-    archive.add_history(result, recorder.finish(result), !reports.html.empty());
+    HistoryReader history(*preparation.store, result.variant);
+    history.add_past_outcomes(result, recorder.finish(result), !reports.html.empty());
   } catch (const StoreError& error) {
     result.notices.push_back(trouble_with(preparation.state_folder, "lacks some or all of this run", error));
   }

@@ -54,15 +54,15 @@ Arguments arguments_from(const std::vector<std::string>& words) {
 
 std::optional<FoundCase> find_in_history(const CaseChoice& choice, const fs::path& state_folder) {
   std::optional<FoundCase> found;
-  read_history(choice.store, [&](Archive& archive) {
-    std::optional<StoredCase> stored = find_stored_case(archive, choice.text, choice.suite, choice.store.run);
+  read_history(choice.store, [&](HistoryReader& history) {
+    std::optional<StoredCase> stored = find_stored_case(history, choice.text, choice.suite, choice.store.run);
     if (!stored) return;
     const RunRecord& run = stored->run;
     found = {stored->key, fs::weakly_canonical(absolute(state_folder) / run.folder), run.words, run.shuffle_seed};
     const Secrets secrets;
     for (std::string& word : found->words) secrets.unmask(word);
     if (!stored->result.suites.empty()) found->result = std::move(stored->result.suites.front().cases.front());
-    found->predecessors = archive.predecessors(run.id, stored->key);
+    found->predecessors = history.predecessors(run.id, stored->key);
   });
   return found;
 }

@@ -83,7 +83,7 @@ std::optional<fs::path> find_state_folder(const StoreChoice& choice) {
   return latest;
 }
 
-void read_history(const StoreChoice& choice, const std::function<void(Archive&)>& read) {
+void read_history(const StoreChoice& choice, const std::function<void(HistoryReader&)>& read) {
   const std::optional<fs::path> folder = find_state_folder(choice);
   if (!folder) {
     throw UsageError(fmt::format("there is no history {}; `cordon run` makes one, and --state-dir names its folder",
@@ -92,14 +92,14 @@ void read_history(const StoreChoice& choice, const std::function<void(Archive&)>
   const std::string file = *folder / store_name;
   try {
     Database store = open_store_to_read(*folder);
-    const auto variant = choice.variant ? choice.variant : Archive::variant_of(store, choice.run);
-    Archive archive(store, variant.value_or(""));
-    if (choice.run ? !archive.run(*choice.run) : archive.runs(1).empty()) {
+    const auto variant = choice.variant ? choice.variant : HistoryReader::variant_of(store, choice.run);
+    HistoryReader history(store, variant.value_or(""));
+    if (choice.run ? !history.run(*choice.run) : history.runs(1).empty()) {
       throw UsageError(fmt::format("the history in {} has no run{}{}", file,
                                    choice.run ? fmt::format(" {}", *choice.run) : "",
                                    choice.variant ? fmt::format(" of the variant '{}'", *choice.variant) : ""));
     }
-    read(archive);
+    read(history);
   } catch (const StoreError& error) {
     throw UsageError(fmt::format("the history in {} cannot be read: {}", file, error.what()));
   }
@@ -144,14 +144,14 @@ CaseHistory only_case(std::vector<CaseHistory> cases, const std::string& text) {
   throw UsageError(message);
 }
 
-std::optional<StoredCase> find_stored_case(Archive& archive, const std::string& text, const std::string& suite,
+std::optional<StoredCase> find_stored_case(HistoryReader& history, const std::string& text, const std::string& suite,
                                            std::optional<RunId> run) {
   if (text.empty()) throw UsageError("the case's name is empty");
-  std::vector<CaseHistory> cases = archive.cases();
-  const std::vector<BucketHistory> buckets = archive.buckets();
+  std::vector<CaseHistory> cases = history.cases();
+  const std::vector<BucketHistory> buckets = history.buckets();
   const auto bucket = std::ranges::find_if(buckets, [&](const BucketHistory& one) { return one.bucket.id == text; });
   if (bucket != buckets.end()) {
-    std::erase_if(cases, [&](const CaseHistory& one) { return one.key != bucket->witness; });
+    std::erase_if(cases, [&](const CaseHistory& one) { return one.key != bucket->example; });
     if (!run) run = bucket->last_run;
   } else {
     cases = cases_matching(std::move(cases), text, suite);
@@ -160,9 +160,9 @@ std::optional<StoredCase> find_stored_case(Archive& archive, const std::string& 
   const CaseHistory one = only_case(std::move(cases), text);
   const CaseOutcome* const last = one.last_verdict();
   const RunId id = run.value_or(last != nullptr ? last->run : one.outcomes.front().run);
-  std::optional<RunRecord> record = archive.run(id);
+  std::optional<RunRecord> record = history.run(id);
   if (!record) throw UsageError(fmt::format("run {} of {} is no longer stored", id, one.key.name));
-  RunResult result = archive.results(*record, &one.key);
+  RunResult result = history.results(*record, &one.key);
   return StoredCase{one.key, std::move(*record), std::move(result)};
 }
 

@@ -24,7 +24,7 @@ void add_run_choice(Syntax& verb, StoreChoice& into);
 std::optional<std::filesystem::path> find_state_folder(const StoreChoice& choice);
 
 // Throws UsageError when there is no such history, or it cannot be read.
-void read_history(const StoreChoice& choice, const std::function<void(Archive&)>& read);
+void read_history(const StoreChoice& choice, const std::function<void(HistoryReader&)>& read);
 
 // Both throw UsageError. `advice` follows the error.
 void require_results(const RunRecord& run);
@@ -45,7 +45,7 @@ struct StoredCase {
 
 // `text` names a case or a bucket. The run is the one given, or else the last in which the case had its turn.
 // Nothing when no case matches. Throws UsageError.
-std::optional<StoredCase> find_stored_case(Archive& archive, const std::string& text, const std::string& suite,
+std::optional<StoredCase> find_stored_case(HistoryReader& history, const std::string& text, const std::string& suite,
                                            std::optional<RunId> run);
 
 // `cordon debug`, with the options that lead it to this history.

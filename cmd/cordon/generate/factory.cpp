@@ -20,7 +20,7 @@ void add_inputs_factory(Factories& into);
 void add_reproducer_factory(Factories& into);
 void add_plug_ins(Factories& into);
 
-fs::path Commission::file_or(const std::string& usual_name) const {
+fs::path FactoryRequest::file_or(const std::string& usual_name) const {
   std::error_code missing;
   const bool is_folder = location != "-" && (!location.has_filename() || fs::is_directory(location, missing));
   return is_folder ? location / usual_name : location;
@@ -42,25 +42,25 @@ std::unique_ptr<Factory> factory_named(std::string_view name) {
       fmt::format("there is no factory '{0}', and no cordon-new-{0} on the PATH; there are {1}", name, names));
 }
 
-void write_drafts(std::span<const Draft> drafts, bool may_replace) {
+void write_generated_files(std::span<const GeneratedFile> files, bool may_replace) {
   std::error_code error;
-  for (const Draft& draft : drafts) {
-    if (!may_replace && draft.path != "-" && fs::exists(fs::symlink_status(draft.path, error)))
-      throw UsageError(fmt::format("{} exists; choose another place with -o, or add --force", draft.path.string()));
+  for (const GeneratedFile& file : files) {
+    if (!may_replace && file.path != "-" && fs::exists(fs::symlink_status(file.path, error)))
+      throw UsageError(fmt::format("{} exists; choose another place with -o, or add --force", file.path.string()));
   }
-  for (const Draft& draft : drafts) {
+  for (const GeneratedFile& file : files) {
     const auto refuse = [&](int number) {
-      throw UsageError(fmt::format("cannot write {}: {}", draft.path.string(), std::strerror(number)));
+      throw UsageError(fmt::format("cannot write {}: {}", file.path.string(), std::strerror(number)));
     };
-    if (draft.path == "-") {
-      if (!write_all(STDOUT_FILENO, draft.text)) refuse(errno);
+    if (file.path == "-") {
+      if (!write_all(STDOUT_FILENO, file.text)) refuse(errno);
       continue;
     }
-    fs::create_directories(fs::absolute(draft.path).parent_path(), error);
+    fs::create_directories(fs::absolute(file.path).parent_path(), error);
     if (error) refuse(error.value());
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_replace ? O_TRUNC : O_EXCL);
-    const Descriptor file(open(draft.path.c_str(), flags, draft.text.starts_with("#!") ? 0777 : 0666));
-    if (!file || !write_all(file.get(), draft.text)) refuse(errno);
+    const Descriptor opened(open(file.path.c_str(), flags, file.text.starts_with("#!") ? 0777 : 0666));
+    if (!opened || !write_all(opened.get(), file.text)) refuse(errno);
   }
 }
 

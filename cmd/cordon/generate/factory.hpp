@@ -1,4 +1,4 @@
-// The test factory seam: a factory turns a commission into files, and writes none itself.
+// The test factory seam: a factory turns a request into files, and writes none itself.
 #pragma once
 
 #include <filesystem>
@@ -15,7 +15,7 @@
 namespace cordon {
 
 // A case that went wrong, and how to run it. It holds no secret.
-struct Sighting {
+struct Reproduction {
   std::string suite;
   std::string name;
   Attempt attempt;
@@ -27,7 +27,7 @@ struct Sighting {
   std::vector<std::string> remarks;
 };
 
-struct Commission {
+struct FactoryRequest {
   std::string name;
   std::filesystem::path location;  // a file or a folder; empty: the factory's choice
   std::vector<std::string> tags;
@@ -37,19 +37,19 @@ struct Commission {
   std::filesystem::path inputs;
   std::vector<std::string> words;  // those after --
   std::optional<Duration> timeout;
-  std::optional<Sighting> sighting;
+  std::optional<Reproduction> reproduction;
 
   // Where a factory's one file goes.
   [[nodiscard]] std::filesystem::path file_or(const std::string& usual_name) const;
 };
 
-struct Draft {
+struct GeneratedFile {
   std::filesystem::path path;  // "-" is standard output
   std::string text;
 };
 
-struct Delivery {
-  std::vector<Draft> drafts;
+struct FactoryOutput {
+  std::vector<GeneratedFile> files;
   // For the user: lines, and the commands to run next.
   std::string advice;
   std::vector<std::vector<std::string>> commands;
@@ -60,8 +60,8 @@ class Factory {
   virtual ~Factory() = default;
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string summary() const = 0;
-  // Throws UsageError for a commission that it cannot fill.
-  [[nodiscard]] virtual Delivery make(const Commission& commission) const = 0;
+  // Throws UsageError for a request that it cannot fill.
+  [[nodiscard]] virtual FactoryOutput make(const FactoryRequest& request) const = 0;
 };
 
 // The built-in ones, then each executable cordon-new-NAME on the PATH whose name is still free.
@@ -70,6 +70,6 @@ std::vector<std::unique_ptr<Factory>> factories();
 std::unique_ptr<Factory> factory_named(std::string_view name);
 
 // Makes missing folders, and makes a script executable. Throws UsageError, before writing anything if a file exists.
-void write_drafts(std::span<const Draft> drafts, bool may_replace);
+void write_generated_files(std::span<const GeneratedFile> files, bool may_replace);
 
 }  // namespace cordon

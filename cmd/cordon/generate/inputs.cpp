@@ -59,30 +59,30 @@ class InputsFactory final : public Factory {
   [[nodiscard]] std::string name() const override { return "inputs"; }
   [[nodiscard]] std::string summary() const override { return "a cordon.toml with a case for each file of --inputs"; }
 
-  [[nodiscard]] Delivery make(const Commission& commission) const override {
-    if (commission.inputs.empty() || commission.words.empty())
+  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
+    if (request.inputs.empty() || request.words.empty())
       throw UsageError("say which files and which program, as in `cordon new --inputs DIR -- PROGRAM {}`");
-    if (!commission.fixture.empty() || !commission.headers.empty())
+    if (!request.fixture.empty() || !request.headers.empty())
       throw UsageError("--fixture and --header are for source files, not for --inputs");
-    const fs::path config = commission.file_or("cordon.toml");
+    const fs::path config = request.file_or("cordon.toml");
     const fs::path here = fs::current_path();
     const fs::path root = fs::weakly_canonical(fs::absolute(config).parent_path());
-    const std::string found = Environment::of_this_process().find_program(commission.words.front(), here);
+    const std::string found = Environment::of_this_process().find_program(request.words.front(), here);
     // What was given as relative stays so, and the suite can be committed and moved.
     const bool is_relative =
-        commission.words.front().find('/') != std::string::npos && !commission.words.front().starts_with('/');
+        request.words.front().find('/') != std::string::npos && !request.words.front().starts_with('/');
     const Entry entry = entry_for_program(found, root);
     const Program model{.path = is_relative ? entry.suite : entry.program.path,
-                        .arguments = {commission.words.begin() + 1, commission.words.end()},
+                        .arguments = {request.words.begin() + 1, request.words.end()},
                         .directory = here.lexically_relative(root),
                         .framework = "plain"};
 
-    const std::vector<fs::path> inputs = inputs_in(commission.inputs, config);
+    const std::vector<fs::path> inputs = inputs_in(request.inputs, config);
     std::string text = "# A case for each input file. `cordon new --inputs` with --force writes it anew.\n";
     for (const fs::path& input : inputs) {
-      text += '\n' + program_table((commission.name / input).string(),
-                                   reading(model, commission.words.front(), commission.inputs / input), commission.tags,
-                                   commission.timeout);
+      text += '\n' + program_table((request.name / input).string(),
+                                   reading(model, request.words.front(), request.inputs / input), request.tags,
+                                   request.timeout);
     }
     return {{{config, std::move(text)}},
             fmt::format("It has {}.\n", counted(inputs.size(), "case")),

@@ -27,16 +27,16 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-std::vector<std::string> environment_for(const Commission& commission) {
+std::vector<std::string> environment_for(const FactoryRequest& request) {
   Environment environment = Environment::of_this_process();
   environment.apply(std::vector{
-      "CORDON_NEW_NAME=" + commission.name,
-      "CORDON_NEW_OUTPUT=" + commission.location.string(),
-      fmt::format("CORDON_NEW_TAGS={}", fmt::join(commission.tags, "\n")),
-      "CORDON_NEW_FIXTURE=" + commission.fixture,
-      fmt::format("CORDON_NEW_HEADERS={}", fmt::join(commission.headers, "\n")),
-      fmt::format("CORDON_NEW_MAIN={:d}", commission.has_main),
-      "CORDON_NEW_INPUTS=" + commission.inputs.string(),
+      "CORDON_NEW_NAME=" + request.name,
+      "CORDON_NEW_OUTPUT=" + request.location.string(),
+      fmt::format("CORDON_NEW_TAGS={}", fmt::join(request.tags, "\n")),
+      "CORDON_NEW_FIXTURE=" + request.fixture,
+      fmt::format("CORDON_NEW_HEADERS={}", fmt::join(request.headers, "\n")),
+      fmt::format("CORDON_NEW_MAIN={:d}", request.has_main),
+      "CORDON_NEW_INPUTS=" + request.inputs.string(),
   });
   return environment.entries();
 }
@@ -48,20 +48,20 @@ class PlugIn final : public Factory {
   [[nodiscard]] std::string name() const override { return program_.filename().string().substr(prefix.size()); }
   [[nodiscard]] std::string summary() const override { return program_; }
 
-  [[nodiscard]] Delivery make(const Commission& commission) const override {
-    std::string text = output_for(commission);
+  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
+    std::string text = output_for(request);
     if (text.empty()) return {};
-    const fs::path file = commission.location.empty() ? "-" : commission.file_or(fs::path(commission.name).filename());
+    const fs::path file = request.location.empty() ? "-" : request.file_or(fs::path(request.name).filename());
     return {{{file, std::move(text)}}};
   }
 
  private:
   // It keeps the terminal, so that it can ask questions.
-  [[nodiscard]] std::string output_for(const Commission& commission) const {
+  [[nodiscard]] std::string output_for(const FactoryRequest& request) const {
     std::vector<std::string> command{program_};
-    if (!commission.name.empty()) command.push_back(commission.name);
-    command.insert(command.end(), commission.words.begin(), commission.words.end());
-    std::vector<std::string> environment = environment_for(commission);
+    if (!request.name.empty()) command.push_back(request.name);
+    command.insert(command.end(), request.words.begin(), request.words.end());
+    std::vector<std::string> environment = environment_for(request);
     const Descriptor output = make_memory_file("plug-in");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -23,9 +23,9 @@ std::string section(std::string_view title, std::string_view text) {
   return block;
 }
 
-std::string builds_text(const Sighting& sighting) {
-  std::set<std::string> files{sighting.program.path};
-  const std::vector<Stack>& stacks = sighting.attempt.stacks;
+std::string builds_text(const Reproduction& reproduction) {
+  std::set<std::string> files{reproduction.program.path};
+  const std::vector<Stack>& stacks = reproduction.attempt.stacks;
   for (const Frame& frame : stacks.empty() ? std::span<const Frame>() : stacks.front().frames) {
     if (frame.module.starts_with('/') && !file_name(frame.module).starts_with("libcordon-preload"))
       files.insert(frame.module);
@@ -42,11 +42,11 @@ std::string builds_text(const Sighting& sighting) {
   return text;
 }
 
-std::string fault_text(const Sighting& sighting) {
-  const Verdict& verdict = sighting.attempt.verdict;
-  std::string text = fmt::format("case:    {}\nsuite:   {}\nverdict: {} ({})\n", printable(sighting.name),
-                                 printable(sighting.suite), name_of(verdict.status), name_of(verdict.cause));
-  if (const std::optional<Signature>& signature = sighting.signature) {
+std::string fault_text(const Reproduction& reproduction) {
+  const Verdict& verdict = reproduction.attempt.verdict;
+  std::string text = fmt::format("case:    {}\nsuite:   {}\nverdict: {} ({})\n", printable(reproduction.name),
+                                 printable(reproduction.suite), name_of(verdict.status), name_of(verdict.cause));
+  if (const std::optional<Signature>& signature = reproduction.signature) {
     text += fmt::format("bucket:  {}: {}{}{}\n", signature->id(), signature->diagnosis,
                         signature->place.empty() ? "" : " in ", signature->place);
   }
@@ -58,30 +58,31 @@ class ReproducerFactory final : public Factory {
   [[nodiscard]] std::string name() const override { return "reproducer"; }
   [[nodiscard]] std::string summary() const override { return "a fault's reproducer, through cordon extract"; }
 
-  [[nodiscard]] Delivery make(const Commission& commission) const override {
-    if (!commission.sighting) throw UsageError("a reproducer is made by `cordon extract`");
-    const Sighting& sighting = *commission.sighting;
-    const std::string usual_folder = sighting.signature ? "reproducer-" + sighting.signature->id() : "reproducer";
-    const std::filesystem::path folder = commission.location.empty() ? usual_folder : commission.location.string();
-    std::string config = program_table(sighting.suite, sighting.program, {}, sighting.timeout);
-    if (!sighting.filter.empty())
-      config.insert(0, fmt::format("# Select the case with -k {}\n", printable(sighting.filter)));
+  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
+    if (!request.reproduction) throw UsageError("a reproducer is made by `cordon extract`");
+    const Reproduction& reproduction = *request.reproduction;
+    const std::string usual_folder =
+        reproduction.signature ? "reproducer-" + reproduction.signature->id() : "reproducer";
+    const std::filesystem::path folder = request.location.empty() ? usual_folder : request.location.string();
+    std::string config = program_table(reproduction.suite, reproduction.program, {}, reproduction.timeout);
+    if (!reproduction.filter.empty())
+      config.insert(0, fmt::format("# Select the case with -k {}\n", printable(reproduction.filter)));
     const std::string readme =
         "# Reproducer\n\n`reproduce.sh` runs the command below. `cordon run`, in this folder, also takes its "
         "stacks.\n" +
-        section("Fault", fault_text(sighting)) +
-        section("Remarks", fmt::format("{}", fmt::join(sighting.remarks, "\n"))) +
-        section("Command", sighting.command) +
-        section("Stacks", whole_stacks(sighting.attempt.stacks) + sighting.attempt.why_no_stack) +
-        section("Build", builds_text(sighting)) + section("cordon.toml", config);
+        section("Fault", fault_text(reproduction)) +
+        section("Remarks", fmt::format("{}", fmt::join(reproduction.remarks, "\n"))) +
+        section("Command", reproduction.command) +
+        section("Stacks", whole_stacks(reproduction.attempt.stacks) + reproduction.attempt.why_no_stack) +
+        section("Build", builds_text(reproduction)) + section("cordon.toml", config);
     std::vector<std::string> run{"cordon", "run", folder / "cordon.toml"};
-    if (!sighting.filter.empty()) run.insert(run.end(), {"-k", sighting.filter});
-    return {
-        {{folder / "README.md", readme},
-         {folder / "reproduce.sh", fmt::format("#!/bin/sh\n# {}\n{}\n", printable(sighting.name), sighting.command)},
-         {folder / "cordon.toml", std::move(config)}},
-        {},
-        {std::move(run)}};
+    if (!reproduction.filter.empty()) run.insert(run.end(), {"-k", reproduction.filter});
+    return {{{folder / "README.md", readme},
+             {folder / "reproduce.sh",
+              fmt::format("#!/bin/sh\n# {}\n{}\n", printable(reproduction.name), reproduction.command)},
+             {folder / "cordon.toml", std::move(config)}},
+            {},
+            {std::move(run)}};
   }
 };
 

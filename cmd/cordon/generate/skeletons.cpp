@@ -20,13 +20,13 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view placeholder = "  // Replace this check with your own.\n";
 
-// A commission, with what every framework's text needs.
-struct Sketch {
-  const Commission& commission;
+// A request, with what every framework's text needs.
+struct Skeleton {
+  const FactoryRequest& request;
   std::string includes;  // a paragraph, or nothing
   bool fixture_exists;   // in one of the headers
 
-  [[nodiscard]] bool needs_fixture() const { return !commission.fixture.empty() && !fixture_exists; }
+  [[nodiscard]] bool needs_fixture() const { return !request.fixture.empty() && !fixture_exists; }
 };
 
 std::string identifier(const std::string& name, std::string_view role) {
@@ -64,128 +64,127 @@ std::string snake_case(std::string_view name) {
   return text.empty() ? "new" : text;
 }
 
-std::string plain_fixture(const Sketch& sketch) {
-  if (!sketch.needs_fixture()) return {};
-  return fmt::format("struct {0} {{\n  {0}() {{}}\n  ~{0}() {{}}\n}};\n\n", sketch.commission.fixture);
+std::string plain_fixture(const Skeleton& skeleton) {
+  if (!skeleton.needs_fixture()) return {};
+  return fmt::format("struct {0} {{\n  {0}() {{}}\n  ~{0}() {{}}\n}};\n\n", skeleton.request.fixture);
 }
 
-std::string gtest_source(const Sketch& sketch) {
-  const Commission& commission = sketch.commission;
-  const std::size_t dot = commission.name.find('.');
+std::string gtest_source(const Skeleton& skeleton) {
+  const FactoryRequest& request = skeleton.request;
+  const std::size_t dot = request.name.find('.');
   const bool is_bare = dot == std::string::npos;
-  const bool has_fixture = !commission.fixture.empty();
-  const std::string suite = is_bare && has_fixture ? commission.fixture : commission.name.substr(0, dot);
-  const std::string name = is_bare && !has_fixture ? "Works" : commission.name.substr(dot + 1);
-  std::string text = "#include <gtest/gtest.h>\n\n" + sketch.includes;
-  if (sketch.needs_fixture()) {
+  const bool has_fixture = !request.fixture.empty();
+  const std::string suite = is_bare && has_fixture ? request.fixture : request.name.substr(0, dot);
+  const std::string name = is_bare && !has_fixture ? "Works" : request.name.substr(dot + 1);
+  std::string text = "#include <gtest/gtest.h>\n\n" + skeleton.includes;
+  if (skeleton.needs_fixture()) {
     text += fmt::format(
         "class {} : public ::testing::Test {{\n protected:\n  void SetUp() override {{}}\n"
         "  void TearDown() override {{}}\n}};\n\n",
-        commission.fixture);
+        request.fixture);
   }
   // GoogleTest names a suite after its fixture. The namespace keeps that from a class under test of the same name.
-  const bool is_renamed = has_fixture && suite != commission.fixture;
-  if (is_renamed) text += fmt::format("namespace tests {{\n\nusing {} = {};\n\n", suite, commission.fixture);
+  const bool is_renamed = has_fixture && suite != request.fixture;
+  if (is_renamed) text += fmt::format("namespace tests {{\n\nusing {} = {};\n\n", suite, request.fixture);
   text += fmt::format("{}({}, {}) {{\n{}  EXPECT_EQ(1 + 1, 2);\n}}\n", has_fixture ? "TEST_F" : "TEST",
                       identifier(suite, "a GoogleTest suite"), identifier(name, "a GoogleTest case"), placeholder);
   if (is_renamed) text += "\n}  // namespace tests\n";
-  if (!commission.has_main) return text;
+  if (!request.has_main) return text;
   return text +
          "\nint main(int argc, char** argv) {\n  ::testing::InitGoogleTest(&argc, argv);\n"
          "  return RUN_ALL_TESTS();\n}\n";
 }
 
-std::string catch2_source(const Sketch& sketch) {
-  const Commission& commission = sketch.commission;
-  std::string arguments = literal(commission.name);
-  if (!commission.tags.empty()) arguments += ", " + literal(fmt::format("[{}]", fmt::join(commission.tags, "][")));
+std::string catch2_source(const Skeleton& skeleton) {
+  const FactoryRequest& request = skeleton.request;
+  std::string arguments = literal(request.name);
+  if (!request.tags.empty()) arguments += ", " + literal(fmt::format("[{}]", fmt::join(request.tags, "][")));
   return fmt::format(
       "#if __has_include(<catch2/catch_all.hpp>)\n#include <catch2/catch_all.hpp>\n#else\n{}"
       "#include <catch2/catch.hpp>\n#endif\n\n{}{}{}{}) {{\n{}  CHECK(1 + 1 == 2);\n}}\n{}",
-      commission.has_main ? "#define CATCH_CONFIG_RUNNER\n" : "", sketch.includes, plain_fixture(sketch),
-      commission.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_METHOD({}, ", commission.fixture), arguments,
+      request.has_main ? "#define CATCH_CONFIG_RUNNER\n" : "", skeleton.includes, plain_fixture(skeleton),
+      request.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_METHOD({}, ", request.fixture), arguments,
       placeholder,
-      commission.has_main ? "\nint main(int argc, char** argv) { return Catch::Session().run(argc, argv); }\n" : "");
+      request.has_main ? "\nint main(int argc, char** argv) { return Catch::Session().run(argc, argv); }\n" : "");
 }
 
-std::string doctest_source(const Sketch& sketch) {
-  const Commission& commission = sketch.commission;
+std::string doctest_source(const Skeleton& skeleton) {
+  const FactoryRequest& request = skeleton.request;
   return fmt::format(
       "{}#if __has_include(<doctest/doctest.h>)\n#include <doctest/doctest.h>\n#else\n#include \"doctest.h\"\n"
       "#endif\n\n{}{}{}{}{}) {{\n{}  CHECK(1 + 1 == 2);\n}}\n",
-      commission.has_main ? "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n" : "", sketch.includes, plain_fixture(sketch),
-      commission.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_FIXTURE({}, ", commission.fixture),
-      literal(commission.name),
-      commission.tags.empty() ? "" : fmt::format(" * doctest::test_suite({})", literal(commission.tags.front())),
+      request.has_main ? "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n" : "", skeleton.includes,
+      plain_fixture(skeleton),
+      request.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_FIXTURE({}, ", request.fixture),
+      literal(request.name),
+      request.tags.empty() ? "" : fmt::format(" * doctest::test_suite({})", literal(request.tags.front())),
       placeholder);
 }
 
-std::string boost_source(const Sketch& sketch) {
-  const Commission& commission = sketch.commission;
-  std::string text = commission.has_main
+std::string boost_source(const Skeleton& skeleton) {
+  const FactoryRequest& request = skeleton.request;
+  std::string text = request.has_main
                          ? "#define BOOST_TEST_MODULE tests\n#include <boost/test/included/unit_test.hpp>\n\n"
                          : "#include <boost/test/unit_test.hpp>\n\n";
-  text += sketch.includes + plain_fixture(sketch);
-  std::string name = commission.name;
+  text += skeleton.includes + plain_fixture(skeleton);
+  std::string name = request.name;
   std::string endings;
   for (std::size_t end = 0; (end = name.find_first_of("/.")) != std::string::npos; name.erase(0, end + 1)) {
     text += fmt::format("BOOST_AUTO_TEST_SUITE({})\n\n", identifier(name.substr(0, end), "a Boost.Test suite"));
     endings += "\nBOOST_AUTO_TEST_SUITE_END()\n";
   }
   std::string arguments = identifier(name, "a Boost.Test case");
-  if (!commission.fixture.empty()) arguments += ", " + commission.fixture;
-  for (const std::string& tag : commission.tags)
-    arguments +=
-        fmt::format("{} *boost::unit_test::label({})", &tag == commission.tags.data() ? "," : "", literal(tag));
+  if (!request.fixture.empty()) arguments += ", " + request.fixture;
+  for (const std::string& tag : request.tags)
+    arguments += fmt::format("{} *boost::unit_test::label({})", &tag == request.tags.data() ? "," : "", literal(tag));
   return text + fmt::format("BOOST_{}_TEST_CASE({}) {{\n{}  BOOST_TEST(1 + 1 == 2);\n}}\n{}",
-                            commission.fixture.empty() ? "AUTO" : "FIXTURE", arguments, placeholder, endings);
+                            request.fixture.empty() ? "AUTO" : "FIXTURE", arguments, placeholder, endings);
 }
 
-std::string cmocka_source(const Sketch& sketch) {
-  const Commission& commission = sketch.commission;
+std::string cmocka_source(const Skeleton& skeleton) {
+  const FactoryRequest& request = skeleton.request;
   std::string text =
       "#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n#include <stdint.h>\n\n#include <cmocka.h>\n\n" +
-      sketch.includes;
-  std::string entry = fmt::format("cmocka_unit_test({})", identifier(commission.name, "a cmocka case"));
-  if (!commission.fixture.empty()) {
+      skeleton.includes;
+  std::string entry = fmt::format("cmocka_unit_test({})", identifier(request.name, "a cmocka case"));
+  if (!request.fixture.empty()) {
     for (const char* stage : {"setup", "teardown"})
-      text += fmt::format("static int {}_{}(void** state) {{\n  (void)state;\n  return 0;\n}}\n\n", commission.fixture,
-                          stage);
-    entry = fmt::format("cmocka_unit_test_setup_teardown({0}, {1}_setup, {1}_teardown)", commission.name,
-                        commission.fixture);
+      text +=
+          fmt::format("static int {}_{}(void** state) {{\n  (void)state;\n  return 0;\n}}\n\n", request.fixture, stage);
+    entry = fmt::format("cmocka_unit_test_setup_teardown({0}, {1}_setup, {1}_teardown)", request.name, request.fixture);
   }
   return text + fmt::format(
                     "static void {}(void** state) {{\n  (void)state;\n{}  assert_int_equal(1 + 1, 2);\n}}\n\n"
                     "int main(void) {{\n  const struct CMUnitTest tests[] = {{{}}};\n"
                     "  return cmocka_run_group_tests(tests, NULL, NULL);\n}}\n",
-                    commission.name, placeholder, entry);
+                    request.name, placeholder, entry);
 }
 
-std::string main_with(const Sketch& sketch, std::string_view check) {
-  const std::string& fixture = sketch.commission.fixture;
+std::string main_with(const Skeleton& skeleton, std::string_view check) {
+  const std::string& fixture = skeleton.request.fixture;
   return fmt::format("#include <cstdio>\n\n{}{}int main() {{\n{}{}  const bool passed = 1 + 1 == 2;\n{}}}\n",
-                     sketch.includes, plain_fixture(sketch),
+                     skeleton.includes, plain_fixture(skeleton),
                      fixture.empty() ? "" : fmt::format("  [[maybe_unused]] {} fixture;\n", fixture), placeholder,
                      check);
 }
 
-std::string tap_source(const Sketch& sketch) {
+std::string tap_source(const Skeleton& skeleton) {
   std::string description;
-  for (const char byte : sketch.commission.name) description.append(byte == '#' || byte == '\\' ? "\\" : "") += byte;
-  return main_with(sketch, fmt::format("  std::printf(\"1..1\\n%s 1 - %s\\n\", passed ? \"ok\" : \"not ok\", {});\n",
-                                       literal(description)));
+  for (const char byte : skeleton.request.name) description.append(byte == '#' || byte == '\\' ? "\\" : "") += byte;
+  return main_with(skeleton, fmt::format("  std::printf(\"1..1\\n%s 1 - %s\\n\", passed ? \"ok\" : \"not ok\", {});\n",
+                                         literal(description)));
 }
 
-std::string plain_source(const Sketch& sketch) {
+std::string plain_source(const Skeleton& skeleton) {
   return main_with(
-      sketch, fmt::format("  if (!passed) std::fprintf(stderr, \"failed: %s\\n\", {});\n  return passed ? 0 : 1;\n",
-                          literal(sketch.commission.name)));
+      skeleton, fmt::format("  if (!passed) std::fprintf(stderr, \"failed: %s\\n\", {});\n  return passed ? 0 : 1;\n",
+                            literal(skeleton.request.name)));
 }
 
 struct Template {
   std::string_view framework;
   std::string_view summary;
-  std::string (*source)(const Sketch&);
+  std::string (*source)(const Skeleton&);
   std::size_t most_tags;  // that the framework itself can hold
   bool can_share_main;
   std::string_view libraries;
@@ -203,38 +202,38 @@ constexpr std::array templates{
     Template{"plain", "a program that answers with its exit status", plain_source, 0, false},
 };
 
-void check_words(const Commission& commission) {
+void check_words(const FactoryRequest& request) {
   static const RE2 control(R"([\x00-\x1f\x7f])", RE2::Latin1);
   static const RE2 tag_form(R"([A-Za-z0-9][^\[\]\x00-\x20\x7f]*)", RE2::Latin1);
-  if (commission.name.empty()) throw UsageError("say what to call the test, as in `cordon new Parser.Empty`");
-  if (RE2::PartialMatch(commission.name, control)) throw UsageError("a test's name cannot hold a control character");
-  if (!commission.words.empty() || !commission.inputs.empty() || commission.timeout)
+  if (request.name.empty()) throw UsageError("say what to call the test, as in `cordon new Parser.Empty`");
+  if (RE2::PartialMatch(request.name, control)) throw UsageError("a test's name cannot hold a control character");
+  if (!request.words.empty() || !request.inputs.empty() || request.timeout)
     throw UsageError("--inputs, --timeout and words after -- are not for a factory of source files");
-  if (!commission.fixture.empty()) identifier(commission.fixture, "a fixture");
-  for (const std::string& tag : commission.tags) {
+  if (!request.fixture.empty()) identifier(request.fixture, "a fixture");
+  for (const std::string& tag : request.tags) {
     if (RE2::FullMatch(tag, tag_form)) continue;
     throw UsageError(fmt::format("--tag: '{}' must start with a letter or digit, and hold no space or bracket", tag));
   }
-  for (const std::string& header : commission.headers) {
+  for (const std::string& header : request.headers) {
     if (header.empty() || header.find('"') != std::string::npos || RE2::PartialMatch(header, control))
       throw UsageError(fmt::format("--header: '{}' cannot stand in an #include", header));
   }
 }
 
 // A header that exists is named from the new file's folder, so that it is found without -I.
-Sketch sketch_of(const Commission& commission, const fs::path& file) {
-  Sketch sketch{commission, {}, false};
-  const RE2 declaration(R"((?:class|struct)\s+)" + commission.fixture + R"(\s*(?:\{|:[^:]|final))", RE2::Latin1);
-  for (const std::string& header : commission.headers) {
+Skeleton skeleton_of(const FactoryRequest& request, const fs::path& file) {
+  Skeleton skeleton{request, {}, false};
+  const RE2 declaration(R"((?:class|struct)\s+)" + request.fixture + R"(\s*(?:\{|:[^:]|final))", RE2::Latin1);
+  for (const std::string& header : request.headers) {
     std::error_code missing;
     const bool exists = fs::is_regular_file(header, missing);
     const std::string path =
         exists && !header.starts_with('/') ? fs::proximate(header, fs::absolute(file).parent_path()).string() : header;
-    sketch.includes += header.starts_with('<') ? "#include " + header + '\n' : "#include \"" + path + "\"\n";
-    sketch.fixture_exists |= exists && RE2::PartialMatch(read_file(header).value_or(""), declaration);
+    skeleton.includes += header.starts_with('<') ? "#include " + header + '\n' : "#include \"" + path + "\"\n";
+    skeleton.fixture_exists |= exists && RE2::PartialMatch(read_file(header).value_or(""), declaration);
   }
-  if (!sketch.includes.empty()) sketch.includes += '\n';
-  return sketch;
+  if (!skeleton.includes.empty()) skeleton.includes += '\n';
+  return skeleton;
 }
 
 class SourceFactory final : public Factory {
@@ -244,23 +243,23 @@ class SourceFactory final : public Factory {
   [[nodiscard]] std::string name() const override { return std::string(form_.framework); }
   [[nodiscard]] std::string summary() const override { return std::string(form_.summary); }
 
-  [[nodiscard]] Delivery make(const Commission& commission) const override {
-    check_words(commission);
-    if (!commission.has_main && !form_.can_share_main)
+  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
+    check_words(request);
+    if (!request.has_main && !form_.can_share_main)
       throw UsageError(fmt::format("--no-main: a {} test is a whole program", form_.framework));
-    const std::string stem = snake_case(commission.name);
+    const std::string stem = snake_case(request.name);
     const fs::path file =
-        commission.file_or(stem + (stem.ends_with("_test") ? "" : "_test") + std::string(form_.extension));
-    std::string text = form_.source(sketch_of(commission, file));
-    Delivery delivery{.advice = commission.has_main ? "" : "Add it to the sources of a test program.\n"};
-    if (commission.tags.size() > form_.most_tags) {
-      const std::string line = "tags = " + toml_array(std::span(commission.tags).subspan(form_.most_tags));
+        request.file_or(stem + (stem.ends_with("_test") ? "" : "_test") + std::string(form_.extension));
+    std::string text = form_.source(skeleton_of(request, file));
+    FactoryOutput output{.advice = request.has_main ? "" : "Add it to the sources of a test program.\n"};
+    if (request.tags.size() > form_.most_tags) {
+      const std::string line = "tags = " + toml_array(std::span(request.tags).subspan(form_.most_tags));
       text.insert(0, fmt::format("// For this program's entry in cordon.toml: {}\n", line));
-      delivery.advice += fmt::format("The source cannot hold these tags; add to its entry in cordon.toml:  {}\n", line);
+      output.advice += fmt::format("The source cannot hold these tags; add to its entry in cordon.toml:  {}\n", line);
     }
-    delivery.drafts.push_back({file, std::move(text)});
-    if (commission.has_main && file.has_extension()) delivery.commands = commands_to_try(file);
-    return delivery;
+    output.files.push_back({file, std::move(text)});
+    if (request.has_main && file.has_extension()) output.commands = commands_to_try(file);
+    return output;
   }
 
  private:

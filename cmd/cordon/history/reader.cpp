@@ -51,16 +51,16 @@ const CaseOutcome* CaseHistory::last_verdict() const {
   return found == outcomes.end() ? nullptr : &*found;
 }
 
-std::optional<std::string> Archive::variant_of(Database& database, std::optional<RunId> run) {
+std::optional<std::string> HistoryReader::variant_of(Database& database, std::optional<RunId> run) {
   Rows rows = database.query("SELECT variant FROM runs WHERE ?1 IN (0, id) ORDER BY id DESC", run.value_or(0));
   return rows.next() ? std::optional(std::string(rows.text(0))) : std::nullopt;
 }
 
-std::int64_t Archive::suite_id(std::string_view name) {
+std::int64_t HistoryReader::suite_id(std::string_view name) {
   return database_.run("SELECT id FROM suites WHERE variant = ? AND name = ?", variant_, name);
 }
 
-std::vector<RunRecord> Archive::runs(std::size_t most, RunId latest) {
+std::vector<RunRecord> HistoryReader::runs(std::size_t most, RunId latest) {
   std::vector<RunRecord> runs;
   Rows rows = database_.query(
       "SELECT id, folder, words, started, duration, bytes, details FROM runs"
@@ -79,12 +79,12 @@ std::vector<RunRecord> Archive::runs(std::size_t most, RunId latest) {
   return runs;
 }
 
-std::optional<RunRecord> Archive::run(RunId id) {
+std::optional<RunRecord> HistoryReader::run(RunId id) {
   std::vector<RunRecord> found = runs(1, id);
   return !found.empty() && found.front().id == id ? std::optional(std::move(found.front())) : std::nullopt;
 }
 
-void Archive::read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> suites) {
+void HistoryReader::read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> suites) {
   std::unordered_map<std::int64_t, SuiteResult*> by_id;
   for (SuiteResult& suite : suites) by_id[suite_id(suite.name)] = &suite;
   Rows rows = database_.query(
@@ -118,7 +118,7 @@ void Archive::read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> 
   }
 }
 
-RunResult Archive::results(const RunRecord& run, const CaseKey* only) {
+RunResult HistoryReader::results(const RunRecord& run, const CaseKey* only) {
   RunResult result = run.result;
   std::vector<std::vector<std::string>> orders;
   for (Rows rows = database_.query("SELECT name, framework, filtered_out, names FROM run_suites"
@@ -155,7 +155,7 @@ RunResult Archive::results(const RunRecord& run, const CaseKey* only) {
 }
 
 // Each run that finishes stores those of the earlier ones too.
-std::vector<StepDown> Archive::step_downs() {
+std::vector<StepDown> HistoryReader::step_downs() {
   Rows rows =
       database_.query("SELECT details FROM runs WHERE variant = ? AND duration IS NOT NULL ORDER BY id DESC", variant_);
   RunRecord latest;
@@ -163,7 +163,7 @@ std::vector<StepDown> Archive::step_downs() {
   return std::move(latest.result.step_downs);
 }
 
-std::vector<std::string> Archive::predecessors(RunId run, const CaseKey& key) {
+std::vector<std::string> HistoryReader::predecessors(RunId run, const CaseKey& key) {
   const std::int64_t suite = suite_id(key.suite);
   Rows rows = database_.query("SELECT names FROM processes WHERE id >= ? AND id < ? AND suite = ? ORDER BY id",
                               first_row_of(run), first_row_of(run + 1), suite);
@@ -176,7 +176,7 @@ std::vector<std::string> Archive::predecessors(RunId run, const CaseKey& key) {
   return {};
 }
 
-std::vector<CaseHistory> Archive::cases() {
+std::vector<CaseHistory> HistoryReader::cases() {
   std::vector<CaseHistory> cases;
   Rows rows = database_.query(
       "SELECT suites.name, cases.name, absent, outcomes FROM suites JOIN cases ON suite = id"
@@ -190,7 +190,7 @@ std::vector<CaseHistory> Archive::cases() {
   return cases;
 }
 
-std::vector<BucketHistory> Archive::buckets() {
+std::vector<BucketHistory> HistoryReader::buckets() {
   const RunId latest = database_.run("SELECT max(id) FROM runs WHERE variant = ?", variant_);
   std::vector<BucketHistory> buckets;
   Rows rows = database_.query(
@@ -207,7 +207,7 @@ std::vector<BucketHistory> Archive::buckets() {
     }
     BucketHistory& known = buckets.back();
     const CaseHistory one{{text(6), text(7)}, rows.number(8) != 0, unpack_outcomes(rows.text(9))};
-    if (rows.number(5) > known.last_run) known.witness = one.key;
+    if (rows.number(5) > known.last_run) known.example = one.key;
     known.last_run = std::max(known.last_run, rows.number(5));
     // A skip shows nothing either way.
     const bool has_left =
@@ -223,7 +223,7 @@ std::vector<BucketHistory> Archive::buckets() {
   return buckets;
 }
 
-std::set<RunId> Archive::runs_cut_off() {
+std::set<RunId> HistoryReader::runs_cut_off() {
   std::set<RunId> ids;
   for (Rows rows =
            database_.query(R"(SELECT id FROM runs WHERE variant = ? AND bytes IS NOT NULL AND)"
@@ -235,7 +235,7 @@ std::set<RunId> Archive::runs_cut_off() {
   return ids;
 }
 
-std::map<std::string, RunId> Archive::suites_left_by_kills(std::span<const Entry> entries, RunId before) {
+std::map<std::string, RunId> HistoryReader::suites_left_by_kills(std::span<const Entry> entries, RunId before) {
   std::vector<RunId> killed;
   for (Rows rows = database_.query(
            "SELECT id FROM runs WHERE variant = ? AND id < ? AND duration IS NULL AND bytes IS NOT NULL ORDER BY id",
@@ -274,7 +274,7 @@ std::map<std::string, RunId> Archive::suites_left_by_kills(std::span<const Entry
   return left;
 }
 
-Past Archive::past_of(std::span<const Entry> entries, RunId before) {
+Past HistoryReader::past_of(std::span<const Entry> entries, RunId before) {
   const std::set<RunId> cut_off = runs_cut_off();
   const std::map<std::string, RunId> left = suites_left_by_kills(entries, before);
   Past past;
@@ -298,7 +298,7 @@ Past Archive::past_of(std::span<const Entry> entries, RunId before) {
   return past;
 }
 
-void Archive::add_history(RunResult& result, RunId run, bool for_every_case) {
+void HistoryReader::add_past_outcomes(RunResult& result, RunId run, bool for_every_case) {
   for_every_case &= result.counts().total() <= most_histories;
   std::unordered_map<std::string_view, CaseResult*> wanted;
   for (SuiteResult& suite : result.suites) {

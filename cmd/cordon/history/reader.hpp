@@ -36,14 +36,14 @@ struct BucketHistory {
   Bucket bucket;
   RunId first_run = 0;
   RunId last_run = 0;
-  CaseKey witness;             // the case that showed it in that run
+  CaseKey example;             // the case that showed it in that run
   std::vector<CaseKey> cases;  // that are in it; for one that is gone, that were
 };
 
 // Everything throws StoreError.
-class Archive {
+class HistoryReader {
  public:
-  Archive(Database& database, std::string variant) : database_(database), variant_(std::move(variant)) {}
+  HistoryReader(Database& database, std::string variant) : database_(database), variant_(std::move(variant)) {}
 
   // That of the run, or of the latest one.
   static std::optional<std::string> variant_of(Database& database, std::optional<RunId> run);
@@ -65,7 +65,7 @@ class Archive {
   Past past_of(std::span<const Entry> entries, RunId before = INT64_MAX);
   // Fills CaseResult::history from the runs before this one: of the cases that went wrong, and with
   // `for_every_case` of the others too, unless they are too many for a report to show.
-  void add_history(RunResult& result, RunId run, bool for_every_case);
+  void add_past_outcomes(RunResult& result, RunId run, bool for_every_case);
 
  private:
   // Those that a signal, --run-timeout or kill -9 ended.

@@ -36,7 +36,7 @@ Recorder::Recorder(Database& database, RunRecord run, Retention retention)
     : database_(database), run_(std::move(run)), retention_(retention), running_(run_.slots) {
   if (run_.id != 0) return;
   run_.result.started = std::chrono::system_clock::now();
-  for (BucketHistory& known : Archive(database_, run_.result.variant).buckets()) {
+  for (BucketHistory& known : HistoryReader(database_, run_.result.variant).buckets()) {
     if (known.bucket.state != Bucket::State::gone) run_.buckets_before.push_back(std::move(known.bucket.id));
   }
 }
@@ -282,7 +282,7 @@ void Recorder::write_suite(const SuiteResult& result, std::int64_t place) {
 }
 
 void Recorder::settle_buckets(std::vector<Bucket>& buckets) {
-  for (const BucketHistory& known : Archive(database_, run_.result.variant).buckets()) {
+  for (const BucketHistory& known : HistoryReader(database_, run_.result.variant).buckets()) {
     const Bucket& stored = known.bucket;
     if (const auto seen = std::ranges::find(buckets, stored.id, &Bucket::id); seen != buckets.end()) {
       seen->state = known.first_run == run_.id ? Bucket::State::is_new : Bucket::State::known;

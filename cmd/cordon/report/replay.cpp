@@ -4,7 +4,8 @@
 
 namespace cordon {
 
-void play(const RunResult& result, const Playback& how, std::span<const std::unique_ptr<Observer>> observers) {
+void replay_run(const RunResult& result, const ReplayOptions& how,
+                std::span<const std::unique_ptr<Observer>> observers) {
   Duration now{};
   const auto announce = [&](const Event& event) {
     for (const auto& observer : observers) observer->observe(event, now);

@@ -9,12 +9,13 @@
 
 namespace cordon {
 
-struct Playback {
+struct ReplayOptions {
   std::size_t slots = 1;
   std::string heading;
   bool shows_all_output = false;
 };
 
-void play(const RunResult& result, const Playback& how, std::span<const std::unique_ptr<Observer>> observers);
+void replay_run(const RunResult& result, const ReplayOptions& how,
+                std::span<const std::unique_ptr<Observer>> observers);
 
 }  // namespace cordon

@@ -27,7 +27,7 @@ std::vector<std::string> read_lines(const std::string& path) {
 
 }  // namespace
 
-Excerpt Sources::around(const std::string& path, std::uint32_t line) {
+Excerpt SourceLines::around(const std::string& path, std::uint32_t line) {
   if (line == 0) return {};
   const auto [file, is_new] = files_.try_emplace(path);
   std::vector<std::string>& lines = file->second;

@@ -13,7 +13,7 @@ struct Excerpt {
   std::vector<std::string> lines;  // printable; none when the file or the line is missing
 };
 
-class Sources {
+class SourceLines {
  public:
   Excerpt around(const std::string& path, std::uint32_t line);
 

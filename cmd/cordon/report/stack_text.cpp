@@ -21,7 +21,7 @@ constexpr std::size_t widest_aligned_function = 48;
 constexpr std::size_t widest_function = 160;
 
 std::string source_line(const Frame& frame) {
-  const Excerpt excerpt = Sources().around(frame.file, frame.line);
+  const Excerpt excerpt = SourceLines().around(frame.file, frame.line);
   if (excerpt.lines.empty()) return {};
   return fmt::format("        {} | {}\n", frame.line, excerpt.lines[frame.line - excerpt.first_line]);
 }

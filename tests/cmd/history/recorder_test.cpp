@@ -20,7 +20,7 @@ RunResult record(Database& store, const std::map<std::string, std::string>& case
   }
   result.suites[0].filtered_out = 1;
   const RunId run = recorder.finish(result);
-  Archive(store, "").add_history(result, run, true);
+  HistoryReader(store, "").add_past_outcomes(result, run, true);
   return result;
 }
 
@@ -53,15 +53,15 @@ TEST_CASE("a bucket is new, then known, and gone once its cases have run without
 TEST_CASE("retention drops results by count, size and age, and outcomes outlive results") {
   const Workspace workspace;
   Database store = open_store_to_write(workspace.path());
-  Archive archive(store, "");
+  HistoryReader history(store, "");
   const auto rows = [&] { return store.run("SELECT count(*) FROM attempts"); };
   record(store, {{"ancient", "b1"}}, {}, std::chrono::days(91));
   for (int round = 0; round < 5; ++round) record(store, {{"a", ""}}, {.runs = 3, .outcomes = 4});
   CHECK(rows() == 3);
-  CHECK(archive.runs(9).size() == 5);
+  CHECK(history.runs(9).size() == 5);
   CHECK(store.run("SELECT count(*) FROM buckets") == 0);
-  REQUIRE(archive.cases().size() == 1);
-  CHECK(archive.cases()[0].outcomes.size() == 4);
+  REQUIRE(history.cases().size() == 1);
+  CHECK(history.cases()[0].outcomes.size() == 4);
   record(store, {{"a", ""}}, {.bytes = 10});
   CHECK(rows() == 1);
 }

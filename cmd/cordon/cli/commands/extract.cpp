@@ -28,13 +28,14 @@ namespace fs = std::filesystem;
 constexpr int most_tries = 3;
 
 // Through a cordon.toml, so that what is checked is what is handed over.
-RunResult run_entry(const Sighting& sighting, bool only_lists) {
+RunResult run_entry(const Reproduction& reproduction, bool only_lists) {
   const TemporaryFolder folder;
   const std::array config{
-      Draft{folder.path() / "cordon.toml", program_table(sighting.suite, sighting.program, {}, sighting.timeout)}};
-  write_drafts(config, false);
+      GeneratedFile{folder.path() / "cordon.toml",
+                    program_table(reproduction.suite, reproduction.program, {}, reproduction.timeout)}};
+  write_generated_files(config, false);
   Arguments arguments{.paths = {config.front().path}, .jobs = 1};
-  if (!sighting.filter.empty()) arguments.run.filter = Filter(sighting.filter);
+  if (!reproduction.filter.empty()) arguments.run.filter = Filter(reproduction.filter);
   arguments.run.list_only = only_lists;
   arguments.run.keeps_output = true;  // a diagnosis reads it
   Preparation preparation = prepare(std::move(arguments));
@@ -43,8 +44,8 @@ RunResult run_entry(const Sighting& sighting, bool only_lists) {
   return result;
 }
 
-std::vector<Attempt> faults_of(const Sighting& sighting) {
-  const RunResult result = run_entry(sighting, false);
+std::vector<Attempt> faults_of(const Reproduction& reproduction) {
+  const RunResult result = run_entry(reproduction, false);
   std::vector<Attempt> faults;
   for (const SuiteResult& suite : result.suites) {
     for (const CaseResult& one : suite.cases) {
@@ -55,9 +56,9 @@ std::vector<Attempt> faults_of(const Sighting& sighting) {
 }
 
 // How many cases the entry has; zero if its adapter refuses the arguments.
-std::size_t cases_in(const Sighting& sighting) {
+std::size_t cases_in(const Reproduction& reproduction) {
   try {
-    return run_entry(sighting, true).counts()[Status::not_run];
+    return run_entry(reproduction, true).counts()[Status::not_run];
   } catch (const UsageError&) {
     return 0;
   }
@@ -68,12 +69,12 @@ class Extractor {
   void take_command(const std::vector<std::string>& words) {
     const fs::path here = fs::current_path();
     const Entry entry = entry_for_program(Environment::of_this_process().find_program(words.front(), here), here);
-    sighting_.suite = sighting_.name = entry.name;
-    sighting_.timeout = Policy().timeout;
-    sighting_.program = {.path = entry.program.path,
-                         .arguments = {words.begin() + 1, words.end()},
-                         .directory = here,
-                         .framework = "plain"};
+    reproduction_.suite = reproduction_.name = entry.name;
+    reproduction_.timeout = Policy().timeout;
+    reproduction_.program = {.path = entry.program.path,
+                             .arguments = {words.begin() + 1, words.end()},
+                             .directory = here,
+                             .framework = "plain"};
     CommandLine line{words};
     line.words.front() = entry.program.path;
     describe_for_shell(line);
@@ -81,8 +82,8 @@ class Extractor {
 
   void take_case(const CaseChoice& choice) {
     const FoundCase found = find_case(choice);
-    sighting_.suite = found.key.suite;
-    sighting_.name = found.key.name;
+    reproduction_.suite = found.key.suite;
+    reproduction_.name = found.key.name;
     if (found.fault() != nullptr) {
       const auto in_bucket = std::ranges::find(found.result->attempts, choice.text, &Attempt::bucket);
       fault_ = in_bucket != found.result->attempts.end() ? *in_bucket : *found.fault();
@@ -100,19 +101,19 @@ class Extractor {
     if (!own_name.empty()) select_case(line, own_name);
   }
 
-  void limit_time(Duration timeout) { sighting_.timeout = timeout; }
+  void limit_time(Duration timeout) { reproduction_.timeout = timeout; }
 
   // Without a stored fault, takes the one that it shows now. False when there is none.
   bool has_fault() {
     if (fault_) return true;
-    const std::vector<Attempt> faults = faults_of(sighting_);
+    const std::vector<Attempt> faults = faults_of(reproduction_);
     if (!faults.empty()) fault_ = faults.front();
     return fault_.has_value();
   }
 
   bool check() {
     for (int tries = 1; tries <= most_tries; ++tries) {
-      for (Attempt& again : faults_of(sighting_)) {
+      for (Attempt& again : faults_of(reproduction_)) {
         if (identity_of(again) != identity_of(*fault_)) continue;
         fault_ = std::move(again);  // its stack belongs to the build ids
         remark(fmt::format("Checked: the same {} came back, on try {}.",
@@ -126,31 +127,31 @@ class Extractor {
     return false;
   }
 
-  Sighting finish() && {
-    sighting_.signature = signature_of(*fault_, sighting_.suite, sighting_.name);
-    sighting_.attempt = std::move(*fault_);
-    secrets_.mask(sighting_.attempt.verdict.message);
-    return std::move(sighting_);
+  Reproduction finish() && {
+    reproduction_.signature = signature_of(*fault_, reproduction_.suite, reproduction_.name);
+    reproduction_.attempt = std::move(*fault_);
+    secrets_.mask(reproduction_.attempt.verdict.message);
+    return std::move(reproduction_);
   }
 
  private:
-  void remark(std::string text) { sighting_.remarks.push_back(std::move(text)); }
+  void remark(std::string text) { reproduction_.remarks.push_back(std::move(text)); }
 
   // By the original's names, which a signature may hold.
   [[nodiscard]] std::string identity_of(const Attempt& attempt) const {
-    if (const auto signature = signature_of(attempt, sighting_.suite, sighting_.name)) return signature->id();
+    if (const auto signature = signature_of(attempt, reproduction_.suite, reproduction_.name)) return signature->id();
     return fmt::format("{} {}", name_of(attempt.verdict.status), name_of(attempt.verdict.cause));
   }
 
   void take_program(const CaseAtHand& at_hand) {
-    Program& program = sighting_.program = at_hand.request.program;
+    Program& program = reproduction_.program = at_hand.request.program;
     Environment environment = Environment::of_this_process();
     environment.apply(program.environment);
     program.path = environment.find_program(program.path, program.directory);
     if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos)
       program.wrapper.front() = fs::path(program.directory) / program.wrapper.front();
     if (at_hand.page.recognised.result == Recognised::Result::one_case) program.framework = "plain";
-    sighting_.timeout = at_hand.request.supervision.timeout;
+    reproduction_.timeout = at_hand.request.supervision.timeout;
     if (!program.companions.empty())
       remark("The script starts only the first of its commands; cordon.toml has them all.");
     for (const std::string& fixture : at_hand.entry.fixtures.needs)
@@ -159,7 +160,7 @@ class Extractor {
 
   // Takes the secrets out of both forms first.
   void describe_for_shell(CommandLine& line) {
-    Program& program = sighting_.program;
+    Program& program = reproduction_.program;
     for (const std::string& change : program.environment) {
       secrets_.add(change);
       if (Secrets::is_secret(change))
@@ -178,25 +179,25 @@ class Extractor {
     for (const std::string& change : program.environment) {
       if (change.find('=') == std::string::npos) elsewhere.apply(change + "=set");
     }
-    sighting_.command = debug_command(debugger_from({"none"}), program, line, Cause::none, elsewhere);
+    reproduction_.command = debug_command(debugger_from({"none"}), program, line, Cause::none, elsewhere);
   }
 
   // By the framework's own arguments if cordon accepts those; else by a filter; else as a plain program.
   void select_case(const CommandLine& line, const std::string& name) {
-    Program& program = sighting_.program;
+    Program& program = reproduction_.program;
     const auto path = std::ranges::find(line.words, program.path);
     std::vector<std::string> other(path == line.words.end() ? line.words.begin() + 1 : path + 1, line.words.end());
     program.arguments.swap(other);
-    if (cases_in(sighting_) == 1) return;
+    if (cases_in(reproduction_) == 1) return;
     program.arguments.swap(other);
-    sighting_.filter = "name:" + Filter::quoted(name);
-    if (cases_in(sighting_) == 1) return;
+    reproduction_.filter = "name:" + Filter::quoted(name);
+    if (cases_in(reproduction_) == 1) return;
     program.arguments.swap(other);
     program.framework = "plain";
-    sighting_.filter.clear();
+    reproduction_.filter.clear();
   }
 
-  Sighting sighting_;
+  Reproduction reproduction_;
   std::optional<Attempt> fault_;
   Secrets secrets_;
 };
@@ -205,19 +206,19 @@ class Extractor {
 
 int extract_verb(const Invocation& invocation) {
   CaseChoice choice;
-  Commission commission;
+  FactoryRequest request;
   bool replaces = false;
   Syntax syntax;
   add_case_choice(syntax, choice).required = false;
-  syntax.string("-o,--output", "DIR", "The reproducer's folder (default: reproducer-BUCKET)", commission.location);
+  syntax.string("-o,--output", "DIR", "The reproducer's folder (default: reproducer-BUCKET)", request.location);
   syntax.text("--timeout", "TIME", "For each run (default: the case's own, or 5m)",
-              [&](const std::string& text) { commission.timeout = parse_duration(text); });
+              [&](const std::string& text) { request.timeout = parse_duration(text); });
   syntax.flag("--force", "Replace files that exist", replaces);
   syntax.footer("Without a CASE, the words after -- are the command. With one, they go to its program.");
   if (!syntax.parse(invocation)) return 0;
   if (choice.text.empty() && choice.program_arguments.empty())
     throw UsageError("name a case or a bucket, or give a command, as in `cordon extract -- ./program`");
-  if (commission.location == "-") throw UsageError("-o: a reproducer is a folder, and cannot go to standard output");
+  if (request.location == "-") throw UsageError("-o: a reproducer is a folder, and cannot go to standard output");
 
   Extractor extractor;
   if (choice.text.empty()) {
@@ -225,22 +226,22 @@ int extract_verb(const Invocation& invocation) {
   } else {
     extractor.take_case(choice);
   }
-  if (commission.timeout) extractor.limit_time(*commission.timeout);
+  if (request.timeout) extractor.limit_time(*request.timeout);
   if (!extractor.has_fault()) {
     print_out("It did not go wrong, so there is nothing to reproduce.\n");
     return 1;
   }
   const bool came_back = extractor.check();
-  commission.sighting = std::move(extractor).finish();
+  request.reproduction = std::move(extractor).finish();
 
-  const Delivery delivery = factory_named("reproducer")->make(commission);
-  write_drafts(delivery.drafts, replaces);
+  const FactoryOutput output = factory_named("reproducer")->make(request);
+  write_generated_files(output.files, replaces);
   std::string text;
-  if (const std::optional<Signature>& signature = commission.sighting->signature)
+  if (const std::optional<Signature>& signature = request.reproduction->signature)
     text = fmt::format("bucket {}: {}\n", signature->id(), bucket_text({"", signature->diagnosis, signature->place}));
-  for (const Draft& draft : delivery.drafts) text += fmt::format("Wrote {}\n", printable(draft.path.string()));
-  for (const std::string& remark : commission.sighting->remarks) text += printable(remark) + '\n';
-  print_out(text + fmt::format("Next:\n  {}\n", shell_line(delivery.commands.front())));
+  for (const GeneratedFile& file : output.files) text += fmt::format("Wrote {}\n", printable(file.path.string()));
+  for (const std::string& remark : request.reproduction->remarks) text += printable(remark) + '\n';
+  print_out(text + fmt::format("Next:\n  {}\n", shell_line(output.commands.front())));
   return came_back ? 0 : 1;
 }
 

@@ -23,9 +23,9 @@ std::string share_text(std::size_t part, std::size_t whole) {
   return whole == 0 ? "-" : fmt::format("{}%", (100 * part + whole / 2) / whole);
 }
 
-std::string runs_text(Archive& archive, bool all) {
+std::string runs_text(HistoryReader& history, bool all) {
   std::string text = "Runs, the latest first:\n";
-  for (const RunRecord& run : archive.runs(all ? SIZE_MAX : runs_shown)) {
+  for (const RunRecord& run : history.runs(all ? SIZE_MAX : runs_shown)) {
     const std::string counts = run.counts.total() == 0 ? "0 cases" : counts_text(run.counts);
     text += fmt::format("{:6}  {}  {}\n", run.id, local_time(run.result.started),
                         run.finished ? counts + " in " + readable(run.result.duration) : "did not finish");
@@ -57,10 +57,10 @@ std::string cases_text(std::span<const CaseHistory> cases, bool all) {
   return text;
 }
 
-std::string outcomes_text(Archive& archive, const CaseHistory& one) {
+std::string outcomes_text(HistoryReader& history, const CaseHistory& one) {
   std::string text = "\n";
   for (const CaseOutcome& outcome : one.outcomes) {
-    const std::optional<RunRecord> run = archive.run(outcome.run);
+    const std::optional<RunRecord> run = history.run(outcome.run);
     text += fmt::format("{:6}  {:16}  {:10}  {:>8}{}\n", outcome.run, run ? local_time(run->result.started) : "",
                         name_of(outcome.status), outcome.is_verdict() ? readable(outcome.duration) : "",
                         outcome.mixed ? "  flaky: its attempts disagreed" : "");
@@ -93,16 +93,16 @@ int history_verb(const Invocation& invocation) {
   syntax.footer("An outcome is its status's initial, and a capital when the run's attempts disagreed.");
   if (!syntax.parse(invocation)) return 0;
 
-  read_history(choice, [&](Archive& archive) {
-    std::vector<CaseHistory> cases = cases_matching(archive.cases(), name, suite);
+  read_history(choice, [&](HistoryReader& history) {
+    std::vector<CaseHistory> cases = cases_matching(history.cases(), name, suite);
     if (name.empty()) std::erase_if(cases, [](const CaseHistory& one) { return one.absent; });
     if (cases.empty() && !(name + suite).empty()) {
       throw UsageError(fmt::format("no stored case matches '{}'", name.empty() ? suite : name));
     }
-    std::string text = archive.variant().empty() ? "" : fmt::format("Variant: {}\n", printable(archive.variant()));
-    if (name.empty()) text += runs_text(archive, all);
+    std::string text = history.variant().empty() ? "" : fmt::format("Variant: {}\n", printable(history.variant()));
+    if (name.empty()) text += runs_text(history, all);
     text += cases_text(cases, all);
-    if (!name.empty() && cases.size() == 1) text += outcomes_text(archive, cases.front());
+    if (!name.empty() && cases.size() == 1) text += outcomes_text(history, cases.front());
     print_out(text + maintenance_text(cases));
   });
   return 0;

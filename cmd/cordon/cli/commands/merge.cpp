@@ -66,7 +66,7 @@ int merge_verb(const Invocation& invocation) {
   refuse_to_replace_part(reports.json, parts, invocation.words);
   reports.origin->is_merge = true;
   const RunResult merged = merge_runs(std::move(parts));
-  play(merged, {}, make_observers(reports));
+  replay_run(merged, {}, make_observers(reports));
   return exit_status(merged);
 }
 

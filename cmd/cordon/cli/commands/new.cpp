@@ -15,27 +15,27 @@ namespace {
 struct Wishes {
   std::vector<std::string> names;
   std::string factory;
-  Commission commission;
+  FactoryRequest request;
   bool replaces = false;
   bool lists = false;
 };
 
 bool parse(const Invocation& invocation, Wishes& into) {
-  Commission& commission = into.commission;
+  FactoryRequest& request = into.request;
   Syntax verb;
   verb.each("NAME", "", "The test's name, such as Parser.Empty; a factory's name may come first", into.names);
   verb.string("--framework,--factory", "NAME", "One of --list (default: gtest)", into.factory);
-  verb.string("-o,--output", "PATH", "A file, a folder, or - for standard output", commission.location);
-  verb.each("--tag", "TAG", "May be repeated", commission.tags);
-  verb.string("--fixture", "NAME", "Use this fixture, and declare it unless a header does", commission.fixture);
-  verb.each("--header", "FILE", "Include the header under test; may be repeated", commission.headers);
-  verb.action("--no-main", "For a program that has its main already", [&] { commission.has_main = false; });
-  verb.string("--inputs", "DIR", "Make a case of each file in it, for the command after --", commission.inputs);
+  verb.string("-o,--output", "PATH", "A file, a folder, or - for standard output", request.location);
+  verb.each("--tag", "TAG", "May be repeated", request.tags);
+  verb.string("--fixture", "NAME", "Use this fixture, and declare it unless a header does", request.fixture);
+  verb.each("--header", "FILE", "Include the header under test; may be repeated", request.headers);
+  verb.action("--no-main", "For a program that has its main already", [&] { request.has_main = false; });
+  verb.string("--inputs", "DIR", "Make a case of each file in it, for the command after --", request.inputs);
   verb.text("--timeout", "TIME", "For each case of --inputs",
-            [&](const std::string& text) { commission.timeout = parse_duration(text); });
+            [&](const std::string& text) { request.timeout = parse_duration(text); });
   verb.flag("--force", "Replace a file that exists", into.replaces);
   verb.flag("--list", "List the factories", into.lists);
-  verb.after_dashes(commission.words);
+  verb.after_dashes(request.words);
   verb.footer(
       "In the command of --inputs, {} stands for the file; without it, the file is the standard input.\n"
       "An executable cordon-new-NAME on the PATH is a factory too, and gets the words after --.");
@@ -63,17 +63,17 @@ int new_verb(const Invocation& invocation) {
     names.erase(names.begin());
   }
   if (names.size() > 1) throw UsageError("a test has one name; put quotes round a name with spaces");
-  if (!names.empty()) wishes.commission.name = names.front();
-  if (wishes.factory.empty()) wishes.factory = wishes.commission.inputs.empty() ? "gtest" : "inputs";
+  if (!names.empty()) wishes.request.name = names.front();
+  if (wishes.factory.empty()) wishes.factory = wishes.request.inputs.empty() ? "gtest" : "inputs";
 
-  const Delivery delivery = factory_named(wishes.factory)->make(wishes.commission);
-  write_drafts(delivery.drafts, wishes.replaces);
-  for (const Draft& draft : delivery.drafts) {
-    if (draft.path == "-") return 0;
-    fmt::print("Wrote {}\n", printable(draft.path.string()));
+  const FactoryOutput output = factory_named(wishes.factory)->make(wishes.request);
+  write_generated_files(output.files, wishes.replaces);
+  for (const GeneratedFile& file : output.files) {
+    if (file.path == "-") return 0;
+    fmt::print("Wrote {}\n", printable(file.path.string()));
   }
-  fmt::print("{}{}", printable_block(delivery.advice), delivery.commands.empty() ? "" : "Next:\n");
-  for (const std::vector<std::string>& command : delivery.commands) fmt::print("  {}\n", shell_line(command));
+  fmt::print("{}{}", printable_block(output.advice), output.commands.empty() ? "" : "Next:\n");
+  for (const std::vector<std::string>& command : output.commands) fmt::print("  {}\n", shell_line(command));
   return 0;
 }
 

@@ -60,8 +60,8 @@ bool parse_resumption(const Invocation& invocation, Resumption& into) {
 
 Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
   Unfinished found;
-  read_history(choice, [&](Archive& archive) {
-    const RunId id = archive.runs(1, choice.run.value_or(INT64_MAX)).front().id;
+  read_history(choice, [&](HistoryReader& history) {
+    const RunId id = history.runs(1, choice.run.value_or(INT64_MAX)).front().id;
     if (!choice.run && has_start_mark(state_folder)) {
       throw UsageError(fmt::format(
           "the latest run failed or was killed before its tests began, or is still starting; start a new run, or "
@@ -70,9 +70,9 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
     }
     found.claim = claim_run(state_folder, id);
     if (!found.claim) throw UsageError(fmt::format("run {} is still going", id));
-    found.run = archive.run(id).value();
+    found.run = history.run(id).value();
     require_results(found.run);
-    found.result = archive.results(found.run);
+    found.result = history.results(found.run);
   });
   const Secrets secrets;
   for (std::string& word : found.run.words) secrets.unmask(word);
@@ -82,8 +82,8 @@ Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
   return found;
 }
 
-std::optional<RunId> latest_unfinished_before(RunId id, Archive& archive) {
-  for (const RunRecord& run : archive.runs(Retention().runs, id - 1)) {
+std::optional<RunId> latest_unfinished_before(RunId id, HistoryReader& history) {
+  for (const RunRecord& run : history.runs(Retention().runs, id - 1)) {
     if (run.has_results && (!run.finished || has_work_left(run.result))) return run.id;
   }
   return std::nullopt;
@@ -163,13 +163,13 @@ int resume_verb(const Invocation& invocation) {
 
   if (is_over) {
     std::optional<RunId> earlier;
-    read_history({state_folder, {}, run.id}, [&](Archive& archive) {
-      archive.add_history(found.result, run.id, !arguments.reports.html.empty());
-      if (!given.store.run) earlier = latest_unfinished_before(run.id, archive);
+    read_history({state_folder, {}, run.id}, [&](HistoryReader& history) {
+      history.add_past_outcomes(found.result, run.id, !arguments.reports.html.empty());
+      if (!given.store.run) earlier = latest_unfinished_before(run.id, history);
     });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
     arguments.reports.origin->builds = run.shard_builds;
-    play(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
+    replay_run(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
     if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *earlier);
     return exit_status(found.result);
   }

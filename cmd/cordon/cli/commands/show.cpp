@@ -17,16 +17,16 @@ struct Replay {
   RunResult result;
 };
 
-Replay load(Archive& archive, const StoreChoice& choice, const std::optional<std::string>& name,
+Replay load(HistoryReader& history, const StoreChoice& choice, const std::optional<std::string>& name,
             const std::string& suite) {
   Replay replay;
   if (name) {
-    std::optional<StoredCase> found = find_stored_case(archive, *name, suite, choice.run);
+    std::optional<StoredCase> found = find_stored_case(history, *name, suite, choice.run);
     if (!found) throw UsageError(fmt::format("no stored case matches '{}'; `cordon history --all` lists them", *name));
     replay = {std::move(found->run), std::move(found->result)};
   } else {
-    replay.run = archive.runs(1, choice.run.value_or(INT64_MAX)).front();
-    replay.result = archive.results(replay.run);
+    replay.run = history.runs(1, choice.run.value_or(INT64_MAX)).front();
+    replay.result = history.results(replay.run);
   }
   const RunId id = replay.run.id;
   require_results(replay.run);
@@ -77,16 +77,16 @@ int show_verb(const Invocation& invocation) {
   if (!name && !suite.empty()) throw UsageError("--suite needs a case");
 
   Replay replay;
-  read_history(choice, [&](Archive& archive) {
-    replay = load(archive, choice, name, suite);
-    archive.add_history(replay.result, replay.run.id, !reports.html.empty());
+  read_history(choice, [&](HistoryReader& history) {
+    replay = load(history, choice, name, suite);
+    history.add_past_outcomes(replay.result, replay.run.id, !reports.html.empty());
   });
   if (name) narrow_to_case(replay.result);
   if (!name && !replay.run.finished) mark_unfinished(replay.result);
   if (!name && !choice.run && has_start_mark(find_state_folder(choice).value_or(""))) mark_outdated(replay);
   reports.origin->builds = replay.run.shard_builds;
   reports.debug_command = debug_command_for(choice.folder, choice.variant);
-  play(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
+  replay_run(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
   return replay.result.signal != 0 ? 1 : exit_status(replay.result);
 }
 

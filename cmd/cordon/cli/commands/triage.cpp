@@ -17,9 +17,9 @@ namespace {
 constexpr std::size_t members_shown = 5;
 
 // From the last attempt that fell into the bucket, while that is stored.
-std::string evidence_text(Archive& archive, const BucketHistory& known, bool verbose) {
-  const std::optional<RunRecord> run = archive.run(known.last_run);
-  const RunResult result = run ? archive.results(*run, &known.witness) : RunResult{};
+std::string evidence_text(HistoryReader& history, const BucketHistory& known, bool verbose) {
+  const std::optional<RunRecord> run = history.run(known.last_run);
+  const RunResult result = run ? history.results(*run, &known.example) : RunResult{};
   if (result.suites.empty()) return {};
   const std::vector<Attempt>& attempts = result.suites.front().cases.front().attempts;
   const auto attempt = std::ranges::find(attempts, known.bucket.id, &Attempt::bucket);
@@ -28,14 +28,14 @@ std::string evidence_text(Archive& archive, const BucketHistory& known, bool ver
                      console_stacks(attempt->stacks, std::filesystem::current_path().string(), verbose));
 }
 
-std::string entry_text(Archive& archive, const BucketHistory& known, bool verbose) {
+std::string entry_text(HistoryReader& history, const BucketHistory& known, bool verbose) {
   const Bucket& bucket = known.bucket;
   const bool is_gone = bucket.state == Bucket::State::gone;
   std::string text = fmt::format("{:5}  {}  {}   {}\n", name_of(bucket.state), printable(bucket.id),
                                  bucket_text(bucket), counted(known.cases.size(), "case"));
   text += fmt::format("    first seen {}, in run {}; last in run {}\n", local_time(bucket.first_seen), known.first_run,
                       known.last_run);
-  if (!is_gone || verbose) text += evidence_text(archive, known, verbose);
+  if (!is_gone || verbose) text += evidence_text(history, known, verbose);
   const std::size_t shown = verbose ? known.cases.size() : std::min(known.cases.size(), members_shown);
   for (const CaseKey& key : std::span(known.cases).first(shown)) {
     text += fmt::format("    case:  {}  {}\n", printable(key.suite), printable(key.name));
@@ -69,15 +69,15 @@ int triage_verb(const Invocation& invocation) {
   add_store_choice(syntax, choice);
   if (!syntax.parse(invocation)) return 0;
 
-  read_history(choice, [&](Archive& archive) {
-    std::vector<BucketHistory> buckets = archive.buckets();
+  read_history(choice, [&](HistoryReader& history) {
+    std::vector<BucketHistory> buckets = history.buckets();
     std::erase_if(buckets, [&](const BucketHistory& one) { return !one.bucket.id.starts_with(id); });
     if (buckets.empty() && !id.empty()) throw UsageError(fmt::format("there is no bucket '{}'", id));
     std::ranges::stable_sort(
         buckets, {}, [](const BucketHistory& one) { return std::tuple(one.bucket.state, -std::ssize(one.cases)); });
-    std::string text = archive.variant().empty() ? "" : fmt::format("Variant: {}\n", printable(archive.variant()));
+    std::string text = history.variant().empty() ? "" : fmt::format("Variant: {}\n", printable(history.variant()));
     for (const BucketHistory& known : buckets) {
-      text += entry_text(archive, known, verbose || !id.empty());
+      text += entry_text(history, known, verbose || !id.empty());
       if (known.bucket.state != Bucket::State::gone) {
         text += fmt::format("    debug it:  {} {}\n", debug_command_for(choice.folder, choice.variant),
                             shell_word(known.bucket.id));

@@ -113,7 +113,7 @@ std::map<CaseKey, std::vector<CaseOutcome>> past_outcomes(const Preparation& pre
   if (std::error_code unreadable; !exists(preparation.state_folder / store_name, unreadable)) return outcomes;
   try {
     Database store = open_store_to_read(preparation.state_folder);
-    for (CaseHistory& one : Archive(store, preparation.options.variant).cases())
+    for (CaseHistory& one : HistoryReader(store, preparation.options.variant).cases())
       outcomes[one.key] = std::move(one.outcomes);
   } catch (const StoreError& error) {
     notices.push_back(fmt::format("the history cannot be read: {}", error.what()));
@@ -219,23 +219,23 @@ Deed to_run(const Words& words, const Json& params) {
 Deed to_create(const Json& params) {
   allow_only(params, {"factory", "name", "location", "tags", "fixture", "headers", "main", "inputs", "arguments",
                       "timeout", "force"});
-  const Commission commission{.name = text_parameter(params, "name"),
-                              .location = text_parameter(params, "location"),
-                              .tags = parameter(params, "tags", Words()),
-                              .fixture = text_parameter(params, "fixture"),
-                              .headers = parameter(params, "headers", Words()),
-                              .has_main = parameter(params, "main", true),
-                              .inputs = text_parameter(params, "inputs"),
-                              .words = parameter(params, "arguments", Words())};
-  const std::string factory = parameter<std::string>(params, "factory", commission.inputs.empty() ? "gtest" : "inputs");
+  const FactoryRequest request{.name = text_parameter(params, "name"),
+                               .location = text_parameter(params, "location"),
+                               .tags = parameter(params, "tags", Words()),
+                               .fixture = text_parameter(params, "fixture"),
+                               .headers = parameter(params, "headers", Words()),
+                               .has_main = parameter(params, "main", true),
+                               .inputs = text_parameter(params, "inputs"),
+                               .words = parameter(params, "arguments", Words())};
+  const std::string factory = parameter<std::string>(params, "factory", request.inputs.empty() ? "gtest" : "inputs");
   return [=, timeout = text_parameter(params, "timeout"), replaces = parameter(params, "force", false)] {
-    Commission wanted = commission;
+    FactoryRequest wanted = request;
     if (!timeout.empty()) wanted.timeout = parse_duration(timeout);
-    const Delivery delivery = factory_named(factory)->make(wanted);
-    Json made{{"files", Json::array()}, {"advice", delivery.advice}, {"commands", delivery.commands}};
-    for (const Draft& draft : delivery.drafts)
-      made["files"].push_back({{"path", draft.path.string()}, {"text", draft.text}});
-    if (commission.location != "-") write_drafts(delivery.drafts, replaces);
+    const FactoryOutput output = factory_named(factory)->make(wanted);
+    Json made{{"files", Json::array()}, {"advice", output.advice}, {"commands", output.commands}};
+    for (const GeneratedFile& file : output.files)
+      made["files"].push_back({{"path", file.path.string()}, {"text", file.text}});
+    if (request.location != "-") write_generated_files(output.files, replaces);
     return made;
   };
 }

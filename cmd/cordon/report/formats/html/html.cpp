@@ -176,7 +176,7 @@ class CaseDescriber {
     if (frame.inlined) object["inlined"] = true;
     if (frame.repeats > 1) object["recursion"] = {{"cycle", frame.cycle}, {"repeats", frame.repeats}};
     if (frame.omitted_after > 0) object["omittedAfter"] = frame.omitted_after;
-    const Excerpt excerpt = foreign ? Excerpt() : sources_.around(frame.file, frame.line);
+    const Excerpt excerpt = foreign ? Excerpt() : source_lines_.around(frame.file, frame.line);
     if (!excerpt.lines.empty()) {
       object["source"] = {{"first", excerpt.first_line}, {"line", frame.line}, {"lines", excerpt.lines}};
     }
@@ -191,7 +191,7 @@ class CaseDescriber {
   std::size_t bad_limit_;
   std::size_t limit_;
   std::string folder_;
-  Sources sources_;
+  SourceLines source_lines_;
   std::map<std::string, std::size_t> numbers_;
   PageData frames_ = PageData::array();
 };
