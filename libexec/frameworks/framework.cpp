@@ -1,26 +1,25 @@
 #include "frameworks/framework.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace cordon {
 
-const Framework& catch2_framework();
-const Framework& gtest_framework();
-const Framework& doctest_framework();
-const Framework& boost_test_framework();
-const Framework& staged_framework();
-const Framework& tap_framework();
-const Framework& cmocka_framework();
-const Framework& unity_framework();
-const Framework& console_framework();
-const Framework& plain_framework();
+#define FRAMEWORK(id, ...) const Framework& id##_adapter();
+#include "protocol/frameworks.def"
+#undef FRAMEWORK
 
 std::span<const Framework* const> frameworks() {
-  static const std::array registry{
-      &tap_framework(),        &staged_framework(), &gtest_framework(), &catch2_framework(),  &doctest_framework(),
-      &boost_test_framework(), &cmocka_framework(), &unity_framework(), &console_framework(), &plain_framework(),
+  static const std::array adapters{
+#define FRAMEWORK(id, ...) &id##_adapter(),
+#include "protocol/frameworks.def"
+#undef FRAMEWORK
   };
-  return registry;
+  return adapters;
+}
+
+std::string_view Framework::name() const {
+  return all_frameworks.at(static_cast<std::size_t>(std::ranges::find(frameworks(), this) - frameworks().begin())).name;
 }
 
 const Framework* framework_named(std::string_view name) {

@@ -12,6 +12,7 @@
 #include "frameworks/own_report.hpp"
 #include "isolation/environment.hpp"
 #include "isolation/program_image.hpp"
+#include "protocol/frameworks.hpp"
 #include "protocol/messages.hpp"
 
 namespace cordon {
@@ -126,7 +127,7 @@ class ReportReader {
 class Framework {
  public:
   virtual ~Framework() = default;
-  [[nodiscard]] virtual std::string_view name() const = 0;
+  [[nodiscard]] std::string_view name() const;
   // Without running it.
   [[nodiscard]] virtual bool recognises(const Program& program, const ProgramImage& image) const = 0;
   // False for a program that seems only to link the framework.
@@ -153,10 +154,15 @@ class Framework {
   [[nodiscard]] virtual std::string_view registry_symbol() const { return {}; }
   // Whether it installs handlers for faults, which may deadlock.
   [[nodiscard]] virtual bool handles_faults() const { return false; }
+  // Whether it takes a tracer for a debugger, and raises SIGTRAP at a failed assertion unless a flag says not to.
+  [[nodiscard]] virtual bool traps_when_traced() const { return false; }
+  // Whether the program holds a part of the framework that checks something as the process exits.
+  [[nodiscard]] virtual bool checks_at_exit(const ProgramImage& /*image*/) const { return false; }
 };
 
-// In the order in which they are tried. The last, "plain", recognises anything.
+// The adapters, in the order of protocol/frameworks.def.
 std::span<const Framework* const> frameworks();
+// Null for an unknown name.
 const Framework* framework_named(std::string_view name);
 
 }  // namespace cordon

@@ -19,7 +19,6 @@ class PlainReader final : public ReportReader {
 
 class Plain final : public Framework {
  public:
-  [[nodiscard]] std::string_view name() const override { return "plain"; }
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& /*image*/) const override {
     return true;
   }
@@ -41,7 +40,7 @@ class Plain final : public Framework {
 
 std::unique_ptr<ReportReader> read_plain_program(CaseLog& log) { return std::make_unique<PlainReader>(log); }
 
-const Framework& plain_framework() {
+const Framework& plain_adapter() {
   static const Plain framework;
   return framework;
 }

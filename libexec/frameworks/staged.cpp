@@ -111,8 +111,6 @@ class StepReader final : public ReportReader {
 
 class Staged final : public Framework {
  public:
-  [[nodiscard]] std::string_view name() const override { return "cordon"; }
-
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("6cordon6client9run_cases") || image.links_symbol("6cordon6client6detail3add");
   }
@@ -162,7 +160,7 @@ class Staged final : public Framework {
 
 }  // namespace
 
-const Framework& staged_framework() {
+const Framework& cordon_adapter() {
   static const Staged framework;
   return framework;
 }

@@ -1,1 +1,1 @@
-cordon_test(libexec_tests SOURCES capped_text_test.cpp LIBRARIES cordon_executor)
+cordon_test(libexec_tests SOURCES capped_text_test.cpp frameworks_test.cpp LIBRARIES cordon_executor)

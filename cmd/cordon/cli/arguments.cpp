@@ -13,6 +13,7 @@
 #include "cli/defaults.hpp"
 #include "cli/launchers.hpp"
 #include "isolation/processors.hpp"
+#include "protocol/frameworks.hpp"
 #include "sources/programs.hpp"
 
 namespace cordon {
@@ -35,6 +36,14 @@ double factor_from(std::string_view text) {
   return factor;
 }
 
+std::string framework_choices() {
+  std::string names;
+  for (const FrameworkTraits& framework : all_frameworks) {
+    if (!framework.needs_config) names.append(names.empty() ? "" : "|").append(framework.name);
+  }
+  return names;
+}
+
 void add_selection(Syntax& verb, Arguments& into) {
   verb.each("PATH", "", "Test programs, CTest build folders, cordon.toml files", into.paths);
   verb.text("-k,--filter", "EXPR", "Only cases that match: names, globs, tag:, suite:, status:, and, or, not",
@@ -53,8 +62,7 @@ void add_selection(Syntax& verb, Arguments& into) {
   jobs.takes_next_number = true;
   verb.text("--timeout", "TIME", "For each case, such as 90s; 0 for none (default: 5m)",
             [&](const std::string& text) { into.policy.timeout = parse_duration(text); });
-  verb.string("--framework", "gtest|catch2|doctest|boost|cordon|tap|cmocka|unity|plain", "Overrides recognition",
-              into.framework);
+  verb.string("--framework", framework_choices(), "Overrides recognition", into.framework);
   verb.string("--cwd", "DIR|private", "Where cases run; private is an empty folder for each", into.directory);
   verb.text("--wrapper", "COMMAND", "Run each program under this, such as valgrind",
             [&](const std::string& text) { into.wrapper = split_words(text); });

@@ -10,6 +10,7 @@
 #include "executors/blocking_client.hpp"
 #include "history/secrets.hpp"
 #include "protocol/codec.hpp"
+#include "protocol/frameworks.hpp"
 #include "run/runner.hpp"
 
 namespace cordon {
@@ -167,7 +168,7 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
   if (!preparation.focus) throw UsageError(fmt::format("{} is no longer among the tests", found.key.suite));
   Entry& focus = preparation.entries[*preparation.focus];
   if (const Attempt* const fault = found.fault(); fault != nullptr && fault->verdict.cause == Cause::listing) {
-    focus.program.framework = "plain";
+    focus.program.framework = plain_framework;
   }
 
   bool visited = false;

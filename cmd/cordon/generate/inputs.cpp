@@ -9,6 +9,7 @@
 #include "generate/config_text.hpp"
 #include "generate/factory.hpp"
 #include "isolation/environment.hpp"
+#include "protocol/frameworks.hpp"
 #include "sources/programs.hpp"
 
 namespace cordon {
@@ -75,7 +76,7 @@ class InputsFactory final : public Factory {
     const Program model{.path = is_relative ? entry.suite : entry.program.path,
                         .arguments = {request.words.begin() + 1, request.words.end()},
                         .directory = here.lexically_relative(root),
-                        .framework = "plain"};
+                        .framework = plain_framework};
 
     const std::vector<fs::path> inputs = inputs_in(request.inputs, config);
     std::string text = "# A case for each input file. `cordon new --inputs` with --force writes it anew.\n";

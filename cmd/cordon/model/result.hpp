@@ -12,6 +12,7 @@
 
 #include "protocol/aids.hpp"
 #include "protocol/facts.hpp"
+#include "protocol/frameworks.hpp"
 
 namespace cordon {
 
@@ -172,9 +173,7 @@ struct SuiteResult {
 
   [[nodiscard]] Counts counts() const;
   // Whether its program names its cases only as it runs them.
-  [[nodiscard]] bool runs_whole() const {
-    return framework == "tap" || framework == "console" || framework == "cmocka" || framework == "unity";
-  }
+  [[nodiscard]] bool runs_whole() const { return traits_of_framework(framework).is_self_listing; }
 };
 
 // Faults that seem to be one bug.

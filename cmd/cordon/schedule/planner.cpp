@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/usage_error.hpp"
+#include "protocol/frameworks.hpp"
 #include "verdict/judge.hpp"
 
 namespace cordon {
@@ -32,7 +33,7 @@ bool runs_as_under_ctest(const Recognised& recognised, const ProcessEnded& end) 
 
 // An adapter that names a dialect can still check the program's own report.
 Recognised as_one_case(const Recognised& unlisted) {
-  Recognised one{Result::one_case, unlisted.dialect.empty() ? "plain" : unlisted.framework, unlisted.dialect};
+  Recognised one{Result::one_case, unlisted.dialect.empty() ? plain_framework : unlisted.framework, unlisted.dialect};
   if (unlisted.framework.empty()) return one;
   one.why_exit_status_only =
       unlisted.result == Result::refused ? "its framework refuses its arguments" : "it could not list its cases";
@@ -139,7 +140,7 @@ std::optional<Program> Planner::begin(std::size_t entry, const FixtureTracker& f
   }
   if (settle_by_state(entry)) return std::nullopt;
   if (source.program.path.empty()) {
-    enter(entry, {Result::one_case, "plain"}, {});
+    enter(entry, {Result::one_case, plain_framework}, {});
     return std::nullopt;
   }
   if (source.discovered) {
@@ -289,7 +290,8 @@ std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, cons
       jobs.push_back({Job::Purpose::run, entry, &policy, {index}});
     }
   }
-  const bool chains = size == 1 && policy.shares_setup && page.recognised.framework == "gtest";
+  const bool chains =
+      size == 1 && policy.shares_setup && traits_of_framework(page.recognised.framework).can_share_setup;
   return chains ? chained_by_suite(jobs, page, options_.slots) : jobs;
 }
 

@@ -1,5 +1,7 @@
 #include "executor/session/case_run.hpp"
 
+#include <algorithm>
+
 #include "executor/launch/process_starter.hpp"
 #include "executor/session/recognition.hpp"
 
@@ -64,7 +66,7 @@ class CaseRun {
     supervision.keep_processes = stage == Stage::setup;
     StageReader reader(recorder_, index);
     if (stage == Stage::teardown) slot_.link.lift_cancel();
-    LaunchPlan plan{known, *framework_named("plain"), supervision, {known.program.arguments}, {Route::exec}};
+    LaunchPlan plan{known, *framework_named(plain_framework), supervision, {known.program.arguments}, {Route::exec}};
     plan.withheld = request_.withheld;
     ProcessEnded end = launch(slot_, plan, reader, recorder_, router_);
     const bool succeeded = end.ending == Ending::dismissed || (end.ending == Ending::exited && end.exit_status == 0);
@@ -86,9 +88,11 @@ class CaseRun {
     return request_.fastest;
   }
 
-  // doctest takes a tracer for a debugger, unless its adapter can tell it otherwise.
+  // A program that runs with only its own arguments lacks the flag that would stop its framework from trapping.
   [[nodiscard]] bool breaks_into_tracer() const {
-    return !framework_.wants_preload(request_) && framework_named("doctest")->recognises(known_.program, known_.image);
+    return !framework_.wants_preload(request_) && std::ranges::any_of(frameworks(), [&](const Framework* one) {
+      return one->traps_when_traced() && one->recognises(known_.program, known_.image);
+    });
   }
 
   [[nodiscard]] std::optional<ServerStart> server_start(const Subject& subject) const {

@@ -26,8 +26,8 @@ std::vector<const Framework*> candidates_for(const Program& program, const Progr
 }
 
 bool checks_at_exit(const ProgramImage& image) {
-  return image.checks_leaks() || image.links_symbol("7testing8internal25UntypedFunctionMockerBase") ||
-         image.holds_text("found at program exit");
+  return image.checks_leaks() ||
+         std::ranges::any_of(frameworks(), [&](const Framework* one) { return one->checks_at_exit(image); });
 }
 
 std::string unknown_framework(std::string_view name) {
@@ -94,10 +94,10 @@ Recognition recognise(const KnownProgram& known, const Subject& subject, const T
     listing = {Recognised::Result::one_case, std::string(unproven_dialect)};
   } else if (program.keep_arguments && selects_nothing(listing)) {
     listing = {Recognised::Result::one_case, std::string(no_case_dialect)};
-    if (framework->wording() == nullptr) framework = framework_named("plain");
+    if (framework->wording() == nullptr) framework = framework_named(plain_framework);
   } else if (listing.dialect == unproven_dialect && program.framework.empty() && !framework->holds_cases(known.image)) {
     listing.dialect = one_case_dialect;
-  } else if (framework->name() == "plain" && program.framework.empty()) {
+  } else if (framework->name() == plain_framework && program.framework.empty()) {
     listing.why_exit_status_only = why_hidden_behind(known);
   }
   if (has_shed_preload && (listing.result == Recognised::Result::listed || !listing.dialect.empty()))

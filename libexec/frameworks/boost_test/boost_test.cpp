@@ -68,8 +68,6 @@ Listing refusal(const Program& program, std::string reason) {
 
 class BoostTest final : public Framework {
  public:
-  [[nodiscard]] std::string_view name() const override { return "boost"; }
-
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("_ZN5boost9unit_test") || image.holds_text("BOOST_TEST_LIST_CONTENT");
   }
@@ -173,7 +171,7 @@ class BoostTest final : public Framework {
 }  // namespace
 }  // namespace boost_test
 
-const Framework& boost_test_framework() {
+const Framework& boost_adapter() {
   static const boost_test::BoostTest framework;
   return framework;
 }

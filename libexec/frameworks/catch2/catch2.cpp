@@ -107,8 +107,6 @@ Stage stage_of_fixture_call(const std::string& function) {
 
 class Catch2 final : public Framework {
  public:
-  [[nodiscard]] std::string_view name() const override { return "catch2"; }
-
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return holds_catch2(image);
   }
@@ -177,7 +175,7 @@ class Catch2 final : public Framework {
 }  // namespace
 }  // namespace catch2
 
-const Framework& catch2_framework() {
+const Framework& catch2_adapter() {
   static const catch2::Catch2 framework;
   return framework;
 }

@@ -27,8 +27,6 @@ class Harness : public SelfListingFramework {
 
 class OwnPatterns final : public Harness {
  public:
-  [[nodiscard]] std::string_view name() const override { return "console"; }
-
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     const ConsolePatterns& patterns = subject.program.console;
     if (!patterns.start.empty() || !patterns.pass.empty()) return Harness::list(subject, try_program);
@@ -46,8 +44,6 @@ class OwnPatterns final : public Harness {
 
 class Cmocka final : public Harness {
  public:
-  [[nodiscard]] std::string_view name() const override { return "cmocka"; }
-
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("_cmocka_run_group_tests") || image.holds_text("CMOCKA_MESSAGE_OUTPUT");
   }
@@ -84,9 +80,6 @@ class Cmocka final : public Harness {
 };
 
 class Unity final : public Harness {
- public:
-  [[nodiscard]] std::string_view name() const override { return "unity"; }
-
  private:
   // The second form of each is the fixture extension's, which names passing cases only with -v.
   [[nodiscard]] Grammar grammar(const Program& /*program*/) const override {
@@ -102,17 +95,17 @@ class Unity final : public Harness {
 }  // namespace
 }  // namespace console
 
-const Framework& console_framework() {
+const Framework& console_adapter() {
   static const console::OwnPatterns framework;
   return framework;
 }
 
-const Framework& cmocka_framework() {
+const Framework& cmocka_adapter() {
   static const console::Cmocka framework;
   return framework;
 }
 
-const Framework& unity_framework() {
+const Framework& unity_adapter() {
   static const console::Unity framework;
   return framework;
 }

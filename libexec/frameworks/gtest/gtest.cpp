@@ -149,8 +149,6 @@ Command command_to_select(const Subject& subject, const Settings& settings, cons
 
 class GoogleTest final : public Framework {
  public:
-  [[nodiscard]] std::string_view name() const override { return "gtest"; }
-
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("MakeAndRegisterTestInfo") || image.links_symbol("7testing14InitGoogleTest") ||
            image.holds_text(help_text);
@@ -162,6 +160,12 @@ class GoogleTest final : public Framework {
            image.holds_text("7testing8internal24ParameterizedTestFactoryI") ||
            image.address_of("_ZN7testing8internal16SuiteApiResolverINS_4TestEE19GetSetUpCaseOrSuiteEPKci") ||
            (image.links_symbol("MakeAndRegisterTestInfo") && !image.holds_text(help_text));
+  }
+
+  // GoogleMock reports leaked mocks.
+  [[nodiscard]] bool checks_at_exit(const ProgramImage& image) const override {
+    return image.links_symbol("7testing8internal25UntypedFunctionMockerBase") ||
+           image.holds_text("found at program exit");
   }
 
   [[nodiscard]] const ReportWording* wording() const override { return &gtest_wording(); }
@@ -288,7 +292,7 @@ class GoogleTest final : public Framework {
 }  // namespace
 }  // namespace gtest
 
-const Framework& gtest_framework() {
+const Framework& gtest_adapter() {
   static const gtest::GoogleTest framework;
   return framework;
 }

@@ -7,7 +7,6 @@ namespace {
 
 class Tap final : public SelfListingFramework {
  public:
-  [[nodiscard]] std::string_view name() const override { return "tap"; }
   [[nodiscard]] bool recognises(const Program& program, const ProgramImage& /*image*/) const override {
     return program.path.ends_with(".t");
   }
@@ -22,7 +21,7 @@ class Tap final : public SelfListingFramework {
 
 }  // namespace
 
-const Framework& tap_framework() {
+const Framework& tap_adapter() {
   static const Tap framework;
   return framework;
 }

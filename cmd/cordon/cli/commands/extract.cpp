@@ -16,6 +16,7 @@
 #include "generate/factory.hpp"
 #include "history/secrets.hpp"
 #include "isolation/scratch.hpp"
+#include "protocol/frameworks.hpp"
 #include "report/case_text.hpp"
 #include "run/runner.hpp"
 #include "sources/programs.hpp"
@@ -74,7 +75,7 @@ class Extractor {
     reproduction_.program = {.path = entry.program.path,
                              .arguments = {words.begin() + 1, words.end()},
                              .directory = here,
-                             .framework = "plain"};
+                             .framework = plain_framework};
     CommandLine line{words};
     line.words.front() = entry.program.path;
     describe_for_shell(line);
@@ -150,7 +151,7 @@ class Extractor {
     program.path = environment.find_program(program.path, program.directory);
     if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos)
       program.wrapper.front() = fs::path(program.directory) / program.wrapper.front();
-    if (at_hand.page.recognised.result == Recognised::Result::one_case) program.framework = "plain";
+    if (at_hand.page.recognised.result == Recognised::Result::one_case) program.framework = plain_framework;
     reproduction_.timeout = at_hand.request.supervision.timeout;
     if (!program.companions.empty())
       remark("The script starts only the first of its commands; cordon.toml has them all.");
@@ -193,7 +194,7 @@ class Extractor {
     reproduction_.filter = "name:" + Filter::quoted(name);
     if (cases_in(reproduction_) == 1) return;
     program.arguments.swap(other);
-    program.framework = "plain";
+    program.framework = plain_framework;
     reproduction_.filter.clear();
   }
 

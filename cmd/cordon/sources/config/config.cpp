@@ -11,6 +11,7 @@
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/environment.hpp"
+#include "protocol/frameworks.hpp"
 #include "sources/config/globs.hpp"
 #include "sources/config/section.hpp"
 #include "sources/config/terminal_steps.hpp"
@@ -127,8 +128,9 @@ void read_console(Section& section, Program& program) {
     if (const RE2 compiled(*pattern, RE2::Quiet); !compiled.ok()) console->refuse(key, compiled.error());
   }
   console->refuse_unknown_keys();
-  if (program.framework.empty()) program.framework = "console";
-  if (program.framework != "console") section.refuse("console", "another framework would ignore these patterns");
+  if (program.framework.empty()) program.framework = console_framework;
+  if (program.framework != console_framework)
+    section.refuse("console", "another framework would ignore these patterns");
 }
 
 // What is missing, if anything.
@@ -301,7 +303,7 @@ class Loader {
         command.front() = (root_ / command.front()).lexically_normal();
     }
     Program& program = entry.program;
-    program.framework = "plain";
+    program.framework = plain_framework;
     program.path = commands.front().front();
     program.arguments.assign(commands.front().begin() + 1, commands.front().end());
     program.companions.assign(commands.begin() + 1, commands.end());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "protocol/frameworks.hpp"
 #include "sources/programs.hpp"
 #include "terminal/keys.hpp"
 #include "terminal/sizes.hpp"
@@ -239,7 +240,7 @@ void drive_on_terminal(Section& section, const fs::path& root, std::vector<std::
     words.insert(words.end(), part.begin(), part.end());
   }
   program.arguments = std::move(words);
-  program.framework = "plain";
+  program.framework = plain_framework;
   program.path = helper_path("cordon-terminal-driver");
 }
 
