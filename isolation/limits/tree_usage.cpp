@@ -20,8 +20,9 @@ std::uint64_t bytes_in(pid_t process, std::string_view file, std::string_view ke
   return 1024 * number_after(read_file(fmt::format("/proc/{}/{}", process, file)).value_or(""), key);
 }
 
-// Far cheaper than `descendants`, but the kernel's lists may miss a child while another ends, so it only measures.
-std::vector<ProcessInfo> walk_down(std::span<const pid_t> spared) {
+// Far cheaper than `descendants`, which reads all of /proc. But the kernel's lists of children may miss one while
+// another ends, so this is good enough for measuring, and not for killing.
+std::vector<ProcessInfo> approximate_descendants(std::span<const pid_t> spared) {
   static const bool lists_children = access("/proc/thread-self/children", R_OK) == 0;
   if (!lists_children) return descendants(spared);
   std::vector<ProcessInfo> found;
@@ -66,7 +67,7 @@ TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::
   Duration longest{};
   auto earlier = std::exchange(tally.running, {});
   std::vector<ProcessInfo> holders;
-  for (const ProcessInfo& process : walk_down(spared)) {
+  for (const ProcessInfo& process : approximate_descendants(spared)) {
     if (process.pid == server) continue;
     if (process.exit_signal != 0) usage.tasks += std::max(process.threads, 1U);
     const std::pair identity{process.pid, process.start_time};

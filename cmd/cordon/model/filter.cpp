@@ -12,6 +12,7 @@
 
 #include "base/usage_error.hpp"
 #include "model/past.hpp"
+#include "protocol/glob.hpp"
 
 namespace cordon {
 namespace {
@@ -20,53 +21,9 @@ constexpr int deepest_nesting = 64;
 constexpr std::string_view spaces = " \t\r\n";
 constexpr std::array<std::string_view, 6> statuses{"passed", "failed", "unresolved", "blocked", "skipped", "not-run"};
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-std::size_t after_character(std::string_view text, std::size_t at) {
-  ++at;
-  while (at < text.size() && continues_character(text[at])) ++at;
-  return at;
-}
-
-struct Symbol {
-  enum class Kind : std::uint8_t { literal, any_character, any_text };
-  Kind kind = Kind::literal;
-  char byte = 0;
-};
-
-using Glob = std::vector<Symbol>;
-
-// Only the latest * is ever retried, which bounds the work by the product of the two lengths.
-bool matches(const Glob& glob, std::string_view text) {
-  std::size_t next = 0;
-  std::size_t at = 0;
-  std::optional<std::size_t> after_star;
-  std::size_t star_end = 0;
-  const auto next_is = [&](Symbol::Kind kind) { return next < glob.size() && glob[next].kind == kind; };
-  while (at < text.size()) {
-    if (next_is(Symbol::Kind::any_text)) {
-      after_star = ++next;
-      star_end = at;
-    } else if (next_is(Symbol::Kind::any_character)) {
-      ++next;
-      at = after_character(text, at);
-    } else if (next_is(Symbol::Kind::literal) && glob[next].byte == text[at]) {
-      ++next;
-      ++at;
-    } else if (after_star) {
-      next = *after_star;
-      at = ++star_end;
-    } else {
-      return false;
-    }
-  }
-  while (next_is(Symbol::Kind::any_text)) ++next;
-  return next == glob.size();
-}
-
 bool matches_suite(const Glob& glob, std::string_view suite) {
   const std::size_t slash = suite.rfind('/');
-  return matches(glob, suite) || (slash != std::string_view::npos && matches(glob, suite.substr(slash + 1)));
+  return glob_matches(glob, suite) || (slash != std::string_view::npos && glob_matches(glob, suite.substr(slash + 1)));
 }
 
 }  // namespace
@@ -133,14 +90,14 @@ class Parser {
     const std::optional<Expression::Kind> field = take_field();
     Glob glob = word();
     if (glob.empty()) refuse(start, "this term has no text to match");
-    const auto is_named = [&](std::string_view status) { return matches(glob, status); };
+    const auto is_named = [&](std::string_view status) { return glob_matches(glob, status); };
     if (field == Expression::Kind::status && std::none_of(statuses.begin(), statuses.end(), is_named)) {
       refuse(start, fmt::format("a status is one of {}", fmt::join(statuses, ", ")));
     }
-    const auto is_literal = [](Symbol symbol) { return symbol.kind == Symbol::Kind::literal; };
+    const auto is_literal = [](GlobSymbol symbol) { return symbol.kind == GlobSymbol::Kind::literal; };
     if (!field && std::all_of(glob.begin(), glob.end(), is_literal)) {
-      glob.insert(glob.begin(), {Symbol::Kind::any_text});
-      glob.push_back({Symbol::Kind::any_text});
+      glob.insert(glob.begin(), {GlobSymbol::Kind::any_text});
+      glob.push_back({GlobSymbol::Kind::any_text});
     }
     return {field.value_or(Expression::Kind::name), std::move(glob)};
   }
@@ -161,13 +118,13 @@ class Parser {
       if (byte == '\'' || byte == '"') {
         const std::size_t closing = text_.find(byte, at_ + 1);
         if (closing == std::string_view::npos) refuse(at_, "this quote is never closed");
-        while (++at_ < closing) glob.push_back({Symbol::Kind::literal, text_[at_]});
+        while (++at_ < closing) glob.push_back({GlobSymbol::Kind::literal, text_[at_]});
       } else if (byte == '*') {
-        glob.push_back({Symbol::Kind::any_text});
+        glob.push_back({GlobSymbol::Kind::any_text});
       } else if (byte == '?') {
-        glob.push_back({Symbol::Kind::any_character});
+        glob.push_back({GlobSymbol::Kind::any_character});
       } else {
-        glob.push_back({Symbol::Kind::literal, byte});
+        glob.push_back({GlobSymbol::Kind::literal, byte});
       }
     }
     skip(0);
@@ -220,9 +177,9 @@ Truth truth_of(bool fact) { return fact ? Truth::yes : Truth::no; }
 Truth has_status(const Glob& glob, const SuitePast& suite, const Candidate* candidate) {
   if (candidate != nullptr) {
     const std::string_view status = suite.of_case(candidate->name).status;
-    return truth_of(!status.empty() && matches(glob, status));
+    return truth_of(!status.empty() && glob_matches(glob, status));
   }
-  const auto is_had = [&](std::string_view status) { return suite.has_status(status) && matches(glob, status); };
+  const auto is_had = [&](std::string_view status) { return suite.has_status(status) && glob_matches(glob, status); };
   return std::any_of(statuses.begin(), statuses.end(), is_had) ? Truth::maybe : Truth::no;
 }
 
@@ -238,11 +195,11 @@ Truth evaluate(const Expression& node, std::string_view suite, const Candidate* 
       return past != nullptr ? has_status(node.glob, past->of_suite(suite), candidate) : unknown;
     case Expression::Kind::suite: return truth_of(matches_suite(node.glob, suite));
     case Expression::Kind::name:
-      return candidate != nullptr ? truth_of(matches(node.glob, candidate->name)) : Truth::maybe;
+      return candidate != nullptr ? truth_of(glob_matches(node.glob, candidate->name)) : Truth::maybe;
     case Expression::Kind::tag:
       if (candidate == nullptr) return Truth::maybe;
       return truth_of(std::any_of(candidate->tags.begin(), candidate->tags.end(),
-                                  [&](const std::string& tag) { return matches(node.glob, tag); }));
+                                  [&](const std::string& tag) { return glob_matches(node.glob, tag); }));
     case Expression::Kind::negation: {
       const Truth inner = evaluate(node.operands.front(), suite, candidate, past, unknown);
       return inner == Truth::maybe ? inner : truth_of(inner == Truth::no);

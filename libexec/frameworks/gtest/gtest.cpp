@@ -25,6 +25,13 @@ constexpr std::string_view filter_flag = "--gtest_filter=";
 constexpr std::string_view own_file_flag = "--gtest_flagfile=";
 constexpr std::string_view abseil_file_flag = "--flagfile=";
 
+std::string filter_argument(std::string_view filter) { return std::string(filter_flag).append(filter); }
+
+// Of the cases that pass the filter, these leave only this one.
+std::vector<std::string> shard_variables(const CaseId& id) {
+  return {fmt::format("GTEST_TOTAL_SHARDS={}", id.matches), fmt::format("GTEST_SHARD_INDEX={}", id.match)};
+}
+
 // Not a flag: a death test starts the program again with the same flags, but without the preload.
 std::string stream_variable() { return fmt::format("GTEST_STREAM_RESULT_TO={}:1", journal::stream_host); }
 
@@ -60,7 +67,7 @@ Command command_to_list(const Subject& subject, const Settings& settings, const 
   Command command{settings.other_arguments, settings.environment};
   command.arguments.insert(command.arguments.end(),
                            {"--gtest_list_tests", "--gtest_output=json:" + subject.report_path});
-  if (filter) command.arguments.push_back("--gtest_filter=" + *filter);
+  if (filter) command.arguments.push_back(filter_argument(*filter));
   command.lists_gtest = true;
   return command;
 }
@@ -113,9 +120,8 @@ bool may_read_shards_before_main(const ProgramImage& image) {
 
 // Shards count among the cases that pass the filter, so that must be the one of the listing.
 void select_by_position(const Settings& settings, const CaseId& id, Command& command) {
-  if (settings.filter) command.arguments.emplace_back("--gtest_filter=*");
-  command.case_environment = {fmt::format("GTEST_TOTAL_SHARDS={}", id.matches),
-                              fmt::format("GTEST_SHARD_INDEX={}", id.match)};
+  if (settings.filter) command.arguments.push_back(filter_argument("*"));
+  command.case_environment = shard_variables(id);
 }
 
 void select_cases(const Subject& subject, const Run& run, Command& command) {
@@ -128,10 +134,7 @@ void select_cases(const Subject& subject, const Run& run, Command& command) {
     filter = std::string(has_abseil ? abseil_file_flag : own_file_flag) + subject.input_path;
   }
   command.arguments.push_back(std::move(filter));
-  if (const CaseId& id = run.cases.front(); id.matches > 1) {
-    command.case_environment = {fmt::format("GTEST_TOTAL_SHARDS={}", id.matches),
-                                fmt::format("GTEST_SHARD_INDEX={}", id.match)};
-  }
+  if (run.cases.front().matches > 1) command.case_environment = shard_variables(run.cases.front());
 }
 
 Command command_to_select(const Subject& subject, const Settings& settings, const Run& run) {
@@ -142,7 +145,7 @@ Command command_to_select(const Subject& subject, const Settings& settings, cons
   } else if (!run.whole_program) {
     select_cases(subject, run, command);
   } else if (settings.filter) {
-    command.arguments.push_back("--gtest_filter=" + *settings.filter);
+    command.arguments.push_back(filter_argument(*settings.filter));
   }
   return command;
 }

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "frameworks/glob.hpp"
 #include "frameworks/line_splitter.hpp"
 #include "frameworks/numbers.hpp"
 
@@ -116,10 +115,11 @@ void count_matches(const std::vector<ListedCase*>& enabled) {
     CaseId& id = listed->id;
     id.matches = namesakes[id.name];
     if (const std::string pattern = pattern_for(id.name); pattern.find('?') != std::string::npos) {
+      const Glob glob = glob_of(pattern);
       id.matches = 0;
       for (const ListedCase* other : enabled) {
         if (other == listed) id.match = id.matches;
-        if (other->id.name.size() == pattern.size() && glob_matches(pattern, other->id.name)) ++id.matches;
+        if (other->id.name.size() == pattern.size() && glob_matches(glob, other->id.name)) ++id.matches;
       }
     }
     if (id.matches > 1) listed->availability = Availability::runs_alone;

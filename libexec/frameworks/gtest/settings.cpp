@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "frameworks/glob.hpp"
-
 namespace cordon::gtest {
 namespace {
 
@@ -42,7 +40,7 @@ bool is_true(std::string_view value) {
 bool any_matches(std::string_view patterns, std::string_view name) {
   for (;;) {
     const std::size_t colon = patterns.find(':');
-    if (glob_matches(patterns.substr(0, colon), name)) return true;
+    if (glob_matches(glob_of(patterns.substr(0, colon)), name)) return true;
     if (colon == std::string_view::npos) return false;
     patterns.remove_prefix(colon + 1);
   }
@@ -90,6 +88,13 @@ Settings settings_of(const Program& program, const Environment& environment) {
     }
   }
   return settings;
+}
+
+Glob glob_of(std::string_view pattern) {
+  using enum GlobSymbol::Kind;
+  Glob glob;
+  for (const char byte : pattern) glob.push_back({byte == '*' ? any_text : byte == '?' ? any_byte : literal, byte});
+  return glob;
 }
 
 bool filter_selects(std::string_view filter, std::string_view name) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frameworks/framework.hpp"
+#include "protocol/glob.hpp"
 
 namespace cordon::gtest {
 
@@ -27,6 +28,8 @@ struct Settings {
 
 Settings settings_of(const Program& program, const Environment& environment);
 
+// One pattern of a filter, in which * is any text and ? is any one byte.
+Glob glob_of(std::string_view pattern);
 // GoogleTest's own rule: POSITIVE:PATTERNS-NEGATIVE:PATTERNS.
 bool filter_selects(std::string_view filter, std::string_view name);
 
