@@ -54,14 +54,7 @@ class FoundedGroup {
   pid_t founder_ = 0;
 };
 
-// Runs between fork and exec. The executor has no stray descriptors: all of its own close on exec.
-[[noreturn]] void become(const SpawnPlan& plan, char* const* arguments, char* const* environment, int gate,
-                         int errors) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-  dup2(plan.in >= 0 ? plan.in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  dup2(plan.out, STDOUT_FILENO);
-  dup2(plan.err, STDERR_FILENO);
-  for (const int descriptor : plan.inherited) fcntl(descriptor, F_SETFD, 0);
+void reset_signals() {
   // libc will not touch its own two signals, which its posix_spawn leaves ignored.
   const std::array<unsigned long, 4> default_action{};
   for (int number = 1; number < NSIG; ++number)
@@ -69,6 +62,17 @@ class FoundedGroup {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+// Runs between fork and exec. The executor has no stray descriptors: all of its own close on exec.
+[[noreturn]] void become(const SpawnPlan& plan, char* const* arguments, char* const* environment, int gate,
+                         int errors) {
+  if (!plan.in_foreground) prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+  dup2(plan.in >= 0 ? plan.in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(plan.out, STDOUT_FILENO);
+  dup2(plan.err, STDERR_FILENO);
+  for (const int descriptor : plan.inherited) fcntl(descriptor, F_SETFD, 0);
+  if (!plan.in_foreground) reset_signals();
 
   char go = 0;
   if (read(gate, &go, 1) != 1) _exit(127);
@@ -97,7 +101,7 @@ Spawned::Spawned(const SpawnPlan& plan) : program_(plan.command.front()), direct
     close(gate.write_end.get());
     become(plan, arguments.data(), environment.data(), gate.read_end.get(), errors.write_end.get());
   }
-  setpgid(pid_, group);
+  if (!plan.in_foreground) setpgid(pid_, group);
   gate_ = std::move(gate.write_end);
   errors_ = std::move(errors.read_end);
 }
@@ -125,6 +129,14 @@ std::optional<std::string> Spawned::failure() const {
   const bool lacks_interpreter = error.number == ENOENT && access(program_.c_str(), F_OK) == 0;
   return fmt::format("cannot run {}: {}", program_,
                      lacks_interpreter ? "its interpreter does not exist" : std::strerror(error.number));
+}
+
+CommandEnd run_and_wait(const SpawnPlan& plan) {
+  Spawned child(plan);
+  child.release();
+  int status = 0;
+  checked("waiting for " + plan.command.front(), [&] { return waitpid(child.pid(), &status, 0); });
+  return {status, child.failure()};
 }
 
 }  // namespace cordon

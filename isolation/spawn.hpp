@@ -1,4 +1,4 @@
-// Starts a process in a clean state: a new process group, default signals, and only the given descriptors.
+// Starts a program. By default it gets a new process group and default signal actions, and is killed with its parent.
 #pragma once
 
 #include <sys/types.h>
@@ -23,6 +23,9 @@ struct SpawnPlan {
   std::vector<std::function<bool()>> restrictions;
   bool leads_group = true;  // a leader cannot call setsid
   int in = -1;              // without one, /dev/null
+  // Stays in this process's group, keeps its ignored signals, and may outlive it. It can then read the terminal, and
+  // clean up after Ctrl-C.
+  bool in_foreground = false;
 };
 
 // A child that waits before its exec, so that a tracer can attach. Whoever waits for children reaps it.
@@ -44,5 +47,12 @@ class Spawned {
   Descriptor gate_;
   Descriptor errors_;
 };
+
+struct CommandEnd {
+  int wait_status = 0;
+  std::optional<std::string> failure;  // why the program could not be started
+};
+
+CommandEnd run_and_wait(const SpawnPlan& plan);
 
 }  // namespace cordon

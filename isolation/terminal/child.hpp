@@ -1,4 +1,5 @@
-// A program that leads a session on a terminal, and dies with the harness.
+// A program that leads a session on a terminal, and dies with the harness. It does not use isolation/spawn, because
+// the harness is loaded into users' tests, and must not bring that library and its dependencies along.
 #pragma once
 
 #include "family.hpp"

@@ -1,9 +1,12 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "isolation/processors.hpp"
 #include "isolation/scratch.hpp"
+#include "isolation/spawn.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
 
@@ -23,6 +26,18 @@ TEST_CASE("removing a tree opens locked folders, and follows no link") {
   remove_tree(tree);
   CHECK_FALSE(exists(tree));
   CHECK(workspace.read("outside/precious") == "kept");
+}
+
+TEST_CASE("only a command in the foreground shares its caller's process group") {
+  const bool in_foreground = GENERATE(false, true);
+  const std::string script = "read -r _ _ _ _ group _ </proc/self/stat; [ $group = " + std::to_string(getpgrp()) + " ]";
+  const CommandEnd end = run_and_wait({.command = {"/bin/sh", "-c", script}, .in_foreground = in_foreground});
+  CHECK_FALSE(end.failure.has_value());
+  CHECK(WEXITSTATUS(end.wait_status) == (in_foreground ? 0 : 1));
+}
+
+TEST_CASE("a command that cannot be started says why") {
+  CHECK(run_and_wait({.command = {"/no/program"}}).failure == "cannot run /no/program: No such file or directory");
 }
 
 TEST_CASE("a tree can be deeper than a path's length and the descriptor limit") {

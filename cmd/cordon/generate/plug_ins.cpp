@@ -1,18 +1,17 @@
 // Factories that users put on the PATH.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <sstream>
 
 #include "base/usage_error.hpp"
 #include "generate/factory.hpp"
 #include "isolation/descriptor.hpp"
 #include "isolation/environment.hpp"
+#include "isolation/spawn.hpp"
 
 namespace cordon {
 namespace {
@@ -20,12 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view prefix = "cordon-new-";
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
 
 std::vector<std::string> environment_for(const FactoryRequest& request) {
   Environment environment = Environment::of_this_process();
@@ -61,18 +54,14 @@ class PlugIn final : public Factory {
     std::vector<std::string> command{program_};
     if (!request.name.empty()) command.push_back(request.name);
     command.insert(command.end(), request.words.begin(), request.words.end());
-    std::vector<std::string> environment = environment_for(request);
     const Descriptor output = make_memory_file("plug-in");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, program_.c_str(), &actions, nullptr, pointers_to(command).data(),
-                                  pointers_to(environment).data());
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw UsageError(fmt::format("cannot run {}: {}", program_.string(), std::strerror(error)));
-    int status = 0;
-    checked("waiting for a factory", [&] { return waitpid(child, &status, 0); });
+    const auto [status, failure] = run_and_wait({.command = command,
+                                                 .environment = environment_for(request),
+                                                 .out = output.get(),
+                                                 .err = STDERR_FILENO,
+                                                 .in = STDIN_FILENO,
+                                                 .in_foreground = true});
+    if (failure) throw UsageError(*failure);
     if (status != 0) {
       throw UsageError(fmt::format("{} ended with {} {}, so its output was not kept", program_.string(),
                                    WIFEXITED(status) ? "status" : "signal",

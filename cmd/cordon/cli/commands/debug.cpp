@@ -65,7 +65,7 @@ void require_installed(const Debugger& debugger, const Environment& environment)
   }
 }
 
-// The terminal is the debugger's: std::system waits, and ignores Ctrl-C meanwhile.
+// Not run_and_wait: Ctrl-C must reach only the debugger, and std::system ignores it here while it waits.
 int run_in_foreground(const std::string& command) {
   const SignalChange pipes(SIGPIPE, SIG_DFL);
   const TemporaryFolder temporary;

@@ -17,12 +17,9 @@ namespace {
 std::optional<std::string> run_to_end(Words command, const std::filesystem::path& directory,
                                       const Environment& environment, int out, int err) {
   command.front() = environment.find_program(command.front(), directory);
-  Spawned child(
+  const auto [status, failure] = run_and_wait(
       {.command = command, .environment = environment.entries(), .directory = directory, .out = out, .err = err});
-  child.release();
-  int status = 0;
-  checked("waiting for a command", [&] { return waitpid(child.pid(), &status, 0); });
-  if (auto failure = child.failure()) return failure;
+  if (failure) return failure;
   if (WIFSIGNALED(status)) return fmt::format("{} was ended by signal {}", command.front(), WTERMSIG(status));
   if (status != 0) return fmt::format("{} exited with status {}", command.front(), WEXITSTATUS(status));
   return std::nullopt;
