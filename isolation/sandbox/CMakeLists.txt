@@ -2,7 +2,7 @@ pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 cordon_library(
   cordon_sandbox isolation/sandbox
   call_filter.cpp
-  enclosure.cpp
+  active_sandbox.cpp
   file_view.cpp
   landlock.cpp
   mounts.cpp

@@ -9,7 +9,7 @@
 #include <array>
 #include <cstring>
 
-#include "isolation/sandbox/enclosure.hpp"
+#include "isolation/sandbox/active_sandbox.hpp"
 #include "isolation/sandbox/landlock.hpp"
 #include "isolation/scratch.hpp"
 #include "protocol/kernel.hpp"

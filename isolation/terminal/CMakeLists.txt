@@ -12,8 +12,8 @@ add_library(
   cordon-terminal SHARED
   app_guest.cpp
   child.cpp
-  crash_watch.cpp
-  family.cpp
+  crash_detector.cpp
+  activity_scanner.cpp
   frame_queue.cpp
   output_filter.cpp
   program_guest.cpp

@@ -2,7 +2,7 @@
 // the harness is loaded into users' tests, and must not bring that library and its dependencies along.
 #pragma once
 
-#include "family.hpp"
+#include "activity_scanner.hpp"
 
 namespace cordon::terminal {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "child.hpp"
-#include "crash_watch.hpp"
+#include "crash_detector.hpp"
 #include "guest.hpp"
 #include "pseudo_terminal.hpp"
 #include "view.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "frameworks/overheard.hpp"
+#include "frameworks/written_text.hpp"
 
 namespace cordon {
 namespace {

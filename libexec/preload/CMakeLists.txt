@@ -1,6 +1,6 @@
 cordon_headers(cordon_journal preload)
 
-add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_flags.cpp gtest_fork.cpp journal_writer.cpp last_words.cpp registry.cpp
+add_library(cordon-preload MODULE entry.cpp fork_server.cpp gtest_flags.cpp gtest_fork.cpp journal_writer.cpp exit_hooks.cpp doctest_exit.cpp
                                   report_tap.cpp throws.cpp)
 set_target_properties(
   cordon-preload

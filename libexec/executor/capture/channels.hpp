@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "isolation/descriptor.hpp"
-#include "isolation/sandbox/enclosure.hpp"
+#include "isolation/sandbox/active_sandbox.hpp"
 #include "preload/journal.hpp"
 #include "protocol/facts.hpp"
 

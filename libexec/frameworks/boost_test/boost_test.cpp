@@ -9,7 +9,7 @@
 #include "frameworks/boost_test/selection.hpp"
 #include "frameworks/boost_test/stack.hpp"
 #include "frameworks/one_case.hpp"
-#include "frameworks/taken_report.hpp"
+#include "frameworks/redirected_report.hpp"
 
 namespace cordon {
 namespace boost_test {

@@ -6,7 +6,7 @@
 #include "frameworks/catch2/readers.hpp"
 #include "frameworks/numbers.hpp"
 #include "frameworks/one_case.hpp"
-#include "frameworks/taken_report.hpp"
+#include "frameworks/redirected_report.hpp"
 
 namespace cordon {
 namespace catch2 {

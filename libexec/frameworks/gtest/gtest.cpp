@@ -9,7 +9,7 @@
 #include "frameworks/gtest/listing.hpp"
 #include "frameworks/gtest/readers.hpp"
 #include "frameworks/one_case.hpp"
-#include "frameworks/taken_report.hpp"
+#include "frameworks/redirected_report.hpp"
 #include "preload/journal.hpp"
 
 namespace cordon {

@@ -1,4 +1,4 @@
-#include "isolation/sandbox/enclosure.hpp"
+#include "isolation/sandbox/active_sandbox.hpp"
 
 #include <linux/capability.h>
 #include <sched.h>

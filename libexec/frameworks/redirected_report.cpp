@@ -1,4 +1,4 @@
-#include "frameworks/taken_report.hpp"
+#include "frameworks/redirected_report.hpp"
 
 #include <re2/re2.h>
 
@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "frameworks/numbers.hpp"
-#include "frameworks/overheard.hpp"
+#include "frameworks/written_text.hpp"
 
 namespace cordon {
 namespace {

@@ -1,4 +1,4 @@
-#include "crash_watch.hpp"
+#include "crash_detector.hpp"
 
 #include <fmt/format.h>
 

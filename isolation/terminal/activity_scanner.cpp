@@ -1,4 +1,4 @@
-#include "family.hpp"
+#include "activity_scanner.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
