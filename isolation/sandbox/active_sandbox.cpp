@@ -30,16 +30,16 @@ bool drop_privileges() {
 
 }  // namespace
 
-pid_t Enclosure::fork_for(const Sandbox& sandbox) {
+pid_t ActiveSandbox::fork_for(const Sandbox& sandbox) {
   if (sandbox.kind == Sandbox::Kind::namespaces) return fork_into_namespaces(!sandbox.network);
   return checked("starting a process", fork);
 }
 
-bool Enclosure::is_same_kind(const Sandbox& left, const Sandbox& right) {
+bool ActiveSandbox::is_same_kind(const Sandbox& left, const Sandbox& right) {
   return left.kind == right.kind && left.network == right.network;
 }
 
-Enclosure::Enclosure(const Sandbox& sandbox, fs::path scratch) : scratch_(std::move(scratch)) {
+ActiveSandbox::ActiveSandbox(const Sandbox& sandbox, fs::path scratch) : scratch_(std::move(scratch)) {
   const bool has_namespaces = sandbox.kind == Sandbox::Kind::namespaces;
   if (has_namespaces || CallFilter::is_available()) filter_.emplace(!has_namespaces);
   if (!has_namespaces) {
@@ -55,14 +55,14 @@ Enclosure::Enclosure(const Sandbox& sandbox, fs::path scratch) : scratch_(std::m
   arrange({}, "");
 }
 
-fs::path Enclosure::add_file(const std::string& name) {
+fs::path ActiveSandbox::add_file(const std::string& name) {
   if (view_) return view_->add_file(name);
   const fs::path& file = files_.emplace_back(scratch_ / name);
   make_mount_point(file, file);
   return file;
 }
 
-void Enclosure::arrange(const Sandbox& sandbox, const std::string& folder) {
+void ActiveSandbox::arrange(const Sandbox& sandbox, const std::string& folder) {
   writable_ = sandbox.writable;
   if (!view_) return;
   view_->arrange({});
@@ -82,12 +82,12 @@ void Enclosure::arrange(const Sandbox& sandbox, const std::string& folder) {
   view_->arrange(std::move(plan));
 }
 
-std::string Enclosure::door(bool wanted) {
+std::string ActiveSandbox::door(bool wanted) {
   if (view_) view_->set_door(wanted);
   return view_ && wanted ? FileView::door : "";
 }
 
-std::function<bool()> Enclosure::confinement(const std::vector<fs::path>& own_folders) const {
+std::function<bool()> ActiveSandbox::confinement(const std::vector<fs::path>& own_folders) const {
   const std::uint64_t connect = landlock::right_to_connect();
   const std::uint64_t all = connect | landlock::right_to_move() | landlock::right_to_write();
   // Mounts see to writes, but would let a test reach any socket that it can see.
@@ -109,22 +109,22 @@ std::function<bool()> Enclosure::confinement(const std::vector<fs::path>& own_fo
   return [this, rules] { return drop_privileges() && rules->enforce() && (!filter_ || filter_->enforce()); };
 }
 
-bool Enclosure::holds_ipc_objects() const {
+bool ActiveSandbox::holds_ipc_objects() const {
   std::error_code unreadable;
   return view_ && (holds_system_v_objects() || !fs::is_empty("/dev/mqueue", unreadable));
 }
 
-bool Enclosure::has_traces() const { return view_ && (view_->has_writes() || holds_ipc_objects()); }
+bool ActiveSandbox::has_traces() const { return view_ && (view_->has_writes() || holds_ipc_objects()); }
 
-void Enclosure::copy_writes(const fs::path& folder) const {
+void ActiveSandbox::copy_writes(const fs::path& folder) const {
   if (view_) view_->copy_writes(folder);
 }
 
-void Enclosure::prepare_for_server() {
+void ActiveSandbox::prepare_for_server() {
   if (view_ && view_->is_stacked()) view_->renew(false);
 }
 
-bool Enclosure::renew(bool has_server) {
+bool ActiveSandbox::renew(bool has_server) {
   const bool renews_ipc = holds_ipc_objects();
   if (renews_ipc) {
     checked("creating an IPC namespace", [] { return unshare(CLONE_NEWIPC); });

@@ -16,15 +16,15 @@
 namespace cordon {
 
 // Everything here throws std::system_error when the kernel refuses.
-class Enclosure {
+class ActiveSandbox {
  public:
-  // As fork. The child then makes its Enclosure.
+  // As fork. The child then makes its ActiveSandbox.
   static pid_t fork_for(const Sandbox& sandbox);
-  // Whether one Enclosure can serve both.
+  // Whether one ActiveSandbox can serve both.
   static bool is_same_kind(const Sandbox& left, const Sandbox& right);
 
   // `scratch` holds the executor's own files, and stays within reach.
-  Enclosure(const Sandbox& sandbox, std::filesystem::path scratch);
+  ActiveSandbox(const Sandbox& sandbox, std::filesystem::path scratch);
 
   [[nodiscard]] bool has_namespaces() const { return view_.has_value(); }
   // A file that the executor and its tests can write.

@@ -21,8 +21,8 @@ constexpr std::string_view works = "works";
 
 std::string try_inside(const Sandbox& sandbox, const std::filesystem::path& scratch) {
   try {
-    const Enclosure enclosure(sandbox, scratch);
-    if (!enclosure.confinement({})()) throw_system_error("dropping privileges");
+    const ActiveSandbox active_sandbox(sandbox, scratch);
+    if (!active_sandbox.confinement({})()) throw_system_error("dropping privileges");
     return std::string(works);
   } catch (const std::exception& error) {
     return error.what();
@@ -33,7 +33,7 @@ std::string try_namespaces() {
   const Sandbox sandbox{Sandbox::Kind::namespaces};
   const TemporaryFolder scratch;
   Pipe answer = make_pipe();
-  const pid_t child = Enclosure::fork_for(sandbox);
+  const pid_t child = ActiveSandbox::fork_for(sandbox);
   if (child == 0) _exit(write_all(answer.write_end.get(), try_inside(sandbox, scratch.path())) ? 0 : 1);
   answer.write_end = Descriptor();
   std::array<char, 1024> text{};

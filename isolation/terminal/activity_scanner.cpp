@@ -78,10 +78,10 @@ const char* value_of(const std::string& status, std::string_view field) {
 
 }  // namespace
 
-Family::Family() : strangers_(numbers_in("/proc")) {}
+ActivityScanner::ActivityScanner() : strangers_(numbers_in("/proc")) {}
 
 // A stranger that has gone is forgotten, since its pid may be used again.
-std::vector<pid_t> Family::newcomers() {
+std::vector<pid_t> ActivityScanner::newcomers() {
   const std::vector<pid_t> all = numbers_in("/proc");
   std::erase_if(strangers_, [&](pid_t pid) { return !std::binary_search(all.begin(), all.end(), pid); });
   std::vector<pid_t> others;
@@ -89,13 +89,13 @@ std::vector<pid_t> Family::newcomers() {
   return others;
 }
 
-std::vector<pid_t> Family::processes_of(pid_t leader) {
+std::vector<pid_t> ActivityScanner::processes_of(pid_t leader) {
   std::vector<pid_t> pids;
   for (const Process& process : family_of(leader, newcomers())) pids.push_back(process.pid);
   return pids;
 }
 
-Activity Family::activity_of(pid_t leader) {
+Activity ActivityScanner::activity_of(pid_t leader) {
   Activity activity;
   bool leader_lives = false;
   for (const Process& process : family_of(leader, newcomers())) {

@@ -15,10 +15,10 @@ struct Activity {
   std::map<pid_t, std::uint64_t> switches;
 };
 
-class Family {
+class ActivityScanner {
  public:
   // Make it before the program starts: what runs by then is never read, so a busy machine does not slow each step.
-  Family();
+  ActivityScanner();
 
   std::vector<pid_t> processes_of(pid_t leader);
   Activity activity_of(pid_t leader);

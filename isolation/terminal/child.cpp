@@ -138,7 +138,7 @@ void Child::kill_all() {
   std::set<pid_t> killed;
   for (std::size_t known = 1; known != killed.size();) {
     known = killed.size();
-    for (const pid_t member : family_.processes_of(pid_)) {
+    for (const pid_t member : scanner_.processes_of(pid_)) {
       if (killed.insert(member).second) kill(member, SIGKILL);
     }
   }

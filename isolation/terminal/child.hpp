@@ -22,12 +22,12 @@ class Child {
   [[nodiscard]] pid_t pid() const { return pid_; }
   // Does not wait. Nor does it reap, so the pid goes on naming this session and no other.
   [[nodiscard]] std::optional<Ending> ending() const;
-  [[nodiscard]] Activity activity() { return family_.activity_of(pid_); }
+  [[nodiscard]] Activity activity() { return scanner_.activity_of(pid_); }
 
  private:
   void kill_all();
 
-  Family family_;
+  ActivityScanner scanner_;
   pid_t pid_ = 0;
 };
 

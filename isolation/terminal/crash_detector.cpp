@@ -28,13 +28,13 @@ std::string without_colours(std::string_view output) {
 
 }  // namespace
 
-void CrashWatch::witness(std::string_view output) {
+void CrashDetector::note_output(std::string_view output) {
   latest_output_ += output;
   if (latest_output_.size() > 2 * kept_output) latest_output_.erase(0, latest_output_.size() - kept_output);
 }
 
 // A leak is no crash: its exit status speaks for it.
-std::string CrashWatch::sanitizer_report(pid_t pid) const {
+std::string CrashDetector::sanitizer_report(pid_t pid) const {
   const std::string mark = fmt::format("=={}==ERROR: ", pid);
   const std::size_t start = latest_output_.find(mark);
   if (start == std::string::npos) return {};
@@ -43,7 +43,7 @@ std::string CrashWatch::sanitizer_report(pid_t pid) const {
   return without_colours(report.substr(0, report.find('\n', report.find("SUMMARY: "))));
 }
 
-std::optional<Error> CrashWatch::report(pid_t pid, Ending ending, std::string_view last_screen) const {
+std::optional<Error> CrashDetector::report(pid_t pid, Ending ending, std::string_view last_screen) const {
   if (typed_signals_.contains(ending.signal)) return std::nullopt;
   std::string fault = ending.status != 0 ? sanitizer_report(pid) : "";
   if (fault.empty()) fault = client::fault_of_child(pid);

@@ -7,12 +7,12 @@
 
 namespace cordon::terminal {
 
-class CrashWatch {
+class CrashDetector {
  public:
   // A signal that the test has typed ends the program in an ordinary way.
   void excuse(int signal) { typed_signals_.insert(signal); }
   // A sanitizer's report is longer than a screen, so it is taken from the output.
-  void witness(std::string_view output);
+  void note_output(std::string_view output);
 
   // If the end was a crash, makes the test unresolved and returns what to throw. The program must not be reaped yet.
   [[nodiscard]] std::optional<Error> report(pid_t pid, Ending ending, std::string_view last_screen) const;

@@ -66,10 +66,10 @@ class ProgramGuest final : public Guest {
   // Returns whether there was output.
   bool exchange() {
     const std::string input = screen_.take_input();
-    for (const int signal : terminal_.signals_in(input)) crash_watch_.excuse(signal);
+    for (const int signal : terminal_.signals_in(input)) crash_detector_.excuse(signal);
     terminal_.write(input);
     const std::string output = terminal_.read();
-    crash_watch_.witness(output);
+    crash_detector_.note_output(output);
     screen_.draw(output);
     return !output.empty();
   }
@@ -109,7 +109,7 @@ class ProgramGuest final : public Guest {
     ending_ = child_.ending();
     if (!ending_) return std::nullopt;
     for (int reads = 0; reads < most_final_reads && exchange();) ++reads;
-    return crash_watch_.report(child_.pid(), *ending_, readable_view_of(screen_));
+    return crash_detector_.report(child_.pid(), *ending_, readable_view_of(screen_));
   }
 
   Screen& screen_;
@@ -117,7 +117,7 @@ class ProgramGuest final : public Guest {
   PseudoTerminal terminal_;
   Child child_;
   Duration processor_time_{};
-  CrashWatch crash_watch_;
+  CrashDetector crash_detector_;
   std::optional<Ending> ending_;
 };
 

@@ -63,7 +63,7 @@ void Tracer::on_stop(pid_t thread, int status) {
   if (stays && delivered != 0) on_signal(thread, signal);
   // A process that dies traced has a readable pidfd before its parent may reap it.
   if (stays && event != PTRACE_EVENT_EXIT) {
-    resume(thread, watching_calls_ && thread == process_ ? PTRACE_SYSCALL : PTRACE_CONT, delivered);
+    resume(thread, reporting_calls_ && thread == process_ ? PTRACE_SYSCALL : PTRACE_CONT, delivered);
   } else {
     ptrace(PTRACE_DETACH, thread, nullptr, delivered);
   }
@@ -73,7 +73,7 @@ bool Tracer::stays_after_exec() {
   handled_faults_.clear();
   exit_status_.reset();
   if (++execs_ == 1 && hooks_.on_system_call) {
-    watching_calls_ = true;
+    reporting_calls_ = true;
     return true;
   }
   // A script or a wrapper may end by becoming a program that cannot be traced.
@@ -88,7 +88,7 @@ bool Tracer::stays_after_call(pid_t thread) {
   const std::optional<SystemCall> call = is_in_call_ ? entered_call_of(thread) : std::nullopt;
   if (!call) return true;
   const AfterCall next = hooks_.on_system_call(*call);
-  watching_calls_ = next == AfterCall::keep_watching;
+  reporting_calls_ = next == AfterCall::report_calls;
   if (next == AfterCall::detach) why_untraced_ = "the process was not traced, so that it can attach to itself";
   return next != AfterCall::detach;
 }

@@ -21,7 +21,7 @@ struct Evidence {
   std::optional<Fault> fault;
 };
 
-enum class AfterCall : std::uint8_t { keep_watching, stop_watching, detach };
+enum class AfterCall : std::uint8_t { report_calls, ignore_calls, detach };
 
 struct TracerHooks {
   // Asked when the process exits of its own accord.
@@ -80,7 +80,7 @@ class Tracer {
   int execs_ = 0;
   std::optional<int> exit_status_;
   bool saw_oversized_write_ = false;
-  bool watching_calls_ = false;
+  bool reporting_calls_ = false;
   bool is_in_call_ = true;  // watching begins inside execve
   std::map<pid_t, HandledFault> handled_faults_;
   std::optional<Evidence> evidence_;

@@ -28,7 +28,7 @@ struct Subject {
 };
 
 // Whether the files that the program writes reach ReportReader::on_file, since its `main` may send the report there.
-enum class Overhearing : std::uint8_t { never, until_report, always };
+enum class FileCopying : std::uint8_t { never, until_report, always };
 
 // How to start the program. Environment changes are NAME=value, or NAME to unset.
 struct Command {
@@ -44,7 +44,7 @@ struct Command {
   std::string_view why_no_fork;
   std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
   std::vector<std::string> breakpoints;  // from Framework::describe
-  Overhearing overhearing = Overhearing::never;
+  FileCopying file_copying = FileCopying::never;
   bool lists_gtest = false;  // the preload turns GoogleTest's listing on, and watches its filter
 };
 
@@ -56,8 +56,8 @@ struct Trial {
   std::string err;
   bool exited = false;  // of its own accord, and not before `main`
   int exit_status = 0;
-  std::string files;          // that were overheard, one after another
-  bool shed_preload = false;  // by executing a program
+  std::string files;          // the copies of those that it wrote, joined
+  bool lost_preload = false;  // by executing a program
   bool crashed_in_case = false;
   bool has_own_filter = false;  // `main` has changed GoogleTest's, as far as the preload can see
 

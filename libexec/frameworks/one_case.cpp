@@ -18,10 +18,10 @@ class OneCaseReader final : public ReportReader {
     if (events_) events_->on_report(bytes);
   }
   void on_output(Stream stream, std::string_view bytes) override {
-    overheard_.add_output(stream, bytes);
+    written_.add_output(stream, bytes);
     log_.output(0, stream, bytes);
   }
-  void on_file(std::uint32_t file, std::string_view bytes) override { overheard_.add_file(file, bytes); }
+  void on_file(std::uint32_t file, std::string_view bytes) override { written_.add_file(file, bytes); }
   [[nodiscard]] bool has_report() const override { return events_ && events_->has_report(); }
   [[nodiscard]] Progress progress(bool report_file_written) const override {
     return events_ ? events_->progress(report_file_written) : Progress::no_report;
@@ -35,7 +35,7 @@ class OneCaseReader final : public ReportReader {
     if (end.stage != Stage::unknown) end.progress = Progress::before_done;
     if (end.progress == Progress::before_done) return;
     end.stacks.clear();
-    const OwnReport report = find_own_report(overheard_.take(), wording_);
+    const OwnReport report = find_own_report(written_.take(), wording_);
     const bool ran_some = report.totals == Totals::none_failed || report.totals == Totals::some_failed;
     if (run_.dialect == no_case_dialect && !ran_some) return skip(end);
     if (end.exit_status == 0) check_success(report, end);
@@ -74,7 +74,7 @@ class OneCaseReader final : public ReportReader {
   CaseLog& log_;
   const ReportWording& wording_;
   std::unique_ptr<ReportReader> events_;
-  Overheard overheard_;
+  WrittenText written_;
 };
 
 }  // namespace

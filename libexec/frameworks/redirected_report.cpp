@@ -18,21 +18,21 @@ std::string without_wrapping(std::string_view name) {
   return bare;
 }
 
-class TakenReportReader final : public ReportReader {
+class RedirectedReportReader final : public ReportReader {
  public:
-  TakenReportReader(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log, TakenReport form)
+  RedirectedReportReader(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log, RedirectedReport form)
       : usual_(std::move(usual)), cases_(run.cases), log_(log), form_(std::move(form)) {}
 
   void on_report(std::string_view bytes) override {
     usual_->on_report(bytes);
-    if (!has_report()) overheard_.add_report(bytes);
+    if (!has_report()) written_.add_report(bytes);
   }
   void on_output(Stream stream, std::string_view bytes) override {
     usual_->on_output(stream, bytes);
-    if (!has_report()) overheard_.add_output(stream, bytes);
+    if (!has_report()) written_.add_output(stream, bytes);
   }
   void on_file(std::uint32_t file, std::string_view bytes) override {
-    if (!has_report()) overheard_.add_file(file, bytes);
+    if (!has_report()) written_.add_file(file, bytes);
   }
   void on_main_returned() override { main_returned_ = true; }
   [[nodiscard]] bool has_report() const override { return usual_->has_report(); }
@@ -43,7 +43,7 @@ class TakenReportReader final : public ReportReader {
 
   void finish(std::string_view report_file, ProcessEnded& end) override {
     if (!has_report()) {
-      const std::vector<std::string> texts = overheard_.take();
+      const std::vector<std::string> texts = written_.take();
       if (reread(texts, end)) return;
       const OwnReport report = find_own_report(texts, form_.wording);
       if (has_run_through(end) ? conclude(report, texts, end) : place_early_end(report, end)) return;
@@ -198,16 +198,16 @@ class TakenReportReader final : public ReportReader {
   std::unique_ptr<ReportReader> usual_;
   std::span<const CaseId> cases_;
   CaseLog& log_;
-  TakenReport form_;
-  Overheard overheard_;
+  RedirectedReport form_;
+  WrittenText written_;
   bool main_returned_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ReportReader> or_taken_report(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log,
-                                              TakenReport form) {
-  return std::make_unique<TakenReportReader>(std::move(usual), run, log, std::move(form));
+std::unique_ptr<ReportReader> or_redirected_report(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log,
+                                                   RedirectedReport form) {
+  return std::make_unique<RedirectedReportReader>(std::move(usual), run, log, std::move(form));
 }
 
 }  // namespace cordon

@@ -17,7 +17,7 @@ struct SourcePlace {
   std::uint32_t line = 0;
 };
 
-struct TakenReport {
+struct RedirectedReport {
   const ReportWording& wording;
   // A text that holds `opening` is in a form that `reread` can follow.
   std::string_view opening;
@@ -27,7 +27,7 @@ struct TakenReport {
 };
 
 // Is `usual`, unless that has had no report when the process ends.
-std::unique_ptr<ReportReader> or_taken_report(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log,
-                                              TakenReport form);
+std::unique_ptr<ReportReader> or_redirected_report(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log,
+                                                   RedirectedReport form);
 
 }  // namespace cordon

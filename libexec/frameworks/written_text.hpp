@@ -11,7 +11,7 @@
 
 namespace cordon {
 
-class Overheard {
+class WrittenText {
  public:
   void add_report(std::string_view bytes) { add(0, bytes); }
   void add_output(Stream stream, std::string_view bytes) { add(stream == Stream::out ? 1 : 2, bytes); }

@@ -34,7 +34,7 @@ char** forked_arguments = nullptr;  // kept where a leak checker finds it
   claim_journal();
   note_inherited_peak();
   prepare_report_tap();
-  watch_for_last_words();
+  install_exit_hooks();
   shared->state.attached = 1;
 }
 

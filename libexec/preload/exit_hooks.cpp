@@ -46,7 +46,7 @@ void on_sanitizer_stop() {
 
 }  // namespace
 
-void watch_for_last_words() {
+void install_exit_hooks() {
   next_definition(next_exit, "exit");
   next_definition(next_raw_exit, "_exit");
   if (shared->settings.sanitized) {

@@ -22,7 +22,7 @@ namespace cordon::preload {
 namespace {
 
 using journal::Order;
-using News = journal::ServerNews;
+using Event = journal::ServerEvent;
 
 // The server runs no exit handler: the program's state belongs to its children.
 [[noreturn]] void vanish() {
@@ -35,12 +35,12 @@ Order next_order(int socket) {
   return order;
 }
 
-void tell(int socket, News news) {
-  if (syscall(SYS_write, socket, &news, sizeof news) != sizeof news) vanish();
+void tell(int socket, Event event) {
+  if (syscall(SYS_write, socket, &event, sizeof event) != sizeof event) vanish();
 }
 
 // Also reaps the case's orphans, which this process adopts.
-News await_end(pid_t child) {
+Event await_end(pid_t child) {
   int status = 0;
   rusage used{};
   for (long ended = 0; ended != child;) {
@@ -49,7 +49,7 @@ News await_end(pid_t child) {
   }
   long orphan = 1;
   while (orphan > 0) orphan = syscall(SYS_wait4, -1, nullptr, __WALL | WNOHANG, nullptr);
-  return {News::Kind::ended, orphan == 0, status, journal::usage_from(used)};
+  return {Event::Kind::ended, orphan == 0, status, journal::usage_from(used)};
 }
 
 // glibc merges and sorts freed blocks only at a later call. Each child would do that for the whole start-up,
@@ -124,9 +124,9 @@ bool serve_forks() {
     pid_t child = 0;
     while (order == Order::fork && (child = fork_quietly()) != 0) {
       if (child < 0) {
-        tell(socket, {News::Kind::fork_failed, false, errno});
+        tell(socket, {Event::Kind::fork_failed, false, errno});
       } else {
-        tell(socket, {News::Kind::forked, false, child});
+        tell(socket, {Event::Kind::forked, false, child});
         tell(socket, await_end(child));
       }
       order = next_order(socket);

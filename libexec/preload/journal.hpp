@@ -38,7 +38,7 @@ inline Usage usage_from(const rusage& used) {
 }
 
 // From a fork server to the executor.
-struct ServerNews {
+struct ServerEvent {
   enum class Kind : std::uint8_t { forked, fork_failed, ended };
   Kind kind;
   bool has_orphans;
@@ -62,9 +62,9 @@ struct PipeCount {
 struct Record {
   // `thrown` tells of the exception that was caught last before a report: its mangled type, then for each frame an
   // offset of eight bytes and a module's path. Each text ends in a zero byte. It is empty when the throw was not seen.
-  enum class Kind : std::uint8_t { report, thrown, overheard, exit_entered, sanitizer_stop };
+  enum class Kind : std::uint8_t { report, thrown, file_copy, exit_entered, sanitizer_stop };
   Kind kind;
-  std::uint8_t file;   // which of the overheard ones
+  std::uint8_t file;   // for `file_copy`: which file
   std::uint32_t size;  // of the bytes that follow
   std::int64_t monotonic_nanoseconds;
   // How much the process had printed to each stream, and had used; zero unless Settings::place_output.
@@ -72,7 +72,7 @@ struct Record {
   Usage usage;
 };
 
-inline constexpr std::size_t most_overheard_files = 8;
+inline constexpr std::size_t most_copied_files = 8;
 inline constexpr std::size_t ring_size = std::size_t{1} << 20;
 inline constexpr std::size_t record_size_limit = std::size_t{1} << 16;
 
@@ -90,8 +90,8 @@ struct Settings {
   std::uint64_t registry;            // the link-time address of Framework::registry_symbol; zero: free it as usual
   std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
   // What `main` writes to files of its own is copied into the journal: until the tapped file is opened, or always.
-  bool overhears;
-  bool overhears_always;
+  bool copies_files;
+  bool copies_files_always;
   bool lists_gtest;  // with Gtest::linked_symbols
 };
 

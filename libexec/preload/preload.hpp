@@ -34,7 +34,7 @@ void apply_environment(const char* changes, std::size_t size);
 // Returns in each process that is to run a case: true in a forked child, false when told to run in place.
 bool serve_forks();
 
-void watch_for_last_words();
+void install_exit_hooks();
 
 // Before a report: records where the exception that this thread last caught was thrown, unless that is old news.
 void report_caught_exception();

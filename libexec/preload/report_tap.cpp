@@ -26,30 +26,30 @@ std::atomic<bool> next_socket_is_tap;
 std::atomic<bool> has_opened_tap;
 
 // By file number: its descriptor, or zero once a later file has that.
-std::array<std::atomic<int>, journal::most_overheard_files> overheard;
+std::array<std::atomic<int>, journal::most_copied_files> copied_files;
 std::atomic<std::size_t> files_opened;
 
-bool overhears() {
-  return shared != nullptr && shared->settings.overhears && shared->state.main_entered != 0 &&
-         (!has_opened_tap || shared->settings.overhears_always);
+bool copies_files() {
+  return shared != nullptr && shared->settings.copies_files && shared->state.main_entered != 0 &&
+         (!has_opened_tap || shared->settings.copies_files_always);
 }
 
 void note_file(FILE* file, const char* mode) {
-  if (file == nullptr || !overhears()) return;
-  for (std::atomic<int>& descriptor : overheard) {
+  if (file == nullptr || !copies_files()) return;
+  for (std::atomic<int>& descriptor : copied_files) {
     if (descriptor == file->_fileno) descriptor = 0;
   }
   if (*mode == 'r' || file->_fileno <= STDERR_FILENO) return;
-  if (const std::size_t number = files_opened++; number < overheard.size()) overheard[number] = file->_fileno;
+  if (const std::size_t number = files_opened++; number < copied_files.size()) copied_files[number] = file->_fileno;
 }
 
-void overhear(int descriptor, const iovec* pieces, ssize_t written) {
-  if (files_opened == 0 || descriptor <= STDERR_FILENO || written <= 0 || !overhears()) return;
+void copy_write(int descriptor, const iovec* pieces, ssize_t written) {
+  if (files_opened == 0 || descriptor <= STDERR_FILENO || written <= 0 || !copies_files()) return;
   std::uint8_t file = 0;
-  while (file < overheard.size() && overheard[file] != descriptor) ++file;
-  for (auto left = static_cast<size_t>(written); file < overheard.size() && left > 0; ++pieces) {
+  while (file < copied_files.size() && copied_files[file] != descriptor) ++file;
+  for (auto left = static_cast<size_t>(written); file < copied_files.size() && left > 0; ++pieces) {
     const size_t size = pieces->iov_len < left ? pieces->iov_len : left;
-    append(journal::Record::Kind::overheard, pieces->iov_base, size, file);
+    append(journal::Record::Kind::file_copy, pieces->iov_base, size, file);
     left -= size;
   }
 }
@@ -87,14 +87,14 @@ CORDON_INTERPOSE ssize_t write(int descriptor, const void* bytes, size_t size) {
   if (descriptor == tap_descriptor) return write_report(bytes, size);
   const ssize_t written = next_definition(next_write, "write")(descriptor, bytes, size);
   const iovec piece{const_cast<void*>(bytes), size};
-  overhear(descriptor, &piece, written);
+  copy_write(descriptor, &piece, written);
   return written;
 }
 
 CORDON_INTERPOSE ssize_t writev(int descriptor, const iovec* pieces, int count) {
   if (descriptor != tap_descriptor) {
     const ssize_t written = next_definition(next_writev, "writev")(descriptor, pieces, count);
-    overhear(descriptor, pieces, written);
+    copy_write(descriptor, pieces, written);
     return written;
   }
   ssize_t total = 0;

@@ -169,7 +169,7 @@ void CallRouter::note_ends() {
   }
 }
 
-void CallRouter::look_around() {
+void CallRouter::check_processes() {
   if (!is_in_use() || now() < next_look_) return;
   const Duration time = now();
   next_look_ = time + look_interval;

@@ -40,7 +40,7 @@ class CallRouter {
   // Answers calls. A call belongs to the case that is running, so `catch_up` must bring the recorder up to date.
   void serve(const std::function<void()>& catch_up);
   // Notices ends and deadlines.
-  void look_around();
+  void check_processes();
   // Takes what waitpid has reported. False when it is not about one of these processes.
   bool take_status(pid_t thread, int status);
   // Time for which the executor itself may have held processes up.

@@ -37,10 +37,10 @@ void CallSocket::repair() {
   checked("creating " + path_.string(),
           [&] { return bind(listener_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address); });
   checked("listening for calls", [&] { return listen(listener_.get(), SOMAXCONN); });
-  watch(EPOLL_CTL_ADD, listener_.get(), EPOLLIN, listener_ticket);
+  set_events(EPOLL_CTL_ADD, listener_.get(), EPOLLIN, listener_ticket);
 }
 
-void CallSocket::watch(int operation, int descriptor, std::uint32_t events, Ticket ticket) const {
+void CallSocket::set_events(int operation, int descriptor, std::uint32_t events, Ticket ticket) const {
   epoll_event event{events, {.u64 = ticket}};
   checked("watching for calls", [&] { return epoll_ctl(events_.get(), operation, descriptor, &event); });
 }
@@ -79,7 +79,7 @@ void CallSocket::accept_all(Incoming& incoming) {
       incoming.calls.push_back({ticket, line.sender, 0, misuse});
       continue;
     }
-    watch(EPOLL_CTL_ADD, line.socket.get(), EPOLLIN, ticket);
+    set_events(EPOLL_CTL_ADD, line.socket.get(), EPOLLIN, ticket);
     if (hear(ticket, line, incoming)) lines_.emplace(ticket, std::move(line));
   }
 }
@@ -111,7 +111,7 @@ bool CallSocket::hear(Ticket ticket, Line& line, Incoming& incoming) {
   }
   line.decoder = {};
   // From now on only a hang-up is news, and that is always reported.
-  watch(EPOLL_CTL_MOD, line.socket.get(), 0, ticket);
+  set_events(EPOLL_CTL_MOD, line.socket.get(), 0, ticket);
   return true;
 }
 
@@ -126,7 +126,7 @@ void CallSocket::answer(Ticket ticket, const Reply& reply) {
   if (found == lines_.end()) return;
   Line& line = found->second;
   encode(reply, line.unsent);
-  if (send_rest(line)) return watch(EPOLL_CTL_MOD, line.socket.get(), EPOLLOUT, ticket);
+  if (send_rest(line)) return set_events(EPOLL_CTL_MOD, line.socket.get(), EPOLLOUT, ticket);
   lines_.erase(found);
 }
 

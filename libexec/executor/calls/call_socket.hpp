@@ -57,7 +57,7 @@ class CallSocket {
   // Both return whether the line stays open.
   bool hear(Ticket ticket, Line& line, Incoming& incoming);
   static bool send_rest(Line& line);
-  void watch(int operation, int descriptor, std::uint32_t events, Ticket ticket) const;
+  void set_events(int operation, int descriptor, std::uint32_t events, Ticket ticket) const;
 
   std::filesystem::path path_;
   Descriptor events_;

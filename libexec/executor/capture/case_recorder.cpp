@@ -50,7 +50,7 @@ CaseRecorder::CaseRecorder(Slot& slot, const Supervision& supervision, std::size
   if (supervision.keep_files) kept_.emplace(slot.scratch);
 }
 
-void CaseRecorder::witness(Stream stream, std::string_view bytes) {
+void CaseRecorder::note_output(Stream stream, std::string_view bytes) {
   if (supervision_.live && !bytes.empty()) link_.send(Printed{0, stream, true, std::string(bytes)});
   if (kept_) kept_->append(stream, bytes);
   if (!search_) return;

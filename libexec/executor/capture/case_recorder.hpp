@@ -27,7 +27,7 @@ class CaseRecorder final : public CaseLog {
   // Of those that were asked for, the one that started last.
   [[nodiscard]] std::uint32_t current_case() const { return current_case_; }
   // All output as it comes, before a reader holds any back: for --live, patterns and kept files.
-  void witness(Stream stream, std::string_view bytes);
+  void note_output(Stream stream, std::string_view bytes);
   // When the output first matched Supervision::after_match.
   [[nodiscard]] std::optional<Duration> matched_at() const { return matched_at_; }
   std::vector<std::uint32_t> matched_patterns() { return search_ ? search_->finish() : std::vector<std::uint32_t>(); }

@@ -20,12 +20,12 @@ constexpr std::size_t pipe_size = std::size_t{256} << 10;
 
 }  // namespace
 
-MemoryFile::MemoryFile(const char* name, Enclosure* enclosure) {
-  if (enclosure == nullptr) {
+MemoryFile::MemoryFile(const char* name, ActiveSandbox* active_sandbox) {
+  if (active_sandbox == nullptr) {
     file_ = make_memory_file(fmt::format("cordon-{}", name).c_str());
     path_ = fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
   } else {
-    path_ = enclosure->add_file(name);
+    path_ = active_sandbox->add_file(name);
     file_ = Descriptor(checked("opening " + path_, [&] { return open(path_.c_str(), O_RDWR | O_CLOEXEC); }));
   }
 }
@@ -45,11 +45,11 @@ void MemoryFile::replace(std::string_view bytes) {
   checked("writing a file in memory", [&] { return pwrite(file_.get(), bytes.data(), bytes.size(), 0); });
 }
 
-Channels::Channels(Enclosure* enclosure)
+Channels::Channels(ActiveSandbox* active_sandbox)
     : pipes_{make_pipe(), make_pipe()},
       journal_file_(moved_high(make_memory_file(journal_name))),
-      report_("report", enclosure),
-      input_("input", enclosure) {
+      report_("report", active_sandbox),
+      input_("input", active_sandbox) {
   for (const Pipe& pipe : pipes_) {
     fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
     fcntl(pipe.read_end.get(), F_SETPIPE_SZ, pipe_size);  // only speed depends on it
@@ -127,7 +127,7 @@ void Channels::deliver_records(const OnArrival& deliver) {
     copy_from_ring(bytes.data(), bytes.size());
     for (std::size_t stream = 0; stream < 2; ++stream) deliver_output(stream, record.printed.at(stream), deliver);
     using enum Arrival::Kind;
-    constexpr std::array kinds{report, thrown, overheard, exit_entered,
+    constexpr std::array kinds{report, thrown, file_copy, exit_entered,
                                sanitizer_stop};  // in the order of Record::Kind
     deliver({kinds.at(static_cast<std::size_t>(record.kind)), bytes, Duration(record.monotonic_nanoseconds),
              from_journal(record.usage), record.file});

@@ -18,19 +18,19 @@ namespace cordon {
 inline Usage from_journal(const journal::Usage& usage) { return {usage.peak_memory, Duration(usage.cpu_nanoseconds)}; }
 
 struct Arrival {
-  enum class Kind : std::uint8_t { out, err, report, thrown, overheard, exit_entered, sanitizer_stop, garbage };
+  enum class Kind : std::uint8_t { out, err, report, thrown, file_copy, exit_entered, sanitizer_stop, garbage };
   Kind kind;
   std::string_view bytes;
   Duration monotonic_time{};  // zero: about now
   Usage usage;                // of the process so far, where it has said
-  std::uint8_t file = 0;      // which of the overheard ones
+  std::uint8_t file = 0;      // for `file_copy`: which file
 };
 using OnArrival = std::function<void(const Arrival&)>;
 
 // A file that other processes open by path: in memory, or else the one that a sandbox has made.
 class MemoryFile {
  public:
-  MemoryFile(const char* name, Enclosure* enclosure);
+  MemoryFile(const char* name, ActiveSandbox* active_sandbox);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::size_t size() const;
@@ -46,7 +46,7 @@ class Channels {
  public:
   static constexpr const char* journal_name = "cordon-journal";
 
-  explicit Channels(Enclosure* enclosure);
+  explicit Channels(ActiveSandbox* active_sandbox);
   Channels(const Channels&) = delete;
   Channels& operator=(const Channels&) = delete;
   ~Channels();

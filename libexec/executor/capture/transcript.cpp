@@ -13,7 +13,7 @@ void Transcript::take(const Arrival& arrival) {
     case Arrival::Kind::out:
     case Arrival::Kind::err: {
       const Stream stream = arrival.kind == Arrival::Kind::out ? Stream::out : Stream::err;
-      recorder_.witness(stream, arrival.bytes);
+      recorder_.note_output(stream, arrival.bytes);
       reader_.on_output(stream, arrival.bytes);
       sanitizer_findings_.hear(stream, arrival.bytes, recorder_.latest_case());
       break;
@@ -24,7 +24,7 @@ void Transcript::take(const Arrival& arrival) {
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);
       break;
     case Arrival::Kind::thrown: recorder_.note_throw(arrival.bytes); break;
-    case Arrival::Kind::overheard: reader_.on_file(arrival.file, arrival.bytes); break;
+    case Arrival::Kind::file_copy: reader_.on_file(arrival.file, arrival.bytes); break;
     case Arrival::Kind::exit_entered: progress_at_exit_ = progress(); break;
     case Arrival::Kind::sanitizer_stop:
       sanitizer_ = is_exiting() ? SanitizerStop::at_exit : SanitizerStop::while_running;

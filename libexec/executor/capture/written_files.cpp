@@ -14,7 +14,7 @@ void read_written_files(const std::filesystem::path& folder, std::filesystem::fi
   std::error_code error;
   std::uint32_t count = 0;
   for (std::filesystem::directory_iterator file(folder, error);
-       file != std::filesystem::directory_iterator() && count < journal::most_overheard_files; file.increment(error)) {
+       file != std::filesystem::directory_iterator() && count < journal::most_copied_files; file.increment(error)) {
     if (!file->is_regular_file(error) || file->last_write_time(error) < since) continue;
     const std::string text = file->file_size(error) <= largest_report ? read_file(file->path()).value_or("") : "";
     if (!text.empty() && text.find(mark) != std::string::npos) reader.on_file(count++, text);

@@ -38,12 +38,12 @@ void ForkServer::adopt(pid_t process) {
 
 void ForkServer::order(journal::Order order) { send(socket_.get(), &order, sizeof order, MSG_NOSIGNAL); }
 
-std::optional<journal::ServerNews> ForkServer::await_news(int milliseconds) {
+std::optional<journal::ServerEvent> ForkServer::await_event(int milliseconds) {
   pollfd readable{socket_.get(), POLLIN, 0};
   if (milliseconds > 0) retry_interrupted([&] { return poll(&readable, 1, milliseconds); });
-  journal::ServerNews news{};
-  if (recv(socket_.get(), &news, sizeof news, MSG_DONTWAIT) != sizeof news) return std::nullopt;
-  return news;
+  journal::ServerEvent event{};
+  if (recv(socket_.get(), &event, sizeof event, MSG_DONTWAIT) != sizeof event) return std::nullopt;
+  return event;
 }
 
 }  // namespace cordon

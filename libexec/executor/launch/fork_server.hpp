@@ -44,7 +44,7 @@ class ForkServer {
 
   void order(journal::Order order);
   // Nothing when the server has gone, or has said nothing in that time.
-  std::optional<journal::ServerNews> await_news(int milliseconds);
+  std::optional<journal::ServerEvent> await_event(int milliseconds);
 
  private:
   Program program_;

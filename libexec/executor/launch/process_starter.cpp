@@ -16,7 +16,7 @@ namespace cordon {
 namespace {
 
 constexpr std::size_t most_early_text = std::size_t{1} << 20;
-constexpr int fork_patience_milliseconds = 60'000;
+constexpr int fork_timeout_milliseconds = 60'000;
 
 // False when they do not fit.
 template <std::size_t Capacity>
@@ -197,10 +197,10 @@ void ProcessStarter::add_preload(journal::ForkPoint fork_point, Environment& env
                       .sanitized = plan_.known.sanitized,
                       .call_for_stacks = !traces(),
                       .place_output = plan_.cases.size() > 1,
-                      .reenters_folder = slot_.enclosure != nullptr && slot_.enclosure->has_namespaces(),
+                      .reenters_folder = slot_.active_sandbox != nullptr && slot_.active_sandbox->has_namespaces(),
                       .memory_limit = slot_.limits.memory,
-                      .overhears = plan_.command.overhearing != Overhearing::never,
-                      .overhears_always = plan_.command.overhearing == Overhearing::always,
+                      .copies_files = plan_.command.file_copying != FileCopying::never,
+                      .copies_files_always = plan_.command.file_copying == FileCopying::always,
                       .lists_gtest = plan_.command.lists_gtest};
   if (plan_.command.lists_gtest) {
     journal.gtest = {};
@@ -280,7 +280,7 @@ bool ProcessStarter::start_server() {
     known.step_down(Route::fork_before_main, std::string(obstacle));
     return false;
   }
-  if (slot_.enclosure != nullptr) slot_.enclosure->prepare_for_server();
+  if (slot_.active_sandbox != nullptr) slot_.active_sandbox->prepare_for_server();
   const ServerStart* const start = at_case && plan_.server_start ? &*plan_.server_start : nullptr;
   const CaseId& first_case = start != nullptr ? start->first_case : plan_.cases.front();
   ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_, first_case);
@@ -289,10 +289,10 @@ bool ProcessStarter::start_server() {
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
   slot_.affinity.free_spawned(server.process());
-  StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.enclosure);
+  StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.active_sandbox);
   Tracer& tracer = supervisor_.follow(server.process(), [this](const SystemCall& call) {
-    const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::stop_watching;
-    return next == AfterCall::stop_watching && !traces() ? AfterCall::detach : next;
+    const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::ignore_calls;
+    return next == AfterCall::ignore_calls && !traces() ? AfterCall::detach : next;
   });
   if (!fits || !tracer.attach()) {
     slot_.server.reset();
@@ -358,9 +358,9 @@ bool ProcessStarter::use_server() {
   if (is_last) {
     server.disown();
     slot_.server.reset();
-  } else if (const auto news = server.await_news(fork_patience_milliseconds);
-             news && news->kind == journal::ServerNews::Kind::forked) {
-    process = news->value;
+  } else if (const auto event = server.await_event(fork_timeout_milliseconds);
+             event && event->kind == journal::ServerEvent::Kind::forked) {
+    process = event->value;
   } else {
     slot_.kill_all();
     return false;
@@ -385,7 +385,7 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
   if (end.main_returned) reader.on_main_returned();
   const bool kept_preload =
       plan.preloaded && (end.ending != Ending::exited || end.main_returned || state.exit_called != 0);
-  if (plan.command.overhearing != Overhearing::never && !kept_preload && !reader.has_report()) {
+  if (plan.command.file_copying != FileCopying::never && !kept_preload && !reader.has_report()) {
     const std::string mark =
         plan.has_siblings ? plan.cases.front().name.substr(plan.cases.front().name.rfind('/') + 1) : "";
     read_written_files(folder_of(slot, plan.known.program), started, mark, reader);

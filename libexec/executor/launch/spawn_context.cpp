@@ -29,17 +29,19 @@ void add_limits(const Slot& slot, const Supervision& supervision, SpawnPlan& spa
   if (slot.cgroup && !supervision.keep_processes) spawn.restrictions.emplace_back([&] { return slot.cgroup->join(); });
   if (limits.file_size != 0) spawn.restrictions.emplace_back([&] { return lower(RLIMIT_FSIZE, limits.file_size); });
   // It counts all of a user's processes, so it means something only in a user namespace.
-  if (limits.processes != 0 && slot.enclosure != nullptr && slot.enclosure->has_namespaces() && slot.kept.empty()) {
+  if (limits.processes != 0 && slot.active_sandbox != nullptr && slot.active_sandbox->has_namespaces() &&
+      slot.kept.empty()) {
     spawn.restrictions.emplace_back([&] { return lower(RLIMIT_NPROC, limits.processes + spare_processes); });
   }
 }
 
 // Coverage data and sanitizers' logs belong to the run, not to the case.
-void lead_data_out(Enclosure& enclosure, const KnownProgram& known, const fs::path& folder, Environment& environment) {
+void lead_data_out(ActiveSandbox& active_sandbox, const KnownProgram& known, const fs::path& folder,
+                   Environment& environment) {
   const auto prefix = environment.get("GCOV_PREFIX");
   const auto profile = environment.get("LLVM_PROFILE_FILE");
   const auto log = SanitizerOptions(known.environment).log_prefix();
-  const std::string door = enclosure.door(known.has_gcov || prefix || profile || log);
+  const std::string door = active_sandbox.door(known.has_gcov || prefix || profile || log);
   if (door.empty()) return;
   const auto through_door = [&](const std::string& path) {
     return door + fs::weakly_canonical(folder / path).string();
@@ -81,11 +83,11 @@ SpawnContext spawn_context_of(Slot& slot, const KnownProgram& known, const Super
   environment.apply(fmt::format("{}={}", socket_variable, slot.calls.path().string()));
 
   add_limits(slot, supervision, spawn);
-  if (slot.enclosure != nullptr) {
-    lead_data_out(*slot.enclosure, known, spawn.directory, environment);
+  if (slot.active_sandbox != nullptr) {
+    lead_data_out(*slot.active_sandbox, known, spawn.directory, environment);
     std::vector<fs::path> own_folders{slot.temporary.path()};
     if (slot.private_directory) own_folders.push_back(slot.private_directory->path());
-    spawn.restrictions.push_back(slot.enclosure->confinement(own_folders));
+    spawn.restrictions.push_back(slot.active_sandbox->confinement(own_folders));
   }
   return {std::move(spawn), std::move(environment)};
 }

@@ -23,7 +23,7 @@ void StartupCheck::on_mark() {
   if (in_shared_setup_) {
     const auto process = process_info(server_.process());
     if (process && process->threads > 1) note_hazard("leaves a thread running");
-    if (enclosure_ != nullptr && enclosure_->has_traces()) note_hazard("writes what the sandbox throws away");
+    if (active_sandbox_ != nullptr && active_sandbox_->has_traces()) note_hazard("writes what the sandbox throws away");
     const std::vector<ProcessInfo> tree = descendants();
     if (std::count_if(tree.begin(), tree.end(), [](const ProcessInfo& one) { return !one.has_ended(); }) > 1) {
       note_hazard("leaves a process running");
@@ -41,7 +41,7 @@ void StartupCheck::on_mark() {
 
 AfterCall StartupCheck::on_system_call(const SystemCall& call) {
   if (call.arguments[0] != journal::own_call_mark) {
-    if (call.number == SYS_getpid && std::exchange(profiler_reads_pid_, false)) return AfterCall::keep_watching;
+    if (call.number == SYS_getpid && std::exchange(profiler_reads_pid_, false)) return AfterCall::report_calls;
     const std::string_view hazard = hazard_of(call, sanitized_);
     // The user has asked to share whatever the set-up does. Only what it still holds at its end counts.
     journal_.gtest.spares_teardown |= in_shared_setup_ && !hazard.empty();
@@ -49,8 +49,8 @@ AfterCall StartupCheck::on_system_call(const SystemCall& call) {
   } else if (call.number == SYS_getppid) {
     on_mark();
   }
-  if (!hazard_.empty()) return AfterCall::stop_watching;
-  return at_fork_point_ ? AfterCall::detach : AfterCall::keep_watching;
+  if (!hazard_.empty()) return AfterCall::ignore_calls;
+  return at_fork_point_ ? AfterCall::detach : AfterCall::report_calls;
 }
 
 }  // namespace cordon

@@ -15,15 +15,15 @@ class StartupCheck {
  public:
   // `first` is the case that the server was started for.
   StartupCheck(journal::Journal& journal, ForkServer& server, const CaseId& first, const KnownProgram& known,
-               const Enclosure* enclosure)
+               const ActiveSandbox* active_sandbox)
       : journal_(journal),
         server_(server),
         first_(first),
-        enclosure_(enclosure),
+        active_sandbox_(active_sandbox),
         sanitized_(known.sanitized),
         profiler_reads_pid_(known.merges_profiles) {}
 
-  // `stop_watching` when it has found a hazard, `detach` at a safe fork point.
+  // `ignore_calls` when it has found a hazard, `detach` at a safe fork point.
   AfterCall on_system_call(const SystemCall& call);
   void note_hazard(std::string_view hazard);
 
@@ -39,7 +39,7 @@ class StartupCheck {
   journal::Journal& journal_;
   ForkServer& server_;
   const CaseId& first_;
-  const Enclosure* enclosure_;  // may be null
+  const ActiveSandbox* active_sandbox_;  // may be null
   bool sanitized_;
   bool profiler_reads_pid_;
   bool at_fork_point_ = false;

@@ -111,7 +111,7 @@ class CaseRun {
     const Command command = framework_.select(subject, request_);
     const bool needs_preload = framework_.wants_preload(request_) || !known_.traceable || known_.sanitized ||
                                supervision.tracing == Tracing::late || request_.withheld.has(Aid::tracer) ||
-                               command.overhearing != Overhearing::never;
+                               command.file_copying != FileCopying::never;
     const LaunchPlan plan{.known = known_,
                           .framework = framework_,
                           .supervision = supervision,
@@ -147,7 +147,7 @@ class CaseRun {
 void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   const Framework* const framework = framework_named(request.framework);
   if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
-  const std::optional<Run> unloaded = without_shed_preload(request);
+  const std::optional<Run> unloaded = without_lost_preload(request);
   CaseRun(slot, known, unloaded ? *unloaded : request, *framework).run();
 }
 

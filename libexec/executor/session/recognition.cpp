@@ -11,7 +11,7 @@ namespace cordon {
 namespace {
 
 // Starts the dialect of a program that executes itself.
-constexpr std::string_view sheds_preload = "unloaded ";
+constexpr std::string_view loses_preload = "unloaded ";
 
 // The one that holds the cases comes first: a program may link GoogleTest only for its mocks.
 std::vector<const Framework*> candidates_for(const Program& program, const ProgramImage& image) {
@@ -68,12 +68,12 @@ Recognition recognise(const KnownProgram& known, const Subject& subject, const T
   if (framework == nullptr) return {{Recognised::Result::refused, "", "", unknown_framework(program.framework)}};
 
   bool was_started = false;
-  bool has_shed_preload = false;
+  bool has_lost_preload = false;
   const auto list_as = [&](const Framework& candidate) {
     return candidate.list(subject, [&](const Command& command) {
       Trial trial = try_program(candidate, command);
       was_started = true;
-      has_shed_preload |= trial.shed_preload;
+      has_lost_preload |= trial.lost_preload;
       return trial;
     });
   };
@@ -100,17 +100,17 @@ Recognition recognise(const KnownProgram& known, const Subject& subject, const T
   } else if (framework->name() == plain_framework && program.framework.empty()) {
     listing.why_exit_status_only = why_hidden_behind(known);
   }
-  if (has_shed_preload && (listing.result == Recognised::Result::listed || !listing.dialect.empty()))
-    listing.dialect.insert(0, sheds_preload);
+  if (has_lost_preload && (listing.result == Recognised::Result::listed || !listing.dialect.empty()))
+    listing.dialect.insert(0, loses_preload);
   return {{listing.result, std::string(framework->name()), listing.dialect, listing.notice, checks_at_exit(known.image),
            listing.why_exit_status_only},
           std::move(listing.cases)};
 }
 
-std::optional<Run> without_shed_preload(const Run& request) {
-  if (!request.dialect.starts_with(sheds_preload)) return std::nullopt;
+std::optional<Run> without_lost_preload(const Run& request) {
+  if (!request.dialect.starts_with(loses_preload)) return std::nullopt;
   Run run = request;
-  run.dialect.erase(0, sheds_preload.size());
+  run.dialect.erase(0, loses_preload.size());
   run.withheld.add(Aid::preload);
   run.fastest = {Route::exec, "it executes itself"};
   return run;

@@ -19,6 +19,6 @@ using TryAs = std::function<Trial(const Framework&, const Command&)>;
 Recognition recognise(const KnownProgram& known, const Subject& subject, const TryAs& try_program);
 
 // The request as its adapter is to see it, if the listing found that the program sheds the preload.
-std::optional<Run> without_shed_preload(const Run& request);
+std::optional<Run> without_lost_preload(const Run& request);
 
 }  // namespace cordon

@@ -25,8 +25,8 @@ namespace {
       if (descriptor > STDERR_FILENO && descriptor != machine_root.get()) close(descriptor);
     }
     const std::filesystem::path preload = std::filesystem::canonical(outer.preload);
-    Enclosure enclosure(sandbox, scratch);
-    Slot slot(preload, scratch, &enclosure);
+    ActiveSandbox active_sandbox(sandbox, scratch);
+    Slot slot(preload, scratch, &active_sandbox);
     slot.affinity = outer.affinity;
     slot.machine_root = std::move(machine_root);
     Session(slot).serve();
@@ -47,7 +47,7 @@ SandboxedExecutor::SandboxedExecutor(Slot& outer, Sandbox sandbox)
   checked("creating " + scratch_.string(), [&] { return mkdir(scratch_.c_str(), S_IRWXU); });
   Pipe requests = make_pipe();
   Descriptor machine_root = hold("/");
-  pid_ = Enclosure::fork_for(sandbox_);
+  pid_ = ActiveSandbox::fork_for(sandbox_);
   if (pid_ == 0) {
     dup2(requests.read_end.get(), STDIN_FILENO);
     serve_inside(outer, sandbox_, scratch_, std::move(machine_root));

@@ -16,7 +16,7 @@ class SandboxedExecutor {
   SandboxedExecutor& operator=(const SandboxedExecutor&) = delete;
   ~SandboxedExecutor();
 
-  [[nodiscard]] bool serves(const Sandbox& sandbox) const { return Enclosure::is_same_kind(sandbox, sandbox_); }
+  [[nodiscard]] bool serves(const Sandbox& sandbox) const { return ActiveSandbox::is_same_kind(sandbox, sandbox_); }
   // Whether it has died, or been stopped, so that a request may never be answered.
   [[nodiscard]] bool is_lost() const;
   void pass_on(const Request& request) const;

@@ -60,7 +60,7 @@ class TrialReader final : public ReportReader {
     // doctest takes the tracer for a debugger, and traps at a failed assertion.
     trial_.crashed_in_case = end.ending == Ending::crashed && (end.stage != Stage::unknown || end.signal == SIGTRAP);
     trial_.has_own_filter = state_ != nullptr && state_->has_own_filter != 0;
-    trial_.shed_preload = trial_.exited && state_ != nullptr && state_->main_returned == 0 && state_->exit_called == 0;
+    trial_.lost_preload = trial_.exited && state_ != nullptr && state_->main_returned == 0 && state_->exit_called == 0;
   }
 
  private:
@@ -94,17 +94,17 @@ Request Session::await_request() {
     const auto output_of = [&](Stream stream) {
       return pollfd{slot_.kept.empty() ? -1 : slot_.channels.pipe(stream).read_end.get(), POLLIN, 0};
     };
-    std::array<pollfd, 5> watched{{{slot_.link.input(), POLLIN, 0},
-                                   {slot_.signals.get(), POLLIN, 0},
-                                   output_of(Stream::out),
-                                   output_of(Stream::err),
-                                   {slot_.calls.descriptor(), POLLIN, 0}}};
-    checked("waiting for the controller", [&] { return poll(watched.data(), watched.size(), -1); });
-    if (watched[0].revents != 0) slot_.link.receive();
-    if (watched[1].revents != 0) slot_.take_signals();
-    if (watched[1].revents != 0 && sandboxed_ && sandboxed_->is_lost()) throw Abandoned();
+    std::array<pollfd, 5> polled{{{slot_.link.input(), POLLIN, 0},
+                                  {slot_.signals.get(), POLLIN, 0},
+                                  output_of(Stream::out),
+                                  output_of(Stream::err),
+                                  {slot_.calls.descriptor(), POLLIN, 0}}};
+    checked("waiting for the controller", [&] { return poll(polled.data(), polled.size(), -1); });
+    if (polled[0].revents != 0) slot_.link.receive();
+    if (polled[1].revents != 0) slot_.take_signals();
+    if (polled[1].revents != 0 && sandboxed_ && sandboxed_->is_lost()) throw Abandoned();
     for (const IncomingCall& call :
-         watched[4].revents != 0 ? slot_.calls.receive().calls : std::vector<IncomingCall>()) {
+         polled[4].revents != 0 ? slot_.calls.receive().calls : std::vector<IncomingCall>()) {
       slot_.calls.answer(call.ticket, reply::Refused{"the test that started this process is over"});
     }
     if (slot_.kept.empty()) continue;
@@ -147,11 +147,11 @@ bool Session::answer(const Request& request) {
   const Program& program = listing != nullptr ? listing->program : running->program;
   try {
     const std::string& folder = supervision.fixture_folder;
-    if (slot_.enclosure == nullptr && supervision.renews_fixture_folder) remove_tree(folder);
-    if (slot_.enclosure == nullptr && !folder.empty() && std::filesystem::create_directories(folder)) {
+    if (slot_.active_sandbox == nullptr && supervision.renews_fixture_folder) remove_tree(folder);
+    if (slot_.active_sandbox == nullptr && !folder.empty() && std::filesystem::create_directories(folder)) {
       let_tests_write(made_folders_.emplace_back(folder));
     }
-    if (slot_.enclosure == nullptr && pass_on(request, supervision.sandbox)) return false;
+    if (slot_.active_sandbox == nullptr && pass_on(request, supervision.sandbox)) return false;
     slot_.link.digest();
     prepare_for(program, supervision);
   } catch (const std::system_error& error) {
@@ -212,12 +212,12 @@ bool Session::pass_on(const Request& request, const Sandbox& sandbox) {
 void Session::prepare_for(const Program& program, const Supervision& supervision) {
   slot_.set_limits(supervision.limits);
   const Sandbox& sandbox = supervision.sandbox;
-  if (slot_.enclosure == nullptr) return;
+  if (slot_.active_sandbox == nullptr) return;
   if (arranged_for_ && arranged_for_->second == sandbox && (sandbox.keeps_state || arranged_for_->first == program))
     return;
   slot_.server.reset();
   arranged_for_.reset();
-  slot_.enclosure->arrange(sandbox, program.directory);
+  slot_.active_sandbox->arrange(sandbox, program.directory);
   arranged_for_ = {program, sandbox};
 }
 
@@ -233,7 +233,7 @@ void Session::describe(const Describe& request) {
   const KnownProgram& known = know(request.run.program);
   const Framework* const framework = framework_named(request.run.framework);
   if (framework == nullptr || request.run.cases.size() != 1) throw ProtocolError("a request to describe no one case");
-  const Describe question{without_shed_preload(request.run).value_or(request.run), request.purpose};
+  const Describe question{without_lost_preload(request.run).value_or(request.run), request.purpose};
   Command command = framework->describe(slot_.subject_of(known), question);
   CommandLine line{known.command_start(), known.program.environment, std::move(command.breakpoints), known.sanitized};
   line.words.erase(line.words.begin(), line.words.begin() + std::ssize(known.program.wrapper));

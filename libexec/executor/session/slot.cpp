@@ -25,11 +25,11 @@ Descriptor signals_as_descriptor() {
 
 }  // namespace
 
-Slot::Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, Enclosure* around)
+Slot::Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, ActiveSandbox* around)
     : signals(signals_as_descriptor()),
       link(STDIN_FILENO, STDOUT_FILENO, scratch_folder),
       scratch(std::move(scratch_folder)),
-      enclosure(around),
+      active_sandbox(around),
       preload(preload_library) {
   become_subreaper();
   // LD_PRELOAD splits at spaces and colons.
@@ -49,7 +49,7 @@ void Slot::take_signals() const {
   const ssize_t size = read(signals.get(), pending.data(), sizeof pending);
   for (std::size_t index = 0; size > 0 && index < static_cast<std::size_t>(size) / sizeof pending[0]; ++index) {
     // In a sandbox, it would be a test that asks.
-    if (pending.at(index).ssi_signo != SIGCHLD && enclosure == nullptr) throw Abandoned();
+    if (pending.at(index).ssi_signo != SIGCHLD && active_sandbox == nullptr) throw Abandoned();
   }
 }
 
@@ -61,15 +61,15 @@ void Slot::kill_all() {
 void Slot::empty_folders() {
   const bool spares_setup = server && server->shares_setup();
   // Landlock knows a folder by its inode.
-  bool intact = temporary.make_empty(spares_setup) || (!spares_setup && enclosure == nullptr);
+  bool intact = temporary.make_empty(spares_setup) || (!spares_setup && active_sandbox == nullptr);
   if (private_directory) intact &= private_directory->make_empty(spares_setup);
   if (!intact) server.reset();
 }
 
 void Slot::clear_up(const Sandbox& sandbox) {
-  if (enclosure != nullptr) let_tests_through(scratch);  // a test can reach it as TMPDIR/..
+  if (active_sandbox != nullptr) let_tests_through(scratch);  // a test can reach it as TMPDIR/..
   if (kept.empty()) empty_folders();
-  if (enclosure == nullptr || sandbox.keeps_state) return;
+  if (active_sandbox == nullptr || sandbox.keeps_state) return;
   // Such as TMPDIR with a name added to it, and no slash.
   static const std::set<std::string> own{"calls", "input", "libcordon-preload.so", "report", "t", "w"};
   std::error_code removed;
@@ -77,7 +77,7 @@ void Slot::clear_up(const Sandbox& sandbox) {
     const std::string name = entry.path().filename();
     if (!own.contains(name) && !name.starts_with("kept-")) remove_tree(entry.path());
   }
-  if (!enclosure->renew(server.has_value())) server.reset();
+  if (!active_sandbox->renew(server.has_value())) server.reset();
 }
 
 void Slot::set_limits(const Limits& wanted) {
@@ -99,7 +99,7 @@ void Slot::mark_folders() {
 }
 
 void Slot::keep_folders(const std::filesystem::path& place) {
-  if (enclosure != nullptr) enclosure->copy_writes(place / "written");
+  if (active_sandbox != nullptr) active_sandbox->copy_writes(place / "written");
   if (server && server->shares_setup()) return;  // later cases need them
   const auto keep = [&](const ReusedFolder& folder, const char* name) {
     std::error_code removed_by_test;

@@ -20,7 +20,7 @@ namespace cordon {
 
 struct Slot {
   // `around` is the sandbox that the executor stands in, if any.
-  Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, Enclosure* around);
+  Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, ActiveSandbox* around);
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot();
@@ -44,12 +44,12 @@ struct Slot {
   Environment environment = Environment::of_this_process();
   ControllerLink link;
   std::filesystem::path scratch;
-  Enclosure* enclosure;
+  ActiveSandbox* active_sandbox;
   Descriptor machine_root;  // in a sandbox, where paths lead to a read-only view
   ReusedFolder temporary{scratch / "t"};
   std::optional<ReusedFolder> private_directory;
   std::string preload;
-  Channels channels{enclosure};
+  Channels channels{active_sandbox};
   CpuAffinity affinity;
   CallSocket calls{scratch / "calls"};
   StackReader stack_reader;

@@ -36,7 +36,7 @@ ResourceMonitor::ResourceMonitor(Slot& slot, const CaseRecorder& recorder)
       earlier_refusals_(slot.cgroup ? slot.cgroup->refusals() : LimitedCgroup::Refusals()),
       earlier_layer_bytes_(layer_bytes()) {}
 
-int ResourceMonitor::patience_milliseconds() const {
+int ResourceMonitor::sleep_milliseconds() const {
   return static_cast<int>((is_strict_ ? strict_interval : rest_ == 0s ? 20ms : idle_interval).count());
 }
 
@@ -67,7 +67,7 @@ void ResourceMonitor::note_oversized_write() {
 }
 
 std::uint64_t ResourceMonitor::layer_bytes() const {
-  return limits_.memory != 0 && slot_.enclosure != nullptr ? slot_.enclosure->layer_bytes() : 0;
+  return limits_.memory != 0 && slot_.active_sandbox != nullptr ? slot_.active_sandbox->layer_bytes() : 0;
 }
 
 void ResourceMonitor::ask_kernel() {

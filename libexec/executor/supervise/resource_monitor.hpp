@@ -22,7 +22,7 @@ class ResourceMonitor {
   ResourceMonitor(Slot& slot, const CaseRecorder& recorder);
 
   // How long the executor may sleep.
-  [[nodiscard]] int patience_milliseconds() const;
+  [[nodiscard]] int sleep_milliseconds() const;
   // Often; it looks when that is due. `server` is the fork server, if the test is its child.
   void look(pid_t server);
   // While a process that the executor spawned stands at its exit.

@@ -13,11 +13,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto patience_after_kill = 5s;
+constexpr auto wait_after_kill = 5s;
 constexpr auto fault_check_interval = 250ms;
-constexpr auto patience_for_sweep = 500ms;
+constexpr auto outside_kill_wait = 500ms;
 // In a test that makes calls, for a process that has yet to make its first, or is on its way out after its last.
-constexpr Duration patience_for_stragglers = 1s;
+constexpr Duration straggler_wait = 1s;
 constexpr std::size_t most_processes_examined = 16;
 constexpr std::size_t most_processes_named = 1000;
 
@@ -61,7 +61,7 @@ Tracer& Supervisor::follow(pid_t process, std::function<AfterCall(const SystemCa
 }
 
 bool Supervisor::has_ended() const {
-  return phase_ == Phase::given_up || (wait_status_ && (server_has_spoken_ || !is_forked()));
+  return phase_ == Phase::given_up || (wait_status_ && (server_has_reported_ || !is_forked()));
 }
 
 bool Supervisor::run_until(const std::function<bool()>& condition) {
@@ -78,38 +78,38 @@ void Supervisor::step() {
 // Waking for each line that a test prints costs more than the test. So after a little output the pipes are
 // left alone for a millisecond, in which most cases end.
 void Supervisor::await_activity() {
-  const bool watches_pipes = flooding_ || quiet_;
+  const bool polls_pipes = flooding_ || quiet_;
   constexpr int attentive_milliseconds = 20;
-  int milliseconds = watches_pipes ? resources_.patience_milliseconds() : 1;
+  int milliseconds = polls_pipes ? resources_.sleep_milliseconds() : 1;
   const auto due = deadline();
   if (router_.is_in_use() || (due && *due - slot_.link.now() < std::chrono::milliseconds(milliseconds))) {
     milliseconds = std::min(milliseconds, attentive_milliseconds);
   }
-  std::array<pollfd, 6> watched{{
+  std::array<pollfd, 6> polled{{
       {slot_.link.input(), POLLIN, 0},
       {slot_.signals.get(), POLLIN, 0},
       {is_forked() ? slot_.server->socket() : -1, POLLIN, 0},
-      {watches_pipes ? slot_.channels.pipe(Stream::out).read_end.get() : -1, POLLIN, 0},
-      {watches_pipes ? slot_.channels.pipe(Stream::err).read_end.get() : -1, POLLIN, 0},
+      {polls_pipes ? slot_.channels.pipe(Stream::out).read_end.get() : -1, POLLIN, 0},
+      {polls_pipes ? slot_.channels.pipe(Stream::err).read_end.get() : -1, POLLIN, 0},
       {slot_.calls.descriptor(), POLLIN, 0},
   }};
-  const int ready = checked("waiting for a test", [&] { return poll(watched.data(), watched.size(), milliseconds); });
-  if (watched[0].revents != 0) slot_.link.receive();
-  if (watched[1].revents != 0) {
+  const int ready = checked("waiting for a test", [&] { return poll(polled.data(), polled.size(), milliseconds); });
+  if (polled[0].revents != 0) slot_.link.receive();
+  if (polled[1].revents != 0) {
     slot_.take_signals();
     const Duration before = slot_.link.now();
     collect_children();
     router_.discount(slot_.link.now() - before);
   }
-  if (watched[2].revents != 0 && is_forked()) hear_server();
-  if (ready == 0 || watches_pipes || slot_.link.now() - last_read_ > 1ms) {
+  if (polled[2].revents != 0 && is_forked()) read_server_event();
+  if (ready == 0 || polls_pipes || slot_.link.now() - last_read_ > 1ms) {
     const std::size_t size = transcript_.catch_up();
     flooding_ = size >= 32768;
     quiet_ = size == 0;
     last_read_ = slot_.link.now();
     slot_.link.flush();
   }
-  if (watched[5].revents != 0) router_.serve([this] { transcript_.catch_up(); });
+  if (polled[5].revents != 0) router_.serve([this] { transcript_.catch_up(); });
 }
 
 void Supervisor::collect_children() {
@@ -145,17 +145,17 @@ void Supervisor::lose_server() {
   lost_status_ = true;
 }
 
-void Supervisor::hear_server() {
-  const auto news = slot_.server->await_news(0);
-  if (!news) {
+void Supervisor::read_server_event() {
+  const auto event = slot_.server->await_event(0);
+  if (!event) {
     lose_server();
     collect_children();
     return;
   }
-  server_has_spoken_ = true;
-  has_orphans_ = news->has_orphans;
-  wait_status_ = news->value;
-  resources_.note_end(from_journal(news->usage), true);
+  server_has_reported_ = true;
+  has_orphans_ = event->has_orphans;
+  wait_status_ = event->value;
+  resources_.note_end(from_journal(event->usage), true);
 }
 
 void Supervisor::answer_stack_call() {
@@ -189,7 +189,7 @@ void Supervisor::enforce() {
     paused_ = slot_.link.paused();
     signal_tree(paused_ ? SIGSTOP : SIGCONT);
   }
-  if (!wait_status_ || awaits_clients_) router_.look_around();
+  if (!wait_status_ || awaits_clients_) router_.check_processes();
   if (phase_ != Phase::killing) resources_.look(is_forked() ? slot_.server->process() : 0);
   if (tracer_->saw_oversized_write()) resources_.note_oversized_write();
   const Duration now = slot_.link.now();
@@ -277,7 +277,7 @@ void Supervisor::stop(Ending reason, int signal) {
   signal_tree(SIGCONT);
   if (is_forked()) kill(slot_.server->process(), SIGCONT);
   phase_ = signal == SIGKILL ? Phase::killing : Phase::terminating;
-  phase_deadline_ = slot_.link.now() + (signal == SIGKILL ? patience_after_kill : supervision_.grace);
+  phase_deadline_ = slot_.link.now() + (signal == SIGKILL ? wait_after_kill : supervision_.grace);
 }
 
 ProcessEnded Supervisor::run_to_end() {
@@ -285,7 +285,7 @@ ProcessEnded Supervisor::run_to_end() {
   const bool is_excused = await_clients();
   ProcessEnded end;
   end.duration = slot_.link.now() - started_;
-  outwait_sweep();
+  await_outside_kill();
   clear_tree(end);
   // Bounded, since a process that could not be killed may still write.
   for (int round = 0; round < 64 && transcript_.catch_up() > 0;) ++round;
@@ -296,11 +296,11 @@ ProcessEnded Supervisor::run_to_end() {
 }
 
 // Slurm, or a shutdown, signals each process in turn. If the executor is next, the test's end says nothing of the test.
-void Supervisor::outwait_sweep() {
+void Supervisor::await_outside_kill() {
   const int signal = wait_status_ && WIFSIGNALED(*wait_status_) ? WTERMSIG(*wait_status_) : 0;
   const bool has_unknown_killer = signal == SIGKILL || (signal == SIGTERM && !tracer_->why_untraced().empty());
   if (stopped_for_ || resources_.excess() || (!had_outside_signal_ && !has_unknown_killer)) return;
-  for (const Duration until = slot_.link.now() + patience_for_sweep; slot_.link.now() < until;) await_activity();
+  for (const Duration until = slot_.link.now() + outside_kill_wait; slot_.link.now() < until;) await_activity();
 }
 
 // A test that makes calls lasts as long as its connections. Returns whether those excuse how the main process ended.
@@ -319,7 +319,7 @@ bool Supervisor::await_clients() {
     const std::vector<ProcessInfo> living = tree();
     if (router_.awaits_any(living) || router_.early_end()) {
       last_awaited = slot_.link.now();
-    } else if (living.empty() || slot_.link.now() - last_awaited > patience_for_stragglers) {
+    } else if (living.empty() || slot_.link.now() - last_awaited > straggler_wait) {
       break;
     }
     step();

@@ -39,7 +39,7 @@ class Supervisor {
   void step();
   void await_activity();
   void collect_children();
-  void hear_server();
+  void read_server_event();
   void lose_server();
   void answer_stack_call();
   void enforce();
@@ -48,7 +48,7 @@ class Supervisor {
   void take_stacks(const std::string& label, pid_t only_other);
   void stop_at_limit();
   bool await_clients();
-  void outwait_sweep();
+  void await_outside_kill();
   void clear_tree(ProcessEnded& end);
   void describe_end(ProcessEnded& end);
   void apply_calls(ProcessEnded& end, bool is_excused);
@@ -66,7 +66,7 @@ class Supervisor {
 
   std::optional<int> wait_status_;
   bool lost_status_ = false;
-  bool server_has_spoken_ = false;
+  bool server_has_reported_ = false;
   bool has_orphans_ = false;
   bool flooding_ = false;
   bool quiet_ = false;

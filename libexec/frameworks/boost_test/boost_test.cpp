@@ -26,7 +26,7 @@ Command command_with(std::vector<std::string> flags, const Arguments& arguments,
   Command command{.environment = arguments.environment};
   if (dialect == variables_dialect) {
     command.case_environment = as_variables(flags);
-    command.overhearing = Overhearing::always;
+    command.file_copying = FileCopying::always;
     // This one may be repeated, and one from `main` would override the variable.
     std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("--run_test="); });
   }
@@ -42,7 +42,7 @@ Trial try_listing(const Subject& subject, const Arguments& arguments, std::strin
       {"--list_content=DOT", "--report_format=XML", "--report_level=detailed", "--report_sink=" + subject.report_path},
       arguments, dialect);
   command.case_environment.emplace_back("BOOST_TEST_LIST_CONTENT=DOT");
-  command.overhearing = Overhearing::always;
+  command.file_copying = FileCopying::always;
   return try_program(command);
 }
 
@@ -113,7 +113,7 @@ class BoostTest final : public Framework {
     if (is_one_case(run.dialect)) {
       return {.arguments = subject.program.arguments,
               .environment = untouched_environment(subject.program),
-              .overhearing = Overhearing::always};
+              .file_copying = FileCopying::always};
     }
     const Arguments arguments = sort_arguments(subject.program, subject.environment);
     const bool logs_successes = arguments.log_level == "all" || arguments.log_level == "success";
@@ -161,7 +161,8 @@ class BoostTest final : public Framework {
     const auto reread = [&run, &log, options] {
       return read_log(run, log, {options.log_level, "", options.has_fixed_name});
     };
-    return or_taken_report(read_log(run, log, options), run, log, {boost_wording(), "Entering test module \"", reread});
+    return or_redirected_report(read_log(run, log, options), run, log,
+                                {boost_wording(), "Entering test module \"", reread});
   }
 
   [[nodiscard]] Stage stage_of(const Stack& stack) const override { return stage_on(stack); }

@@ -48,7 +48,7 @@ void add_selection(const Subject& subject, const Run& run, Version version, Word
 
 Command command_to_run(const Subject& subject, const Run& run, const Dialect& dialect) {
   const Arguments arguments(subject.program.arguments, dialect.spec_words);
-  Command command{.environment = without_bazel(), .streams_report = true, .overhearing = Overhearing::until_report};
+  Command command{.environment = without_bazel(), .streams_report = true, .file_copying = FileCopying::until_report};
   Words flags = without_colour(dialect.version);
   flags.insert(flags.end(), {"--out", subject.report_path, "--reporter"});
   if (uses_console(run, dialect.version)) {
@@ -123,7 +123,7 @@ class Catch2 final : public Framework {
 
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
     const auto dialect = Dialect::parse(run.dialect);
-    if (!dialect) return {.arguments = subject.program.arguments, .overhearing = Overhearing::always};
+    if (!dialect) return {.arguments = subject.program.arguments, .file_copying = FileCopying::always};
     return command_to_run(subject, run, *dialect);
   }
 
@@ -145,13 +145,13 @@ class Catch2 final : public Framework {
                                                    CaseLog& log) const override {
     const auto dialect = Dialect::parse(run.dialect);
     if (!dialect) return read_one_case(run, log, catch2_wording());
-    return or_taken_report((uses_console(run, dialect->version) ? read_console : read_xml)(run, log, subject.preloaded),
-                           run, log,
-                           {catch2_wording(), dialect->version == Version::two ? "<Catch name=" : "<Catch2TestRun ",
-                            [&run, &log] { return read_xml(run, log, false); },
-                            [](const CaseId& id) {
-                              return SourcePlace{file_name_of(id), value_of(line_of(id))};
-                            }});
+    return or_redirected_report(
+        (uses_console(run, dialect->version) ? read_console : read_xml)(run, log, subject.preloaded), run, log,
+        {catch2_wording(), dialect->version == Version::two ? "<Catch name=" : "<Catch2TestRun ",
+         [&run, &log] { return read_xml(run, log, false); },
+         [](const CaseId& id) {
+           return SourcePlace{file_name_of(id), value_of(line_of(id))};
+         }});
   }
 
   [[nodiscard]] Stage stage_of(const Stack& stack) const override {

@@ -112,8 +112,9 @@ class Discovery {
 
   void start(Words words) {
     // Catch2 2 always prints its listing.
-    const Overhearing overhearing = dialect_.version == Version::two ? Overhearing::never : Overhearing::always;
-    trial_ = try_program_({.arguments = std::move(words), .environment = without_bazel(), .overhearing = overhearing});
+    const FileCopying file_copying = dialect_.version == Version::two ? FileCopying::never : FileCopying::always;
+    trial_ =
+        try_program_({.arguments = std::move(words), .environment = without_bazel(), .file_copying = file_copying});
   }
 
   bool find_version() {

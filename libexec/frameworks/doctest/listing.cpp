@@ -145,7 +145,7 @@ Listing list_cases(const Subject& subject, const Arguments& arguments, const Try
   const auto ask = [&](const Flags& flags) {
     const Flags listing{"--dt-list-test-cases", "--dt-reporters=xml", "--dt-no-breaks=true",
                         "--dt-out=" + subject.report_path};
-    trial = try_program({.arguments = arguments.others + flags + listing, .overhearing = Overhearing::always});
+    trial = try_program({.arguments = arguments.others + flags + listing, .file_copying = FileCopying::always});
     return parse_listing(trial.report.empty() ? trial.everything() : trial.report);
   };
   const Flags filters = arguments.name_filters + arguments.other_filters;

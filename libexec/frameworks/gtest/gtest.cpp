@@ -262,7 +262,7 @@ class GoogleTest final : public Framework {
       return read_one_case(run, log, gtest_wording(), reading == Reading::events ? read_events(run, log) : nullptr);
     }
     if (reading == Reading::printed) {
-      return or_taken_report(read_printed(run, log), run, log, {gtest_wording()});
+      return or_redirected_report(read_printed(run, log), run, log, {gtest_wording()});
     }
     return reading == Reading::xml ? read_xml(run, log) : read_events(run, log);
   }
