@@ -53,13 +53,14 @@ KnownProgram::KnownProgram(Program described, Environment inherited)
   }
 }
 
-std::vector<std::string> KnownProgram::command_start() const {
+std::vector<std::string> KnownProgram::command_line(const std::vector<std::string>& arguments) const {
   std::vector<std::string> words = program.wrapper;
   if (!words.empty()) words.front() = environment.find_program(words.front(), program.directory);
   const std::vector<std::string>& interpreter = image.interpreter();
   if (!interpreter.empty() && access(path.c_str(), X_OK) == 0)
     words.insert(words.end(), interpreter.begin(), interpreter.end());
   words.push_back(path);
+  words.insert(words.end(), arguments.begin(), arguments.end());
   return words;
 }
 

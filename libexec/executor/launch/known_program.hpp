@@ -12,8 +12,8 @@ namespace cordon {
 struct KnownProgram {
   KnownProgram(Program described, Environment inherited);
 
-  // The words that start it, up to its arguments.
-  [[nodiscard]] std::vector<std::string> command_start() const;
+  // With its wrapper and its interpreter, if it has them.
+  [[nodiscard]] std::vector<std::string> command_line(const std::vector<std::string>& arguments) const;
 
   // From now on, start it no faster than this.
   void step_down(Route route, const std::string& reason);

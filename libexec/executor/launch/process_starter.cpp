@@ -1,14 +1,13 @@
 #include "executor/launch/process_starter.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <algorithm>
+#include <csignal>
 
 #include "executor/capture/written_files.hpp"
+#include "executor/launch/preload_settings.hpp"
 #include "executor/launch/spawn_context.hpp"
 #include "executor/launch/startup_check.hpp"
-#include "executor/sanitizers/options.hpp"
 #include "executor/supervise/supervisor.hpp"
 #include "isolation/spawn.hpp"
 
@@ -17,28 +16,6 @@ namespace {
 
 constexpr std::size_t most_early_text = std::size_t{1} << 20;
 constexpr int fork_timeout_milliseconds = 60'000;
-
-// False when they do not fit.
-template <std::size_t Capacity>
-bool store(journal::Strings<Capacity>& place, const std::vector<std::string>& strings) {
-  place.size = 0;
-  for (const std::string& text : strings) {
-    if (place.size + text.size() >= Capacity) return false;
-    std::copy_n(text.c_str(), text.size() + 1, &place.bytes.at(place.size));
-    place.size += static_cast<std::uint32_t>(text.size() + 1);
-  }
-  return true;
-}
-
-// GCC's AddressSanitizer insists on coming first. The user's own preloads come before cordon's.
-std::string preload_list(const KnownProgram& known, const std::string& preload) {
-  std::string list;
-  for (const std::string& library : known.image.libraries()) {
-    if (library.starts_with("libasan.") || library.starts_with("libclang_rt.asan")) list += library + ":";
-  }
-  if (const auto users = known.environment.get("LD_PRELOAD")) list += *users + ":";
-  return list + preload;
-}
 
 class ProcessStarter {
  public:
@@ -52,15 +29,10 @@ class ProcessStarter {
   [[nodiscard]] pid_t process() const { return supervisor_.process(); }
 
  private:
-  [[nodiscard]] bool traces() const;
   void attach(Tracer& tracer);
-  [[nodiscard]] std::vector<std::string> command_line(const std::vector<std::string>& arguments) const;
   [[nodiscard]] journal::ForkPoint server_fork_point() const;
   [[nodiscard]] bool has_server_for(const std::string& shared_suite) const;
   void choose_route();
-  [[nodiscard]] SpawnContext spawn_context() const;
-  SpawnPlan prepare_spawn(journal::ForkPoint fork_point);
-  void add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn);
   bool store_case(bool in_place);
   bool exec();
   void start_companions();
@@ -82,20 +54,10 @@ class ProcessStarter {
   CaseId server_case_;
 };
 
-bool ProcessStarter::traces() const {
-  return plan_.known.traceable && plan_.supervision.tracing == Tracing::from_start && !plan_.withheld.has(Aid::tracer);
-}
-
 void ProcessStarter::attach(Tracer& tracer) {
-  if (!traces() || !tracer.attach()) return;
+  if (!plan_.traces() || !tracer.attach()) return;
   aids_.add(Aid::tracer);
   if (tracer.descendants()) aids_.add(Aid::child_tracer);
-}
-
-std::vector<std::string> ProcessStarter::command_line(const std::vector<std::string>& arguments) const {
-  std::vector<std::string> words = plan_.known.command_start();
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  return words;
 }
 
 journal::ForkPoint ProcessStarter::server_fork_point() const {
@@ -106,7 +68,7 @@ journal::ForkPoint ProcessStarter::server_fork_point() const {
 // The preload prepares for a late tracer as the server starts.
 bool ProcessStarter::has_server_for(const std::string& shared_suite) const {
   return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
-         slot_.channels.journal().settings.call_for_stacks != traces() &&
+         slot_.channels.journal().settings.call_for_stacks != plan_.traces() &&
          (!plan_.server_start || plan_.server_start->first_case == slot_.server->first_case());
 }
 
@@ -173,65 +135,8 @@ ProcessEnded ProcessStarter::run() {
   return end;
 }
 
-SpawnContext ProcessStarter::spawn_context() const {
-  return spawn_context_of(slot_, plan_.known, plan_.supervision, plan_.command.merges_streams);
-}
-
-SpawnPlan ProcessStarter::prepare_spawn(journal::ForkPoint fork_point) {
-  auto [spawn, environment] = spawn_context();
-  spawn.command = command_line(plan_.command.arguments);
-  environment.apply(plan_.command.environment);
-  SanitizerOptions::add_own(environment);
-  if (fork_point == journal::ForkPoint::none) environment.apply(plan_.command.case_environment);
-  slot_.channels.journal().settings = {};
-  if (plan_.preloaded) add_preload(fork_point, environment, spawn);
-  spawn.environment = environment.entries();
-  return std::move(spawn);
-}
-
-void ProcessStarter::add_preload(journal::ForkPoint fork_point, Environment& environment, SpawnPlan& spawn) {
-  journal::Journal& journal = slot_.channels.journal();
-  journal.settings = {.executor = getpid(),
-                      .server_socket = slot_.server ? slot_.server->its_socket() : -1,
-                      .fork_point = fork_point,
-                      .sanitized = plan_.known.sanitized,
-                      .call_for_stacks = !traces(),
-                      .place_output = plan_.cases.size() > 1,
-                      .reenters_folder = slot_.active_sandbox != nullptr && slot_.active_sandbox->has_namespaces(),
-                      .memory_limit = slot_.limits.memory,
-                      .copies_files = plan_.command.file_copying != FileCopying::never,
-                      .copies_files_always = plan_.command.file_copying == FileCopying::always,
-                      .lists_gtest = plan_.command.lists_gtest};
-  if (plan_.command.lists_gtest) {
-    journal.gtest = {};
-    GtestRegistry::prepare(plan_.known.image, journal.gtest);
-  }
-  if (const std::string_view symbol = plan_.framework.registry_symbol();
-      !symbol.empty() && fork_point != journal::ForkPoint::none && !plan_.known.image.counts_allocations()) {
-    journal.settings.registry = plan_.known.image.address_of(symbol).value_or(0);
-  }
-  if (plan_.command.streams_report) {
-    slot_.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
-  }
-  spawn.inherited = {slot_.channels.journal_descriptor()};
-  if (slot_.server) spawn.inherited.push_back(slot_.server->its_socket());
-
-  const auto apply_until_restored = [&](const std::vector<std::string>& changes, auto& restore_list) {
-    std::vector<std::string> restorers;
-    restorers.reserve(changes.size());
-    for (const std::string& change : changes)
-      restorers.push_back(environment.restorer(change.substr(0, change.find('='))));
-    if (!store(restore_list, restorers)) throw std::length_error("LD_PRELOAD is too long");
-    environment.apply(changes);
-  };
-  apply_until_restored({"LD_PRELOAD=" + preload_list(plan_.known, slot_.preload),
-                        fmt::format("{}={}", journal::descriptor_variable, slot_.channels.journal_descriptor())},
-                       journal.restore_at_load);
-  apply_until_restored(plan_.command.startup_environment, journal.restore_at_main);
-}
-
 bool ProcessStarter::exec() {
-  spawned_.emplace(prepare_spawn(journal::ForkPoint::none));
+  spawned_.emplace(test_spawn_plan(slot_, plan_, journal::ForkPoint::none));
   slot_.affinity.free_spawned(spawned_->pid());
   Tracer& tracer = supervisor_.follow(spawned_->pid());
   // A preloaded program is the test itself, and its children are death tests or its own business.
@@ -249,12 +154,8 @@ void ProcessStarter::start_companions() {
     Program program = plan_.known.program;
     program.path = command.front();
     const KnownProgram known(std::move(program), slot_.environment);
-    auto [spawn, environment] = spawn_context();
-    SanitizerOptions::add_own(environment);
-    spawn.environment = environment.entries();
-    spawn.command = known.command_start();
-    spawn.command.insert(spawn.command.end(), command.begin() + 1, command.end());
-    router_.start_companion(spawn, known.traceable);
+    router_.start_companion(
+        companion_spawn_plan(slot_, plan_, known.command_line({command.begin() + 1, command.end()})), known.traceable);
   }
 }
 
@@ -265,8 +166,7 @@ bool ProcessStarter::store_case(bool in_place) {
   journal.settings.place_output = plan_.cases.size() > 1;
   journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
   if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
-  return store(journal.arguments, command_line(plan_.command.arguments)) &&
-         store(journal.environment, plan_.command.case_environment);
+  return store_command_for_fork(journal, plan_);
 }
 
 // Traces the start-up's system calls. False when no process runs yet.
@@ -284,15 +184,15 @@ bool ProcessStarter::start_server() {
   const ServerStart* const start = at_case && plan_.server_start ? &*plan_.server_start : nullptr;
   const CaseId& first_case = start != nullptr ? start->first_case : plan_.cases.front();
   ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_, first_case);
-  SpawnPlan spawn = prepare_spawn(server_fork_point());
-  if (start != nullptr) spawn.command = command_line(start->arguments);
+  SpawnPlan spawn = test_spawn_plan(slot_, plan_, server_fork_point());
+  if (start != nullptr) spawn.command = known.command_line(start->arguments);
   const bool fits = store_case(true);
   server.adopt(spawned_.emplace(spawn).pid());
   slot_.affinity.free_spawned(server.process());
   StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.active_sandbox);
   Tracer& tracer = supervisor_.follow(server.process(), [this](const SystemCall& call) {
     const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::ignore_calls;
-    return next == AfterCall::ignore_calls && !traces() ? AfterCall::detach : next;
+    return next == AfterCall::ignore_calls && !plan_.traces() ? AfterCall::detach : next;
   });
   if (!fits || !tracer.attach()) {
     slot_.server.reset();
@@ -333,7 +233,7 @@ void ProcessStarter::run_in_place(std::string_view hazard, Route remaining) {
   launch_ = {Route::exec, fmt::format("its {} {}", in_setup ? "shared set-up" : "start-up", hazard)};
   if (in_setup) plan_.known.why_setup_not_shared[shared_suite_] = launch_.reason;
   plan_.known.step_down(remaining, launch_.reason);
-  if (traces()) aids_.add(Aid::tracer);
+  if (plan_.traces()) aids_.add(Aid::tracer);
   slot_.channels.journal().state.released = 1;  // in case the start-up has closed the socket
   if (!slot_.server) return;
   slot_.server->order(journal::Order::run_in_place);

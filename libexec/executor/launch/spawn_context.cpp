@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "executor/launch/preload_settings.hpp"
 #include "executor/sanitizers/options.hpp"
 #include "protocol/client_messages.hpp"
 
@@ -54,19 +55,14 @@ void lead_data_out(ActiveSandbox& active_sandbox, const KnownProgram& known, con
   if (log) SanitizerOptions::set_log_prefix(environment, through_door(*log));
 }
 
-}  // namespace
-
-std::string folder_of(const Slot& slot, const Program& program) {
-  return program.directory.empty() ? slot.private_directory->path().string() : program.directory;
-}
-
-SpawnContext spawn_context_of(Slot& slot, const KnownProgram& known, const Supervision& supervision,
-                              bool merges_streams) {
+std::pair<SpawnPlan, Environment> spawn_context_of(Slot& slot, const LaunchPlan& plan) {
+  const KnownProgram& known = plan.known;
   const Program& program = known.program;
   SpawnPlan spawn{.leads_group = false};
   spawn.directory = folder_of(slot, program);
   spawn.out = slot.channels.pipe(Stream::out).write_end.get();
-  spawn.err = program.keep_output || merges_streams ? spawn.out : slot.channels.pipe(Stream::err).write_end.get();
+  spawn.err =
+      program.keep_output || plan.command.merges_streams ? spawn.out : slot.channels.pipe(Stream::err).write_end.get();
 
   Environment environment = known.environment;
   environment.apply("PWD=" + spawn.directory);
@@ -82,7 +78,7 @@ SpawnContext spawn_context_of(Slot& slot, const KnownProgram& known, const Super
   environment.apply(program.environment);
   environment.apply(fmt::format("{}={}", socket_variable, slot.calls.path().string()));
 
-  add_limits(slot, supervision, spawn);
+  add_limits(slot, plan.supervision, spawn);
   if (slot.active_sandbox != nullptr) {
     lead_data_out(*slot.active_sandbox, known, spawn.directory, environment);
     std::vector<fs::path> own_folders{slot.temporary.path()};
@@ -90,6 +86,32 @@ SpawnContext spawn_context_of(Slot& slot, const KnownProgram& known, const Super
     spawn.restrictions.push_back(slot.active_sandbox->confinement(own_folders));
   }
   return {std::move(spawn), std::move(environment)};
+}
+
+}  // namespace
+
+std::string folder_of(const Slot& slot, const Program& program) {
+  return program.directory.empty() ? slot.private_directory->path().string() : program.directory;
+}
+
+SpawnPlan test_spawn_plan(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_point) {
+  auto [spawn, environment] = spawn_context_of(slot, plan);
+  spawn.command = plan.known.command_line(plan.command.arguments);
+  environment.apply(plan.command.environment);
+  SanitizerOptions::add_own(environment);
+  if (fork_point == journal::ForkPoint::none) environment.apply(plan.command.case_environment);
+  slot.channels.journal().settings = {};
+  if (plan.preloaded) add_preload(slot, plan, fork_point, environment, spawn);
+  spawn.environment = environment.entries();
+  return std::move(spawn);
+}
+
+SpawnPlan companion_spawn_plan(Slot& slot, const LaunchPlan& plan, std::vector<std::string> command) {
+  auto [spawn, environment] = spawn_context_of(slot, plan);
+  spawn.command = std::move(command);
+  SanitizerOptions::add_own(environment);
+  spawn.environment = environment.entries();
+  return std::move(spawn);
 }
 
 }  // namespace cordon

@@ -235,9 +235,9 @@ void Session::describe(const Describe& request) {
   if (framework == nullptr || request.run.cases.size() != 1) throw ProtocolError("a request to describe no one case");
   const Describe question{without_lost_preload(request.run).value_or(request.run), request.purpose};
   Command command = framework->describe(slot_.subject_of(known), question);
-  CommandLine line{known.command_start(), known.program.environment, std::move(command.breakpoints), known.sanitized};
+  CommandLine line{known.command_line(command.arguments), known.program.environment, std::move(command.breakpoints),
+                   known.sanitized};
   line.words.erase(line.words.begin(), line.words.begin() + std::ssize(known.program.wrapper));
-  line.words.insert(line.words.end(), command.arguments.begin(), command.arguments.end());
   if (known.program.clean_environment) {
     std::vector<std::string> changes = Environment::fixed().entries();
     for (const std::string& entry : slot_.environment.entries())

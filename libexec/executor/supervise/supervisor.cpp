@@ -1,11 +1,8 @@
 #include "executor/supervise/supervisor.hpp"
 
-#include <fmt/format.h>
-#include <poll.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 
 namespace cordon {
@@ -13,12 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto wait_after_kill = 5s;
-constexpr auto fault_check_interval = 250ms;
 constexpr auto outside_kill_wait = 500ms;
 // In a test that makes calls, for a process that has yet to make its first, or is on its way out after its last.
 constexpr Duration straggler_wait = 1s;
-constexpr std::size_t most_processes_examined = 16;
 constexpr std::size_t most_processes_named = 1000;
 
 bool calls_exit(const Stack& stack) {
@@ -73,211 +67,6 @@ void Supervisor::step() {
   await_activity();
   answer_stack_call();
   if (!has_ended() || awaits_clients_) enforce();
-}
-
-// Waking for each line that a test prints costs more than the test. So after a little output the pipes are
-// left alone for a millisecond, in which most cases end.
-void Supervisor::await_activity() {
-  const bool polls_pipes = flooding_ || quiet_;
-  constexpr int attentive_milliseconds = 20;
-  int milliseconds = polls_pipes ? resources_.sleep_milliseconds() : 1;
-  const auto due = deadline();
-  if (router_.is_in_use() || (due && *due - slot_.link.now() < std::chrono::milliseconds(milliseconds))) {
-    milliseconds = std::min(milliseconds, attentive_milliseconds);
-  }
-  std::array<pollfd, 6> polled{{
-      {slot_.link.input(), POLLIN, 0},
-      {slot_.signals.get(), POLLIN, 0},
-      {is_forked() ? slot_.server->socket() : -1, POLLIN, 0},
-      {polls_pipes ? slot_.channels.pipe(Stream::out).read_end.get() : -1, POLLIN, 0},
-      {polls_pipes ? slot_.channels.pipe(Stream::err).read_end.get() : -1, POLLIN, 0},
-      {slot_.calls.descriptor(), POLLIN, 0},
-  }};
-  const int ready = checked("waiting for a test", [&] { return poll(polled.data(), polled.size(), milliseconds); });
-  if (polled[0].revents != 0) slot_.link.receive();
-  if (polled[1].revents != 0) {
-    slot_.take_signals();
-    const Duration before = slot_.link.now();
-    collect_children();
-    router_.discount(slot_.link.now() - before);
-  }
-  if (polled[2].revents != 0 && is_forked()) read_server_event();
-  if (ready == 0 || polls_pipes || slot_.link.now() - last_read_ > 1ms) {
-    const std::size_t size = transcript_.catch_up();
-    flooding_ = size >= 32768;
-    quiet_ = size == 0;
-    last_read_ = slot_.link.now();
-    slot_.link.flush();
-  }
-  if (polled[5].revents != 0) router_.serve([this] { transcript_.catch_up(); });
-}
-
-void Supervisor::collect_children() {
-  for (siginfo_t next{}; waitid(P_ALL, 0, &next, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && next.si_pid != 0;) {
-    const pid_t child = next.si_pid;
-    // The exit stop is skipped when SIGKILL meets a thread that is already on its way out.
-    delayed_child_ |= next.si_code != CLD_TRAPPED && child != process_ && is_kept_from_parent(child);
-    int status = 0;
-    rusage used{};
-    if (wait4(child, &status, WNOHANG | __WALL, &used) != child) continue;
-    had_outside_signal_ |= WIFSTOPPED(status) && status >> 8 == SIGTERM && is_sent_from_outside(child);
-    if (router_.take_status(child, status)) continue;
-    if (WIFSTOPPED(status)) {
-      tracer_->on_stop(child, status);
-      continue;
-    }
-    if (child == process_) {
-      wait_status_ = status;
-      resources_.note_end(from_journal(journal::usage_from(used)), is_forked());
-    }
-    if (slot_.server && child == slot_.server->process()) {
-      slot_.server->disown();
-      lose_server();
-    }
-  }
-}
-
-// A test that still exists becomes the executor's own child. One that the server has reaped took its status along.
-void Supervisor::lose_server() {
-  slot_.server.reset();
-  if (wait_status_ || kill(process_, 0) == 0 || errno != ESRCH) return;
-  wait_status_ = SIGKILL;
-  lost_status_ = true;
-}
-
-void Supervisor::read_server_event() {
-  const auto event = slot_.server->await_event(0);
-  if (!event) {
-    lose_server();
-    collect_children();
-    return;
-  }
-  server_has_reported_ = true;
-  has_orphans_ = event->has_orphans;
-  wait_status_ = event->value;
-  resources_.note_end(from_journal(event->usage), true);
-}
-
-void Supervisor::answer_stack_call() {
-  journal::State& state = slot_.channels.journal().state;
-  const auto caller = static_cast<pid_t>(state.stack_caller.load());
-  if (caller == 0) return;
-  transcript_.catch_up();
-  if (const int signal = state.caller_signal; signal != 0) {
-    tracer_->capture(caller, "crashed", Fault{signal});
-  } else if (transcript_.sanitizer() == SanitizerStop::while_running) {
-    tracer_->capture(caller, "stopped by a sanitizer");
-  } else if (transcript_.wants_exit_stack()) {
-    tracer_->capture(caller, "exited");
-  }
-  Channels::signal_change(state.stack_caller, 0);
-}
-
-std::optional<Duration> Supervisor::deadline() const {
-  if (phase_ != Phase::running) return phase_deadline_;
-  const CaseRecorder& recorder = transcript_.recorder();
-  if (const auto matched = recorder.matched_at()) {
-    const Duration limit = supervision_.after_match.timeout;
-    return limit == Duration::zero() ? std::nullopt : std::optional(*matched + limit);
-  }
-  if (supervision_.timeout == Duration::zero()) return std::nullopt;
-  return (supervision_.timeout_per_case ? std::max(started_, recorder.last_step()) : started_) + supervision_.timeout;
-}
-
-void Supervisor::enforce() {
-  if (paused_ != slot_.link.paused()) {
-    paused_ = slot_.link.paused();
-    signal_tree(paused_ ? SIGSTOP : SIGCONT);
-  }
-  if (!wait_status_ || awaits_clients_) router_.check_processes();
-  if (phase_ != Phase::killing) resources_.look(is_forked() ? slot_.server->process() : 0);
-  if (tracer_->saw_oversized_write()) resources_.note_oversized_write();
-  const Duration now = slot_.link.now();
-  const int cancel_signal = slot_.link.cancel_signal();
-  const bool overdue = deadline() && now >= *deadline();
-  if (phase_ == Phase::killing) {
-    signal_tree(SIGKILL);
-    if (overdue) phase_ = Phase::given_up;
-  } else if (cancel_signal == SIGKILL || (phase_ == Phase::terminating && overdue)) {
-    stop(Ending::cancelled, SIGKILL);
-  } else if (resources_.excess() && (!wait_status_ || awaits_clients_)) {
-    stop_at_limit();
-  } else if (phase_ == Phase::terminating) {
-    return;
-  } else if (transcript_.garbled()) {
-    stop(Ending::garbled, SIGKILL);
-  } else if (const auto& early_end = router_.early_end()) {
-    stop(early_end->ending, SIGKILL);
-  } else if (now >= next_fault_check_) {
-    next_fault_check_ = now + fault_check_interval;
-    if (is_forked()) kill(slot_.server->process(), SIGCONT);  // the test may have stopped its parent
-    if (framework_.handles_faults() && tracer_->capture_stuck_fault_handler()) stop(Ending::crashed, SIGKILL);
-  } else if (wait_status_ && !awaits_clients_) {
-    return;  // only the fork server's word is missing
-  } else if (cancel_signal != 0) {
-    stop(Ending::cancelled, cancel_signal);
-  } else if (overdue) {
-    stop(Ending::timed_out, supervision_.timeout_signal != 0 ? supervision_.timeout_signal : SIGTERM);
-  }
-}
-
-std::vector<ProcessInfo> Supervisor::tree() const {
-  std::vector<ProcessInfo> processes = descendants(slot_.kept);
-  std::erase_if(processes, [&](const ProcessInfo& process) {
-    return process.has_ended() || (is_forked() && process.pid == slot_.server->process());
-  });
-  return processes;
-}
-
-void Supervisor::signal_tree(int signal) const {
-  for (const ProcessInfo& process : tree()) send_signal(process, signal);
-}
-
-void Supervisor::take_stacks(const std::string& label, pid_t only_other) {
-  if (!wait_status_) tracer_->capture(process_, label);
-  std::size_t examined = 0;
-  for (const ProcessInfo& other : only_other == process_ ? std::vector<ProcessInfo>() : tree()) {
-    if (other.pid == process_ || (only_other != 0 && other.pid != only_other)) continue;
-    if (router_.waits_for_script(other.pid) || ++examined > most_processes_examined) continue;
-    for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
-      stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
-      other_stacks_.push_back(std::move(stack));
-    }
-  }
-}
-
-// It is frozen while its stacks are taken. A signal to a whole group also catches the forks that are under way.
-void Supervisor::stop_at_limit() {
-  const pid_t group = wait_status_ ? -1 : getpgid(process_);
-  const auto signal_all = [&](int signal) {
-    if (getpid() == 1 && slot_.kept.empty()) kill(-1, signal);
-    if (group > 1 && group != getpgrp()) kill(-group, signal);
-    signal_tree(signal);
-  };
-  signal_all(SIGSTOP);
-  const pid_t culprit = resources_.excess()->culprit;
-  if (!stopped_for_) take_stacks("over its limit", culprit != 0 ? culprit : process_);
-  signal_all(SIGKILL);
-  stop(Ending::over_limit, SIGKILL);
-}
-
-// Stacks come first: a framework's handler for the signal would bury them.
-void Supervisor::stop(Ending reason, int signal) {
-  if (!stopped_for_) {
-    stopped_for_ = reason;
-    still_waiting_ = router_.describe_waiting();
-    router_.abandon();
-  }
-  if (signal != SIGKILL) take_stacks(reason == Ending::timed_out ? "timed out" : "cancelled", 0);
-  if (reason == Ending::timed_out && supervision_.timeout_signal != 0 && !wait_status_) {
-    if (const auto process = process_info(process_)) send_signal(*process, signal);
-  } else {
-    signal_tree(signal);
-  }
-  signal_tree(SIGCONT);
-  if (is_forked()) kill(slot_.server->process(), SIGCONT);
-  phase_ = signal == SIGKILL ? Phase::killing : Phase::terminating;
-  phase_deadline_ = slot_.link.now() + (signal == SIGKILL ? wait_after_kill : supervision_.grace);
 }
 
 ProcessEnded Supervisor::run_to_end() {

@@ -31,6 +31,7 @@ class Supervisor {
 
  private:
   enum class Phase : std::uint8_t { running, terminating, killing, given_up };
+  static constexpr std::chrono::milliseconds fault_check_interval{250};
 
   [[nodiscard]] bool has_ended() const;
   [[nodiscard]] bool is_forked() const { return slot_.server && slot_.server->process() != process_; }

@@ -1,0 +1,33 @@
+// What to start for one test process, and with which aids.
+#pragma once
+
+#include "executor/launch/known_program.hpp"
+
+namespace cordon {
+
+// How to start a server that forks at the case, in place of for the plan's own case.
+struct ServerStart {
+  CaseId first_case;
+  std::vector<std::string> arguments;
+};
+
+struct LaunchPlan {
+  KnownProgram& known;
+  const Framework& framework;
+  const Supervision& supervision;
+  Command command;
+  Launch fastest;
+  bool preloaded = false;
+  std::span<const CaseId> cases;  // none for a listing or a stage command
+  SetupSharing sharing = SetupSharing::none;
+  bool reports_cases = false;  // through a channel of its own, so that its main process needs no `done`
+  Aids withheld;
+  bool has_siblings = false;  // other processes of the program, which may write the same files
+  std::optional<ServerStart> server_start;
+
+  [[nodiscard]] bool traces() const {
+    return known.traceable && supervision.tracing == Tracing::from_start && !withheld.has(Aid::tracer);
+  }
+};
+
+}  // namespace cordon

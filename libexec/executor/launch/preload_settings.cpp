@@ -1,0 +1,82 @@
+#include "executor/launch/preload_settings.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace cordon {
+namespace {
+
+// False when they do not fit.
+template <std::size_t Capacity>
+bool store(journal::Strings<Capacity>& place, const std::vector<std::string>& strings) {
+  place.size = 0;
+  for (const std::string& text : strings) {
+    if (place.size + text.size() >= Capacity) return false;
+    std::copy_n(text.c_str(), text.size() + 1, &place.bytes.at(place.size));
+    place.size += static_cast<std::uint32_t>(text.size() + 1);
+  }
+  return true;
+}
+
+// GCC's AddressSanitizer insists on coming first. The user's own preloads come before cordon's.
+std::string preload_list(const KnownProgram& known, const std::string& preload) {
+  std::string list;
+  for (const std::string& library : known.image.libraries()) {
+    if (library.starts_with("libasan.") || library.starts_with("libclang_rt.asan")) list += library + ":";
+  }
+  if (const auto users = known.environment.get("LD_PRELOAD")) list += *users + ":";
+  return list + preload;
+}
+
+}  // namespace
+
+void add_preload(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_point, Environment& environment,
+                 SpawnPlan& spawn) {
+  journal::Journal& journal = slot.channels.journal();
+  journal.settings = {.executor = getpid(),
+                      .server_socket = slot.server ? slot.server->its_socket() : -1,
+                      .fork_point = fork_point,
+                      .sanitized = plan.known.sanitized,
+                      .call_for_stacks = !plan.traces(),
+                      .place_output = plan.cases.size() > 1,
+                      .reenters_folder = slot.active_sandbox != nullptr && slot.active_sandbox->has_namespaces(),
+                      .memory_limit = slot.limits.memory,
+                      .copies_files = plan.command.file_copying != FileCopying::never,
+                      .copies_files_always = plan.command.file_copying == FileCopying::always,
+                      .lists_gtest = plan.command.lists_gtest};
+  if (plan.command.lists_gtest) {
+    journal.gtest = {};
+    GtestRegistry::prepare(plan.known.image, journal.gtest);
+  }
+  if (const std::string_view symbol = plan.framework.registry_symbol();
+      !symbol.empty() && fork_point != journal::ForkPoint::none && !plan.known.image.counts_allocations()) {
+    journal.settings.registry = plan.known.image.address_of(symbol).value_or(0);
+  }
+  if (plan.command.streams_report) {
+    slot.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
+  }
+  spawn.inherited = {slot.channels.journal_descriptor()};
+  if (slot.server) spawn.inherited.push_back(slot.server->its_socket());
+
+  const auto apply_until_restored = [&](const std::vector<std::string>& changes, auto& restore_list) {
+    std::vector<std::string> restorers;
+    restorers.reserve(changes.size());
+    for (const std::string& change : changes)
+      restorers.push_back(environment.restorer(change.substr(0, change.find('='))));
+    if (!store(restore_list, restorers)) throw std::length_error("LD_PRELOAD is too long");
+    environment.apply(changes);
+  };
+  apply_until_restored({"LD_PRELOAD=" + preload_list(plan.known, slot.preload),
+                        fmt::format("{}={}", journal::descriptor_variable, slot.channels.journal_descriptor())},
+                       journal.restore_at_load);
+  apply_until_restored(plan.command.startup_environment, journal.restore_at_main);
+}
+
+bool store_command_for_fork(journal::Journal& journal, const LaunchPlan& plan) {
+  return store(journal.arguments, plan.known.command_line(plan.command.arguments)) &&
+         store(journal.environment, plan.command.case_environment);
+}
+
+}  // namespace cordon
