@@ -29,15 +29,17 @@ cordon_layer(run USES dispatch)
 cordon_layer(history USES sources LIBRARIES ${json} PkgConfig::sqlite)
 cordon_layer(report USES sources verdict LIBRARIES ${json} PkgConfig::re2 pugixml::pugixml)
 cordon_layer(generate USES report LIBRARIES Boost::headers cordon_stacks PkgConfig::elfutils PkgConfig::re2)
-cordon_layer(cli USES generate history limits run LIBRARIES CLI11::CLI11 cordon_sandbox ${json} PkgConfig::re2)
+cordon_layer(workflow USES generate history limits run LIBRARIES cordon_sandbox PkgConfig::re2)
+cordon_layer(cli USES workflow LIBRARIES CLI11::CLI11 cordon_sandbox ${json})
 
 include(report/formats/html/page.cmake)
 target_compile_definitions(cordon_sources PRIVATE CORDON_LIBEXEC="${CORDON_LIBEXEC}")
 target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}")
 # The conformance suite shares a header with the client library.
 target_include_directories(cordon_executors PUBLIC $<TARGET_PROPERTY:cordon-client,INTERFACE_INCLUDE_DIRECTORIES>)
-# Little of it runs for each case, and optimising CLI11 is the slowest part of the build.
+# Little of these two runs for each case, and optimising CLI11 is the slowest part of the build.
 target_compile_options(cordon_cli PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(cordon_workflow PRIVATE $<$<CONFIG:Release>:-Og>)
 set_source_files_properties(cli/syntax.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(cordon main.cpp)

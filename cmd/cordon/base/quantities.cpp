@@ -40,6 +40,15 @@ std::optional<double> sum_of(std::string_view text, std::initializer_list<Unit> 
 
 }  // namespace
 
+std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least || number > most) {
+    throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+  }
+  return number;
+}
+
 Duration parse_duration(std::string_view text) {
   const auto sum = sum_of(text, {{"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}}, 1e9);
   if (!sum) throw UsageError(fmt::format("'{}' is not a time; write it like 90s, 5m or 250ms", text));

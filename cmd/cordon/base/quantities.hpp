@@ -1,4 +1,4 @@
-// Times and sizes as people type them.
+// Numbers, times and sizes as people type them.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,9 @@
 #include "protocol/facts.hpp"
 
 namespace cordon {
+
+// A whole number in that range. Throws UsageError.
+std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most);
 
 // Such as "90s", "1.5m", "250ms" or "1h30m". A bare number is seconds. Throws UsageError.
 Duration parse_duration(std::string_view text);

@@ -1,62 +1,10 @@
-// The command line of `run`, `list` and `doctor`, parsed.
+// Parses the command line of `run` and of the verbs that take the same options.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "cli/syntax.hpp"
-#include "model/options.hpp"
-#include "model/policy.hpp"
-#include "report/reports.hpp"
-#include "sources/ctest/tree.hpp"
+#include "workflow/arguments.hpp"
 
 namespace cordon {
-
-struct Arguments {
-  enum class Verb : std::uint8_t { run, list, doctor };
-  // The one case that a run is about: no other entry runs, but for its fixtures'.
-  struct Focus {
-    std::string suite;
-    std::string name;
-    bool with_fixtures = false;
-  };
-
-  Verb verb = Verb::run;
-  std::vector<std::string> words;  // as they were typed
-  std::vector<std::string> paths;
-  std::vector<std::string> program_arguments;
-  std::vector<std::string> wrapper;
-  std::string framework;
-  std::vector<std::string> kept_variables;  // as changes
-  std::string profile;
-  std::optional<std::string> directory;
-  std::optional<std::size_t> jobs;
-  PolicyChange policy;
-  bool has_filter = false;
-  bool uses_history = false;
-  bool only_failed = false;
-  std::string state_folder;
-  bool serial_cases = false;
-  bool cleans_environment = false;
-  bool builds = false;
-  CtestOptions ctest;
-  std::string preset;
-  std::string presets_file;
-  std::string junit_in_tree;
-  std::optional<std::uint32_t> schedule_seed;  // counts only in a shuffled run
-  std::optional<bool> may_be_empty;
-  bool may_be_empty_by_preset = false;  // loses to CTEST_NO_TESTS_ACTION
-  std::optional<Focus> focus;
-  ShardMark shard;
-  std::string timings;
-  std::optional<Duration> node_timeout;
-  std::optional<std::int64_t> resumed_run;
-  std::vector<std::filesystem::path> start_marks;  // to remove once the run is stored
-  RunOptions run;
-  ReportOptions reports;
-};
 
 // Nothing after --help. Throws UsageError.
 std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb);

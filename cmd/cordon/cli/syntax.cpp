@@ -5,7 +5,6 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 
 #include "base/usage_error.hpp"
 
@@ -52,15 +51,6 @@ void declare(CLI::App& app, const Syntax::Option& option) {
 }
 
 }  // namespace
-
-std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < least || number > most) {
-    throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
-  }
-  return number;
-}
 
 Syntax::Option& Syntax::text(std::string names, std::string type, std::string help, Take take) {
   return options_.emplace_back(

@@ -26,9 +26,6 @@ struct Invocation {
   std::function<void(const Syntax&)> inspect;
 };
 
-// Throws UsageError.
-std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most);
-
 // Holds references to the targets that it is given. Names are as in "-k,--filter"; one without a dash is positional.
 class Syntax {
  public:

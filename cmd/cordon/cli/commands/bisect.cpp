@@ -9,12 +9,13 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/revisit.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/verbs.hpp"
 #include "executors/blocking_client.hpp"
 #include "executors/reply_collector.hpp"
 #include "verdict/expectations.hpp"
 #include "verdict/judge.hpp"
+#include "workflow/single_case.hpp"
 
 namespace cordon {
 namespace {
@@ -197,7 +198,7 @@ int bisect_verb(const Invocation& invocation) {
   syntax.footer("Words after -- go to the program.");
   if (!syntax.parse(invocation)) return 0;
 
-  const FoundCase found = find_case(choice);
+  const FoundCase found = find_case(choice, parse_run_words);
   const bool is_elsewhere = found.folder != std::filesystem::current_path();
   int status = 0;
   visit_case(found, WithFixtures::yes, [&](const CaseAtHand& at_hand) {

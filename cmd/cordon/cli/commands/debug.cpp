@@ -9,11 +9,12 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/debugger.hpp"
-#include "cli/revisit.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/scratch.hpp"
 #include "sources/programs.hpp"
+#include "workflow/debugger.hpp"
+#include "workflow/single_case.hpp"
 
 namespace cordon {
 namespace {
@@ -94,7 +95,7 @@ int debug_verb(const Invocation& invocation) {
   if (!debugger.words.empty() && debugger.words.front().find('/') != std::string::npos) {
     debugger.words.front() = std::filesystem::absolute(debugger.words.front());
   }
-  const FoundCase found = find_case(choice);
+  const FoundCase found = find_case(choice, parse_run_words);
   const Cause cause = found.fault() != nullptr ? found.fault()->verdict.cause : Cause::none;
   int status = 0;
   visit_case(found, only_prints ? WithFixtures::no : WithFixtures::yes, [&](const CaseAtHand& at_hand) {

@@ -10,7 +10,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
-#include "cli/bare_comparison.hpp"
+#include "cli/arguments.hpp"
 #include "cli/verbs.hpp"
 #include "executors/conformance.hpp"
 #include "isolation/environment.hpp"
@@ -19,6 +19,7 @@
 #include "isolation/sandbox/landlock.hpp"
 #include "isolation/sandbox/probe.hpp"
 #include "sources/programs.hpp"
+#include "workflow/bare_comparison.hpp"
 
 namespace cordon {
 namespace {

@@ -8,9 +8,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/debugger.hpp"
-#include "cli/preparation.hpp"
-#include "cli/revisit.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/verbs.hpp"
 #include "generate/config_text.hpp"
 #include "generate/factory.hpp"
@@ -20,6 +18,9 @@
 #include "report/case_text.hpp"
 #include "run/runner.hpp"
 #include "sources/programs.hpp"
+#include "workflow/debugger.hpp"
+#include "workflow/preparation.hpp"
+#include "workflow/single_case.hpp"
 
 namespace cordon {
 namespace {
@@ -82,7 +83,7 @@ class Extractor {
   }
 
   void take_case(const CaseChoice& choice) {
-    const FoundCase found = find_case(choice);
+    const FoundCase found = find_case(choice, parse_run_words);
     reproduction_.suite = found.key.suite;
     reproduction_.name = found.key.name;
     if (found.fault() != nullptr) {

@@ -6,8 +6,9 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/stored.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/verbs.hpp"
+#include "history/lookup.hpp"
 #include "history/trend.hpp"
 #include "report/case_text.hpp"
 

@@ -4,16 +4,18 @@
 
 #include <set>
 
+#include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/launchers.hpp"
-#include "cli/recording.hpp"
-#include "cli/run.hpp"
-#include "cli/start_mark.hpp"
-#include "cli/stored.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/verbs.hpp"
+#include "executors/launchers.hpp"
+#include "history/lookup.hpp"
 #include "report/replay.hpp"
 #include "sources/builds.hpp"
+#include "workflow/recording.hpp"
+#include "workflow/running.hpp"
+#include "workflow/start_mark.hpp"
 
 namespace cordon {
 namespace {

@@ -8,11 +8,11 @@
 #include <memory>
 
 #include "cli/arguments.hpp"
-#include "cli/lookout.hpp"
 #include "cli/service/methods.hpp"
 #include "cli/service/task.hpp"
 #include "cli/verbs.hpp"
 #include "history/reader.hpp"
+#include "workflow/rebuild_detector.hpp"
 
 namespace cordon::service {
 namespace {

@@ -4,10 +4,11 @@
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "cli/arguments.hpp"
-#include "cli/start_mark.hpp"
-#include "cli/stored.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/verbs.hpp"
+#include "history/lookup.hpp"
 #include "report/replay.hpp"
+#include "workflow/start_mark.hpp"
 
 namespace cordon {
 namespace {

@@ -10,10 +10,10 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/calling_shell.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/descriptor.hpp"
 #include "protocol/calling.hpp"
+#include "workflow/calling_shell.hpp"
 
 namespace cordon {
 namespace {

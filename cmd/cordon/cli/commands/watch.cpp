@@ -10,11 +10,12 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/lookout.hpp"
-#include "cli/run.hpp"
+#include "cli/arguments.hpp"
 #include "cli/verbs.hpp"
 #include "schedule/fixtures.hpp"
 #include "sources/entry_finder.hpp"
+#include "workflow/rebuild_detector.hpp"
+#include "workflow/running.hpp"
 
 namespace cordon {
 namespace {

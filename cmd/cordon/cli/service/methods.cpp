@@ -9,15 +9,16 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "cli/launchers.hpp"
-#include "cli/lookout.hpp"
-#include "cli/run.hpp"
+#include "cli/arguments.hpp"
 #include "executors/blocking_client.hpp"
+#include "executors/launchers.hpp"
 #include "generate/factory.hpp"
 #include "history/reader.hpp"
 #include "run/runner.hpp"
 #include "sources/entry_finder.hpp"
 #include "sources/programs.hpp"
+#include "workflow/rebuild_detector.hpp"
+#include "workflow/running.hpp"
 
 namespace cordon::service {
 namespace {

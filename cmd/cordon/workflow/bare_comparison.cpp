@@ -1,4 +1,4 @@
-#include "cli/bare_comparison.hpp"
+#include "workflow/bare_comparison.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
-#include "cli/run.hpp"
+#include "workflow/running.hpp"
 
 namespace cordon {
 namespace {

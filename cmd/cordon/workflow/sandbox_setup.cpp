@@ -1,4 +1,4 @@
-#include "cli/confinement.hpp"
+#include "workflow/sandbox_setup.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "cli/lookout.hpp"
+#include "workflow/rebuild_detector.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

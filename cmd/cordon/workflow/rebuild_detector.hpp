@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/preparation.hpp"
+#include "workflow/preparation.hpp"
 
 namespace cordon {
 

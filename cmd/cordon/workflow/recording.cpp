@@ -1,4 +1,4 @@
-#include "cli/recording.hpp"
+#include "workflow/recording.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "cli/start_mark.hpp"
 #include "sources/builds.hpp"
+#include "workflow/start_mark.hpp"
 
 namespace cordon {
 namespace {

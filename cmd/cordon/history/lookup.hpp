@@ -5,7 +5,6 @@
 #include <functional>
 #include <optional>
 
-#include "cli/syntax.hpp"
 #include "history/reader.hpp"
 
 namespace cordon {
@@ -15,10 +14,6 @@ struct StoreChoice {
   std::optional<std::string> variant;  // none: that of the latest run
   std::optional<RunId> run;
 };
-
-// --state-dir and --variant.
-void add_store_choice(Syntax& verb, StoreChoice& into);
-void add_run_choice(Syntax& verb, StoreChoice& into);
 
 // Nothing when there is no store.
 std::optional<std::filesystem::path> find_state_folder(const StoreChoice& choice);

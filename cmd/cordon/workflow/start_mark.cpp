@@ -1,4 +1,4 @@
-#include "cli/start_mark.hpp"
+#include "workflow/start_mark.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "cli/stored.hpp"
+#include "history/lookup.hpp"
 
 namespace cordon {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/stored.hpp"
+#include "history/lookup.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -59,16 +59,6 @@ bool went_wrong(const CaseHistory& one) {
 }
 
 }  // namespace
-
-void add_store_choice(Syntax& verb, StoreChoice& into) {
-  verb.string("--state-dir", "DIR", "The history (default: the latest .cordon here or just below)", into.folder);
-  verb.string("--variant", "NAME", "Whose history (default: that of the latest run)", into.variant);
-}
-
-void add_run_choice(Syntax& verb, StoreChoice& into) {
-  verb.text("--run", "N", "A run's number, as cordon history lists it (default: the latest)",
-            [&](const std::string& text) { into.run = static_cast<RunId>(number_in(text, 1, INT32_MAX)); });
-}
 
 std::optional<fs::path> find_state_folder(const StoreChoice& choice) {
   if (!choice.folder.empty()) {

@@ -1,4 +1,4 @@
-#include "cli/preparation.hpp"
+#include "workflow/preparation.hpp"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,7 @@
 #include "base/append.hpp"
 #include "base/signals.hpp"
 #include "base/usage_error.hpp"
-#include "cli/confinement.hpp"
-#include "cli/launchers.hpp"
-#include "cli/recording.hpp"
+#include "executors/launchers.hpp"
 #include "isolation/environment.hpp"
 #include "isolation/processors.hpp"
 #include "isolation/program_image.hpp"
@@ -23,6 +21,8 @@
 #include "sources/build_command.hpp"
 #include "sources/config/config.hpp"
 #include "sources/programs.hpp"
+#include "workflow/recording.hpp"
+#include "workflow/sandbox_setup.hpp"
 
 namespace cordon {
 namespace {

@@ -1,7 +1,7 @@
 // cordon doctor PATH...: runs every selected case with cordon's aids and bare, and lists the differences.
 #pragma once
 
-#include "cli/arguments.hpp"
+#include "workflow/arguments.hpp"
 
 namespace cordon {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "cli/arguments.hpp"
 #include "history/json_columns.hpp"
 #include "isolation/limits/cgroup.hpp"
+#include "workflow/arguments.hpp"
 
 namespace cordon {
 

@@ -1,13 +1,10 @@
 // The launcher seam: each launcher turns the text of its option into nodes.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "cli/syntax.hpp"
 #include "model/node.hpp"
-#include "protocol/facts.hpp"
 
 namespace cordon {
 
@@ -22,8 +19,5 @@ struct Launcher {
 };
 
 std::span<const Launcher> launchers();
-
-// An option for each launcher, and --node-timeout.
-void add_launchers(Syntax& verb, std::vector<Node>& nodes, std::optional<Duration>& timeout);
 
 }  // namespace cordon

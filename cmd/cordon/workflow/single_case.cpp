@@ -1,4 +1,4 @@
-#include "cli/revisit.hpp"
+#include "workflow/single_case.hpp"
 
 #include <fmt/format.h>
 
@@ -6,12 +6,12 @@
 #include <exception>
 
 #include "base/usage_error.hpp"
-#include "cli/preparation.hpp"
 #include "executors/blocking_client.hpp"
 #include "history/secrets.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/frameworks.hpp"
 #include "run/runner.hpp"
+#include "workflow/preparation.hpp"
 
 namespace cordon {
 namespace {
@@ -33,8 +33,8 @@ class FolderChange {
 };
 
 // What decides how a case runs stays. What chose the cases, or spoke of the whole run, goes.
-Arguments arguments_from(const std::vector<std::string>& words) {
-  Arguments arguments = parse_run_words(words);
+Arguments arguments_from(const FoundCase& found) {
+  Arguments arguments = found.parse(found.words);
   arguments.uses_history = arguments.only_failed = arguments.has_filter = false;
   arguments.builds = false;
   CtestOptions& ctest = arguments.ctest;
@@ -74,10 +74,10 @@ void add_program_arguments(const CaseChoice& choice, std::vector<std::string>& w
   words.insert(words.end(), choice.program_arguments.begin(), choice.program_arguments.end());
 }
 
-FoundCase find_by_listing(const CaseChoice& choice) {
-  FoundCase found{.folder = fs::current_path(), .words = choice.paths};
+FoundCase find_by_listing(const CaseChoice& choice, RunParser parse) {
+  FoundCase found{.folder = fs::current_path(), .words = choice.paths, .parse = parse};
   add_program_arguments(choice, found.words);
-  Preparation preparation = prepare(arguments_from(found.words));
+  Preparation preparation = prepare(arguments_from(found));
   preparation.options.list_only = true;
   const RunResult listing = run_entries(std::move(preparation.entries), preparation.options, {}).result;
   if (listing.signal != 0) throw Interrupted(listing.signal);
@@ -124,17 +124,6 @@ std::string why_unreached(const RunResult& result, const CaseKey& key) {
 
 }  // namespace
 
-Syntax::Option& add_case_choice(Syntax& verb, CaseChoice& into) {
-  Syntax::Option& name = verb.string("CASE", "", "A case, part of its name, or a bucket", into.text);
-  name.required = true;
-  verb.each("PATH", "", "As for cordon run (default: as in the case's last stored run)", into.paths);
-  verb.string("--suite", "NAME", "The case's suite, where its name is not enough", into.suite);
-  add_run_choice(verb, into.store);
-  add_store_choice(verb, into.store);
-  verb.after_dashes(into.program_arguments);
-  return name;
-}
-
 const Attempt* FoundCase::fault() const {
   if (!result) return nullptr;
   if (is_bad(result->status())) return &result->attempt();
@@ -143,24 +132,25 @@ const Attempt* FoundCase::fault() const {
   return found == result->attempts.end() ? nullptr : &*found;
 }
 
-FoundCase find_case(const CaseChoice& choice) {
+FoundCase find_case(const CaseChoice& choice, RunParser parse) {
   if (choice.text.empty()) throw UsageError("the case's name is empty");
   const StoreChoice& store = choice.store;
   const auto state_folder = find_state_folder(store);
   const bool names_history = !store.folder.empty() || store.variant || store.run;
-  if (!choice.paths.empty() || (!state_folder && !names_history)) return find_by_listing(choice);
+  if (!choice.paths.empty() || (!state_folder && !names_history)) return find_by_listing(choice, parse);
   std::optional<FoundCase> found = find_in_history(choice, state_folder.value_or(""));
   if (!found) {
     throw UsageError(
         fmt::format("no stored case matches '{}'; if it has yet to run, name its program after it", choice.text));
   }
   add_program_arguments(choice, found->words);
+  found->parse = parse;
   return std::move(*found);
 }
 
 void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const CaseAtHand&)>& visit) {
   const FolderChange change(found.folder);
-  Arguments arguments = arguments_from(found.words);
+  Arguments arguments = arguments_from(found);
   arguments.run.shuffle_seed = found.shuffle_seed;
   arguments.focus = {found.key.suite, found.key.name, fixtures == WithFixtures::yes};
   Preparation preparation = prepare(arguments);

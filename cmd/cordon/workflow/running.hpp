@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "cli/preparation.hpp"
+#include "workflow/preparation.hpp"
 
 namespace cordon {
 

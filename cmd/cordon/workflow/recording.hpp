@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "cli/preparation.hpp"
 #include "history/recorder.hpp"
+#include "workflow/preparation.hpp"
 
 namespace cordon {
 

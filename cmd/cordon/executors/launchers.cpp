@@ -1,4 +1,4 @@
-#include "cli/launchers.hpp"
+#include "executors/launchers.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdlib>
 
-#include "base/append.hpp"
 #include "base/quantities.hpp"
 #include "base/shell.hpp"
 #include "base/usage_error.hpp"
@@ -66,21 +65,6 @@ std::span<const Launcher> launchers() {
                command_nodes},
   };
   return registry;
-}
-
-void add_launchers(Syntax& verb, std::vector<Node>& nodes, std::optional<Duration>& timeout) {
-  verb.group("Other machines");
-  for (const Launcher& launcher : launchers()) {
-    verb.text(
-            fmt::format("--{}", launcher.name), std::string(launcher.type), std::string(launcher.help),
-            [&](const std::string& text) { append(nodes, launcher.nodes_from(text, helper_path("cordon-executor"))); })
-        .count = Syntax::Option::Count::each;
-  }
-  verb.text("--node-timeout", "TIME", "An executor that is silent for this long is lost (default: 20s)",
-            [&](const std::string& text) {
-              timeout = parse_duration(text);
-              if (timeout < std::chrono::milliseconds(500)) throw UsageError("the least is 0.5s");
-            });
 }
 
 }  // namespace cordon

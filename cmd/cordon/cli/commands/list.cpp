@@ -1,13 +1,13 @@
-#include "cli/list.hpp"
+#include "cli/commands/list.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "cli/preparation.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/descriptor.hpp"
 #include "run/runner.hpp"
+#include "workflow/preparation.hpp"
 
 namespace cordon {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/debugger.hpp"
+#include "workflow/debugger.hpp"
 
 #include <fmt/format.h>
 

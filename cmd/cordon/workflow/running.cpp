@@ -1,4 +1,4 @@
-#include "cli/run.hpp"
+#include "workflow/running.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -7,13 +7,11 @@
 #include <cstdlib>
 
 #include "base/usage_error.hpp"
-#include "cli/list.hpp"
-#include "cli/recording.hpp"
-#include "cli/start_mark.hpp"
-#include "cli/stored.hpp"
-#include "cli/verbs.hpp"
+#include "history/lookup.hpp"
 #include "run/runner.hpp"
 #include "sources/builds.hpp"
+#include "workflow/recording.hpp"
+#include "workflow/start_mark.hpp"
 
 namespace cordon {
 namespace {
@@ -111,17 +109,6 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
     if (recorder != nullptr && !preparation.resumed && recorder->discard()) add_start_mark(preparation.state_folder);
     throw;
   }
-}
-
-int run_verb(const Invocation& invocation) {
-  const auto marks = invocation.inspect ? std::vector<std::filesystem::path>() : mark_start(invocation.words);
-  auto arguments = parse_arguments(invocation, Arguments::Verb::run);
-  if (!arguments || arguments->verb == Arguments::Verb::list) {
-    remove_start_marks(marks);
-    return arguments ? list_cases(*arguments) : 0;
-  }
-  arguments->start_marks = marks;
-  return exit_status(*run_cases(*arguments));
 }
 
 }  // namespace cordon

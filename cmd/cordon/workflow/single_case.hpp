@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/arguments.hpp"
-#include "cli/stored.hpp"
+#include "history/lookup.hpp"
 #include "results/result_store.hpp"
+#include "workflow/arguments.hpp"
 
 namespace cordon {
 
@@ -22,8 +22,8 @@ struct CaseChoice {
   std::vector<std::string> program_arguments;
 };
 
-// CASE [PATH...] [-- ARGS], --suite, --run, --state-dir and --variant. Returns CASE.
-Syntax::Option& add_case_choice(Syntax& verb, CaseChoice& into);
+// Parses the words that follow `cordon run`. The caller supplies it, since this layer cannot see the options.
+using RunParser = Arguments (*)(const std::vector<std::string>&);
 
 struct FoundCase {
   CaseKey key;
@@ -34,12 +34,14 @@ struct FoundCase {
   std::optional<CaseResult> result;
   std::vector<std::string> predecessors;  // in its process
 
+  RunParser parse = nullptr;  // for `words`
+
   // The attempt that went wrong, even if a retry passed. May be null.
   [[nodiscard]] const Attempt* fault() const;
 };
 
 // Throws UsageError.
-FoundCase find_case(const CaseChoice& choice);
+FoundCase find_case(const CaseChoice& choice, RunParser parse);
 
 // A case whose program has just been listed.
 struct CaseAtHand {

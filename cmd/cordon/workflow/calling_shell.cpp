@@ -1,4 +1,4 @@
-#include "cli/calling_shell.hpp"
+#include "workflow/calling_shell.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
