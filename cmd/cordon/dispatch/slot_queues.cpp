@@ -9,7 +9,7 @@ namespace cordon {
 const std::vector<ExpectedBuild>& SlotQueues::builds_for(const Job& job, const Program& program) {
   const Entry& entry = entries_[job.entry];
   // An earlier entry may have built it.
-  if (job.purpose == Job::Purpose::list && (!entry.after.empty() || entry.policy.expectation.follows_ctest))
+  if (job.purpose == Job::Purpose::list && (!entry.after.empty() || entry.rules.may_be_built_during_run))
     builds_.forget();
   const auto [known, is_new] = expected_builds_.try_emplace(job.entry);
   if (is_new) known->second = builds_.to_expect(program);

@@ -40,6 +40,17 @@ struct Fixtures {
   }
 };
 
+// Habits of the runner that an entry was written for, such as ctest, on which its tests may depend.
+struct RunnerRules {
+  std::string_view runner;                    // its name, for messages
+  bool may_be_built_during_run = false;       // by an earlier entry, so it is listed only when its turn comes
+  bool keeps_order_with_one_job = false;      // entries then start in the order of their declaration
+  bool runs_as_one_case_if_unlisted = false;  // a listing that fails is then no fault
+  bool keeps_own_timeout = false;             // --timeout and the default of cordon.toml do not replace it
+  bool keeps_own_wrapper = false;             // --wrapper goes before it, and does not replace it
+  bool defaults_to_one_job = false;           // if every entry of the run does
+};
+
 struct Entry {
   enum class State : std::uint8_t {
     runs,
@@ -58,6 +69,7 @@ struct Entry {
   State state = State::runs;
   std::string reason;  // for any other state
 
+  RunnerRules rules;
   std::vector<std::size_t> after;  // entries that end first, whatever their results
   Fixtures fixtures;
   bool serves_others = false;  // a fixture's entry that selected ones need: no filter applies to it

@@ -30,8 +30,8 @@ struct Expectation {
   // For a program without a report of its own.
   std::optional<int> skip_status = 77;
   std::optional<int> unresolved_status = 99;
-  // The rest is CTest's. A verdict that differs from ctest's then says so.
-  bool follows_ctest = false;
+  // The rest is CTest's.
+  bool uses_ctest_verdicts = false;  // the fields below apply, and a verdict that differs from ctest's says so
   bool will_fail = false;
   bool heeds_reported_skips = false;  // in place of a pattern that would have found them
   std::vector<OutputPattern> patterns;

@@ -187,7 +187,7 @@ void Planner::take_listing(std::size_t entry, JobReply answer) {
     if (!adopt_discovered(entry, kept)) scheduler_.add_first({Job::Purpose::list, entry, &source.policy});
     return;
   }
-  if (source.policy.expectation.follows_ctest && !is_lost && source.program.framework.empty() &&
+  if (source.rules.runs_as_one_case_if_unlisted && !is_lost && source.program.framework.empty() &&
       runs_as_under_ctest(recognised, answer.facts.end)) {
     return enter(entry, as_one_case(recognised), {});
   }

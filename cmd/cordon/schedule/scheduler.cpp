@@ -71,7 +71,7 @@ Scheduler::Scheduler(std::span<const Entry> entries, ResourcePool& claims, std::
 void Scheduler::open(std::size_t entry) {
   const Policy& policy = entries_[entry].policy;
   add({Job::Purpose::list, entry, &policy});
-  if (!policy.expectation.follows_ctest) to_list_early_.insert(rank_of_[entry]);
+  if (!entries_[entry].rules.may_be_built_during_run) to_list_early_.insert(rank_of_[entry]);
 }
 
 void Scheduler::add(Job job) {

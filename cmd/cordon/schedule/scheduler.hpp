@@ -26,7 +26,7 @@ struct GrantedJob {
 
 // ctest with one job keeps the order of declaration, and tests come to depend on that.
 inline bool keeps_declared_order(const Entry& entry, std::size_t slots) {
-  return slots == 1 && entry.policy.expectation.follows_ctest;
+  return slots == 1 && entry.rules.keeps_order_with_one_job;
 }
 
 class Scheduler {

@@ -291,7 +291,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     verdicts[index]->has_sanitizer_report = std::any_of(failures.begin(), failures.end(), is_from_sanitizer) ||
                                             (index == judgement.speaker && end.sanitizer != SanitizerStop::none);
   }
-  if (policy.expectation.follows_ctest) apply_ctest_rules(facts, policy.expectation, judgement.speaker, verdicts);
+  if (policy.expectation.uses_ctest_verdicts) apply_ctest_rules(facts, policy.expectation, judgement.speaker, verdicts);
 
   const auto began =
       std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });

@@ -202,7 +202,7 @@ class Preparer {
     append(program.arguments, arguments_.program_arguments);
     if (entry.discovered) append(entry.discovered->arguments, arguments_.program_arguments);
     // It replaces the wrapper of a cordon.toml, but a CTest launcher is part of the test's command.
-    if (!arguments_.wrapper.empty() && !entry.policy.expectation.follows_ctest) program.wrapper.clear();
+    if (!arguments_.wrapper.empty() && !entry.rules.keeps_own_wrapper) program.wrapper.clear();
     program.wrapper.insert(program.wrapper.begin(), arguments_.wrapper.begin(), arguments_.wrapper.end());
     if (!arguments_.framework.empty()) program.framework = arguments_.framework;
     if (arguments_.directory) program.directory = directory_for(*arguments_.directory);
@@ -210,7 +210,7 @@ class Preparer {
     program.environment.insert(program.environment.begin(), arguments_.kept_variables.begin(),
                                arguments_.kept_variables.end());
     PolicyChange change = arguments_.policy;
-    if (entry.policy.expectation.follows_ctest) change.timeout.reset();
+    if (entry.rules.keeps_own_timeout) change.timeout.reset();
     if (arguments_.serial_cases) change.locks.push_back("program " + program.path);
     entry.overrides.push_back({Filter(), std::move(change)});
   }
@@ -264,7 +264,7 @@ class Preparer {
 
   std::size_t default_slots() {
     const bool only_ctest = std::all_of(made_.entries.begin(), made_.entries.end(),
-                                        [](const Entry& entry) { return entry.policy.expectation.follows_ctest; });
+                                        [](const Entry& entry) { return entry.rules.defaults_to_one_job; });
     if (!only_ctest) return usable_processors();
     const auto level = ctest_variable("CTEST_PARALLEL_LEVEL");
     if (level && level->find_first_not_of(" \t0123456789") == std::string::npos) {

@@ -42,7 +42,7 @@ void record_failures(const Preparation::Tree& source, const RunOutcome& outcome)
 
 // An earlier entry may have built this one's program.
 void note_files(const Entry& entry, Recorder& recorder) {
-  if (entry.after.empty() && !entry.policy.expectation.follows_ctest) return;
+  if (entry.after.empty() && !entry.rules.may_be_built_during_run) return;
   for (const auto& [path, build] : Builds().of(entry.program)) recorder.note_file(path, build);
 }
 

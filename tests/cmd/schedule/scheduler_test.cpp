@@ -30,7 +30,7 @@ std::vector<Entry> random_entries(std::mt19937& random) {
     claims.slots = random() % 4 == 0 ? 3 : 1;
     if (index > 0 && random() % 3 == 0) entry.after = {random() % index};
     entry.cost = static_cast<double>(random() % 3);
-    entry.policy.expectation.follows_ctest = random() % 2 == 0;
+    entry.rules.may_be_built_during_run = entry.rules.keeps_order_with_one_job = random() % 2 == 0;
   }
   return entries;
 }

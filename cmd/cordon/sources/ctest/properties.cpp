@@ -14,6 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr RunnerRules ctest_rules{.runner = "ctest",
+                                  .may_be_built_during_run = true,
+                                  .keeps_order_with_one_job = true,
+                                  .runs_as_one_case_if_unlisted = true,
+                                  .keeps_own_timeout = true,
+                                  .keeps_own_wrapper = true,
+                                  .defaults_to_one_job = true};
+
 bool is_honoured(std::string_view property) {
   static const std::set<std::string_view> honoured = {"COST",
                                                       "DEPENDS",
@@ -138,6 +146,7 @@ PropertyReader::PropertyReader(fs::path tree, const Listing& listing, Duration t
 Entry PropertyReader::entry_for(const Test& test) {
   Entry entry{.name = test.name,
               .tags = test.list("LABELS"),
+              .rules = ctest_rules,
               .fixtures = {test.list("FIXTURES_SETUP"), test.list("FIXTURES_REQUIRED"), test.list("FIXTURES_CLEANUP")},
               .cost = std::strtod(test.value("COST").value_or("0").c_str(), nullptr),
               .writes_resource_spec = test.value("GENERATED_RESOURCE_SPEC_FILE").value_or("")};
@@ -219,7 +228,7 @@ void PropertyReader::read_expectation(const Test& test, Entry& entry) {
   Expectation& expectation = entry.policy.expectation;
   expectation = {.skip_status = std::nullopt,
                  .unresolved_status = std::nullopt,
-                 .follows_ctest = true,
+                 .uses_ctest_verdicts = true,
                  .will_fail = is_on(test, "WILL_FAIL")};
   if (const auto status = test.value("SKIP_RETURN_CODE")) expectation.skip_status = std::stoi(*status);
   for (const auto& [property, kind] : {std::pair("PASS_REGULAR_EXPRESSION", OutputPattern::Kind::pass),
