@@ -79,6 +79,8 @@ enum class Tracing : std::uint8_t { from_start, late };
 struct TimeoutAfterMatch {
   std::vector<std::string> patterns;
   Duration timeout{};
+
+  bool operator==(const TimeoutAfterMatch&) const = default;
 };
 
 // For each case, with all that it starts. Zero: none.

@@ -138,7 +138,7 @@ class ExecutorFactory final : public client::RecoveryFactory {
   }
 
   void take_results(JobReply answer) {
-    const Judgement judgement = judge(std::move(answer.facts), {.isolation = Isolation::batch});
+    const Judgement judgement = judge(std::move(answer.facts), {{.isolation = Isolation::batch}});
     const std::vector<std::string> asked = std::exchange(left_, {});
     for (std::size_t place = 0; place < asked.size(); ++place) {
       const std::optional<Attempt>& one = judgement.attempts.at(place);

@@ -5,7 +5,7 @@
 
 namespace cordon {
 
-void Policy::scale_timeouts(double factor) {
+void ProcessPolicy::scale_timeouts(double factor) {
   constexpr double longest = 1e18;
   for (Duration* const limit : {&timeout, &after_match.timeout, &limits.cpu_time}) {
     *limit = Duration(std::llround(std::min(static_cast<double>(limit->count()) * factor, longest)));

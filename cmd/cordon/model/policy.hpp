@@ -23,6 +23,8 @@ struct OutputPattern {
   Kind kind = Kind::pass;
   std::string written;  // as the user wrote it
   std::string re2;      // for Latin-1 text
+
+  bool operator==(const OutputPattern&) const = default;
 };
 
 // What a whole process is held to.
@@ -35,11 +37,15 @@ struct Expectation {
   bool will_fail = false;
   bool heeds_reported_skips = false;  // in place of a pattern that would have found them
   std::vector<OutputPattern> patterns;
+
+  bool operator==(const Expectation&) const = default;
 };
 
 struct ResourceNeed {
   std::string type;
   std::uint32_t slots = 1;
+
+  bool operator==(const ResourceNeed&) const = default;
 };
 
 // What a process holds while it runs.
@@ -49,9 +55,12 @@ struct Claims {
   bool serial = false;  // nothing else runs beside it
   bool binds_processors = false;
   std::vector<std::vector<ResourceNeed>> resource_groups;
+
+  bool operator==(const Claims&) const = default;
 };
 
-struct Policy {
+// How a case's process runs. Two cases can share a process only if they are equal in all of this.
+struct ProcessPolicy {
   Duration timeout = std::chrono::minutes(5);  // zero: none
   bool timeout_per_case = true;                // else for the whole process
   Duration grace = std::chrono::seconds(2);
@@ -65,17 +74,27 @@ struct Policy {
   std::uint32_t repeat = 1;
   bool repeats_until_failure = false;
   Expectation expectation;
-  bool expects_failure = false;           // of the case: failing passes, and passing fails
-  std::optional<std::string> quarantine;  // the reason
   Claims claims;
   Limits limits;
   SandboxMode sandbox = SandboxMode::off;
   bool sandbox_network = false;
   std::vector<std::string> sandbox_writable;  // canonical paths
 
+  bool operator==(const ProcessPolicy&) const = default;
   void scale_timeouts(double factor);
   [[nodiscard]] bool judges_whole_process() const { return expectation.will_fail || !expectation.patterns.empty(); }
   [[nodiscard]] bool keeps_cases_together() const { return isolation == Isolation::program || judges_whole_process(); }
+};
+
+// Adds the settings that only judge a case, and so may differ within one process.
+struct Policy : ProcessPolicy {
+  bool expects_failure = false;           // of the case: failing passes, and passing fails
+  std::optional<std::string> quarantine;  // the reason
+
+  bool operator==(const Policy&) const = default;
+  [[nodiscard]] bool can_share_process_with(const ProcessPolicy& other) const {
+    return ProcessPolicy::operator==(other);
+  }
 };
 
 // Settings that replace those of a Policy; locks and paths add to them.

@@ -47,15 +47,6 @@ bool never_came_to_run(const ResumeState* recorded, std::size_t entry) {
   return recorded->entries[entry].framework.empty() || only.attempt().verdict.cause == Cause::listing;
 }
 
-// Cases that differ only in how they are judged can share a process.
-bool can_share(const Policy& left, const Policy& right) {
-  return left.isolation == right.isolation && left.timeout == right.timeout && left.retries == right.retries &&
-         left.shares_setup == right.shares_setup && left.repeat == right.repeat &&
-         left.claims.locks == right.claims.locks && left.claims.slots == right.claims.slots &&
-         left.limits == right.limits && left.sandbox == right.sandbox &&
-         left.sandbox_network == right.sandbox_network && left.sandbox_writable == right.sandbox_writable;
-}
-
 // Each suite's cases, in at most one chain for each slot.
 std::vector<Job> chained_by_suite(std::span<const Job> jobs, const EntryResults& page, std::size_t slots) {
   const auto suite_of = [&](const Job& job) -> const std::string& { return page.cases[job.cases.front()].id.selector; };
@@ -194,7 +185,7 @@ void Planner::take_listing(std::size_t entry, JobReply answer) {
   if (recognised.result == Result::refused) throw UsageError(fmt::format("{}: {}", source.suite, recognised.notice));
   if (!recognised.notice.empty()) notify_(entry, recognised.notice);
   if (recognised.result == Result::broken) {
-    const Policy policy{.timeout = listing_timeout(source, options_)};
+    const Policy policy{{.timeout = listing_timeout(source, options_)}};
     return store_.enter_unrun(entry, judge_broken_listing(std::move(answer.facts), policy), true);
   }
   if (recognised.result == Result::listed && answer.listed.empty()) {
@@ -235,7 +226,7 @@ void Planner::plan(std::size_t entry) {
     const CaseRecord& one = page.cases[index];
     if (one.availability == Availability::disabled || one.concluded) continue;
     auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& known) {
-      return known.first == one.policy || can_share(*known.first, *one.policy);
+      return known.first == one.policy || known.first->can_share_process_with(*one.policy);
     });
     if (group == groups.end()) group = groups.insert(group, {one.policy, {}});
     group->second.push_back(index);

@@ -339,7 +339,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
 }
 
 Attempt judge_broken_listing(ProcessFacts facts, const Policy& policy) {
-  Attempt attempt = *judge(std::move(facts), Policy{.timeout = policy.timeout}).attempts.front();
+  Attempt attempt = *judge(std::move(facts), Policy{{.timeout = policy.timeout}}).attempts.front();
   Verdict& verdict = attempt.verdict;
   if (verdict.cause == Cause::cancelled || verdict.cause == Cause::spawn || verdict.cause == Cause::executor_lost ||
       verdict.cause == Cause::limit) {

@@ -45,6 +45,23 @@ TEST_CASE("setup and teardown commands are stages") {
   CHECK(workspace.read("log") == log);
 }
 
+TEST_CASE("a case keeps the grace period of its override") {
+  const std::string isolation = GENERATE("case", "batch");
+  const Workspace workspace;
+  // The child tidies up a second after SIGTERM, which only the longer grace period allows.
+  const std::string program = scripted(workspace, {"first", "slow"}, R"(
+    [ $1 = 0 ] || { trap 'sleep 1; echo yes >tidied; exit' TERM; sleep 600 & wait; })");
+  run_with(workspace,
+           fmt::format(R"(
+    timeout = '1s'
+    grace = '100ms'
+    program = [{{path = '{}'}}]
+    override = [{{filter = 'S.slow', grace = '20s'}}])",
+                       program),
+           {"-j1", "--isolate", isolation, "--no-rerun-alone"});
+  CHECK(workspace.read("tidied") == "yes\n");
+}
+
 TEST_CASE("overrides apply to the cases that their filters select") {
   const Workspace workspace;
   const std::string program = scripted(workspace, {"known", "mended", "shaky", "jailed", "slow"}, R"(
