@@ -57,7 +57,7 @@ struct Pipe {
 Pipe make_pipe();
 Descriptor make_memory_file(const char* name);
 
-// A copy out of the way of the numbers that a test's start-up opens or assumes.
+// A copy with a high number, so that it does not take one that a test's start-up opens or assumes.
 Descriptor moved_high(const Descriptor& descriptor);
 
 // Returns false, with errno set, when not everything could be written.
@@ -66,9 +66,9 @@ bool write_all(int descriptor, std::string_view bytes);
 // Nothing when the file cannot be read, which is usual for a process that has just ended.
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
-// To one of the kernel's files. Returns false, with errno set, when it is refused.
+// Writes to a file in /proc or /sys. Returns false, with errno set, when the kernel refuses.
 bool write_setting(const std::filesystem::path& path, std::string_view value);
-// In the text of one, on the first line that starts with `key`; else zero.
+// The number on the first line of `text` that starts with `key`, or zero.
 std::uint64_t number_after(const std::string& text, std::string_view key, int base = 10);
 
 }  // namespace cordon

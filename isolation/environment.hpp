@@ -13,7 +13,7 @@ namespace cordon {
 class Environment {
  public:
   static Environment of_this_process();
-  // The same on every machine.
+  // A minimal environment that is the same on every machine.
   static Environment fixed();
 
   // NAME=value sets, NAME unsets.

@@ -95,10 +95,10 @@ std::string_view hazard_of(const SystemCall& call, bool sanitized) {
                  ? sets_uninherited
                  : "";
     case SYS_madvise: return arguments[2] == MADV_DONTFORK || arguments[2] == MADV_WIPEONFORK ? sets_uninherited : "";
-    // A sanitizer asks for its own ends, and copes with a fork.
+    // A sanitizer reads the process id for its own use, and copes with a fork.
     case SYS_getpid:
     case SYS_gettid: return sanitized ? "" : "reads its process id, and may keep it";
-    // malloc draws one word in this way in every process.
+    // Every process's malloc draws one random word in this way.
     case SYS_getrandom:
       return sanitized || (arguments[1] == sizeof(long) && arguments[2] == GRND_NONBLOCK) ? "" : "draws a random seed";
     default: return hazard_of_old_call(call);

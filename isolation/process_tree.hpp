@@ -27,7 +27,7 @@ struct ProcessInfo {
 void become_subreaper();
 bool has_children();
 
-// Takes a thread's id too.
+// Also accepts a thread's id.
 std::optional<ProcessInfo> process_info(pid_t pid);
 std::string command_of(pid_t pid);
 

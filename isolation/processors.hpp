@@ -22,7 +22,7 @@ std::size_t usable_processors();
 std::vector<std::filesystem::path> cgroups_in(std::string_view membership, const std::filesystem::path& cgroup_root,
                                               const std::string& controller);
 
-// The tightest quota among those, rounded up.
+// The lowest processor quota of those groups, rounded up.
 std::optional<std::size_t> processor_quota(std::string_view membership, const std::filesystem::path& cgroup_root);
 
 }  // namespace cordon

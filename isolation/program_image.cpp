@@ -113,12 +113,12 @@ void ProgramImage::read_script(std::string_view start) {
     kind_ = Kind::script;
     if (has_return || !start.starts_with("#!")) interpreter_ = words_after_shebang(line);
   } else if (!text.empty() && start.find('\0') >= bytes_that_tell_text) {
-    // As a shell would. An empty file is no script: a failed link leaves one, and it would pass.
+    // Text without a #! line runs in a shell. An empty file does not: a failed link leaves one, and it would pass.
     kind_ = Kind::bare_text;
     interpreter_ = {"/bin/sh"};
   }
   if (kind_ != Kind::bare_text && !names_shell(kind_ == Kind::script ? line : "")) return;
-  // A shell takes both for parts of words, so that `set -e` is lost. A here-document or a payload may hold anything.
+  // A shell takes a BOM or a CR for part of a word, and so loses `set -e`. A here-document may hold any bytes.
   const std::string_view commands = start.substr(0, std::min(start.find("<<"), start.find('\0')));
   const bool has_crlf = has_return || 2 * std::ranges::count(commands, '\r') > std::ranges::count(commands, '\n');
   if (!has_mark && !has_crlf) return;

@@ -28,21 +28,21 @@ class ProgramImage {
   [[nodiscard]] bool is_program() const { return kind_ == Kind::script || is_executable_binary_; }
   // The words to put before a script that the kernel cannot start as it was saved. Empty for any other file.
   [[nodiscard]] const std::vector<std::string>& interpreter() const { return interpreter_; }
-  // Why a shell would misread this script however it is started, and the cure. Empty for any other file.
+  // Why a shell would misread this script however it is started, and how to fix it. Empty for any other file.
   [[nodiscard]] std::string_view flaw() const { return flaw_; }
-  // Set-user-id and the like, for which the loader ignores a preload and the kernel a tracer's presence.
+  // Set-user-id and the like. The loader then ignores a preload, and the kernel grants no privileges under a tracer.
   [[nodiscard]] bool gains_privileges() const { return gains_privileges_; }
   [[nodiscard]] const std::vector<std::string>& libraries() const { return libraries_; }
-  // Where it asks the loader to look for them, with colons between.
+  // Its search path for libraries, with colons between the folders.
   [[nodiscard]] const std::string& library_path() const { return library_path_; }
   // Its build id, or else a digest of its bytes. Empty for a file that cannot be read.
   [[nodiscard]] std::string build() const;
 
-  // Among its constant data.
+  // Searches its constant data.
   [[nodiscard]] bool holds_text(std::string_view text) const;
-  // Within the name of a dynamic symbol, which stripping leaves.
+  // Searches the names of its dynamic symbols, which survive stripping.
   [[nodiscard]] bool links_symbol(std::string_view part) const;
-  // Within the name of any other symbol.
+  // Searches the names of its other symbols.
   [[nodiscard]] bool names_symbol(std::string_view part) const;
   [[nodiscard]] bool imports(std::string_view symbol) const;
   // The link-time address of a symbol that it defines.
@@ -50,7 +50,7 @@ class ProgramImage {
   [[nodiscard]] std::optional<std::uint64_t> size_of(std::string_view symbol) const;
 
   [[nodiscard]] bool is_sanitized() const;
-  // LeakSanitizer attaches to its own process, so nobody else may.
+  // LeakSanitizer traces its own process, so nothing else may.
   [[nodiscard]] bool checks_leaks() const;
   // Whether it could notice memory that is not freed at exit.
   [[nodiscard]] bool counts_allocations() const {

@@ -58,7 +58,7 @@ bool lift(int parent, const char* name, Top& top) {
 bool remove_entry(int parent, const char* name, Top* top = nullptr, int depth = 0) {
   if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
   if (errno != EISDIR) return false;
-  // Root needs no permission, and another user could have put a link in the folder's place by now.
+  // Only if access is denied: root needs no chmod, and another user could have replaced the folder with a link.
   if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0) fchmodat(parent, name, S_IRWXU, 0);
   if (top != nullptr && depth > deepest_descent) return lift(parent, name, *top);
   if (const Descriptor folder(openat(parent, name, folder_flags)); folder) {

@@ -9,8 +9,8 @@
 
 namespace cordon {
 
-// A test that starts as root may become any user. So root's folders for tests are open as /tmp is, and those above
-// them can be passed through. Any other user's stay private.
+// A test that starts as root may switch to any user. So root makes its folders for tests writable by all, like /tmp,
+// and lets everyone pass through those above them. Any other user's folders stay private.
 void let_tests_write(const std::filesystem::path& folder);
 void let_tests_through(const std::filesystem::path& folder);
 
@@ -37,13 +37,13 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-// A folder that one case after another finds empty. Making and removing one costs as much as a fork, so it stays.
+// A folder that is emptied for each case. It is reused, because making and removing one costs as much as a fork.
 class ReusedFolder {
  public:
   explicit ReusedFolder(std::filesystem::path path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  // False when the folder had to be made anew, so that a process which stands in it is lost.
+  // False when the folder had to be made anew. A process that was working in the old one cannot be reused.
   bool make_empty(bool spare_marked = false);
   // Marks what it holds now.
   void mark();

@@ -55,7 +55,7 @@ class FoundedGroup {
 };
 
 void reset_signals() {
-  // libc will not touch its own two signals, which its posix_spawn leaves ignored.
+  // Raw system calls: libc's sigaction refuses its two internal signals, and its posix_spawn leaves them ignored.
   const std::array<unsigned long, 4> default_action{};
   for (int number = 1; number < NSIG; ++number)
     syscall(SYS_rt_sigaction, number, default_action.data(), nullptr, NSIG / 8);
@@ -64,7 +64,7 @@ void reset_signals() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
-// Runs between fork and exec. The executor has no stray descriptors: all of its own close on exec.
+// Runs between fork and exec. It need not close cordon's own descriptors, since all of them close on exec.
 [[noreturn]] void become(const SpawnPlan& plan, char* const* arguments, char* const* environment, int gate,
                          int errors) {
   if (!plan.in_foreground) prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);

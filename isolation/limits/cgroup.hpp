@@ -9,8 +9,8 @@
 
 namespace cordon {
 
-// The group that this process was started in. A group that holds a process cannot share out memory, so this one
-// moves into a child group for as long as the object lives.
+// The group that this process was started in. A group that holds a process cannot set limits on child groups, so
+// this process moves into a child group for as long as the object lives.
 class DelegatedCgroup {
  public:
   DelegatedCgroup();
@@ -31,7 +31,7 @@ class DelegatedCgroup {
 class LimitedCgroup {
  public:
   struct Refusals {
-    std::uint64_t memory = 0;  // processes killed for it
+    std::uint64_t memory = 0;  // processes killed for exceeding it
     std::uint64_t tasks = 0;
   };
 

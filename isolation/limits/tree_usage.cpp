@@ -49,7 +49,7 @@ Duration cpu_time_of(pid_t process) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-// As after vfork, and for LeakSanitizer's helper. Containers refuse kcmp, and then equal figures must do.
+// Whether it shares its parent's memory, as after vfork. Where kcmp is refused, equal statistics are taken as proof.
 bool borrows_memory(const ProcessInfo& process) {
   const long order = syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0);
   const auto figures = [](pid_t pid) { return read_file(fmt::format("/proc/{}/statm", pid)); };

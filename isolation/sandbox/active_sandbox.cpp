@@ -90,7 +90,7 @@ std::string ActiveSandbox::door(bool wanted) {
 std::function<bool()> ActiveSandbox::confinement(const std::vector<fs::path>& own_folders) const {
   const std::uint64_t connect = landlock::right_to_connect();
   const std::uint64_t all = connect | landlock::right_to_move() | landlock::right_to_write();
-  // Mounts see to writes, but would let a test reach any socket that it can see.
+  // The mounts already restrict writes, but would let a test connect to any socket that it can see.
   const auto rules = std::make_shared<landlock::Rules>(!view_         ? all
                                                        : connect != 0 ? connect | landlock::right_to_move()
                                                                       : 0);

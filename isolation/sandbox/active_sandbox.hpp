@@ -1,4 +1,4 @@
-// A sandbox, as the executor inside it sees it. That executor keeps the power to renew it; its tests have none.
+// A sandbox, as the executor inside it sees it. That executor keeps the privileges to renew it; its tests have none.
 #pragma once
 
 #include <sys/types.h>
@@ -30,9 +30,9 @@ class ActiveSandbox {
   // A file that the executor and its tests can write.
   std::filesystem::path add_file(const std::string& name);
 
-  // For the tests that follow, which run in `folder`; that may be empty.
+  // Sets up the files for the tests that follow. They run in `folder`, which may be empty.
   void arrange(const Sandbox& sandbox, const std::string& folder);
-  // What to put before a path so that writes to it reach the machine. Empty when it is not `wanted`, or cannot be had.
+  // A prefix that makes a path writable through to the real machine. Empty when it is not `wanted`, or not available.
   std::string door(bool wanted);
   // To call between fork and exec; it returns false, with errno, on failure. `own_folders` are the test's, in scratch.
   [[nodiscard]] std::function<bool()> confinement(const std::vector<std::filesystem::path>& own_folders) const;
@@ -41,7 +41,7 @@ class ActiveSandbox {
   [[nodiscard]] bool has_traces() const;
   [[nodiscard]] std::uint64_t layer_bytes() const { return view_ ? view_->layer_bytes() : 0; }
   void copy_writes(const std::filesystem::path& folder) const;
-  // Before a fork server starts, and after each test. False when the server cannot follow, and must go.
+  // Call the first before a fork server starts, and `renew` after each test. False when the server must be killed.
   void prepare_for_server();
   bool renew(bool has_server);
 

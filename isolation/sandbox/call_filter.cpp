@@ -53,7 +53,7 @@ CallFilter::CallFilter(bool shares_process_ids) : rules_(seccomp_init(SCMP_ACT_A
                                    static_cast<unsigned>(when.size()), when.begin()),
             std::string("filtering ") + call);
   };
-  // These sockets reach a virtual machine's host. The rule comes first because it cannot be said for 32-bit x86.
+  // These sockets reach a virtual machine's host. The rule comes first because 32-bit x86 cannot express it.
   refuse("socket", EAFNOSUPPORT, {equals(0, AF_VSOCK)});
   const bool is_x86 = seccomp_arch_native() == SCMP_ARCH_X86_64;
   require(seccomp_arch_add(rules_.get(), is_x86 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM), "filtering 32-bit calls");
@@ -61,7 +61,7 @@ CallFilter::CallFilter(bool shares_process_ids) : rules_(seccomp_init(SCMP_ACT_A
 
   for (const char* const call : refused_calls) refuse(call, EPERM);
   for (const char* const call : {"clone", "unshare"}) refuse(call, EPERM, {has_bits(0, CLONE_NEWUSER, CLONE_NEWUSER)});
-  // A filter cannot read its flags, and libc falls back to clone.
+  // A filter cannot read clone3's flags. On ENOSYS, libc falls back to clone.
   refuse("clone3", ENOSYS);
   refuse("ioctl", EPERM, {equals(1, TIOCSTI)});
   refuse("ioctl", EPERM, {equals(1, TIOCLINUX)});

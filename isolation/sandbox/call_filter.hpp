@@ -12,7 +12,7 @@ class CallFilter {
   // Where process ids are shared with the machine, it also refuses a signal to every process.
   explicit CallFilter(bool shares_process_ids);
 
-  // On this process and all that it starts. False, with errno, on failure.
+  // Applies it to this process and all that it starts. False, with errno, on failure.
   [[nodiscard]] bool enforce() const;
 
  private:

@@ -31,8 +31,8 @@ void protect_kernel_settings() {
   }
 }
 
-// Any write to a layer adds to the top of its folder, or changes that. Its time is set back, since a clock's tick
-// is longer than a test.
+// Any write to a layer changes the modification time of its top folder. That time is set back first, because a test
+// can be shorter than one tick of the clock.
 struct stat stamp(const Descriptor& folder) {
   struct stat status {};
   fstat(folder.get(), &status);
@@ -124,7 +124,7 @@ void FileView::arrange(Plan plan) {
 
 void FileView::renew(bool keeps_first) {
   drop_down_to(keeps_first ? 1 : 0);
-  // What was written to them is out of sight, but would still take memory.
+  // Their files are no longer visible, but would still take memory.
   for (const Layer& layer : keeps_first ? std::span(stack_.front().layers) : std::span<Layer>()) {
     std::error_code unreadable;
     for (const fs::path& entry : fs::directory_iterator(layer.writes, unreadable)) remove_tree(entry);
@@ -170,14 +170,14 @@ void FileView::add_layer(Generation& generation, const fs::path& target, Place p
     return copy_entries(generation, target);
   }
   create_directory(folder / "work");
-  // Through handles, since the options have no quoting.
+  // The paths go through descriptors, since mount options have no quoting.
   const Descriptor lower = hold(original(target));
   mount_new("overlay", target, inert,
             fmt::format("userxattr,lowerdir={},upperdir={},workdir={}", path_through(lower).string(), writes.string(),
                         (folder / "work").string()));
 }
 
-// The kernel lays nothing over a folder with mounts in it, so that is done for each of its entries.
+// overlayfs refuses a folder that has mounts in it, so each of its entries gets a layer of its own.
 void FileView::copy_entries(Generation& generation, const fs::path& folder) {
   std::error_code gone;
   for (const fs::directory_entry& entry : fs::directory_iterator(original(folder), gone)) {
@@ -192,7 +192,7 @@ void FileView::copy_entries(Generation& generation, const fs::path& folder) {
         continue;
       }
     } catch (const std::system_error&) {
-      // Not every file system can lie under a layer. It is shown read-only, as a file is.
+      // overlayfs refuses some file systems. Such a folder is shown read-only, as a file is.
     }
     if (mount(entry.path().c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr) == 0) make_read_only(target);
   }

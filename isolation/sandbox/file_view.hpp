@@ -1,4 +1,4 @@
-// The file system as a sandbox shows it: read-only, but for open paths and for layers that are thrown away.
+// The file system as a sandbox shows it: read-only, except for open paths and for layers (overlays) that are discarded.
 #pragma once
 
 #include <sys/stat.h>
@@ -13,7 +13,7 @@
 
 namespace cordon {
 
-// For a process that has a mount namespace to itself, and stands in the view too. Throws std::system_error.
+// For a process that has its own mount namespace, and itself sees this view. Throws std::system_error.
 class FileView {
  public:
   enum class Place : std::uint8_t {
@@ -29,7 +29,7 @@ class FileView {
   // A file that can be written, but not removed.
   std::filesystem::path add_file(const std::string& name);
   void mount_message_queues();
-  // A second, writable sight of the machine's files, at `door`, which no listing shows.
+  // Mounts the machine's files a second time, writable, at `door`. No listing of a folder shows that path.
   void set_door(bool open);
   static constexpr const char* door = "/dev/cordon/door/machine";
 
@@ -41,8 +41,8 @@ class FileView {
   [[nodiscard]] std::uint64_t layer_bytes() const;
   // Each file goes under `folder`, by its whole path.
   void copy_writes(const std::filesystem::path& folder) const;
-  // Lays fresh layers. Where a process has files of the first ones mapped, those stay mounted beneath: detached, they
-  // would lose their paths.
+  // Mounts fresh layers. With `keeps_first`, the first ones stay mounted beneath: a process has their files mapped,
+  // and unmounting them would lose those files' paths.
   void renew(bool keeps_first);
   [[nodiscard]] bool is_stacked() const { return stack_.size() > 1; }
 
@@ -57,7 +57,7 @@ class FileView {
     std::filesystem::path folder;
     std::vector<std::filesystem::path> roots;  // the mounts that hold the others
     std::vector<Layer> layers;
-    bool has_own_writes = false;  // mount points, among which a test's would go unseen
+    bool has_own_writes = false;  // it holds mount points, which would hide a test's writes
   };
 
   [[nodiscard]] std::filesystem::path original(const std::filesystem::path& path) const;

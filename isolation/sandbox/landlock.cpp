@@ -71,7 +71,7 @@ bool Rules::enforce() const { return !rules_ || syscall(kernel::landlock_restric
 
 void confine_signals(bool and_abstract_sockets) {
   if (version() < scopes_since) return;
-  // Once a later set handles files, one that is silent on moves between folders refuses them all.
+  // Once a later rule set handles files, a set that does not mention moves between folders refuses them all.
   const Descriptor rules =
       create({.files = refer, .scopes = scope_signals | (and_abstract_sockets ? scope_abstract_sockets : 0)});
   const Descriptor root(open("/", O_PATH | O_CLOEXEC));

@@ -14,7 +14,7 @@ long version();
 inline constexpr long scopes_since = 6;
 inline constexpr long sockets_since = 9;
 
-// Those of each kind that this kernel knows.
+// Each returns the rights of its kind that this kernel knows.
 std::uint64_t right_to_write();
 std::uint64_t right_to_move();
 std::uint64_t right_to_connect();  // to a Unix socket that was made outside
@@ -26,7 +26,7 @@ class Rules {
 
   // A path that does not exist is passed over.
   void allow(const std::filesystem::path& path, std::uint64_t rights);
-  // On this process and all that it starts. It must have no new privileges. False, with errno, on failure.
+  // Applies them to this process and all that it starts. Needs no_new_privs. False, with errno, on failure.
   [[nodiscard]] bool enforce() const;
 
  private:

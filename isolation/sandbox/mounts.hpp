@@ -17,7 +17,7 @@ bool is_within(const std::filesystem::path& path, const std::filesystem::path& f
 std::vector<std::filesystem::path> mount_points();
 
 void mount_new(const char* type, const std::filesystem::path& target, unsigned long flags, const std::string& options);
-// These take the mounts below with them.
+// These include the mounts below the path.
 void bind_mount(const std::filesystem::path& source, const std::filesystem::path& target);
 void make_read_only(const std::filesystem::path& target);
 // Read-only, and without set-user-id programs or devices.

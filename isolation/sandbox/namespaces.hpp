@@ -9,7 +9,7 @@ namespace cordon {
 // asked. It keeps its ids, and has every capability over what is new.
 pid_t fork_into_namespaces(bool own_network);
 
-// For that child, once it has its own /proc.
+// Call these in that child, once it has its own /proc.
 void start_loopback();
 void scatter_process_ids();
 

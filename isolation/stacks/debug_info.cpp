@@ -90,7 +90,7 @@ Dwarf_Die declaration_of(Dwarf_Die die) {
   return die;
 }
 
-// Entries do not point to their parents, but each lies between its ancestor and that one's next sibling.
+// Entries do not point to their parents, but each lies between its ancestor and that ancestor's next sibling.
 std::optional<Dwarf_Die> named_scope_around(Dwarf_Die die) {
   std::optional<Dwarf_Die> nearest;
   Dwarf_Die scope{};

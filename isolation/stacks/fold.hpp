@@ -10,7 +10,7 @@ namespace cordon {
 
 constexpr std::size_t longest_cycle = 64;
 constexpr std::size_t fewest_repeats = 3;
-// Of a stack that is cut. A cycle is never split, so each end may be longer by most of one.
+// How many frames of a long stack are kept. A cycle is never split, so each end may be longer by most of one.
 constexpr std::size_t innermost_frames_kept = 100;
 constexpr std::size_t outermost_frames_kept = 60;
 

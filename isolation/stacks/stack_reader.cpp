@@ -73,7 +73,7 @@ std::vector<ThreadFrames> StackReader::read(std::span<const StoppedThread> threa
 }
 
 std::vector<Frame> StackReader::describe(std::span<const CodePlace> calls) {
-  // Each call stands for the first that is like it, so that recursion folds.
+  // Equal calls get the same number, so that recursion folds.
   std::vector<Address> numbers;
   numbers.reserve(calls.size());
   for (const CodePlace& call : calls) {

@@ -8,7 +8,7 @@
 namespace cordon {
 namespace {
 
-// A damaged stack can lead in a circle. An honest one of 8 MB has at most a quarter as many frames.
+// A damaged stack can form a loop. A valid one of 8 MB has at most a quarter of this many frames.
 constexpr std::size_t most_frames = std::size_t{1} << 21;
 
 // libdwfl sees one thread, whose registers change from walk to walk.

@@ -80,7 +80,7 @@ const char* value_of(const std::string& status, std::string_view field) {
 
 ActivityScanner::ActivityScanner() : strangers_(numbers_in("/proc")) {}
 
-// A stranger that has gone is forgotten, since its pid may be used again.
+// An unrelated process that has ended is forgotten, since its pid may be used again.
 std::vector<pid_t> ActivityScanner::newcomers() {
   const std::vector<pid_t> all = numbers_in("/proc");
   std::erase_if(strangers_, [&](pid_t pid) { return !std::binary_search(all.begin(), all.end(), pid); });
@@ -110,8 +110,8 @@ Activity ActivityScanner::activity_of(pid_t leader) {
                                   std::strtoull(value_of(status, "nonvoluntary_ctxt_switches"), nullptr, 10);
     }
   }
-  // A dead leader's status is on its way, though a tracer may hold it up. Where /proc hides the leader, as it may a
-  // setuid program, only the quiet of a step is left to go by.
+  // The status of a dead leader is about to arrive, though a tracer may delay it. If /proc hides the leader, as it may
+  // a setuid program, a step without output is the only sign that it is idle.
   if (activity.switches.contains(leader) && !leader_lives) activity.asleep = false;
   return activity;
 }

@@ -17,7 +17,7 @@ struct Activity {
 
 class ActivityScanner {
  public:
-  // Make it before the program starts: what runs by then is never read, so a busy machine does not slow each step.
+  // Create it before the program starts. Processes that exist by then are never read, so a busy machine costs nothing.
   ActivityScanner();
 
   std::vector<pid_t> processes_of(pid_t leader);

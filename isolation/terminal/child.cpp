@@ -134,7 +134,7 @@ void Child::kill_all() {
   siginfo_t info{};
   const bool still_ours = waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) == 0;
   if (!still_ours) return;
-  // One of them may fork between a look and the kill.
+  // One of them may fork between the scan and the kill.
   std::set<pid_t> killed;
   for (std::size_t known = 1; known != killed.size();) {
     known = killed.size();

@@ -33,7 +33,7 @@ void CrashDetector::note_output(std::string_view output) {
   if (latest_output_.size() > 2 * kept_output) latest_output_.erase(0, latest_output_.size() - kept_output);
 }
 
-// A leak is no crash: its exit status speaks for it.
+// A leak is not a crash. The exit status already reports it.
 std::string CrashDetector::sanitizer_report(pid_t pid) const {
   const std::string mark = fmt::format("=={}==ERROR: ", pid);
   const std::size_t start = latest_output_.find(mark);

@@ -99,7 +99,7 @@ class ProgramGuest final : public Guest {
     return Rest::running;
   }
 
-  // One look can miss work that moves between processes while it goes from one to the next.
+  // One scan can miss work that moves from one process to another during the scan.
   [[nodiscard]] bool slept_since(const Activity& earlier) {
     const Activity now = child_.activity();
     return now.asleep && now.switches == earlier.switches;

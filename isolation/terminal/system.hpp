@@ -1,4 +1,5 @@
-// Descriptors and checked system calls. The harness is loaded into users' tests, so it links nothing else of cordon's.
+// Descriptors and checked system calls. These repeat isolation/descriptor.hpp because the harness is loaded into
+// users' tests, and does not link that library.
 #pragma once
 
 #include <unistd.h>

@@ -33,7 +33,7 @@ struct Terminal::State {
   Size queued_size;  // once every frame is delivered
   Duration step_length = std::chrono::milliseconds(16);
   bool started = false;
-  // Of the last step.
+  // How the last step left the program.
   Rest rest = Rest::idle;
   bool drew = false;
 };

@@ -90,7 +90,7 @@ bool is_kept_from_parent(pid_t thread) {
 bool is_sent_from_outside(pid_t thread) {
   siginfo_t signal{};
   if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &signal) != 0 || signal.si_code != SI_USER) return false;
-  // Zero is beyond the first process, or in an outer namespace.
+  // Zero means that the chain of parents has ended, or has left this namespace.
   for (pid_t sender = signal.si_pid; sender != 0;) {
     const auto process = sender == getpid() ? std::nullopt : process_info(sender);
     if (!process) return false;

@@ -45,11 +45,11 @@ std::optional<SystemCall> entered_call_of(pid_t thread);
 // It then stays there, and waitpid reports that stop too.
 void resume(pid_t thread, __ptrace_request request, long signal);
 
-// For a thread that has ended and is not yet reaped: whether it is a process that another one must reap, which
-// cannot do so before this one has, as its tracer.
+// For a thread that has ended and is not yet reaped: whether it is a process whose real parent cannot reap it until
+// this process, its tracer, has done so.
 bool is_kept_from_parent(pid_t thread);
 
-// For a thread that has stopped to get a signal: whether that is from a living process, neither this one nor below it.
+// For a thread that has stopped to get a signal: whether the sender is alive, and outside this process's tree.
 bool is_sent_from_outside(pid_t thread);
 
 }  // namespace cordon

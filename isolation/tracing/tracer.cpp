@@ -52,7 +52,7 @@ void Tracer::on_stop(pid_t thread, int status) {
   const int signal = WSTOPSIG(status);
   const long delivered = event == 0 && signal != system_call_stop ? signal : 0;
   saw_oversized_write_ |= delivered == SIGXFSZ;
-  // A clone that is no thread is traced at first too.
+  // A clone that is not a thread is traced at first too.
   const bool is_own = thread == process_ || syscall(SYS_tgkill, process_, thread, 0) == 0;
   if (!is_own && descendants_) return descendants_->on_stop(thread, status);
   bool stays = why_untraced_.empty() && is_own;
@@ -111,7 +111,7 @@ void Tracer::on_signal(pid_t thread, int signal) {
   capture(thread, "crashed", repeats ? earlier->second.fault : fault);
 }
 
-// A thread that another one's exit has killed may come to its stop first, and would be gone from the stacks.
+// A thread that was killed by another's exit may reach its stop first, and would then be missing from the stacks.
 std::optional<pid_t> Tracer::exiting_thread(pid_t stopped) const {
   const long call = system_call_of(stopped);
   if (call == SYS_exit_group) return stopped;

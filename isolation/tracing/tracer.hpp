@@ -81,7 +81,7 @@ class Tracer {
   std::optional<int> exit_status_;
   bool saw_oversized_write_ = false;
   bool reporting_calls_ = false;
-  bool is_in_call_ = true;  // watching begins inside execve
+  bool is_in_call_ = true;  // reporting begins inside execve
   std::map<pid_t, HandledFault> handled_faults_;
   std::optional<Evidence> evidence_;
   std::optional<Descendants> descendants_;

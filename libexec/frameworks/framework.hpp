@@ -1,4 +1,4 @@
-// The framework seam: an adapter recognises a program, lists its cases, selects some and reads the result.
+// The interface of a framework's adapter: it recognises a program, lists its cases, selects some and reads the result.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ struct Subject {
   std::string input_path;          // holds Command::input when it starts
 };
 
-// Whether the files that the program writes reach ReportReader::on_file, since its `main` may send the report there.
+// Whether ReportReader::on_file gets a copy of the files that the program writes. Its `main` may send the report there.
 enum class FileCopying : std::uint8_t { never, until_report, always };
 
 // How to start the program. Environment changes are NAME=value, or NAME to unset.
@@ -45,19 +45,19 @@ struct Command {
   std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
   std::vector<std::string> breakpoints;  // from Framework::describe
   FileCopying file_copying = FileCopying::never;
-  bool lists_gtest = false;  // the preload turns GoogleTest's listing on, and watches its filter
+  bool lists_gtest = false;  // the preload turns GoogleTest's listing on, and checks its filter
 };
 
-// What came of one start of the program for listing.
+// The result of starting the program once to list its cases.
 struct Trial {
   std::string report;    // the file at Subject::report_path
-  std::string streamed;  // what reached the preload's tap
+  std::string streamed;  // the report that the preload intercepted
   std::string out;
   std::string err;
   bool exited = false;  // of its own accord, and not before `main`
   int exit_status = 0;
   std::string files;          // the copies of those that it wrote, joined
-  bool lost_preload = false;  // by executing a program
+  bool lost_preload = false;  // by calling exec
   bool crashed_in_case = false;
   bool has_own_filter = false;  // `main` has changed GoogleTest's, as far as the preload can see
 
@@ -67,7 +67,7 @@ using TryProgram = std::function<Trial(const Command&)>;
 
 struct Listing {
   Recognised::Result result = Recognised::Result::listed;
-  std::string dialect;            // handed back with each Run, also where a CTest entry runs without a listing
+  std::string dialect;            // the adapter's own note; each Run brings it back, even with no listing
   std::string notice;             // for the user; the reason when refused
   std::vector<ListedCase> cases;  // in the order in which one process runs them
   std::string why_exit_status_only;
@@ -86,7 +86,7 @@ struct Throw {
 class CaseLog {
  public:
   virtual ~CaseLog() = default;
-  // For a self-listing program. The new case's time runs from the last start or end, unless it is started.
+  // For a self-listing program. Without `start_case`, the new case is timed from the last start or end of a case.
   virtual std::uint32_t add_case(std::string name) = 0;
   virtual void start_case(std::uint32_t index) = 0;
   virtual void fail(std::uint32_t index, Failure failure) = 0;
@@ -94,12 +94,12 @@ class CaseLog {
   virtual void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) = 0;
   virtual void end_stage(std::uint32_t /*index*/, StageResult /*result*/) {}
   virtual void output(std::uint32_t index, Stream stream, std::string_view bytes) = 0;
-  // Of the exception that the program had caught last when it wrote what the reader is reading now.
+  // The exception that the program had last caught when it wrote the text that the reader is reading now.
   virtual Throw last_throw() { return {}; }
 };
 
-// Reads what one process reports and prints. Both arrive cut anywhere. With the preload they arrive in the
-// order in which they were written; without it, only roughly so.
+// Reads what one process reports and prints. Both arrive in pieces that may end at any byte. With the preload the
+// pieces arrive in the order in which they were written; without it, only roughly so.
 class ReportReader {
  public:
   virtual ~ReportReader() = default;
@@ -107,9 +107,9 @@ class ReportReader {
   // Passes all of it to CaseLog::output, under the case that it belongs to.
   virtual void on_output(Stream stream, std::string_view bytes) = 0;
   virtual void on_file(std::uint32_t /*file*/, std::string_view /*bytes*/) {}
-  // Only the preload can tell.
+  // Called only when the process has the preload.
   virtual void on_main_returned() {}
-  // Whether a report of the kind that it follows has come.
+  // Whether the report that this reader expects has begun to arrive.
   [[nodiscard]] virtual bool has_report() const { return true; }
   // `report_file_written`: a report that is not streamed has been written.
   [[nodiscard]] virtual Progress progress(bool report_file_written) const = 0;
@@ -118,7 +118,7 @@ class ReportReader {
   // For a framework that catches a fault and goes on with the next case.
   [[nodiscard]] virtual bool wants_caught_fault() const { return false; }
   virtual void on_caught_fault(Failure&& /*fault*/) {}
-  // Whether the framework aborted over the report that the preload takes, which it would not do without the preload.
+  // Whether the framework aborted only because the preload intercepts its report.
   [[nodiscard]] virtual bool broke_over_report() const { return false; }
   // The process has ended. Reports what was held back, and may correct `end`.
   virtual void finish(std::string_view report_file, ProcessEnded& end) = 0;
@@ -128,17 +128,17 @@ class Framework {
  public:
   virtual ~Framework() = default;
   [[nodiscard]] std::string_view name() const;
-  // Without running it.
+  // Looks at the file, and does not run it.
   [[nodiscard]] virtual bool recognises(const Program& program, const ProgramImage& image) const = 0;
   // False for a program that seems only to link the framework.
   [[nodiscard]] virtual bool holds_cases(const ProgramImage& /*image*/) const { return true; }
   // True only where its symbols prove it.
   [[nodiscard]] virtual bool surely_holds_cases(const ProgramImage& /*image*/) const { return false; }
-  // Of its own reporters, for a framework whose programs may have a `main` of their own.
+  // Patterns for the framework's built-in reporters, in case a program's own `main` chooses one. May be null.
   [[nodiscard]] virtual const ReportWording* wording() const { return nullptr; }
   [[nodiscard]] virtual Listing list(const Subject& subject, const TryProgram& try_program) const = 0;
   [[nodiscard]] virtual Command select(const Subject& subject, const Run& run) const = 0;
-  // For a person to run the one case: the framework reports in its own way, and no file of cordon's is named.
+  // The command for a person to run one case: it uses the framework's usual reporter, and names no file of cordon's.
   [[nodiscard]] virtual Command describe(const Subject& subject, const Describe& request) const {
     return select(subject, request.run);
   }
@@ -150,7 +150,7 @@ class Framework {
   [[nodiscard]] virtual bool wants_preload(const Run& /*run*/) const { return true; }
   // Whether the program itself tells the preload when to fork at the case.
   [[nodiscard]] virtual bool marks_its_fork_point() const { return false; }
-  // The symbol of a std::set of all its cases, which a fork need not free.
+  // The symbol of the std::set that holds all its cases. A forked child skips freeing it.
   [[nodiscard]] virtual std::string_view registry_symbol() const { return {}; }
   // Whether it installs handlers for faults, which may deadlock.
   [[nodiscard]] virtual bool handles_faults() const { return false; }

@@ -1,4 +1,4 @@
-// Makes lines of text that arrives cut anywhere.
+// Splits into lines a text that arrives in pieces.
 #pragma once
 
 #include <string>

@@ -30,7 +30,7 @@ inline constexpr std::string_view patterns_read_output = "patterns read its outp
 Listing without_listing(const Subject& subject, const Trial& trial, std::string_view framework_title,
                         bool has_foreign_arguments);
 
-// `events` follows the framework in a way of its own, and has the last word if it hears of a case.
+// If `events`, the framework's own reader, sees any case, its findings decide.
 std::unique_ptr<ReportReader> read_one_case(const Run& run, CaseLog& log, const ReportWording& wording,
                                             std::unique_ptr<ReportReader> events = nullptr);
 

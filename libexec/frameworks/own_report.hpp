@@ -11,7 +11,7 @@ namespace cordon {
 // How a framework's own reporters word things: RE2 patterns, in which ^ and $ match at each line. JUnit XML is
 // understood for all frameworks.
 struct ReportWording {
-  std::string begun;  // promises totals
+  std::string begun;  // shows that totals must follow
   // The totals.
   std::string none_ran;
   std::string some_failed;

@@ -55,7 +55,7 @@ class RedirectedReportReader final : public ReportReader {
   using Totals = OwnReport::Totals;
   using Index = std::optional<std::uint32_t>;
 
-  // The stage is known when the stack is inside a case.
+  // A known stage means that it exited inside a case.
   static bool has_run_through(const ProcessEnded& end) {
     return end.ending == Ending::exited && end.stage == Stage::unknown && end.sanitizer != SanitizerStop::while_running;
   }
@@ -123,7 +123,8 @@ class RedirectedReportReader final : public ReportReader {
       culprit = 0;
       if (cases_.size() > 1) {
         log_.fail(0, {Failure::Kind::no_done, Stage::unknown,
-                      "that may have been in another case: its main takes the report, and its stack has no lines"});
+                      "the process may have ended in another case: its main redirects the report, and its stack has no "
+                      "source lines"});
       }
     }
     if (!culprit) return false;
@@ -150,7 +151,7 @@ class RedirectedReportReader final : public ReportReader {
     });
   }
 
-  // By the longest name that it starts with, or by the end of a path, or else by the place that it gives.
+  // Matches a remark to a case: by the longest name that it starts with, by the end of a path, or by its source line.
   [[nodiscard]] Index case_of(const OwnReport::Remark& remark) const {
     if (cases_.size() == 1) return 0;
     const std::string said = without_wrapping(remark.name);

@@ -1,5 +1,5 @@
-// For a program that runs the cases which cordon selects, but whose `main` may take the report for itself, by
-// choosing another reporter or another file.
+// For a program that runs the cases which cordon selects, but whose `main` may redirect the report by choosing
+// another reporter or another file.
 #pragma once
 
 #include <functional>
@@ -26,7 +26,7 @@ struct RedirectedReport {
   std::function<SourcePlace(const CaseId&)> place_of;
 };
 
-// Is `usual`, unless that has had no report when the process ends.
+// Acts as `usual`. If that has seen no report when the process ends, looks for one in what the process wrote.
 std::unique_ptr<ReportReader> or_redirected_report(std::unique_ptr<ReportReader> usual, const Run& run, CaseLog& log,
                                                    RedirectedReport form);
 

@@ -44,7 +44,7 @@ std::optional<std::vector<ListedCase>> cases_in(std::string_view report) {
       cases.push_back(std::move(*listed));
     }
   } catch (const ProtocolError&) {
-    // As for a listing that stops short.
+    // Treated like an incomplete listing.
   }
   return std::nullopt;
 }

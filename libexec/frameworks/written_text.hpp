@@ -1,4 +1,4 @@
-// Keeps all that a process wrote, in case its report is somewhere other than where cordon asked for it.
+// Keeps all that a process wrote, in case its report is not where cordon asked for it.
 #pragma once
 
 #include <map>
@@ -17,7 +17,7 @@ class WrittenText {
   void add_output(Stream stream, std::string_view bytes) { add(stream == Stream::out ? 1 : 2, bytes); }
   void add_file(std::uint32_t file, std::string_view bytes) { add(3 + file, bytes); }
 
-  // The likeliest place of a report comes first. Leaves it empty.
+  // Returns the texts, the likeliest to hold a report first, and forgets them.
   std::vector<std::string> take() {
     std::vector<std::string> texts;
     texts.reserve(sources_.size());
@@ -35,7 +35,7 @@ class WrittenText {
   std::map<std::uint32_t, CappedText> sources_;
 };
 
-// The first that has totals, or else the first that has anything.
+// The report in the first text that has totals, or else in the first that has any part of one.
 inline OwnReport find_own_report(const std::vector<std::string>& texts, const ReportWording& wording) {
   OwnReport partial;
   for (const std::string& text : texts) {

@@ -52,7 +52,7 @@ void XmlStream::take_text(char byte) {
 }
 
 void XmlStream::take_tag(char byte) {
-  // Not even a value holds this byte, so the tag before it was cut short.
+  // `<` cannot occur inside a tag, even in a value, so the tag before it was cut short.
   if (byte == '<') return enter(State::tag);
   token_ += byte;
   if (quote_ != 0) {

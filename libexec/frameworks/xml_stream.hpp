@@ -1,4 +1,4 @@
-// Reads XML while it is being written: cut anywhere, perhaps never finished, perhaps ill-formed.
+// Reads XML while it is being written. It arrives in pieces, and may be unfinished or ill-formed.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Spares a fork the freeing of a framework's set of cases.
+// Saves a forked doctest child from freeing every case at exit, by overwriting libstdc++'s std::set with an empty one.
+// docs/performance.md has what that gains, and the safeguards.
 #include <link.h>
 
 #include "preload/preload.hpp"
@@ -25,7 +26,7 @@ bool could_point(const Node* node) {
   return address > 0x10000 && address % alignof(Node) == 0;
 }
 
-// Another library's set, or that of the debug mode, fails before anything is read through it.
+// A set of another library, or of libstdc++'s debug mode, fails this check before any pointer in it is followed.
 bool has_known_layout(const Set& set) {
   const Node& header = set.header;
   return header.colour == 0 && could_point(header.parent) && could_point(header.left) && could_point(header.right) &&

@@ -1,4 +1,4 @@
-// Attaches to the executor's journal, and stands between libc and `main`.
+// Attaches to the executor's journal, and wraps the program's `main`.
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -28,7 +28,7 @@ char** forked_arguments = nullptr;  // kept where a leak checker finds it
   syscall(SYS_close, descriptor);
   auto* const found = static_cast<journal::Journal*>(memory);
   apply_environment(found->restore_at_load.bytes.data(), found->restore_at_load.size);
-  // A library's constructor may have started this process before the test's own could hide the preload.
+  // This may be a child that a library's constructor started before the test's process had hidden the preload.
   if (syscall(SYS_getppid, 0) != found->settings.executor) return;
   shared = found;
   claim_journal();

@@ -1,5 +1,5 @@
-// Records that the process begins to end. One that cannot be traced throughout, because it checks for leaks,
-// also calls the executor to take its stacks.
+// Records that the process has begun to exit or to crash. A process that cannot be traced, because it checks for
+// leaks, also asks the executor to take its stacks.
 #include <sys/syscall.h>
 #include <unistd.h>
 

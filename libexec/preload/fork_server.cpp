@@ -67,7 +67,7 @@ void settle_heap() {
     __libc_free(__libc_malloc(large_block));
 }
 
-// The cases share the server's process group, so what they sent to it is still pending there.
+// The cases share the server's process group, so signals that they sent to the group are pending in the server.
 void discard_pending(const sigset_t& signals) {
   const timespec no_wait{};
   while (syscall(SYS_rt_sigtimedwait, &signals, nullptr, &no_wait, NSIG / 8) > 0) continue;

@@ -53,7 +53,7 @@ bool* gtest_shuffle_flag() {
   return reinterpret_cast<bool*>(plain != 0 ? plain : abseil_value(GtestSymbol::abseil_shuffle, sizeof(std::int64_t)));
 }
 
-// Abseil's would be overwritten with its default on first use.
+// Not for Abseil, whose flag would be overwritten with its default on first use.
 bool* gtest_list_flag() { return reinterpret_cast<bool*>(find(GtestSymbol::list_tests).address); }
 
 }  // namespace cordon::preload

@@ -71,7 +71,7 @@ const char* after_prefix(const char* text, const char* prefix) {
   return text;
 }
 
-// The server was started with its first case's filter. The flag has room for this.
+// Replaces the filter for the server's first case with "*", which always fits in its buffer.
 void select_everything() {
   auto* const filter = reinterpret_cast<String*>(shared->gtest.filter);
   filter->bytes[0] = '*';
@@ -109,7 +109,7 @@ void spare_teardown() {
 }
 
 void set_up_suite_then_fork() {
-  // GoogleTest has marked all of the suite's cases to run. Should the set-up throw, the first goes on alone.
+  // GoogleTest has marked all of the suite's cases to run. If the set-up throws, only the first must go on.
   choose_case();
   if (suite_setup != nullptr) suite_setup();
   if (serve_forks() && shared->gtest.spares_teardown) spare_teardown();

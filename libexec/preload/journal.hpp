@@ -14,11 +14,11 @@ namespace cordon::journal {
 // Names the inherited descriptor of the journal's memory.
 inline constexpr const char* descriptor_variable = "CORDON_JOURNAL";
 
-// GoogleTest streams its events to this host, which the preload leads into the journal.
+// GoogleTest streams its events to this host. The preload redirects that connection into the journal.
 inline constexpr const char* stream_host = "cordon.invalid";
 
-// An argument that getpid, gettid and getppid ignore. It tells the tracer of a fork server's start-up that
-// the call is the preload's own; with getppid, that start-up is over.
+// An extra argument for getpid, gettid and getppid, which the kernel ignores. It tells the tracer of a fork server's
+// start-up that the call comes from the preload. On getppid, it also means that the start-up is over.
 inline constexpr std::uint64_t own_call_mark = 0xc0d07f0c;
 
 enum class ForkPoint : std::uint8_t { none, before_main, at_case, marked_by_program };
@@ -82,13 +82,13 @@ struct Settings {
   std::int32_t server_socket;
   ForkPoint fork_point;
   bool sanitized;
-  bool call_for_stacks;  // the process is not traced, so it must say when to look
+  bool call_for_stacks;  // the process is not traced, so it must ask for its stacks to be taken
   bool place_output;
   bool has_case_environment;  // spares most children a page fault
-  bool reenters_folder;       // a forked child does, since a sandbox has laid a fresh one over its server's
+  bool reenters_folder;       // a forked child must, since the sandbox has mounted a new one
   std::uint64_t memory_limit;
   std::uint64_t registry;            // the link-time address of Framework::registry_symbol; zero: free it as usual
-  std::array<char, 64> tapped_file;  // opening this path for writing leads into the journal
+  std::array<char, 64> tapped_file;  // what is written to this path goes into the journal
   // What `main` writes to files of its own is copied into the journal: until the tapped file is opened, or always.
   bool copies_files;
   bool copies_files_always;

@@ -48,7 +48,7 @@ journal::Usage usage_of(int whom) {
   return journal::usage_from(used);
 }
 
-// A case that has passed its limit between two of the executor's looks must not end, or the next would be blamed.
+// A case that has exceeded its limit since the executor last measured must not end, or the next would be blamed.
 journal::Usage checked_usage() {
   const journal::Usage own = usage_of(RUSAGE_SELF);
   const journal::Usage children = usage_of(RUSAGE_CHILDREN);

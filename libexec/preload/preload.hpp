@@ -17,10 +17,10 @@ namespace cordon::preload {
 // Null in a process that no executor started.
 extern journal::Journal* shared;
 
-// Makes the calling process the test's own. Its forked children have no say in the journal.
+// Makes the calling process the journal's only writer. The children that it forks cannot write there.
 void claim_journal();
 bool owns_journal();
-// The kernel counts what the executor's copy held before its exec.
+// The kernel's peak memory includes what the process had before its exec, as a copy of the executor.
 void note_inherited_peak();
 
 void append(journal::Record::Kind kind, const void* bytes = nullptr, std::size_t size = 0, std::uint8_t file = 0);
@@ -36,20 +36,20 @@ bool serve_forks();
 
 void install_exit_hooks();
 
-// Before a report: records where the exception that this thread last caught was thrown, unless that is old news.
+// Call it before a report. Records where this thread's last caught exception was thrown, unless that is recorded.
 void report_caught_exception();
 
 void follow_gtest_event(const char* bytes, std::size_t size);
 // Turns listing on, for a `main` that ignores its arguments.
 void prepare_gtest_listing();
-// Before the variables for the start-up are taken away.
+// Call it before the start-up's variables are removed from the environment.
 void keep_gtest_stream_target();
 void prepare_gtest_exit();
 
-// Freeing all the cases would copy each page that holds one.
+// Empties doctest's set of cases without freeing them. In a fork, freeing would copy every page that holds a case.
 void abandon_registry();
 
-// Looks up what the report tap passes calls on to, which is not safe later, in a signal handler.
+// Looks up the libc functions that the report tap wraps. That is not safe later, inside a signal handler.
 void prepare_report_tap();
 
 // The definition that an interposed function hides.

@@ -107,7 +107,7 @@ void note_throw(const void* object, const Type* type, const void* thrower) {
 void note_catch(const _Unwind_Exception* header, const void* caught_as) {
   const Type* const type = next_definition(current_type, "__cxa_current_exception_type")();
   if (is_frameworks_own(type)) return;
-  // Boost.Test throws this one after a signal, far from where that came.
+  // Boost.Test throws this one after a signal, far from where the signal arrived.
   const bool stands_for_signal = type != nullptr && strcmp(type->name, "N5boost6detail23system_signal_exceptionE") == 0;
   const std::uint32_t newest = stands_for_signal ? 0 : throws_made.load();
   for (std::uint32_t number = newest; number != 0 && newest - number < throws.size(); --number) {

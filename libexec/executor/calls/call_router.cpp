@@ -24,7 +24,7 @@ CallRouter::CallRouter(Slot& slot, const Supervision& supervision, CaseRecorder&
     : slot_(slot),
       supervision_(supervision),
       recorder_(recorder),
-      // What is kept would outlive its tracer.
+      // A process that is kept for a fixture would outlive its tracer.
       may_trace_(may_trace && supervision.tracing == Tracing::from_start && !supervision.keep_processes),
       processes_(slot.stack_reader) {
   slot.calls.repair();
@@ -44,7 +44,7 @@ void CallRouter::start_companion(const SpawnPlan& plan, bool traceable) {
   tracked.spawned->release();
 }
 
-// The main process goes from case to case. Any other stays with the case in which it first called.
+// The main process moves on from case to case. Any other process stays with the case in which it first called.
 Rules& CallRouter::current_rules() {
   if (const std::uint32_t left = std::exchange(current_, recorder_.current_case()); left != current_) {
     if (cases_.contains(left)) carry_out(left, cases_[left].release(main_));
@@ -62,7 +62,7 @@ bool CallRouter::is_started_by_executor(pid_t pid) {
   return pid == main_ || (tracked != nullptr && tracked->spawned);
 }
 
-// A shell becomes its last command, so the sender itself may be the shell that has called before.
+// A shell may exec its last command, so the sender may have the pid of the shell that called earlier.
 std::optional<ProcessInfo> CallRouter::caller_of(const IncomingCall& incoming) {
   std::optional<ProcessInfo> process = process_info(incoming.sender);
   for (std::uint32_t left = std::min(incoming.ancestors, most_ancestors); process && left > 0; --left) {
@@ -88,7 +88,7 @@ void CallRouter::observe(const ProcessInfo& child) {
   TrackedProcess* const known = processes_.find(child.pid);
   const bool is_new = known == nullptr || known->process.start_time != child.start_time;
   TrackedProcess& tracked = is_new ? processes_.add(child) : *known;
-  if (is_new) tracked.command.clear();  // it is still its parent's
+  if (is_new) tracked.command.clear();  // before its exec, it shows its parent's command
   tracked.is_observed = true;
   case_by_pid_.try_emplace(child.pid, current_);
   if (may_trace_) processes_.trace(tracked, [&tracked] { return tracked.tracer->has_handled_fault(); });
@@ -116,7 +116,7 @@ void CallRouter::take(IncomingCall incoming) {
   incoming.ancestors > 0 ? void(scripts_.insert(pid)) : void(scripts_.erase(pid));
   if (pid != incoming.sender && std::holds_alternative<call::Get>(incoming.call))
     getters_for_scripts_.insert(incoming.sender);
-  // A fork shows the arguments of its server, which name another case.
+  // A forked child shows the arguments of its fork server, which name another case.
   const std::string command = pid != main_ ? meet(*caller).command : reports_cases_ ? "" : command_of(pid);
   if (const auto* const wanted = std::get_if<call::ObserveChild>(&incoming.call)) {
     const auto child = process_info(wanted->pid);
@@ -135,7 +135,7 @@ void CallRouter::take(IncomingCall incoming) {
   carry_out(index, cases_[index].take({pid, command}, incoming.ticket, std::move(incoming.call), now()));
 }
 
-// A process may be killed in the middle of a call, which then never happened. Bad news still counts.
+// A call whose sender has ended is ignored, since it may have been killed midway. A failure still counts.
 void CallRouter::take_from_departed(IncomingCall incoming) {
   const std::uint32_t index = case_of(incoming.sender);
   Rules& rules = cases_[index];
@@ -150,7 +150,7 @@ void CallRouter::take_from_departed(IncomingCall incoming) {
       (std::holds_alternative<call::Misuse>(incoming.call) && !(incoming.cut_short && was_to_end))) {
     carry_out(index, rules.take({incoming.sender}, incoming.ticket, std::move(incoming.call), now()));
   }
-  slot_.calls.answer(incoming.ticket, reply::Refused{"the process that it speaks for has ended"});
+  slot_.calls.answer(incoming.ticket, reply::Refused{"the process that this call was made for has ended"});
 }
 
 bool CallRouter::take_status(pid_t thread, int status) {
@@ -181,7 +181,7 @@ void CallRouter::check_processes() {
   if (!reports_cases_ && !early_end_ && !main_has_ended_) early_end_ = {Ending::dismissed};
 }
 
-// A shell passes on the status of a command that was stopped.
+// A shell exits with 128 + N when its command is stopped by signal N.
 bool CallRouter::is_excused(pid_t pid, int wait_status) {
   if (cases_[case_of(pid)].has_promised(pid)) return true;
   if (stopped_.empty()) return false;
@@ -218,7 +218,7 @@ bool CallRouter::close_main(int wait_status, const std::optional<Evidence>& evid
   return excused;
 }
 
-// Where a shell calls `exit` tells nobody anything.
+// The stack of a shell at its `exit` says nothing about the test.
 bool CallRouter::wants_exit_stack_of(pid_t pid) {
   if (!is_in_use() || scripts_.contains(pid) || (pid == main_ && reports_cases_)) return false;
   return cases_[case_of(pid)].owes_done(pid);
@@ -232,7 +232,7 @@ bool CallRouter::awaits_any(const std::vector<ProcessInfo>& processes) {
     const auto& [pid, tracked] = entry;
     if (tracked.spawned && !is_torn_down()) return true;
     if (!cases_[case_of(pid)].awaits(pid)) return false;
-    // One that has just ended must be heard of first.
+    // If one has just ended, its end must be handled first.
     const auto process = process_info(pid);
     return is_among(pid) || !process || process->has_ended();
   });
@@ -282,7 +282,7 @@ void CallRouter::carry_out(std::uint32_t index, const effect::Breach& breach) {
   } else if (!main_has_ended_) {
     snapshot = take_snapshot({main_, main_}, slot_.stack_reader);
   }
-  // A case that its process has left behind can no longer be interrupted.
+  // Once the process has moved on to the next case, this one can no longer be interrupted.
   const bool interrupts = index == current_ && main_ != 0 && !abandoned_;
   if (breach.kind == Kind::outlived_promise || !interrupts) {
     const Failure::Kind kind = breach.kind == Kind::protocol   ? Failure::Kind::protocol

@@ -1,5 +1,5 @@
-// Takes the calls of a test's processes to the rules, and carries out what those say. One router lasts from the
-// set-up command to the teardown command, and each case of a batch has rules of its own.
+// Passes the calls of a test's processes to the Rules, and carries out their effects. One router lasts from the
+// set-up command to the teardown command. Each case of a batch has its own Rules.
 #pragma once
 
 #include <sys/types.h>
@@ -17,11 +17,11 @@
 
 namespace cordon {
 
-// Why the test must end at once, in place of whatever its main process would come to.
+// Why the test must end at once. It replaces the outcome of the main process.
 struct EarlyEnd {
   Ending ending = Ending::garbled;
   std::string detail;
-  std::optional<Snapshot> stacks;  // nothing: those of the main process
+  std::optional<Snapshot> stacks;  // nothing: use those of the main process
   int exit_status = 0;
 };
 
@@ -29,24 +29,24 @@ class CallRouter {
  public:
   CallRouter(Slot& slot, const Supervision& supervision, CaseRecorder& recorder, bool may_trace);
 
-  // With `reports_cases`, a framework answers for how the main process ends, and a teardown leaves that one running.
+  // With `reports_cases`, the framework's report judges how the main process ends, and `teardown` does not stop it.
   void begin_stage(bool reports_cases) { reports_cases_ = reports_cases; }
   void follow(pid_t main) { main_ = main; }
-  // One of the commands that start together with the main process.
+  // A companion is one of the commands that start together with the main process.
   void start_companion(const SpawnPlan& plan, bool traceable);
 
-  // Until it is, nothing below has anything to do.
+  // False until the first call or companion. Until then, the functions below have nothing to do.
   [[nodiscard]] bool is_in_use() const { return !cases_.empty(); }
   // Answers calls. A call belongs to the case that is running, so `catch_up` must bring the recorder up to date.
   void serve(const std::function<void()>& catch_up);
-  // Notices ends and deadlines.
+  // Notices processes that have ended, and deadlines that have passed.
   void check_processes();
   // Takes what waitpid has reported. False when it is not about one of these processes.
   bool take_status(pid_t thread, int status);
-  // Time for which the executor itself may have held processes up.
+  // Leaves out of all deadlines a time during which the executor itself may have held processes up.
   void discount(Duration time) { discounted_ += time; }
 
-  // Returns whether its end was promised or ordered, so that its status means nothing.
+  // Returns whether it called `will_terminate` or was told to stop. Its exit status then means nothing.
   bool close_main(int wait_status, const std::optional<Evidence>& evidence);
   [[nodiscard]] bool wants_exit_stack_of(pid_t pid);
   // Whether it is a `cordon tell` in `get`, whose stack says nothing of the test.
@@ -57,12 +57,12 @@ class CallRouter {
   [[nodiscard]] bool is_torn_down() const { return stop_deadline_.has_value(); }
   [[nodiscard]] const std::optional<EarlyEnd>& early_end() const { return early_end_; }
   [[nodiscard]] std::string describe_waiting();
-  // Processes are about to be killed, and are not to blame for that.
+  // cordon is about to kill the processes, so their ends are not failures.
   void abandon();
 
-  // The main process and its tree have gone.
+  // Call it once the main process and its descendants have gone.
   std::optional<EarlyEnd> end_stage();
-  // So has all that the set-up command left.
+  // Call it once the processes that the set-up command left have gone too.
   void finish();
 
  private:

@@ -22,7 +22,7 @@ constexpr std::size_t most_open_calls = 512;
 }  // namespace
 
 CallSocket::CallSocket(std::filesystem::path path)
-    : path_(std::move(path)), events_(checked("watching for calls", [] { return epoll_create1(EPOLL_CLOEXEC); })) {
+    : path_(std::move(path)), events_(checked("waiting for calls", [] { return epoll_create1(EPOLL_CLOEXEC); })) {
   repair();
 }
 
@@ -42,7 +42,7 @@ void CallSocket::repair() {
 
 void CallSocket::set_events(int operation, int descriptor, std::uint32_t events, Ticket ticket) const {
   epoll_event event{events, {.u64 = ticket}};
-  checked("watching for calls", [&] { return epoll_ctl(events_.get(), operation, descriptor, &event); });
+  checked("waiting for calls", [&] { return epoll_ctl(events_.get(), operation, descriptor, &event); });
 }
 
 Incoming CallSocket::receive() {
@@ -110,7 +110,7 @@ bool CallSocket::hear(Ticket ticket, Line& line, Incoming& incoming) {
     }
   }
   line.decoder = {};
-  // From now on only a hang-up is news, and that is always reported.
+  // From now on only a hang-up matters, and epoll always reports that.
   set_events(EPOLL_CTL_MOD, line.socket.get(), 0, ticket);
   return true;
 }

@@ -1,4 +1,4 @@
-// The socket on which a test's processes call. It never waits for any of them.
+// The socket on which a test's processes make calls to cordon. It never blocks.
 #pragma once
 
 #include <sys/types.h>
@@ -18,13 +18,13 @@ namespace cordon {
 struct IncomingCall {
   Ticket ticket = 0;
   pid_t sender = 0;
-  std::uint32_t ancestors = 0;  // for which it may speak
+  std::uint32_t ancestors = 0;  // how many generations up the real caller may be
   Call call;                    // Misuse for bytes that are no call
-  bool cut_short = false;       // the sender left in the middle of it
+  bool cut_short = false;       // the sender disconnected before it had sent all of it
 };
 
 struct Incoming {
-  std::vector<Ticket> withdrawn;  // their senders have left without an answer
+  std::vector<Ticket> withdrawn;  // their senders disconnected before the answer
   std::vector<IncomingCall> calls;
 };
 
@@ -54,7 +54,7 @@ class CallSocket {
   };
 
   void accept_all(Incoming& incoming);
-  // Both return whether the line stays open.
+  // Both return whether the connection stays open.
   bool hear(Ticket ticket, Line& line, Incoming& incoming);
   static bool send_rest(Line& line);
   void set_events(int operation, int descriptor, std::uint32_t events, Ticket ticket) const;

@@ -19,7 +19,7 @@ bool TrackedProcess::has_ended() const {
   if (wait_status) return true;
   const auto now = process_info(process.pid);
   if (!now || now->start_time != process.start_time) return true;
-  // Its status is on its way.
+  // If waitpid is going to report its status, wait for that.
   const bool is_reported = spawned || (tracer && tracer->why_untraced().empty() && !tracer->exit_status());
   return now->has_ended() && !is_reported;
 }
@@ -59,7 +59,7 @@ TrackedProcess& TrackedProcesses::add(const ProcessInfo& process) {
 
 void TrackedProcesses::trace(TrackedProcess& tracked, std::function<bool()> wants_exit_stack) {
   const ProgramImage image(fmt::format("/proc/{}/exe", tracked.process.pid));
-  // One that has been spawned is still a copy of the executor, and one that is observed a copy of its parent.
+  // The image says nothing about a spawned or observed process, which has not reached its exec yet.
   if (tracked.tracer || (!tracked.spawned && !tracked.is_observed && (image.checks_leaks() || image.imports("ptrace"))))
     return;
   Tracer& tracer = tracked.tracer.emplace(tracked.process.pid, reader_, TracerHooks{std::move(wants_exit_stack)});

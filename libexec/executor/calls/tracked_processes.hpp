@@ -1,4 +1,4 @@
-// A test's processes other than its main one that the executor knows by name, and how they end.
+// The processes of a test that the executor tracks besides the main one: callers, companions and observed children.
 #pragma once
 
 #include <sys/types.h>
@@ -23,11 +23,11 @@ struct TrackedProcess {
   bool is_observed = false;        // its parent may yet ask for its stacks
 
   [[nodiscard]] bool has_ended() const;
-  // Once it has ended. Such as "exited with status 1", or empty when unknown.
+  // For one that has ended: such as "exited with status 1", or empty when unknown.
   [[nodiscard]] std::string how_it_ended();
   // The signal that ended it, or in whose handler it exited. Empty when there was none, or it was not seen.
   [[nodiscard]] std::string fault();
-  // As it died, or else as it stands now.
+  // From the moment of its death, or from now if it is alive.
   Snapshot take_stacks(StackReader& reader);
 };
 
@@ -41,7 +41,7 @@ class TrackedProcesses {
   [[nodiscard]] std::map<pid_t, TrackedProcess>& all() { return processes_; }
   TrackedProcess* find(pid_t pid);
   TrackedProcess& add(const ProcessInfo& process);
-  // Unless it is a program that must not be traced.
+  // Does nothing for a program that must not be traced.
   void trace(TrackedProcess& tracked, std::function<bool()> wants_exit_stack);
   // Takes what waitpid has reported. False when it is not about one of these processes.
   bool take_status(pid_t thread, int status);

@@ -16,7 +16,7 @@ class CaseRecorder final : public CaseLog {
  public:
   CaseRecorder(Slot& slot, const Supervision& supervision, std::size_t cases);
 
-  // When the things that the reader is about to read happened.
+  // Sets the time of the events that the reader is about to read.
   void set_time(Duration time) { time_ = time; }
   void set_usage(Usage usage) { usage_ = usage; }
   [[nodiscard]] bool shares_process() const { return cases_asked_ > 1; }
@@ -24,15 +24,15 @@ class CaseRecorder final : public CaseLog {
   [[nodiscard]] Duration last_step() const { return last_step_; }
   // The case that started last, or else the first.
   [[nodiscard]] std::uint32_t latest_case() const { return latest_case_; }
-  // Of those that were asked for, the one that started last.
+  // The requested case that started last.
   [[nodiscard]] std::uint32_t current_case() const { return current_case_; }
-  // All output as it comes, before a reader holds any back: for --live, patterns and kept files.
+  // Sees all output as it comes, before a reader holds any back: for --live, patterns and kept files.
   void note_output(Stream stream, std::string_view bytes);
   // When the output first matched Supervision::after_match.
   [[nodiscard]] std::optional<Duration> matched_at() const { return matched_at_; }
   std::vector<std::uint32_t> matched_patterns() { return search_ ? search_->finish() : std::vector<std::uint32_t>(); }
   [[nodiscard]] std::string kept_folder() const { return kept_ ? kept_->folder().string() : ""; }
-  // Takes a record of the journal, which is read only if a reader asks.
+  // Keeps a journal record of a throw. It is decoded only if a reader asks for it.
   void note_throw(std::string_view record) { last_throw_ = record; }
   // Sends the output that is still held.
   void finish();

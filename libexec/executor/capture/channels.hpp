@@ -1,5 +1,5 @@
-// All that a test's process writes to: two pipes, the journal and a report file. A slot reuses them, since
-// nothing of one case is alive when the next starts.
+// Everything that a test's process writes to: two pipes, the journal and a report file. A slot reuses them, since
+// all processes of one case have ended before the next starts.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ struct Arrival {
   Kind kind;
   std::string_view bytes;
   Duration monotonic_time{};  // zero: about now
-  Usage usage;                // of the process so far, where it has said
+  Usage usage;                // of the process so far, if the record has it
   std::uint8_t file = 0;      // for `file_copy`: which file
 };
 using OnArrival = std::function<void(const Arrival&)>;
@@ -57,11 +57,11 @@ class Channels {
   [[nodiscard]] MemoryFile& report() { return report_; }
   [[nodiscard]] MemoryFile& input() { return input_; }
 
-  // Before each process starts or forks. With `follow_report`, what is added to the report file arrives too.
+  // Call it before each process starts or forks. With `follow_report`, `pump` also delivers the report file.
   void reset(bool follow_report);
-  // Delivers what has been written, in the order of writing where records say it. Returns how many bytes.
+  // Delivers what has been written, in its original order as far as the records tell. Returns how many bytes.
   std::size_t pump(const OnArrival& deliver);
-  // Lets a process go on that waits for this word of the journal to change.
+  // Sets a word of the journal, and wakes the process that waits for it to change.
   static void signal_change(std::atomic<std::uint32_t>& word, std::uint32_t value);
 
  private:

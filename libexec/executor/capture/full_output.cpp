@@ -12,7 +12,7 @@
 namespace cordon {
 namespace {
 
-// How far back a match for a new time limit may begin.
+// How far back in the output a match of Supervision::after_match may begin.
 constexpr std::size_t timeout_match_reach = std::size_t{1} << 20;
 // Only a line that holds this is searched for whole tags.
 constexpr std::string_view closing_tag = "</CTest";

@@ -17,8 +17,8 @@ class RE2;
 
 namespace cordon {
 
-// Searches text as ctest holds it: no line ends in CR, it ends in a newline, and it lacks the lines that give ctest a
-// label or details.
+// Searches the output as ctest would. ctest drops a CR at the end of a line, adds a final newline, and removes the
+// lines that give it a label or details.
 class PatternSearch {
  public:
   PatternSearch(const Supervision& supervision, const std::filesystem::path& scratch);

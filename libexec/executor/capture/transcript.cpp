@@ -20,7 +20,7 @@ void Transcript::take(const Arrival& arrival) {
     }
     case Arrival::Kind::report:
       recorder_.set_usage(arrival.usage);
-      // Exit handlers close a report that was cut short.
+      // Once `exit` has begun, a handler may complete an unfinished report, so ignore it.
       if (!progress_at_exit_) reader_.on_report(arrival.bytes);
       break;
     case Arrival::Kind::thrown: recorder_.note_throw(arrival.bytes); break;

@@ -7,11 +7,11 @@
 
 namespace cordon {
 
-// Gives the reader the files that have been written directly in the folder since then, and hold `mark`.
+// Gives the reader each file that lies directly in the folder, was written after `since`, and contains `mark`.
 void read_written_files(const std::filesystem::path& folder, std::filesystem::file_time_type since,
                         std::string_view mark, ReportReader& reader);
 
-// By the coarse clock that stamps files.
+// The time by the coarse clock that the kernel uses for files.
 std::filesystem::file_time_type file_time_now();
 
 }  // namespace cordon

@@ -10,16 +10,16 @@
 
 namespace cordon {
 
-// The three take turns for each case. Where the run has a slot for every processor, the first two stay on one:
-// waking each other across processors would cost a third of the time. A test never inherits that.
+// The three take turns for each case. When the run has a slot for every processor, the executor and its fork server
+// are pinned to one, because waking each other across processors would cost a third of the time. Tests are unpinned.
 class CpuAffinity {
  public:
   void settle(std::uint32_t slot, std::uint32_t slots);
-  // Before a process that the executor spawned is released.
+  // Unpins a process that the executor has spawned, before it is released.
   void free_spawned(pid_t process) const;
-  // Once a server has started up, which may have changed its processors.
+  // Pins a fork server after its start-up, and remembers the processors that the start-up chose.
   void hold_server(pid_t server);
-  // Before the server's child, or the server itself, runs a case.
+  // Unpins the server's child, or the server itself, before it runs a case.
   void free_forked(pid_t process) const;
 
   static void bind(pid_t process, std::span<const std::uint32_t> processors);

@@ -49,8 +49,8 @@ class ForkServer {
  private:
   Program program_;
   Route route_;
-  std::string shared_suite_;  // whose set-up it has run
-  CaseId first_case_;         // whose arguments it was started with
+  std::string shared_suite_;  // the suite whose set-up it has run
+  CaseId first_case_;         // the case that its command line selects
   GtestRegistry registry_;
   pid_t process_ = 0;
   Descriptor socket_;

@@ -15,7 +15,7 @@ constexpr Address reach = 128 * word;
 
 Address word_at(ProcessMemory& memory, Address address) { return memory.read<Address>(address).value_or(0); }
 
-// libstdc++'s: a pointer and a size.
+// A libstdc++ string starts with a pointer and a size.
 std::optional<std::string> string_at(ProcessMemory& memory, Address address) {
   const Address bytes = word_at(memory, address);
   const Address size = word_at(memory, address + word);

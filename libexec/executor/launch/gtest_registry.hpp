@@ -1,5 +1,5 @@
-// GoogleTest's lists of suites and cases, as they lie in a fork server's memory. They are found by their shape
-// and checked by their names, so that an unknown version steps down instead of going wrong.
+// Reads GoogleTest's lists of suites and cases from a fork server's memory. They are found by their layout and
+// checked by their names, so an unknown version falls back to a slower route instead of going wrong.
 #pragma once
 
 #include <sys/types.h>
@@ -22,9 +22,9 @@ class GtestRegistry {
   // Tells the preload where the symbols are. Returns why the program cannot fork at the case, if it cannot.
   static std::string_view prepare(const ProgramImage& image, journal::Gtest& gtest);
 
-  // The server must stand at its fork point. Returns words that complete "its start-up ...", on failure.
+  // The server must be at its fork point. On failure, returns words that complete "its start-up ...".
   std::string_view read(pid_t server, const CaseId& first, journal::Gtest& gtest);
-  // Tells the preload which case is next. False when the registry does not show it beyond doubt.
+  // Tells the preload which case is next. False when the lists do not identify the case for certain.
   bool choose(const CaseId& id, journal::Gtest& gtest) const;
 
  private:
@@ -37,7 +37,7 @@ class GtestRegistry {
   bool read_suite(ProcessMemory& memory, Address suite);
 
   std::unordered_map<std::string, std::vector<Place>> by_name_;
-  std::string own_filter_ = "*";  // that `main` has put in place of cordon's
+  std::string own_filter_ = "*";  // the filter that `main` has set in place of cordon's
 };
 
 }  // namespace cordon

@@ -1,4 +1,4 @@
-// What an executor has learned of a program, and which ways of starting it remain open.
+// What an executor has learned about a program, and which routes may still be used to start it.
 #pragma once
 
 #include <map>
@@ -15,7 +15,7 @@ struct KnownProgram {
   // With its wrapper and its interpreter, if it has them.
   [[nodiscard]] std::vector<std::string> command_line(const std::vector<std::string>& arguments) const;
 
-  // From now on, start it no faster than this.
+  // From now on, use no faster route than this one.
   void step_down(Route route, const std::string& reason);
 
   Program program;
@@ -25,7 +25,7 @@ struct KnownProgram {
   bool sanitized;
   bool traceable;
   bool has_gcov;
-  bool merges_profiles = false;   // Clang's coverage, into a file whose name holds no process id
+  bool merges_profiles = false;   // Clang's coverage goes to one file for all processes
   std::string why_not_preloaded;  // empty when the preload can be put inside it
   Launch fastest{Route::fork_at_case};
   std::map<std::string, std::string> why_setup_not_shared;  // by suite

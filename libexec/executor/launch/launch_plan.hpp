@@ -5,7 +5,7 @@
 
 namespace cordon {
 
-// How to start a server that forks at the case, in place of for the plan's own case.
+// The case and arguments to start a fork-at-case server with, when they are not the plan's own.
 struct ServerStart {
   CaseId first_case;
   std::vector<std::string> arguments;
@@ -20,7 +20,7 @@ struct LaunchPlan {
   bool preloaded = false;
   std::span<const CaseId> cases;  // none for a listing or a stage command
   SetupSharing sharing = SetupSharing::none;
-  bool reports_cases = false;  // through a channel of its own, so that its main process needs no `done`
+  bool reports_cases = false;  // its framework does, so its main process need not call `done`
   Aids withheld;
   bool has_siblings = false;  // other processes of the program, which may write the same files
   std::optional<ServerStart> server_start;

@@ -20,7 +20,7 @@ bool store(journal::Strings<Capacity>& place, const std::vector<std::string>& st
   return true;
 }
 
-// GCC's AddressSanitizer insists on coming first. The user's own preloads come before cordon's.
+// GCC's AddressSanitizer must be loaded first. The user's own preloads come before cordon's.
 std::string preload_list(const KnownProgram& known, const std::string& preload) {
   std::string list;
   for (const std::string& library : known.image.libraries()) {

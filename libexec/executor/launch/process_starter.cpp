@@ -65,7 +65,7 @@ journal::ForkPoint ProcessStarter::server_fork_point() const {
   return plan_.framework.marks_its_fork_point() ? journal::ForkPoint::marked_by_program : journal::ForkPoint::at_case;
 }
 
-// The preload prepares for a late tracer as the server starts.
+// A server fits only one kind of tracing, because the preload is told which when the server starts.
 bool ProcessStarter::has_server_for(const std::string& shared_suite) const {
   return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
          slot_.channels.journal().settings.call_for_stacks != plan_.traces() &&
@@ -91,7 +91,7 @@ ProcessEnded ProcessStarter::run() {
     slot_.private_directory.emplace(slot_.scratch / "w");
   }
   slot_.channels.input().replace(plan_.command.input);
-  // Each way of failing to start steps the program down, or rids the slot of a dead server.
+  // This loop ends: each failed start either rules out a route or removes a dead server.
   for (bool started = false; !started;) {
     choose_route();
     if (slot_.server && !has_server_for(shared_suite_)) {
@@ -108,7 +108,7 @@ ProcessEnded ProcessStarter::run() {
 
   ProcessEnded end = supervisor_.run_to_end();
   end.launch = launch_;
-  // The kill may have come from outside, so it is no reason to step the program down.
+  // The kill may have come from outside, so it is no reason to use a slower route.
   if (before_dead_startup_ && end.ending == Ending::crashed && end.signal == SIGKILL) {
     plan_.known.fastest = *before_dead_startup_;
     end.interference = Interference::killed_server;
@@ -121,7 +121,7 @@ ProcessEnded ProcessStarter::run() {
   if (plan_.withheld.has(Aid::tracer) && !end.why_no_stack.empty()) end.why_no_stack = "it ran without the tracer";
   if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
     end.ending = Ending::garbled;
-    end.detail = "it ended as its calls said, but before its framework had written any report";
+    end.detail = "it ended as its calls had announced, but before its framework had written any report";
   }
   if (std::optional<Descendants>& children = supervisor_.children()) {
     if (children->lost_privileges()) end.interference = Interference::lost_privileges;
@@ -139,7 +139,7 @@ bool ProcessStarter::exec() {
   spawned_.emplace(test_spawn_plan(slot_, plan_, journal::ForkPoint::none));
   slot_.affinity.free_spawned(spawned_->pid());
   Tracer& tracer = supervisor_.follow(spawned_->pid());
-  // A preloaded program is the test itself, and its children are death tests or its own business.
+  // A preloaded program is the test itself. Its children are death tests or its own helpers, so they are not traced.
   if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.withheld.has(Aid::child_tracer)) {
     tracer.follow_children();
   }
@@ -159,7 +159,7 @@ void ProcessStarter::start_companions() {
   }
 }
 
-// A fork at the case takes its case from the registry; anything else from its arguments and variables.
+// A fork at the case is told its case's place in the registry. Any other fork gets arguments and variables.
 bool ProcessStarter::store_case(bool in_place) {
   journal::Journal& journal = slot_.channels.journal();
   const bool by_registry = server_fork_point() == journal::ForkPoint::at_case && !(in_place && shared_suite_.empty());
@@ -169,7 +169,7 @@ bool ProcessStarter::store_case(bool in_place) {
   return store_command_for_fork(journal, plan_);
 }
 
-// Traces the start-up's system calls. False when no process runs yet.
+// Traces the start-up's system calls. Returns false if no test process was started.
 bool ProcessStarter::start_server() {
   KnownProgram& known = plan_.known;
   journal::Journal& journal = slot_.channels.journal();
@@ -227,7 +227,7 @@ bool ProcessStarter::start_server() {
   return false;
 }
 
-// After a hazard the server does not fork, but runs its case itself, so that nothing which it made is left behind.
+// After a hazard, the server runs the case itself instead of forking, so it cleans up whatever its start-up made.
 void ProcessStarter::run_in_place(std::string_view hazard, Route remaining) {
   const bool in_setup = remaining == Route::fork_at_case;
   launch_ = {Route::exec, fmt::format("its {} {}", in_setup ? "shared set-up" : "start-up", hazard)};

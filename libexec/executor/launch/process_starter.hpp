@@ -1,4 +1,4 @@
-// Starts a test process by the fastest route that gives the verdict of an exec, and sees it to its end.
+// Starts a test process by the fastest route that gives the same verdict as an exec, and supervises it to its end.
 #pragma once
 
 #include "executor/calls/call_router.hpp"

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The kernel's own limit on processes only stops a storm from outrunning the executor's count.
+// The executor enforces the process limit by counting. The kernel's is higher, and only stops a fork bomb in between.
 constexpr std::uint32_t spare_processes = 64;
 
 bool lower(decltype(RLIMIT_FSIZE) resource, rlim_t limit) {
@@ -29,14 +29,14 @@ void add_limits(const Slot& slot, const Supervision& supervision, SpawnPlan& spa
   const Limits& limits = slot.limits;
   if (slot.cgroup && !supervision.keep_processes) spawn.restrictions.emplace_back([&] { return slot.cgroup->join(); });
   if (limits.file_size != 0) spawn.restrictions.emplace_back([&] { return lower(RLIMIT_FSIZE, limits.file_size); });
-  // It counts all of a user's processes, so it means something only in a user namespace.
+  // RLIMIT_NPROC counts all of a user's processes, so it is of use only in a user namespace.
   if (limits.processes != 0 && slot.active_sandbox != nullptr && slot.active_sandbox->has_namespaces() &&
       slot.kept.empty()) {
     spawn.restrictions.emplace_back([&] { return lower(RLIMIT_NPROC, limits.processes + spare_processes); });
   }
 }
 
-// Coverage data and sanitizers' logs belong to the run, not to the case.
+// Coverage data and sanitizer logs must outlive the case, so they are written outside the sandbox.
 void lead_data_out(ActiveSandbox& active_sandbox, const KnownProgram& known, const fs::path& folder,
                    Environment& environment) {
   const auto prefix = environment.get("GCOV_PREFIX");

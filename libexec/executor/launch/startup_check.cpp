@@ -43,7 +43,7 @@ AfterCall StartupCheck::on_system_call(const SystemCall& call) {
   if (call.arguments[0] != journal::own_call_mark) {
     if (call.number == SYS_getpid && std::exchange(profiler_reads_pid_, false)) return AfterCall::report_calls;
     const std::string_view hazard = hazard_of(call, sanitized_);
-    // The user has asked to share whatever the set-up does. Only what it still holds at its end counts.
+    // With --share-setup the set-up may make any call. Only what it still holds at its end is a hazard.
     journal_.gtest.spares_teardown |= in_shared_setup_ && !hazard.empty();
     if (!in_shared_setup_) note_hazard(hazard);
   } else if (call.number == SYS_getppid) {

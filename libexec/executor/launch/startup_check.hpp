@@ -1,4 +1,4 @@
-// Follows the system calls of a fork server's start-up, and decides whether its forks are as good as fresh processes.
+// Traces the system calls of a fork server's start-up, and decides whether a fork would behave like a fresh process.
 #pragma once
 
 #include <sys/types.h>
@@ -23,14 +23,14 @@ class StartupCheck {
         sanitized_(known.sanitized),
         profiler_reads_pid_(known.merges_profiles) {}
 
-  // `ignore_calls` when it has found a hazard, `detach` at a safe fork point.
+  // Returns `ignore_calls` when it has found a hazard, and `detach` at a safe fork point.
   AfterCall on_system_call(const SystemCall& call);
   void note_hazard(std::string_view hazard);
 
   [[nodiscard]] bool is_over() const { return at_fork_point_ || !hazard_.empty(); }
   // Words that complete "its start-up ...", or nothing.
   [[nodiscard]] std::string_view hazard() const { return hazard_; }
-  // The fastest route that the hazard may leave open.
+  // The fastest route that may still be safe despite the hazard.
   [[nodiscard]] Route remaining_route() const { return remaining_route_; }
 
  private:

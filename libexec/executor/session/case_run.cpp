@@ -8,7 +8,7 @@
 namespace cordon {
 namespace {
 
-// A stage command's output joins that of a case, and it says nothing else.
+// A set-up or teardown command has no report. Its output is added to that of a case.
 class StageReader final : public ReportReader {
  public:
   StageReader(CaseLog& log, std::uint32_t index) : log_(log), index_(index) {}
@@ -105,7 +105,7 @@ class CaseRun {
   ProcessEnded run_test() {
     Subject subject = slot_.subject_of(known_);
     subject.preloaded &= !request_.withheld.has(Aid::preload);
-    // A program that is not traced needs the preload to call for its stacks, and a sanitizer to say that it stops.
+    // The preload also asks for the stacks of a program that is not traced, and reports a sanitizer's stop.
     Supervision supervision = request_.supervision;
     if (breaks_into_tracer()) supervision.tracing = Tracing::late;
     const Command command = framework_.select(subject, request_);
@@ -146,7 +146,8 @@ class CaseRun {
 
 void run_cases(Slot& slot, KnownProgram& known, const Run& request) {
   const Framework* const framework = framework_named(request.framework);
-  if (framework == nullptr || request.cases.empty()) throw ProtocolError("a request to run nothing");
+  if (framework == nullptr || request.cases.empty())
+    throw ProtocolError("a request to run needs a known framework and at least one case");
   const std::optional<Run> unloaded = without_lost_preload(request);
   CaseRun(slot, known, unloaded ? *unloaded : request, *framework).run();
 }

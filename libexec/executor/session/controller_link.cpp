@@ -27,7 +27,8 @@ void ControllerLink::digest() {
       obey(*control);
       if (copy_) copy_(*control);
     } else if (const auto* const files = std::get_if<MoveFiles>(&*request)) {
-      if (!files->kept.starts_with(scratch_ + "/")) throw ProtocolError("files that were not kept here");
+      if (!files->kept.starts_with(scratch_ + "/"))
+        throw ProtocolError("a request to move files that are outside this executor's folder");
       files->place.empty() ? remove_tree(files->kept) : move_tree(files->kept, files->place);
     } else {
       requests_.push_back(std::move(*request));

@@ -14,7 +14,7 @@
 
 namespace cordon {
 
-// The controller has gone, or a signal says to go. All tests are killed.
+// The controller has gone, or a signal has told the executor to exit. All tests are killed.
 class Abandoned : public std::runtime_error {
  public:
   Abandoned() : std::runtime_error("abandoned") {}
@@ -29,9 +29,9 @@ class ControllerLink {
   [[nodiscard]] int input() const { return input_; }
   // Reads once, so it blocks unless the input is ready.
   void receive();
-  // Takes in what has been read. While controls are copied it stops at a request, which they must not overtake.
+  // Decodes what has been read. While controls are copied, it stops at a request, so that no control overtakes one.
   void digest();
-  // The next request that is no Control, but for `quit`. It becomes the current one.
+  // Returns the next request, which becomes the current one. The only Control that it returns is `quit`.
   std::optional<Request> take_request();
 
   // From now on, each Control but `quit` is also given to this.
@@ -47,7 +47,7 @@ class ControllerLink {
 
   // The signal with which the current request was cancelled, or 0.
   [[nodiscard]] int cancel_signal() const { return taken_ <= cancelled_through_ && !lifted_ ? cancel_signal_ : 0; }
-  // Lets the current request's teardown run, unless it is to be killed.
+  // Lets the teardown of a cancelled request run, unless the cancellation was a kill.
   void lift_cancel();
   [[nodiscard]] bool paused() const { return paused_since_.has_value(); }
   // A clock that stands still while the run is paused.

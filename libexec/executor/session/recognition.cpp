@@ -10,10 +10,10 @@
 namespace cordon {
 namespace {
 
-// Starts the dialect of a program that executes itself.
+// Starts the dialect of a program that loses the preload because it executes itself again.
 constexpr std::string_view loses_preload = "unloaded ";
 
-// The one that holds the cases comes first: a program may link GoogleTest only for its mocks.
+// The framework that holds the cases comes first: a program may link GoogleTest only for its mocks.
 std::vector<const Framework*> candidates_for(const Program& program, const ProgramImage& image) {
   std::vector<const Framework*> found;
   for (const Framework* framework : frameworks()) {
@@ -36,7 +36,7 @@ std::string unknown_framework(std::string_view name) {
   return fmt::format("there is no framework '{}'; choose from {}", name, known);
 }
 
-// For a command such as valgrind, with a framework's program among its arguments.
+// For a command such as valgrind that has a test program among its arguments: why its cases cannot be listed.
 std::string why_hidden_behind(const KnownProgram& known) {
   for (const std::string& argument : known.program.arguments) {
     const std::filesystem::path path = std::filesystem::path(known.program.directory) / argument;

@@ -18,7 +18,7 @@ using TryAs = std::function<Trial(const Framework&, const Command&)>;
 
 Recognition recognise(const KnownProgram& known, const Subject& subject, const TryAs& try_program);
 
-// The request as its adapter is to see it, if the listing found that the program sheds the preload.
+// If the listing found that the program loses the preload: the same request, to be run without it.
 std::optional<Run> without_lost_preload(const Run& request);
 
 }  // namespace cordon

@@ -1,5 +1,5 @@
-// A second executor, inside a sandbox. It takes the requests that the first passes on, and answers the controller
-// itself; the first says nothing meanwhile.
+// A second executor, inside a sandbox. The first passes requests on to it, and sends nothing while the second
+// answers the controller directly.
 #pragma once
 
 #include <sys/types.h>

@@ -20,7 +20,7 @@ constexpr std::size_t programs_remembered = 8;
 constexpr std::size_t cases_per_message = 1000;
 constexpr std::size_t listing_text_limit = std::size_t{32} << 20;
 
-// Only named frames can tell.
+// Works only when the frames have names.
 bool left_before_main(const std::vector<Stack>& stacks) {
   const auto holds = [&](std::string_view name) {
     const std::vector<Frame>& frames = stacks.front().frames;
@@ -31,7 +31,7 @@ bool left_before_main(const std::vector<Stack>& stacks) {
                              (holds("__libc_start_main") && !holds("main") && !holds("__libc_start_call_main")));
 }
 
-// Collects all that a listing process writes. An exit is early only before `main`.
+// Collects all that a listing process writes. Its exit counts as early only if it comes before `main`.
 class TrialReader final : public ReportReader {
  public:
   TrialReader(Trial& trial, CaseLog& log, const journal::State* state) : trial_(trial), log_(log), state_(state) {}
@@ -69,7 +69,7 @@ class TrialReader final : public ReportReader {
   const journal::State* state_;
 };
 
-// The launcher's values stand, but the user's tools come first.
+// Adds the controller's variables. Those that the launcher set win, except that the controller's PATH comes first.
 void adopt_environment(const std::vector<std::string>& offered) {
   for (const std::string& variable : offered) {
     const std::string name = variable.substr(0, variable.find('='));
@@ -208,7 +208,7 @@ bool Session::pass_on(const Request& request, const Sandbox& sandbox) {
   return true;
 }
 
-// Each program gets new layers, since old ones may not show what has changed beneath them.
+// Each program gets new overlays, since old ones may not show changes to the files beneath them.
 void Session::prepare_for(const Program& program, const Supervision& supervision) {
   slot_.set_limits(supervision.limits);
   const Sandbox& sandbox = supervision.sandbox;
@@ -232,7 +232,8 @@ KnownProgram& Session::know(const Program& program) {
 void Session::describe(const Describe& request) {
   const KnownProgram& known = know(request.run.program);
   const Framework* const framework = framework_named(request.run.framework);
-  if (framework == nullptr || request.run.cases.size() != 1) throw ProtocolError("a request to describe no one case");
+  if (framework == nullptr || request.run.cases.size() != 1)
+    throw ProtocolError("a request for a command needs a known framework and exactly one case");
   const Describe question{without_lost_preload(request.run).value_or(request.run), request.purpose};
   Command command = framework->describe(slot_.subject_of(known), question);
   CommandLine line{known.command_line(command.arguments), known.program.environment, std::move(command.breakpoints),

@@ -26,7 +26,7 @@ class Session {
 
  private:
   Request await_request();
-  // False when a sandbox's executor is to answer instead.
+  // False when the executor in the sandbox answers instead.
   bool answer(const Request& request);
   bool pass_on(const Request& request, const Sandbox& sandbox);
   void prepare_for(const Program& program, const Supervision& supervision);
@@ -34,7 +34,7 @@ class Session {
   void list(const List& request);
   void run(const Run& request);
   void refuse(const Request& request, std::string why);
-  // Empty when there is none.
+  // Says which file here is not the build that the controller expects. Empty when all are.
   std::string mismatch_in(const std::vector<ExpectedBuild>& builds);
   void describe(const Describe& request);
 

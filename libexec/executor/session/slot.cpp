@@ -20,7 +20,8 @@ Descriptor signals_as_descriptor() {
   sigemptyset(&set);
   for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&set, number);
   sigprocmask(SIG_SETMASK, &set, nullptr);
-  return Descriptor(checked("watching for signals", [&] { return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK); }));
+  return Descriptor(
+      checked("setting up signal handling", [&] { return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK); }));
 }
 
 }  // namespace
@@ -48,7 +49,7 @@ void Slot::take_signals() const {
   std::array<signalfd_siginfo, 8> pending{};
   const ssize_t size = read(signals.get(), pending.data(), sizeof pending);
   for (std::size_t index = 0; size > 0 && index < static_cast<std::size_t>(size) / sizeof pending[0]; ++index) {
-    // In a sandbox, it would be a test that asks.
+    // In a sandbox such a signal can only come from a test, so it is ignored.
     if (pending.at(index).ssi_signo != SIGCHLD && active_sandbox == nullptr) throw Abandoned();
   }
 }
@@ -70,7 +71,7 @@ void Slot::clear_up(const Sandbox& sandbox) {
   if (active_sandbox != nullptr) let_tests_through(scratch);  // a test can reach it as TMPDIR/..
   if (kept.empty()) empty_folders();
   if (active_sandbox == nullptr || sandbox.keeps_state) return;
-  // Such as TMPDIR with a name added to it, and no slash.
+  // Removes what a test has put beside its folders, such as "${TMPDIR}name" with no slash.
   static const std::set<std::string> own{"calls", "input", "libcordon-preload.so", "report", "t", "w"};
   std::error_code removed;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(scratch, removed)) {

@@ -19,7 +19,7 @@
 namespace cordon {
 
 struct Slot {
-  // `around` is the sandbox that the executor stands in, if any.
+  // `around` is the sandbox that the executor runs in, or null.
   Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, ActiveSandbox* around);
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
@@ -27,16 +27,16 @@ struct Slot {
 
   // Empties `signals`, and throws Abandoned on one that asks the executor to end.
   void take_signals() const;
-  // Kills every process below the executor, the fork server too, but for the kept ones.
+  // Kills all of the executor's descendants, including the fork server, except those in `kept`.
   void kill_all();
-  // What a shared set-up had made at the last `mark_folders` stays while its server lives.
+  // Keeps what was there at the last `mark_folders` for as long as a server with a shared set-up lives.
   void empty_folders();
   void mark_folders();
   // After a case or a listing, so that the next finds nothing of it.
   void clear_up(const Sandbox& sandbox);
   // Moves the case's TMPDIR, its private folder and its writes in a sandbox into `place`.
   void keep_folders(const std::filesystem::path& place);
-  // For the processes that start from now on. A fork server that has other limits goes.
+  // Applies to the processes that start from now on. A fork server that has other limits is killed.
   void set_limits(const Limits& wanted);
   Subject subject_of(const KnownProgram& known);
 

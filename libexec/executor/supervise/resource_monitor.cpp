@@ -12,15 +12,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How often it looks, and how much longer than a look it waits at least: with a limit, and only for the record.
+// An interval is the least time between two measurements, and a pause that time as a multiple of what one costs.
+// The strict values apply when there is a limit, and the idle ones when the usage is only reported.
 constexpr auto strict_interval = 5ms;
 constexpr int strict_pause = 4;
 constexpr auto idle_interval = 100ms;
 constexpr int idle_pause = 100;
-// Processes that sleep do not grow, and hundreds of executors may be watching such.
+// Sleeping processes do not grow, and hundreds of executors may be measuring such processes.
 constexpr auto longest_interval = 1s;
 
-// Unlike the clock, a storm of processes does not stretch this.
+// Unlike wall time, this does not grow when a test starts very many processes.
 Duration own_cpu_time() { return Duration(std::chrono::seconds(1)) / CLOCKS_PER_SEC * std::clock(); }
 
 std::string seconds_text(Duration time) { return fmt::format("{:.4g} s", std::chrono::duration<double>(time).count()); }
@@ -71,16 +72,16 @@ std::uint64_t ResourceMonitor::layer_bytes() const {
 }
 
 void ResourceMonitor::ask_kernel() {
-  // Not added to what its processes hold, since they may have those files mapped.
+  // Files written in the sandbox are not added to the processes' memory, since they may have those files mapped.
   note_memory(std::max(layer_bytes(), earlier_layer_bytes_) - earlier_layer_bytes_);
   if (!slot_.cgroup) return;
   const LimitedCgroup::Refusals refusals = slot_.cgroup->refusals();
   if (limits_.memory != 0 && refusals.memory > earlier_refusals_.memory) {
     usage_.peak_memory = std::max(usage_.peak_memory, limits_.memory);
-    exceed(fmt::format("over the memory limit of {}: the kernel killed it there", size_text(limits_.memory)));
+    exceed(fmt::format("over the memory limit of {}: the kernel killed it at that limit", size_text(limits_.memory)));
   }
   if (limits_.processes != 0 && refusals.tasks > earlier_refusals_.tasks) {
-    exceed(fmt::format("over the process limit of {}: the kernel refused more", limits_.processes));
+    exceed(fmt::format("over the process limit of {}: the kernel refused to start more", limits_.processes));
   }
 }
 
@@ -107,7 +108,7 @@ void ResourceMonitor::note_exit_of(pid_t process) { note_memory(peak_memory_of(p
 
 void ResourceMonitor::note_end(Usage account, bool was_forked) {
   ask_kernel();
-  // A spawned process's peak starts from what it had as a copy of the executor.
+  // A spawned process's peak includes the memory that it had as a copy of the executor, before its exec.
   if (was_forked || account.peak_memory > own_resident_memory()) {
     note_memory(account.peak_memory);
   } else if (usage_.peak_memory == 0) {

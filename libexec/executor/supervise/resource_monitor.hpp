@@ -1,4 +1,4 @@
-// Measures what one test process uses, with all that it starts, and holds that against the slot's limits.
+// Measures what a test process and its descendants use, and checks that against the slot's limits.
 #pragma once
 
 #include <sys/types.h>
@@ -23,11 +23,11 @@ class ResourceMonitor {
 
   // How long the executor may sleep.
   [[nodiscard]] int sleep_milliseconds() const;
-  // Often; it looks when that is due. `server` is the fork server, if the test is its child.
+  // Call it often; it measures only when that is due. `server` is the fork server, if the test is its child.
   void look(pid_t server);
-  // While a process that the executor spawned stands at its exit.
+  // Call it while a process that the executor spawned is stopped at its exit.
   void note_exit_of(pid_t process);
-  // The kernel's account of the main process, once it has ended.
+  // Takes the kernel's figures for the main process, once it has ended.
   void note_end(Usage account, bool was_forked);
   void note_oversized_write();
 
@@ -46,7 +46,7 @@ class ResourceMonitor {
   const Limits& limits_;
   bool is_strict_;
   Duration next_look_;
-  Duration rest_{};  // between looks, while its processes sleep
+  Duration rest_{};  // between measurements, while the processes sleep
   LimitedCgroup::Refusals earlier_refusals_;
   std::uint64_t earlier_layer_bytes_;
   Usage usage_;

@@ -53,7 +53,7 @@ void Supervisor::enforce() {
     if (is_forked()) kill(slot_.server->process(), SIGCONT);  // the test may have stopped its parent
     if (framework_.handles_faults() && tracer_->capture_stuck_fault_handler()) stop(Ending::crashed, SIGKILL);
   } else if (wait_status_ && !awaits_clients_) {
-    return;  // only the fork server's word is missing
+    return;  // it has ended, and the fork server is about to report that
   } else if (cancel_signal != 0) {
     stop(Ending::cancelled, cancel_signal);
   } else if (overdue) {
@@ -86,7 +86,7 @@ void Supervisor::take_stacks(const std::string& label, pid_t only_other) {
   }
 }
 
-// It is frozen while its stacks are taken. A signal to a whole group also catches the forks that are under way.
+// The test is frozen while its stacks are taken. A signal to the whole group also reaches forks that are under way.
 void Supervisor::stop_at_limit() {
   const pid_t group = wait_status_ ? -1 : getpgid(process_);
   const auto signal_all = [&](int signal) {
@@ -101,7 +101,7 @@ void Supervisor::stop_at_limit() {
   stop(Ending::over_limit, SIGKILL);
 }
 
-// Stacks come first: a framework's handler for the signal would bury them.
+// Stacks are taken before the signal, because a framework's handler for it would hide them.
 void Supervisor::stop(Ending reason, int signal) {
   if (!stopped_for_) {
     stopped_for_ = reason;

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto outside_kill_wait = 500ms;
-// In a test that makes calls, for a process that has yet to make its first, or is on its way out after its last.
+// In a test that makes calls: how long to wait for a process that has yet to call, or is exiting after its last call.
 constexpr Duration straggler_wait = 1s;
 constexpr std::size_t most_processes_named = 1000;
 
@@ -84,7 +84,7 @@ ProcessEnded Supervisor::run_to_end() {
   return end;
 }
 
-// Slurm, or a shutdown, signals each process in turn. If the executor is next, the test's end says nothing of the test.
+// Slurm and a shutdown signal one process after another. If the executor is next, the test is not to blame.
 void Supervisor::await_outside_kill() {
   const int signal = wait_status_ && WIFSIGNALED(*wait_status_) ? WTERMSIG(*wait_status_) : 0;
   const bool has_unknown_killer = signal == SIGKILL || (signal == SIGTERM && !tracer_->why_untraced().empty());
@@ -92,7 +92,7 @@ void Supervisor::await_outside_kill() {
   for (const Duration until = slot_.link.now() + outside_kill_wait; slot_.link.now() < until;) await_activity();
 }
 
-// A test that makes calls lasts as long as its connections. Returns whether those excuse how the main process ended.
+// Waits for the other processes that make calls. Returns whether the calls excuse how the main process ended.
 bool Supervisor::await_clients() {
   router_.serve([this] { transcript_.catch_up(); });
   if (!router_.is_in_use() || !wait_status_) return false;
@@ -133,7 +133,7 @@ void Supervisor::apply_calls(ProcessEnded& end, bool is_excused) {
   end.why_no_stack = std::move(early_end->stacks->why_no_stack);
 }
 
-// A limit explains whatever end followed it, but not a timeout or a cancellation that came first.
+// An exceeded limit becomes the cause of the end, unless a timeout or a cancellation came first.
 void Supervisor::apply_limits(ProcessEnded& end) {
   const bool died_writing = wait_status_ && WIFSIGNALED(*wait_status_) && WTERMSIG(*wait_status_) == SIGXFSZ;
   if (died_writing || tracer_->saw_oversized_write()) resources_.note_oversized_write();

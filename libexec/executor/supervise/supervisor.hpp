@@ -1,4 +1,4 @@
-// Watches one test process to its end: keeps its deadline, stops its tree when it must, and clears up after it.
+// Supervises one test process: enforces its deadline and limits, stops it and its descendants, and describes its end.
 #pragma once
 
 #include <sys/types.h>
@@ -20,7 +20,7 @@ class Supervisor {
   Supervisor(Slot& slot, const Supervision& supervision, const Framework& framework, Transcript& transcript,
              CallRouter& router);
 
-  // Turns to this process: the one that was spawned, then the fork server's child. The deadline runs on.
+  // Switches to this process: first the spawned one, then the fork server's child. The deadline does not restart.
   Tracer& follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call = {});
   [[nodiscard]] pid_t process() const { return process_; }
   [[nodiscard]] std::optional<Descendants>& children() { return tracer_->descendants(); }

@@ -72,7 +72,7 @@ void Supervisor::collect_children() {
   }
 }
 
-// A test that still exists becomes the executor's own child. One that the server has reaped took its status along.
+// If the test still exists, it becomes the executor's child. If the server had reaped it, its status is lost.
 void Supervisor::lose_server() {
   slot_.server.reset();
   if (wait_status_ || kill(process_, 0) == 0 || errno != ESRCH) return;

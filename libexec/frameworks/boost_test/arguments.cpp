@@ -56,7 +56,7 @@ constexpr std::array<std::string_view, 9> other_flags{
     "report_memory_leaks_to", "save_pattern", "show_progress", "use_alt_stack",
 };
 
-// Boost takes any start of a long name that only one has.
+// Boost accepts any unambiguous prefix of a long flag.
 const Flag* flag_named(std::string_view name) {
   const auto fits = [&](const Flag& flag) { return flag.name.starts_with(name); };
   const auto fits_other = [&](std::string_view other) { return other.starts_with(name); };

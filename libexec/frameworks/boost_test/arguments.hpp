@@ -13,7 +13,7 @@ struct Arguments {
   std::string log_level;                 // empty when not given
   std::vector<std::string> others;       // with `--` and all that follows it
   std::vector<std::string> environment;  // removes the inherited variables that could falsify a run
-  std::string conflict;                  // why a setting cannot stand beside cordon's, with advice
+  std::string conflict;                  // why a setting conflicts with cordon's, with advice
 };
 
 Arguments sort_arguments(const Program& program, const Environment& environment);

@@ -27,7 +27,7 @@ Command command_with(std::vector<std::string> flags, const Arguments& arguments,
   if (dialect == variables_dialect) {
     command.case_environment = as_variables(flags);
     command.file_copying = FileCopying::always;
-    // This one may be repeated, and one from `main` would override the variable.
+    // This stays a flag: Boost lets it be repeated, and the same flag from `main` would override the variable.
     std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("--run_test="); });
   }
   flags.insert(flags.end(), arguments.others.begin(), arguments.others.end());
@@ -35,7 +35,7 @@ Command command_with(std::vector<std::string> flags, const Arguments& arguments,
   return command;
 }
 
-// With the flags that a run has too, since Boost refuses one that `main` repeats.
+// Passes the same flags as a run, to find out now whether `main` repeats one, which Boost refuses.
 Trial try_listing(const Subject& subject, const Arguments& arguments, std::string_view dialect,
                   const TryProgram& try_program) {
   Command command = command_with(
@@ -58,7 +58,7 @@ const ReportWording& boost_wording() {
   return wording;
 }
 
-// Opened twice, one file would have the final report written over the log. So it goes to the spare one.
+// If both used one file, the final report would overwrite the log. So the report goes to the input file.
 std::string separate_results_path(const Subject& subject) { return subject.preloaded ? "" : subject.input_path; }
 
 Listing refusal(const Program& program, std::string reason) {
@@ -99,7 +99,7 @@ class BoostTest final : public Framework {
       return {Recognised::Result::one_case, std::string(no_case_dialect)};
     }
     if (trial.report.starts_with("Test setup error: ")) {
-      // Once more, so that the reason is in the output.
+      // Runs it once more, so that its reason appears in the output.
       try_program(command_with({"--list_content=DOT"}, arguments, dialect));
       return {Recognised::Result::broken};
     }

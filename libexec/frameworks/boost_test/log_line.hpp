@@ -25,7 +25,7 @@ struct LogLine {
 
   Kind kind = Kind::text;
   Unit unit = Unit::test_case;
-  // Entering and leaving give a unit's own name, the others its path. An error may name a function instead.
+  // An "entering" or "leaving" line has the unit's name, and the others its path. An error may name a function.
   std::string_view name;
   std::string_view text;
   std::string place;  // "file:line: ", or empty

@@ -22,8 +22,8 @@ constexpr std::size_t deepest_suite = 100;
 constexpr int setup_error_status = 200;
 constexpr int failure_status = 201;
 
-// A program may raise the log's threshold or redirect it at any time. The log then falls silent on which case
-// runs, and the final report has to speak alone.
+// A program may raise the log's threshold or redirect the log at any time. The log then no longer says which case
+// runs, and only the final report gives the results.
 class Reader final : public ReportReader {
  public:
   Reader(const Run& run, CaseLog& log, ReaderOptions options)
@@ -32,7 +32,7 @@ class Reader final : public ReportReader {
   }
 
   void on_report(std::string_view bytes) override {
-    // The final report has no newline, so it is known by the start of a line.
+    // The final report has no newline, so it is recognised by how a line starts.
     while (!in_results_ && !bytes.empty()) {
       const std::size_t newline = bytes.find('\n');
       std::string_view piece = bytes.substr(0, newline == std::string_view::npos ? newline : newline + 1);
@@ -90,7 +90,7 @@ class Reader final : public ReportReader {
     bool entered = false;
     bool fatal = false;
     bool is_left_out = false;
-    bool cleared = false;  // the final report shows that no failure outside it is its business
+    bool cleared = false;  // the final report shows that no outside failure affects it
     std::size_t errors = 0;
     std::vector<Failure> failures;  // held, since they may be expected
     std::optional<Outcome> outcome;
@@ -180,7 +180,7 @@ class Reader final : public ReportReader {
   void skip(const LogLine& line) {
     suites_.back().past_setup = true;
     const std::string prefix = line.unit == LogLine::Unit::module ? "" : std::string(line.name) + "/";
-    // That is said of all that were not selected.
+    // Boost says this of every unit that was not selected.
     if (line.text == "disabled") {
       if (const auto index = find(line.name)) cases_[*index].is_left_out = true;
       for (std::uint32_t index = 0; index < ids_.size() && line.unit != LogLine::Unit::test_case; ++index) {
@@ -253,7 +253,7 @@ class Reader final : public ReportReader {
     for (Failure& failure : std::exchange(cases_[index].failures, {})) log_.fail(index, std::move(failure));
   }
 
-  // Sees to it that an early end is laid to the right case.
+  // Attributes an early end of the process to the right case.
   void place_the_end(ProcessEnded& end) {
     const auto named = find(case_on(end.stacks));
     if (named && !cases_[*named].entered) {

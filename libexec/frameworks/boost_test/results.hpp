@@ -19,7 +19,7 @@ class Results final : private XmlListener {
     std::string path;
     std::string result;
     bool checked_something = false;
-    bool suite_failed = false;  // a suite above it has failures that are no case's
+    bool suite_failed = false;  // a suite above it has failures outside any case
   };
 
   // Log entries may follow the report, or fall between two blocks of it.

@@ -94,7 +94,7 @@ bool can_be_named(std::string_view name) {
          !name.ends_with('*');
 }
 
-// A filter that excludes the siblings of the unit and of its suites. Empty where that cannot be said.
+// A filter that excludes the siblings of the unit and of its suites. Empty if no filter can express that.
 std::string excluding_others(const Tree& tree, std::size_t unit) {
   std::string filter;
   std::string path;
@@ -130,7 +130,7 @@ std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string
         if (std::count(listed.tags.begin(), listed.tags.end(), label) == 0) listed.tags.push_back(label);
       }
       for (const std::size_t dependency : tree[step].dependencies) {
-        // It brings its dependencies along, and a crash in one of those must not land on a third case.
+        // Its dependencies run with it, and a crash in one of them must not be blamed on an unrelated case.
         listed.availability = Availability::runs_alone;
         for (std::size_t member = dependency; member < tree[dependency].end; ++member) {
           if (held_back[member]) held_back[index] = true;

@@ -11,7 +11,7 @@
 namespace cordon::boost_test {
 
 // Boost's listing ignores --run_test, so `filters` are applied here, by Boost's rules.
-// With `main_adds_filters`, a case is selected by excluding the others, since what Boost includes adds up.
+// With `main_adds_filters`, a case is selected by excluding the others, because Boost adds up the inclusions.
 std::vector<ListedCase> list_cases(const Tree& tree, std::span<const std::string> filters, bool main_adds_filters);
 
 // How many of a listed case's assertions may fail.

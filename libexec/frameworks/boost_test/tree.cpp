@@ -104,7 +104,7 @@ class DotParser {
   std::vector<std::pair<std::size_t, std::string_view>> dependencies_;
 };
 
-// Among siblings, a unit ranks above each one that holds something which it or a member of it depends on.
+// Among siblings, a unit ranks above another if it, or one of its members, depends on something in that other.
 class Ranks {
  public:
   explicit Ranks(const Tree& tree) : earlier_(tree.size()), ranks_(tree.size()) {

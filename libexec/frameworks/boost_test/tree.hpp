@@ -25,7 +25,7 @@ struct Unit {
 // The master suite is first, and each suite comes before its members.
 using Tree = std::vector<Unit>;
 
-// Nothing unless the listing is whole.
+// Returns nothing unless the listing is complete.
 std::optional<Tree> parse_tree(std::string_view dot);
 
 // The unit and its suites, outermost first, without the master suite.

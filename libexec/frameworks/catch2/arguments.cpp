@@ -21,7 +21,7 @@ constexpr std::string_view on_listing = "it would run no case; use `cordon list`
 constexpr std::string_view on_shards = "cordon selects the cases itself; use -k";
 constexpr std::string_view on_aborting = "it would leave cases without a verdict; use cordon's --fail-fast";
 
-// Of both major versions.
+// The options of both major versions.
 constexpr std::array<Option, 41> options{{
     {'r', "reporter", true, Role::other, on_reports},
     {'o', "out", true, Role::other, on_reports},
@@ -121,7 +121,7 @@ Arguments::Arguments(std::span<const std::string> words, SpecWords spec_words) {
       if (conflict_.empty() && !option->advice.empty()) conflict_ = fmt::format("{}: {}", flag, option->advice);
     }
     const Option last = known.empty() ? Option{} : *known.back();
-    // Of -sd, the -s stays.
+    // Combined short options are split: of -sd, the -s stays.
     const bool splits = known.size() > 1 && last.role != Role::other;
     if (splits) words_.push_back({flag.substr(0, flag.size() - 1)});
     words_.push_back({splits ? "-" + word->substr(flag.size() - 1) : *word, last.role});

@@ -31,7 +31,7 @@ class Arguments {
   [[nodiscard]] const std::string& conflict() const { return conflict_; }
   // A spec with a comma inside a tag or quotes, or nothing. Catch2 2 lists as if it had not been given.
   [[nodiscard]] std::optional<std::string> invalid_spec() const;
-  // Without the `dropped` and those on appearance. `added` come last, but before any `--`.
+  // Leaves out the `dropped` options and those that affect appearance. `added` come last, but before any `--`.
   [[nodiscard]] Words rewritten(const std::vector<Role>& dropped, const Words& added) const;
 
  private:

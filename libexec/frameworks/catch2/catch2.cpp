@@ -96,7 +96,7 @@ const ReportWording& catch2_wording() {
   return wording;
 }
 
-// Of what a fixture's invoker calls.
+// The stage, given the function that a fixture's invoker has called.
 Stage stage_of_fixture_call(const std::string& function) {
   static const RE2 member(R"((\w+)(?:<.*>)?::(~?\w+)\(\)(?: \[clone .*)?$)");
   std::string type;

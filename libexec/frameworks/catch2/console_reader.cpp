@@ -1,4 +1,4 @@
-// Reads the console report of one case. Catch2 indents a test's own messages, so they cannot pass for its lines.
+// Reads the console report of one case. Catch2 indents a test's messages, so they cannot be mistaken for its own.
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -114,7 +114,7 @@ class ConsoleReader final : public ReportReader {
   void close_block(Block next) {
     const std::string text(trimmed(text_));
     if (block_ == Block::failure && holds(text, "\ndue to a fatal error condition:")) {
-      dying_ = true;  // the executor knows better what came, and from where
+      dying_ = true;  // the executor has seen the signal and its stack
     } else if (block_ == Block::failure) {
       const bool threw = holds(text, "\ndue to unexpected exception");
       failures_.add(threw ? Failure::Kind::exception : Failure::Kind::assertion, text + sections_,

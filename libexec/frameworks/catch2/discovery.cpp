@@ -19,7 +19,7 @@ bool needs_catch2_library(const ProgramImage& image) {
                      [](const std::string& library) { return library.starts_with("libCatch2"); });
 }
 
-// These texts go to a stream. An optimiser may break up those that make a std::string, such as the flags.
+// Looks for texts that Catch2 streams. An optimiser may break up those that become a std::string, such as flags.
 std::optional<Version> version_in(const ProgramImage& image) {
   const bool two = image.holds_text(" is a Catch v") || image.links_symbol("_ZN5Catch7AutoRegC1EPNS_12ITestInvoker");
   const bool three = image.holds_text(" is a Catch2 v") || image.links_symbol("_ZN5Catch7AutoRegC1ENS_6Detail");
@@ -177,7 +177,7 @@ class Discovery {
     return parse_default_listings(wrapped, ask({"--verbosity", "quiet"}));
   }
 
-  // Asks for one case, to see whether `main` lets the spec stand.
+  // Asks for one case, to see whether `main` overrides the spec.
   bool ignores_spec(const Cases& all) {
     const auto one = std::ranges::find(all, Availability::runnable, &ListedCase::availability);
     if (all.size() < 2 || one == all.end()) return false;

@@ -48,7 +48,7 @@ std::optional<std::size_t> wrapped_size(std::string_view wrapped, std::string_vi
   return size;
 }
 
-// The unwrapped listing puts a name that starts with # in quotes. Only this one tells those from a name's own.
+// The unwrapped listing quotes a name that starts with #. Only the wrapped one shows if the quotes are in the name.
 std::optional<std::size_t> match_heading(std::string_view wrapped, ListedCase& listed) {
   std::string& name = listed.id.name;
   const std::string place = listed.file + ":" + std::to_string(listed.line);

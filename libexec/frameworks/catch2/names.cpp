@@ -30,7 +30,7 @@ bool wildcard_finds(std::string_view key, std::string_view other) {
   return key.ends_with('*') ? other.find(key) != std::string_view::npos : other.ends_with(key);
 }
 
-// The others that it finds are longer, so their own patterns cannot exclude it.
+// The other names that the pattern matches are longer, so excluding them does not exclude this one.
 std::string spec_for(const std::string& key, const std::vector<std::string>& keys) {
   std::string spec = pattern_for(key);
   if (!has_wildcard(key)) return spec;
@@ -91,7 +91,7 @@ void assign_selectors(std::span<ListedCase> cases, Version version, bool ignores
     } else if (ignores_spec) {
       listed.availability = Availability::unselectable;
     } else if (listed.id.matches > 1) {
-      listed.availability = Availability::runs_alone;  // with its twins, whose results are passed over
+      listed.availability = Availability::runs_alone;  // with its namesakes, whose results are ignored
     }
   }
 }

@@ -74,7 +74,8 @@ class XmlReader final : public ReportReader, private XmlListener {
     if (case_ && case_->index) case_->failures.report(log_, *case_->index);
     if (case_ && !case_->index && with_twins_) {
       log_.fail(0, {Failure::Kind::protocol, Stage::unknown,
-                    fmt::format("that was in '{}', which Catch2 cannot tell from this case; rename one", case_->name)});
+                    fmt::format("this happened in '{}', which Catch2 confuses with this case; rename one of them",
+                                case_->name)});
     }
     end.clean_status |= twin_failed_ || (any_skipped_ && end.exit_status == all_skipped_status);
   }
@@ -93,7 +94,7 @@ class XmlReader final : public ReportReader, private XmlListener {
     if (tag.name == "Section") {
       case_->sections.emplace_back(tag["name"]);
     } else if (tag.name == "FatalErrorCondition") {
-      // The executor knows better what came. The signal handler goes on to close the case and the report.
+      // The executor has seen the signal itself. Catch2's handler goes on to close the case and the report.
       dying_ = true;
       case_->assertion.reset();
     } else if (tag.name == "OverallResult") {

@@ -150,7 +150,7 @@ class Reader final : public ReportReader {
     if (count == named || count == latest_ || (count > named && !names_passes_)) return;
     has_failed_ = true;
     log_.fail(file_case, {Failure::Kind::protocol, Stage::unknown,
-                          fmt::format("its lines name {} cases, but it counts: {}", named, line)});
+                          fmt::format("its output names {} cases, but its summary says: {}", named, line)});
     log_.end_case(file_case, Outcome::failed, "");
   }
 
@@ -170,7 +170,7 @@ class Reader final : public ReportReader {
     log_.output(file_case, Stream::out, between_cases_.take());
   }
 
-  // Where no line marks a pass, getting as far as the next case does.
+  // If no pattern marks a pass, a case passes by reaching the next one.
   void leave_running_case() {
     if (running_ && !has(Meaning::pass)) log_.end_case(running_->index, Outcome::passed, "");
     running_.reset();
@@ -215,7 +215,7 @@ class Reader final : public ReportReader {
     log_.end_case(ended.index, outcome, outcome == Outcome::skipped ? line : "");
   }
 
-  // A line about a case that has ended, as in a summary. It can only make things worse.
+  // A line about a case that has ended, as in a summary. It can fail the case, but never pass it.
   void fail_again(std::uint32_t index, const std::string& line) {
     if (index < failed_.size() && failed_[index]) return;
     remember_failure(index);

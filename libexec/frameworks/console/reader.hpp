@@ -15,13 +15,13 @@ struct Rule {
     pass,
     fail,
     skip,
-    // These say more of the running case.
+    // These add details to the running case.
     fail_running,
     detail,
     caught_fault,
     in_setup,
     in_teardown,
-    // These are the program's own.
+    // These concern the program as a whole.
     shared_setup_failed,
     shared_teardown_failed,
   };

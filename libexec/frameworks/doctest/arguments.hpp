@@ -13,7 +13,7 @@ struct Arguments {
   std::vector<std::string> other_filters;  // on files and suites, and exclusions
   std::vector<std::string> no_skip;
   std::vector<std::string> others;
-  std::string conflict;  // why a flag cannot stand beside cordon's, with advice
+  std::string conflict;  // why a flag conflicts with cordon's, with advice
 };
 
 Arguments sort_arguments(const Program& program, const ProgramImage& image);

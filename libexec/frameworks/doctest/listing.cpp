@@ -17,7 +17,7 @@ namespace {
 using Flags = std::vector<std::string>;
 using Entries = std::vector<Entry>;
 
-// Each process sorts all cases, unless told not to. From here on, sparing it that is worth one more listing.
+// Each process sorts all cases, unless told not to. With this many, avoiding that is worth one more listing.
 constexpr std::size_t many_cases = 100;
 // The kernel refuses an argument of 128 KiB.
 constexpr std::size_t longest_filter = 120'000;
@@ -44,7 +44,7 @@ class ListingParser final : public XmlListener {
   std::optional<std::uint32_t> total;
 };
 
-// Where each of `all` stands in `some`, from 1; zero when it is not there.
+// The position of each of `all` in `some`, from 1; zero when it is not there.
 std::vector<std::uint32_t> ranks_in(const Entries& some, const Entries& all) {
   std::multimap<Entry, std::uint32_t> unclaimed;
   for (std::uint32_t index = 0; index < some.size(); ++index) unclaimed.emplace(some[index], index + 1);

@@ -36,7 +36,7 @@ struct Entry {
   auto operator<=>(const Entry&) const = default;
 };
 
-// Nothing unless the listing is whole.
+// Returns nothing unless the listing is complete.
 std::optional<std::vector<Entry>> parse_listing(std::string_view xml);
 
 Listing list_cases(const Subject& subject, const Arguments& arguments, const TryProgram& try_program);

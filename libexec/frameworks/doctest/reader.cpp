@@ -127,7 +127,7 @@ class Reader final : public ReportReader, private XmlListener {
     }
   }
 
-  // What the case's decorators make of its failures, where they do not count as usual.
+  // Whether the result is what the case's decorators expect. Nothing if failures count as usual.
   [[nodiscard]] std::optional<bool> meets_expectation(const XmlTag& totals, bool failed) const {
     if (case_["should_fail"] == "true") return failed || totals["test_case_success"] == "true";
     if (case_["may_fail"] == "true" && failed) return true;

@@ -97,7 +97,7 @@ class EventReader final : public ReportReader {
 
   void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {
     if (program_ended_) return;
-    // What the messages were is never said now. They go to the case that the end of the process cuts short.
+    // The event that would classify the held messages will never come. They go to the case that was cut short.
     cut_short_ = true;
     if (in_suite_) end_suite(false);
     const std::uint32_t last = running_.value_or(expected_);
@@ -158,7 +158,7 @@ class EventReader final : public ReportReader {
   void end_case(bool passed) {
     in_case_ = false;
     Messages messages = std::exchange(messages_, {});
-    // GoogleTest passes over a case with one empty message when a shared set-up has failed.
+    // When a shared set-up has failed, GoogleTest gives each case that it does not run one empty message.
     const bool passed_over = !passed && messages.size() == 1 && messages.front().text.empty();
     suite_ran_a_case_ |= !passed_over;
     closing_ = std::exchange(running_, std::nullopt);

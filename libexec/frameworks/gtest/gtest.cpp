@@ -32,10 +32,10 @@ std::vector<std::string> shard_variables(const CaseId& id) {
   return {fmt::format("GTEST_TOTAL_SHARDS={}", id.matches), fmt::format("GTEST_SHARD_INDEX={}", id.match)};
 }
 
-// Not a flag: a death test starts the program again with the same flags, but without the preload.
+// A variable, not a flag, because a death test restarts the program with the same flags but without the preload.
 std::string stream_variable() { return fmt::format("GTEST_STREAM_RESULT_TO={}:1", journal::stream_host); }
 
-// A program's own mock of a call would take the events before the preload does.
+// If the program mocks `write`, the mock would get the events before the preload does.
 bool can_stream(const Subject& subject, const Settings& settings) {
   if (!subject.preloaded || settings.has_own_stream) return false;
   if (subject.image.address_of("__wrap_write")) return false;
@@ -44,8 +44,8 @@ bool can_stream(const Subject& subject, const Settings& settings) {
 
 enum class Reading : std::uint8_t { events, xml, printed };
 
-// The listing may have had the preload, and this process not. Then there are no events, and a report that the
-// program is told to write must not give way to cordon's.
+// This process may lack the preload although the listing had it. There are then no events, and cordon's XML report
+// must not replace one that the user asked for.
 Reading reading_for(const Subject& subject, const Settings& settings, const Run& run) {
   if (is_one_case(run.dialect)) return can_stream(subject, settings) ? Reading::events : Reading::printed;
   if (subject.preloaded && run.dialect.starts_with(events_dialect)) return Reading::events;
@@ -95,7 +95,7 @@ bool has_printed_others(const Trial& trial, const Listed& listed, const ProgramI
       printed->cases, [&](const ListedCase& one) { return !names.contains(one.id.name) && has_class(image, one); });
 }
 
-// Asks for one case, to see whether the program lets cordon's filter stand. The filter is in the file if one is named.
+// Asks for one case, to see whether the program obeys cordon's filter. With `file_flag`, the filter goes in a file.
 bool heeds_filter(const Subject& subject, const Settings& settings, const Listed& all, const TryProgram& try_program,
                   std::string_view file_flag = {}) {
   const std::string pattern = pattern_for(all.cases.front().id.name);
@@ -113,12 +113,12 @@ bool may_need_flag_file(const Listed& all) {
   return size > longest_filter_argument;
 }
 
-// Since 1.18, which has flags for them. The release of a shared library is not known.
+// True since GoogleTest 1.18, which has flags for shards. The version of a shared library is not known.
 bool may_read_shards_before_main(const ProgramImage& image) {
   return !image.holds_text(help_text) || image.holds_text("total_shards");
 }
 
-// Shards count among the cases that pass the filter, so that must be the one of the listing.
+// Shards divide the cases that pass the filter, so the filter must be the same as in the listing.
 void select_by_position(const Settings& settings, const CaseId& id, Command& command) {
   if (settings.filter) command.arguments.push_back(filter_argument("*"));
   command.case_environment = shard_variables(id);
@@ -126,7 +126,7 @@ void select_by_position(const Settings& settings, const CaseId& id, Command& com
 
 void select_cases(const Subject& subject, const Run& run, Command& command) {
   std::string filter(filter_flag);
-  // The last colon tells this filter from one that the program's own main sets.
+  // The trailing colon distinguishes this filter from one that the program's own `main` sets.
   for (const CaseId& id : run.cases) filter.append(pattern_for(id.name)).append(":");
   if (filter.size() > longest_filter_argument) {
     command.input = std::move(filter);
@@ -157,7 +157,7 @@ class GoogleTest final : public Framework {
            image.holds_text(help_text);
   }
 
-  // The factories' type names outlast stripping.
+  // The type names of the test factories survive stripping.
   [[nodiscard]] bool holds_cases(const ProgramImage& image) const override {
     return image.holds_text("7testing8internal15TestFactoryImplI") ||
            image.holds_text("7testing8internal24ParameterizedTestFactoryI") ||
@@ -179,7 +179,7 @@ class GoogleTest final : public Framework {
     const bool tries_stream = can_stream(subject, settings);
     if (settings.only_lists) return as_written("it only lists its cases");
     if (settings.has_own_shard) return as_written("it runs a shard of its cases");
-    // Its own report would have to give way to cordon's.
+    // cordon's report would replace the one that the user asked for.
     if (settings.has_own_report && !tries_stream) return as_written("it writes a report of its own");
     Command command = command_to_list(subject, settings, settings.filter ? std::optional("*") : std::nullopt);
     if (tries_stream) command.startup_environment = {stream_variable()};
@@ -215,7 +215,7 @@ class GoogleTest final : public Framework {
       return one.availability != Availability::disabled && one.availability != Availability::filtered;
     };
     if (settings.fails_without_cases && std::ranges::none_of(listed->cases, runs)) {
-      return as_written("it selects no case, and is told to fail then");
+      return as_written("it selects no case, and is set to fail when none is selected");
     }
     return {Recognised::Result::listed, std::move(dialect), "", std::move(listed->cases)};
   }

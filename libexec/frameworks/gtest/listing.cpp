@@ -107,7 +107,7 @@ bool is_disabled(const CaseId& id) {
   return marked(suite_of(id)) || marked(std::string_view(id.name).substr(suite_of(id).size() + 1));
 }
 
-// Among the cases that GoogleTest would run, whatever the user's filter, which cordon's own replaces.
+// Counts what each pattern matches among all enabled cases, since cordon's filter replaces the user's.
 void count_matches(const std::vector<ListedCase*>& enabled) {
   std::unordered_map<std::string_view, std::uint32_t> namesakes(enabled.size());
   for (ListedCase* listed : enabled) listed->id.match = namesakes[listed->id.name]++;

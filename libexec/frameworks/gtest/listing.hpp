@@ -17,7 +17,7 @@ struct Listed {
 
 // Nothing unless it is a whole JSON listing.
 std::optional<Listed> parse_json_listing(std::string_view json);
-// What it prints, for a program that did not write the file. Nothing unless that names a case.
+// Parses the printed listing, for a program that did not write the file. Nothing unless it names a case.
 std::optional<Listed> parse_printed_listing(std::string_view out);
 
 // Marks the cases that do not run, and says how to select each of the others.

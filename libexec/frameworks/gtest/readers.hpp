@@ -16,12 +16,12 @@ namespace cordon::gtest {
 
 inline constexpr std::string_view events_dialect = "events";
 inline constexpr std::string_view xml_dialect = "xml";
-// Follows either, for a build with Abseil's flags, whose flag file has another name.
+// Appended to either dialect for a build with Abseil, which has another name for the flag-file flag.
 inline constexpr std::string_view with_abseil = " with Abseil";
-// Follows either, for a program whose `main` overrides the filter or ignores its arguments.
+// Appended to either dialect when the program's `main` overrides the filter or ignores its arguments.
 inline constexpr std::string_view by_position = " by position";
 
-// From its stream of events, which the preload leads into the journal.
+// From its stream of events, which the preload redirects into the journal.
 std::unique_ptr<ReportReader> read_events(const Run& run, CaseLog& log);
 
 // From the XML report that it writes at the end, with printed text as a hint before that.
@@ -30,7 +30,7 @@ std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log);
 // From its printed text alone, which says what runs and what fails, but passes no case.
 std::unique_ptr<ReportReader> read_printed(const Run& run, CaseLog& log);
 
-// Finds a run's cases by name. Namesakes come in turn, and start over when the program repeats itself.
+// Finds a run's cases by name. Cases with the same name are taken in turn, and again if the program repeats them.
 class CaseFinder {
  public:
   explicit CaseFinder(std::span<const CaseId> cases);
@@ -44,7 +44,7 @@ class CaseFinder {
   std::unordered_map<std::string_view, Namesakes> by_name_;
 };
 
-// Finds the kind of a failure, and for an exception its stage, in GoogleTest's words.
+// Reads from GoogleTest's text the kind of a failure and, for an exception, its stage.
 Failure failure_from(std::string text, Stage known_stage);
 
 }  // namespace cordon::gtest

@@ -134,7 +134,7 @@ class XmlReader final : public ReportReader {
     return heading || summary;
   }
 
-  // A second end mark shows that the case printed the first itself, and the failures since.
+  // A second end mark means that the case itself printed the first, so the failures in between are its own.
   void take_back_shared_failures() {
     for (std::size_t index = *shared_before_end_; index < shared_.size(); ++index) {
       for (std::string& text : shared_[index].texts) printed_[current_].push_back(std::move(text));

@@ -8,7 +8,7 @@
 namespace cordon::tap {
 namespace {
 
-// One that is too large is past every limit.
+// A number that overflows is treated as beyond every limit.
 std::uint64_t number_from(std::string_view digits) {
   std::uint64_t number = UINT64_MAX;
   std::from_chars(digits.begin(), digits.end(), number);

@@ -16,7 +16,7 @@ void Plan::declare(std::uint64_t count) {
 std::uint64_t Plan::add_point(std::optional<std::uint64_t> number) {
   const std::uint64_t given = number.value_or(points_ + 1);
   ++points_;
-  if (came_last_) mistake_ = "its plan stands between points";
+  if (came_last_) mistake_ = "its plan comes between test points, instead of first or last";
   if (!numbers_.insert(given).second) mistake_ = fmt::format("it gave point {} twice", given);
   return given;
 }

@@ -1,4 +1,4 @@
-// Holds the points of a TAP stream, or of one subtest, to its plan.
+// Checks the points of a TAP stream, or of one subtest, against its plan.
 #pragma once
 
 #include <cstdint>

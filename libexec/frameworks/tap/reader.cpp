@@ -30,7 +30,7 @@ struct Point {
   std::string mistake;  // in the plan of its subtest
 };
 
-// Its points wait for the one that closes it, which gives their names a prefix and may excuse them.
+// Its points are held until the point that closes it, which prefixes their names and may excuse their failures.
 struct Subtest {
   Plan plan;
   std::optional<std::string> heading;
@@ -208,11 +208,11 @@ class Reader final : public ReportReader {
     Point parent{open_heading_.empty() ? "subtest" : open_heading_};
     for (const Point& point : close_subtests(0, parent)) report(point);
     if (!stop_ && !parent.mistake.empty() && plan_.disagreement().empty()) {
-      stop_ = "in a subtest that no point closes, " + parent.mistake;
+      stop_ = "in an unfinished subtest, " + parent.mistake;
     }
   }
 
-  // Returns the case that answers for it: the next point, or the file when none is due.
+  // Returns the case that is blamed for it: the next point, or the file when no point is due.
   std::uint32_t report_mistake(const std::string& mistake, ProcessEnded& end) {
     std::optional<std::uint32_t> next;
     for (const std::uint64_t number : plan_.missing(most_missing_listed)) {
