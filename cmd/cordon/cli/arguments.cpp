@@ -195,18 +195,14 @@ void note_misplaced_options(Arguments& arguments) {
 }  // namespace
 
 void add_reports(Syntax& verb, ReportOptions& into) {
-  const auto add_report = [&](const std::string& name, const std::string& help, std::string& path) {
-    verb.text(name, "FILE", help + "; - is standard output", [&path](const std::string& text) {
+  for (const ReportFormat* format : report_formats) {
+    const std::string help = fmt::format("{}; - is standard output", format->help);
+    verb.text(std::string(format->option), "FILE", help, [&into, format](const std::string& text) {
       if (text.empty()) throw UsageError("the file's name is empty");
       if (text.starts_with("--")) throw UsageError(fmt::format("it needs a file's name before {}", text));
-      path = text;
+      into.files[format] = text;
     });
-  };
-  add_report("--json", "Write a JSON report", into.json);
-  add_report("--junit", "Write a JUnit report", into.junit);
-  add_report("--html", "Write a self-contained HTML report", into.html);
-  add_report("--trace", "Write the slots' timeline in the Chrome trace format", into.trace);
-  add_report("--events", "Stream events as JSON Lines", into.events);
+  }
 }
 
 // GoogleTest takes no larger seed.

@@ -60,9 +60,10 @@ void fill_in_defaults(Arguments& arguments) {
     arguments.run.notices.emplace_back(
         "--schedule-random-seed has no effect without --schedule-random, as under ctest");
   }
-  if (const std::string& junit = arguments.junit_in_tree; !junit.empty() && arguments.reports.junit.empty()) {
+  if (const std::string& junit = arguments.junit_in_tree;
+      !junit.empty() && arguments.reports.files[&junit_format].empty()) {
     const std::filesystem::path first = arguments.paths.front();
-    arguments.reports.junit = junit != "-" && is_ctest_tree(first) ? (first / junit).string() : junit;
+    arguments.reports.files[&junit_format] = junit != "-" && is_ctest_tree(first) ? (first / junit).string() : junit;
   }
 }
 

@@ -13,12 +13,6 @@
 namespace cordon {
 
 namespace fs = std::filesystem;
-using Factories = std::vector<std::unique_ptr<Factory>>;
-
-void add_source_factories(Factories& into);
-void add_inputs_factory(Factories& into);
-void add_reproducer_factory(Factories& into);
-void add_plug_ins(Factories& into);
 
 fs::path FactoryRequest::file_or(const std::string& usual_name) const {
   std::error_code missing;
@@ -26,17 +20,21 @@ fs::path FactoryRequest::file_or(const std::string& usual_name) const {
   return is_folder ? location / usual_name : location;
 }
 
-Factories factories() {
-  Factories registry;
-  for (const auto add : {add_source_factories, add_inputs_factory, add_reproducer_factory, add_plug_ins}) add(registry);
-  return registry;
+std::vector<Factory> factories() {
+  std::vector<Factory> all{
+#define FACTORY(name, summary) {#name, summary, name##_factory},
+#include "generate/factories.def"
+#undef FACTORY
+  };
+  add_plug_ins(all);
+  return all;
 }
 
-std::unique_ptr<Factory> factory_named(std::string_view name) {
+Factory factory_named(std::string_view name) {
   std::string names;
-  for (std::unique_ptr<Factory>& factory : factories()) {
-    if (factory->name() == name) return std::move(factory);
-    names += (names.empty() ? "" : ", ") + factory->name();
+  for (const Factory& factory : factories()) {
+    if (factory.name == name) return factory;
+    names += (names.empty() ? "" : ", ") + factory.name;
   }
   throw UsageError(
       fmt::format("there is no factory '{0}', and no cordon-new-{0} on the PATH; there are {1}", name, names));

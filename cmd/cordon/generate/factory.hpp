@@ -1,8 +1,8 @@
-// The test factory seam: a factory turns a request into files, and writes none itself.
+// Test factories. A factory returns the files for a request, and its caller writes them.
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -50,24 +50,25 @@ struct GeneratedFile {
 
 struct FactoryOutput {
   std::vector<GeneratedFile> files;
-  // For the user: lines, and the commands to run next.
-  std::string advice;
-  std::vector<std::vector<std::string>> commands;
+  std::string advice;                              // lines for the user
+  std::vector<std::vector<std::string>> commands;  // for the user to run next
 };
 
-class Factory {
- public:
-  virtual ~Factory() = default;
-  [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual std::string summary() const = 0;
-  // Throws UsageError for a request that it cannot fill.
-  [[nodiscard]] virtual FactoryOutput make(const FactoryRequest& request) const = 0;
+struct Factory {
+  std::string name;
+  std::string summary;
+  std::function<FactoryOutput(const FactoryRequest&)> make;  // throws UsageError for a request that it cannot meet
 };
+
+#define FACTORY(name, summary) FactoryOutput name##_factory(const FactoryRequest& request);
+#include "generate/factories.def"
+#undef FACTORY
 
 // The built-in ones, then each executable cordon-new-NAME on the PATH whose name is still free.
-std::vector<std::unique_ptr<Factory>> factories();
+std::vector<Factory> factories();
+void add_plug_ins(std::vector<Factory>& into);
 // Throws UsageError.
-std::unique_ptr<Factory> factory_named(std::string_view name);
+Factory factory_named(std::string_view name);
 
 // Makes missing folders, and makes a script executable. Throws UsageError, before writing anything if a file exists.
 void write_generated_files(std::span<const GeneratedFile> files, bool may_replace);

@@ -38,8 +38,8 @@ std::vector<fs::path> inputs_in(const fs::path& folder, const fs::path& config) 
   return inputs;
 }
 
-// `command` names the program from its working folder.
-Program reading(Program program, const std::string& command, const fs::path& input) {
+// The program, set up to read the input. `command` is its path from its working folder.
+Program program_reading(Program program, const std::string& command, const fs::path& input) {
   // So that no name is taken for an option.
   const std::string path = (input.string().starts_with('-') ? "./" : "") + input.string();
   bool is_named = false;
@@ -49,52 +49,42 @@ Program reading(Program program, const std::string& command, const fs::path& inp
     boost::replace_all(word, "{}", path);
   }
   if (is_named) return program;
-  // Not as a wrapper, under which a program is not traced.
+  // The shell is not given as a wrapper, because a program under a wrapper is not traced.
   program.path = "/bin/sh";
   program.arguments.insert(program.arguments.begin(), {"-c", R"(exec "$@" < "$0")", path, command});
   return program;
 }
 
-class InputsFactory final : public Factory {
- public:
-  [[nodiscard]] std::string name() const override { return "inputs"; }
-  [[nodiscard]] std::string summary() const override { return "a cordon.toml with a case for each file of --inputs"; }
-
-  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
-    if (request.inputs.empty() || request.words.empty())
-      throw UsageError("say which files and which program, as in `cordon new --inputs DIR -- PROGRAM {}`");
-    if (!request.fixture.empty() || !request.headers.empty())
-      throw UsageError("--fixture and --header are for source files, not for --inputs");
-    const fs::path config = request.file_or("cordon.toml");
-    const fs::path here = fs::current_path();
-    const fs::path root = fs::weakly_canonical(fs::absolute(config).parent_path());
-    const std::string found = Environment::of_this_process().find_program(request.words.front(), here);
-    // What was given as relative stays so, and the suite can be committed and moved.
-    const bool is_relative =
-        request.words.front().find('/') != std::string::npos && !request.words.front().starts_with('/');
-    const Entry entry = entry_for_program(found, root);
-    const Program model{.path = is_relative ? entry.suite : entry.program.path,
-                        .arguments = {request.words.begin() + 1, request.words.end()},
-                        .directory = here.lexically_relative(root),
-                        .framework = plain_framework};
-
-    const std::vector<fs::path> inputs = inputs_in(request.inputs, config);
-    std::string text = "# A case for each input file. `cordon new --inputs` with --force writes it anew.\n";
-    for (const fs::path& input : inputs) {
-      text += '\n' + program_table((request.name / input).string(),
-                                   reading(model, request.words.front(), request.inputs / input), request.tags,
-                                   request.timeout);
-    }
-    return {{{config, std::move(text)}},
-            fmt::format("It has {}.\n", counted(inputs.size(), "case")),
-            {{"cordon", "run", config}}};
-  }
-};
-
 }  // namespace
 
-void add_inputs_factory(std::vector<std::unique_ptr<Factory>>& into) {
-  into.push_back(std::make_unique<InputsFactory>());
+FactoryOutput inputs_factory(const FactoryRequest& request) {
+  if (request.inputs.empty() || request.words.empty())
+    throw UsageError("say which files and which program, as in `cordon new --inputs DIR -- PROGRAM {}`");
+  if (!request.fixture.empty() || !request.headers.empty())
+    throw UsageError("--fixture and --header are for source files, not for --inputs");
+  const fs::path config = request.file_or("cordon.toml");
+  const fs::path here = fs::current_path();
+  const fs::path root = fs::weakly_canonical(fs::absolute(config).parent_path());
+  const std::string found = Environment::of_this_process().find_program(request.words.front(), here);
+  // What was given as relative stays so, and the suite can be committed and moved.
+  const bool is_relative =
+      request.words.front().find('/') != std::string::npos && !request.words.front().starts_with('/');
+  const Entry entry = entry_for_program(found, root);
+  const Program model{.path = is_relative ? entry.suite : entry.program.path,
+                      .arguments = {request.words.begin() + 1, request.words.end()},
+                      .directory = here.lexically_relative(root),
+                      .framework = plain_framework};
+
+  const std::vector<fs::path> inputs = inputs_in(request.inputs, config);
+  std::string text = "# A case for each input file. `cordon new --inputs` with --force writes it anew.\n";
+  for (const fs::path& input : inputs) {
+    text += '\n' + program_table((request.name / input).string(),
+                                 program_reading(model, request.words.front(), request.inputs / input), request.tags,
+                                 request.timeout);
+  }
+  return {{{config, std::move(text)}},
+          fmt::format("It has {}.\n", counted(inputs.size(), "case")),
+          {{"cordon", "run", config}}};
 }
 
 }  // namespace cordon

@@ -34,50 +34,39 @@ std::vector<std::string> environment_for(const FactoryRequest& request) {
   return environment.entries();
 }
 
-class PlugIn final : public Factory {
- public:
-  explicit PlugIn(fs::path program) : program_(std::move(program)) {}
-
-  [[nodiscard]] std::string name() const override { return program_.filename().string().substr(prefix.size()); }
-  [[nodiscard]] std::string summary() const override { return program_; }
-
-  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
-    std::string text = output_for(request);
-    if (text.empty()) return {};
-    const fs::path file = request.location.empty() ? "-" : request.file_or(fs::path(request.name).filename());
-    return {{{file, std::move(text)}}};
+// The plug-in keeps the terminal, so that it can ask questions.
+std::string output_of(const fs::path& program, const FactoryRequest& request) {
+  std::vector<std::string> command{program};
+  if (!request.name.empty()) command.push_back(request.name);
+  command.insert(command.end(), request.words.begin(), request.words.end());
+  const Descriptor output = make_memory_file("plug-in");
+  const auto [status, failure] = run_and_wait({.command = command,
+                                               .environment = environment_for(request),
+                                               .out = output.get(),
+                                               .err = STDERR_FILENO,
+                                               .in = STDIN_FILENO,
+                                               .in_foreground = true});
+  if (failure) throw UsageError(*failure);
+  if (status != 0) {
+    throw UsageError(fmt::format("{} ended with {} {}, so its output was not kept", program.string(),
+                                 WIFEXITED(status) ? "status" : "signal",
+                                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)));
   }
+  const std::optional<std::string> text = read_file(fmt::format("/proc/self/fd/{}", output.get()));
+  if (!text) throw_system_error("reading a factory's output");
+  return *text;
+}
 
- private:
-  // It keeps the terminal, so that it can ask questions.
-  [[nodiscard]] std::string output_for(const FactoryRequest& request) const {
-    std::vector<std::string> command{program_};
-    if (!request.name.empty()) command.push_back(request.name);
-    command.insert(command.end(), request.words.begin(), request.words.end());
-    const Descriptor output = make_memory_file("plug-in");
-    const auto [status, failure] = run_and_wait({.command = command,
-                                                 .environment = environment_for(request),
-                                                 .out = output.get(),
-                                                 .err = STDERR_FILENO,
-                                                 .in = STDIN_FILENO,
-                                                 .in_foreground = true});
-    if (failure) throw UsageError(*failure);
-    if (status != 0) {
-      throw UsageError(fmt::format("{} ended with {} {}, so its output was not kept", program_.string(),
-                                   WIFEXITED(status) ? "status" : "signal",
-                                   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)));
-    }
-    const std::optional<std::string> text = read_file(fmt::format("/proc/self/fd/{}", output.get()));
-    if (!text) throw_system_error("reading a factory's output");
-    return *text;
-  }
-
-  fs::path program_;
-};
+FactoryOutput run_plug_in(const fs::path& program, const FactoryRequest& request) {
+  std::string text = output_of(program, request);
+  if (text.empty()) return {};
+  const fs::path file = request.location.empty() ? "-" : request.file_or(fs::path(request.name).filename());
+  return {{{file, std::move(text)}}};
+}
 
 }  // namespace
 
-void add_plug_ins(std::vector<std::unique_ptr<Factory>>& into) {
+void add_plug_ins(std::vector<Factory>& into) {
   std::istringstream folders(Environment::of_this_process().get("PATH").value_or(""));
   for (std::string folder; std::getline(folders, folder, ':');) {
     std::error_code unreadable;
@@ -85,9 +74,9 @@ void add_plug_ins(std::vector<std::unique_ptr<Factory>>& into) {
       const fs::path& path = entry.path();
       if (!path.filename().string().starts_with(prefix) || path.filename() == prefix) continue;
       if (!entry.is_regular_file(unreadable) || access(path.c_str(), X_OK) != 0) continue;
-      auto plug_in = std::make_unique<PlugIn>(path);
-      if (std::none_of(into.begin(), into.end(), [&](const auto& other) { return other->name() == plug_in->name(); }))
-        into.push_back(std::move(plug_in));
+      const std::string name = path.filename().string().substr(prefix.size());
+      if (std::ranges::count(into, name, &Factory::name) == 0)
+        into.push_back({name, path, std::bind_front(run_plug_in, path)});
     }
   }
 }

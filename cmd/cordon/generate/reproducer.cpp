@@ -53,43 +53,32 @@ std::string fault_text(const Reproduction& reproduction) {
   return text + verdict.message;
 }
 
-class ReproducerFactory final : public Factory {
- public:
-  [[nodiscard]] std::string name() const override { return "reproducer"; }
-  [[nodiscard]] std::string summary() const override { return "a fault's reproducer, through cordon extract"; }
-
-  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
-    if (!request.reproduction) throw UsageError("a reproducer is made by `cordon extract`");
-    const Reproduction& reproduction = *request.reproduction;
-    const std::string usual_folder =
-        reproduction.signature ? "reproducer-" + reproduction.signature->id() : "reproducer";
-    const std::filesystem::path folder = request.location.empty() ? usual_folder : request.location.string();
-    std::string config = program_table(reproduction.suite, reproduction.program, {}, reproduction.timeout);
-    if (!reproduction.filter.empty())
-      config.insert(0, fmt::format("# Select the case with -k {}\n", printable(reproduction.filter)));
-    const std::string readme =
-        "# Reproducer\n\n`reproduce.sh` runs the command below. `cordon run`, in this folder, also takes its "
-        "stacks.\n" +
-        section("Fault", fault_text(reproduction)) +
-        section("Remarks", fmt::format("{}", fmt::join(reproduction.remarks, "\n"))) +
-        section("Command", reproduction.command) +
-        section("Stacks", whole_stacks(reproduction.attempt.stacks) + reproduction.attempt.why_no_stack) +
-        section("Build", builds_text(reproduction)) + section("cordon.toml", config);
-    std::vector<std::string> run{"cordon", "run", folder / "cordon.toml"};
-    if (!reproduction.filter.empty()) run.insert(run.end(), {"-k", reproduction.filter});
-    return {{{folder / "README.md", readme},
-             {folder / "reproduce.sh",
-              fmt::format("#!/bin/sh\n# {}\n{}\n", printable(reproduction.name), reproduction.command)},
-             {folder / "cordon.toml", std::move(config)}},
-            {},
-            {std::move(run)}};
-  }
-};
-
 }  // namespace
 
-void add_reproducer_factory(std::vector<std::unique_ptr<Factory>>& into) {
-  into.push_back(std::make_unique<ReproducerFactory>());
+FactoryOutput reproducer_factory(const FactoryRequest& request) {
+  if (!request.reproduction) throw UsageError("a reproducer is made by `cordon extract`");
+  const Reproduction& reproduction = *request.reproduction;
+  const std::string usual_folder = reproduction.signature ? "reproducer-" + reproduction.signature->id() : "reproducer";
+  const std::filesystem::path folder = request.location.empty() ? usual_folder : request.location.string();
+  std::string config = program_table(reproduction.suite, reproduction.program, {}, reproduction.timeout);
+  if (!reproduction.filter.empty())
+    config.insert(0, fmt::format("# Select the case with -k {}\n", printable(reproduction.filter)));
+  const std::string readme =
+      "# Reproducer\n\n`reproduce.sh` runs the command below. `cordon run`, in this folder, also takes its "
+      "stacks.\n" +
+      section("Fault", fault_text(reproduction)) +
+      section("Remarks", fmt::format("{}", fmt::join(reproduction.remarks, "\n"))) +
+      section("Command", reproduction.command) +
+      section("Stacks", whole_stacks(reproduction.attempt.stacks) + reproduction.attempt.why_no_stack) +
+      section("Build", builds_text(reproduction)) + section("cordon.toml", config);
+  std::vector<std::string> run{"cordon", "run", folder / "cordon.toml"};
+  if (!reproduction.filter.empty()) run.insert(run.end(), {"-k", reproduction.filter});
+  return {{{folder / "README.md", readme},
+           {folder / "reproduce.sh",
+            fmt::format("#!/bin/sh\n# {}\n{}\n", printable(reproduction.name), reproduction.command)},
+           {folder / "cordon.toml", std::move(config)}},
+          {},
+          {std::move(run)}};
 }
 
 }  // namespace cordon

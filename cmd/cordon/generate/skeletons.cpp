@@ -1,10 +1,9 @@
-// The factories that write a test's source, one for each framework.
+// The factories that write the skeleton of a test, one for each framework.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "base/usage_error.hpp"
@@ -183,7 +182,6 @@ std::string plain_source(const Skeleton& skeleton) {
 
 struct Template {
   std::string_view framework;
-  std::string_view summary;
   std::string (*source)(const Skeleton&);
   std::size_t most_tags;  // that the framework itself can hold
   bool can_share_main;
@@ -191,18 +189,7 @@ struct Template {
   std::string_view extension = ".cpp";
 };
 
-constexpr std::size_t any = SIZE_MAX;
-constexpr std::array templates{
-    Template{"gtest", "a GoogleTest case", gtest_source, 0, true, "-lgtest -pthread"},
-    Template{"catch2", "a case for Catch2 2 or 3", catch2_source, any, true},
-    Template{"doctest", "a doctest case", doctest_source, 1, true},
-    Template{"boost", "a Boost.Test case", boost_source, any, true},
-    Template{"cmocka", "a cmocka program in C", cmocka_source, 0, false, "-lcmocka", ".c"},
-    Template{"tap", "a program that prints TAP", tap_source, 0, false},
-    Template{"plain", "a program that answers with its exit status", plain_source, 0, false},
-};
-
-void check_words(const FactoryRequest& request) {
+void check_request(const FactoryRequest& request) {
   static const RE2 control(R"([\x00-\x1f\x7f])", RE2::Latin1);
   static const RE2 tag_form(R"([A-Za-z0-9][^\[\]\x00-\x20\x7f]*)", RE2::Latin1);
   if (request.name.empty()) throw UsageError("say what to call the test, as in `cordon new Parser.Empty`");
@@ -236,48 +223,54 @@ Skeleton skeleton_of(const FactoryRequest& request, const fs::path& file) {
   return skeleton;
 }
 
-class SourceFactory final : public Factory {
- public:
-  explicit SourceFactory(const Template& form) : form_(form) {}
+std::vector<std::vector<std::string>> commands_to_try(const Template& form, const fs::path& file) {
+  const std::string program = fs::path(file).replace_extension(form.framework == "tap" ? ".t" : "");
+  std::vector<std::string> build = split_words(form.extension == ".c" ? "cc -g" : "c++ -std=c++17 -g");
+  build.insert(build.end(), {file, "-o", program});
+  for (std::string& flag : split_words(std::string(form.libraries))) build.push_back(std::move(flag));
+  return {std::move(build), {"cordon", "run", program}};
+}
 
-  [[nodiscard]] std::string name() const override { return std::string(form_.framework); }
-  [[nodiscard]] std::string summary() const override { return std::string(form_.summary); }
-
-  [[nodiscard]] FactoryOutput make(const FactoryRequest& request) const override {
-    check_words(request);
-    if (!request.has_main && !form_.can_share_main)
-      throw UsageError(fmt::format("--no-main: a {} test is a whole program", form_.framework));
-    const std::string stem = snake_case(request.name);
-    const fs::path file =
-        request.file_or(stem + (stem.ends_with("_test") ? "" : "_test") + std::string(form_.extension));
-    std::string text = form_.source(skeleton_of(request, file));
-    FactoryOutput output{.advice = request.has_main ? "" : "Add it to the sources of a test program.\n"};
-    if (request.tags.size() > form_.most_tags) {
-      const std::string line = "tags = " + toml_array(std::span(request.tags).subspan(form_.most_tags));
-      text.insert(0, fmt::format("// For this program's entry in cordon.toml: {}\n", line));
-      output.advice += fmt::format("The source cannot hold these tags; add to its entry in cordon.toml:  {}\n", line);
-    }
-    output.files.push_back({file, std::move(text)});
-    if (request.has_main && file.has_extension()) output.commands = commands_to_try(file);
-    return output;
+FactoryOutput make_skeleton(const FactoryRequest& request, const Template& form) {
+  check_request(request);
+  if (!request.has_main && !form.can_share_main)
+    throw UsageError(fmt::format("--no-main: a {} test is a whole program", form.framework));
+  const std::string stem = snake_case(request.name);
+  const fs::path file = request.file_or(stem + (stem.ends_with("_test") ? "" : "_test") + std::string(form.extension));
+  std::string text = form.source(skeleton_of(request, file));
+  FactoryOutput output{.advice = request.has_main ? "" : "Add it to the sources of a test program.\n"};
+  if (request.tags.size() > form.most_tags) {
+    const std::string line = "tags = " + toml_array(std::span(request.tags).subspan(form.most_tags));
+    text.insert(0, fmt::format("// For this program's entry in cordon.toml: {}\n", line));
+    output.advice += fmt::format("The source cannot hold these tags; add to its entry in cordon.toml:  {}\n", line);
   }
-
- private:
-  [[nodiscard]] std::vector<std::vector<std::string>> commands_to_try(const fs::path& file) const {
-    const std::string program = fs::path(file).replace_extension(form_.framework == "tap" ? ".t" : "");
-    std::vector<std::string> build = split_words(form_.extension == ".c" ? "cc -g" : "c++ -std=c++17 -g");
-    build.insert(build.end(), {file, "-o", program});
-    for (std::string& flag : split_words(std::string(form_.libraries))) build.push_back(std::move(flag));
-    return {std::move(build), {"cordon", "run", program}};
-  }
-
-  const Template& form_;
-};
+  output.files.push_back({file, std::move(text)});
+  if (request.has_main && file.has_extension()) output.commands = commands_to_try(form, file);
+  return output;
+}
 
 }  // namespace
 
-void add_source_factories(std::vector<std::unique_ptr<Factory>>& into) {
-  for (const Template& form : templates) into.push_back(std::make_unique<SourceFactory>(form));
+FactoryOutput gtest_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"gtest", gtest_source, 0, true, "-lgtest -pthread"});
+}
+FactoryOutput catch2_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"catch2", catch2_source, SIZE_MAX, true});
+}
+FactoryOutput doctest_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"doctest", doctest_source, 1, true});
+}
+FactoryOutput boost_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"boost", boost_source, SIZE_MAX, true});
+}
+FactoryOutput cmocka_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"cmocka", cmocka_source, 0, false, "-lcmocka", ".c"});
+}
+FactoryOutput tap_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"tap", tap_source, 0, false});
+}
+FactoryOutput plain_factory(const FactoryRequest& request) {
+  return make_skeleton(request, {"plain", plain_source, 0, false});
 }
 
 }  // namespace cordon

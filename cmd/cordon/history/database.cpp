@@ -8,7 +8,7 @@
 namespace cordon {
 namespace {
 
-constexpr int patience_milliseconds = 10'000;
+constexpr int lock_timeout_milliseconds = 10'000;
 
 [[noreturn]] void fail(sqlite3* connection) {
   const char* const words = sqlite3_errmsg(connection);
@@ -78,7 +78,7 @@ Database::Database(const std::string& path, Access access) {
   const int code = sqlite3_open_v2(uri.c_str(), &connection, flags, nullptr);
   connection_.reset(connection);
   if (code != SQLITE_OK) fail(connection);
-  sqlite3_busy_timeout(connection, patience_milliseconds);
+  sqlite3_busy_timeout(connection, lock_timeout_milliseconds);
 }
 
 sqlite3_stmt* Database::prepared(const char* sql) {
@@ -96,10 +96,10 @@ void Database::run_script(const std::string& sql) {
   if (sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail(connection_.get());
 }
 
-// When two connections switch at once, one is turned away without SQLite's own waiting.
+// When two connections switch at once, one fails at once, in spite of SQLite's busy timeout.
 void Database::use_write_ahead_log() {
   constexpr int pause_milliseconds = 5;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(patience_milliseconds);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(lock_timeout_milliseconds);
   for (;;) {
     const int code = sqlite3_exec(connection_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
     if (code == SQLITE_OK) return;

@@ -1,4 +1,4 @@
-// SQLite with owners for its handles, and exceptions for its errors.
+// A small wrapper for SQLite, which closes its handles and turns its errors into exceptions.
 #pragma once
 
 #include <chrono>
@@ -77,9 +77,9 @@ class Database {
   void use_write_ahead_log();
   [[nodiscard]] bool is_in_transaction() const;
 
-  // All of `work` takes effect, or none of it. Unless it `commits`, that is together with the next.
-  template <typename PendingJob>
-  void transact(PendingJob work, bool commits = true) {
+  // All of `work` takes effect, or none of it. Without `commits`, the transaction stays open for the next call.
+  template <typename Work>
+  void transact(Work work, bool commits = true) {
     if (!is_in_transaction()) run("BEGIN IMMEDIATE");
     try {
       work();

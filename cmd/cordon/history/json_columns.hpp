@@ -1,4 +1,4 @@
-// The JSON columns of the store, for what few rows have or few queries need. No I/O.
+// The history's `details` columns, which hold as JSON the fields that few rows have or few queries need. No I/O.
 #pragma once
 
 #include <string>
@@ -7,7 +7,6 @@
 
 #include "history/store.hpp"
 #include "model/result.hpp"
-#include "sources/shard.hpp"
 
 namespace cordon {
 
@@ -37,19 +36,18 @@ struct RunRecord {
   // For `resume`.
   std::string plan;  // a digest of its entries
   std::vector<FileBuild> files;
-  std::vector<std::string> buckets_before;  // that were not gone
+  std::vector<std::string> buckets_before;  // the ids of those that were not gone when it began
   std::vector<std::size_t> begun_setups;    // entries whose results an earlier resume has dropped
-  // For `--failed` after kill -9: the suites that it may run cases of. Dropped once it has finished.
+  // The suites that the run may run cases of, which `--failed` needs after kill -9. Cleared when the run finishes.
   std::vector<std::string> planned_suites;
-  std::vector<SuiteBuild> shard_builds;  // for `merge`
 };
 
-// Empty when there is nothing to say.
+// Empty when every field has its default.
 std::string details_of(const Attempt& attempt);
 std::string details_of(const CaseResult& result);
 std::string details_of(const RunRecord& run);
 
-// Keys that are missing or unknown are passed over. They throw StoreError.
+// Keys that are missing or unknown are skipped. They throw StoreError.
 void read_details(std::string_view details, Attempt& attempt);
 void read_details(std::string_view details, CaseResult& result);
 void read_details(std::string_view details, RunRecord& run);

@@ -1,4 +1,4 @@
-// The packed columns of the store. No I/O.
+// The history's binary columns, which hold lists of texts and of outcomes. No I/O.
 #pragma once
 
 #include <cstddef>
@@ -15,14 +15,14 @@ namespace cordon {
 void pack_text(std::string_view text, std::string& packed);
 std::vector<std::string> unpack_texts(std::string_view packed);
 
-// What came of a case in one run.
+// How a case ended in one run.
 struct CaseOutcome {
   RunId run = 0;
   Status status = Status::passed;
   bool mixed = false;  // one attempt passed and another went wrong
   Duration duration{};
 
-  // Whether the case had its turn.
+  // Whether the case was run, or skipped.
   [[nodiscard]] bool is_verdict() const { return status != Status::blocked && status != Status::not_run; }
   [[nodiscard]] bool is_fault() const { return status == Status::failed || status == Status::unresolved; }
   // The status's initial, as a capital when mixed.

@@ -24,10 +24,10 @@ struct CaseKey {
 
 struct CaseHistory {
   CaseKey key;
-  bool absent = false;                // from a later run of its whole suite
+  bool absent = false;                // a later run of its whole suite did not have it
   std::vector<CaseOutcome> outcomes;  // the latest first
 
-  // Null if the case has never had its turn.
+  // Null if the case was blocked or not run every time.
   [[nodiscard]] const CaseOutcome* last_verdict() const;
 };
 
@@ -36,8 +36,8 @@ struct BucketHistory {
   Bucket bucket;
   RunId first_run = 0;
   RunId last_run = 0;
-  CaseKey example;             // the case that showed it in that run
-  std::vector<CaseKey> cases;  // that are in it; for one that is gone, that were
+  CaseKey example;             // a case that was in it in the last run
+  std::vector<CaseKey> cases;  // those in it; if it is gone, those that were in it
 };
 
 // Everything throws StoreError.
@@ -45,7 +45,7 @@ class HistoryReader {
  public:
   HistoryReader(Database& database, std::string variant) : database_(database), variant_(std::move(variant)) {}
 
-  // That of the run, or of the latest one.
+  // The variant of the given run, or of the latest run.
   static std::optional<std::string> variant_of(Database& database, std::optional<RunId> run);
 
   [[nodiscard]] const std::string& variant() const { return variant_; }
@@ -61,16 +61,16 @@ class HistoryReader {
   std::vector<StepDown> step_downs();
   std::vector<CaseHistory> cases();
   std::vector<BucketHistory> buckets();
-  // As it was when the run `before` began.
+  // The cases' last outcomes, as they were when the run `before` began.
   Past past_of(std::span<const Entry> entries, RunId before = INT64_MAX);
   // Fills CaseResult::history from the runs before this one: of the cases that went wrong, and with
   // `for_every_case` of the others too, unless they are too many for a report to show.
   void add_past_outcomes(RunResult& result, RunId run, bool for_every_case);
 
  private:
-  // Those that a signal, --run-timeout or kill -9 ended.
+  // The runs that a signal, --run-timeout or kill -9 ended.
   std::set<RunId> runs_cut_off();
-  // By suite: the latest killed run that did not come to its end, unless a later run has had all its cases.
+  // For each suite, the latest killed run that did not finish it, unless a later run has run all its cases.
   std::map<std::string, RunId> suites_left_by_kills(std::span<const Entry> entries, RunId before);
   std::int64_t suite_id(std::string_view name);
   void read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> suites);

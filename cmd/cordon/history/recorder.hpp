@@ -8,35 +8,26 @@
 #include <vector>
 
 #include "history/reader.hpp"
+#include "history/retention.hpp"
 #include "history/secrets.hpp"
 #include "model/events.hpp"
 
 namespace cordon {
-
-// What the history keeps.
-struct Retention {
-  std::int64_t runs = 30;                        // in full, of each variant
-  std::int64_t bytes = std::int64_t{256} << 20;  // of those, over all variants; the run that ends is spared
-  std::int64_t outcomes = 20;                    // of each case
-  std::chrono::days age{90};                     // of anything
-};
 
 class Recorder final : public Observer {
  public:
   // `run` says how it was started.
   Recorder(Database& database, RunRecord run, Retention retention = {});
 
-  // One of these comes first. Both throw StoreError.
+  // Call one of these two first. Both throw StoreError.
   // Stores that the run has begun, so that it can be resumed from now on.
   RunId begin();
-  // For a run that is stored already: it is unfinished again, and lacks these results.
+  // Marks a stored run as unfinished again, and deletes these results, given by suite and case.
   void reopen(std::span<const std::pair<std::string, std::string>> dropped);
   // Forgets a run that was refused before any case had ended. Returns whether it did.
   bool discard();
-  // Stored with the next results.
+  // Records the build of a file that the run uses. It is stored with the next results.
   void note_file(const std::string& path, const std::string& build);
-  // Stored with the end of the run.
-  void note_shard_builds(std::vector<SuiteBuild> builds) { run_.shard_builds = std::move(builds); }
 
   // After an error it stores nothing more, and `finish` throws that.
   void observe(const Event& event, Duration now) override;
@@ -76,7 +67,6 @@ class Recorder final : public Observer {
   void write_suite(const SuiteResult& result, std::int64_t place);
   void settle_buckets(std::vector<Bucket>& buckets);
   void forget_outcome(std::int64_t suite, const std::string& name);
-  void forget_the_old();
 
   Database& database_;
   RunRecord run_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
 #include "isolation/environment.hpp"
@@ -13,7 +14,6 @@ namespace {
 
 // A shorter value would be found in text that has nothing to do with it.
 constexpr std::size_t shortest_secret = 6;
-constexpr std::size_t shortest_secret_number = 10;
 
 bool names_secret(std::string name) {
   static constexpr std::array parts{"SECRET", "TOKEN", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL",
@@ -33,15 +33,8 @@ bool holds_password(std::string_view url) {
 }
 
 void replace_all(std::string& text, const std::string& from, const std::string& to) {
-  std::size_t found = text.find(from);
-  if (found == std::string::npos) return;
-  std::string changed;
-  std::size_t done = 0;
-  for (; found != std::string::npos; found = text.find(from, done)) {
-    changed.append(text, done, found - done).append(to);
-    done = found + from.size();
-  }
-  text = changed.append(text, done);
+  // The plain search is much faster than Boost's, and most text holds no secret.
+  if (text.find(from) != std::string::npos) boost::replace_all(text, from, to);
 }
 
 template <typename Change>

@@ -14,7 +14,7 @@ class Secrets {
   // Those of this process's environment.
   Secrets();
 
-  // For NAME=value: whether the name speaks of a secret, or the value is a URL with a password.
+  // For NAME=value: whether the name suggests a secret, or the value is a URL with a password.
   static bool is_secret(const std::string& variable);
   // Masks its value too, if it is one.
   void add(const std::string& variable);

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <filesystem>
-
 #include <optional>
 
 #include "history/database.hpp"
@@ -20,7 +19,8 @@ Database open_store_to_read(const std::filesystem::path& folder);
 
 using RunId = std::int64_t;
 
-// Marks the run as going on, until the descriptor is closed or its process dies. Nothing when another process has.
+// Marks the run as going on, until the descriptor is closed or its process dies. Empty when another process has
+// marked it.
 std::optional<Descriptor> claim_run(const std::filesystem::path& folder, RunId run);
 
 // A run's rows of `attempts` and `processes` have the ids from first_row_of(run) up to first_row_of(run + 1).
@@ -28,6 +28,10 @@ constexpr std::int64_t first_row_of(RunId run) { return run << 32; }
 
 inline std::int64_t stored_time(std::chrono::system_clock::time_point time) {
   return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
+
+inline std::chrono::system_clock::time_point date_of(std::int64_t stored) {
+  return std::chrono::system_clock::time_point(std::chrono::nanoseconds(stored));
 }
 
 }  // namespace cordon

@@ -1,4 +1,4 @@
-// What a case's outcomes add up to. No I/O.
+// Statistics of a case's past outcomes. No I/O.
 #pragma once
 
 #include <span>

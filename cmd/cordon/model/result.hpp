@@ -211,6 +211,12 @@ struct ShardMark {
   bool operator==(const ShardMark&) const = default;
 };
 
+// What shards compare, to tell that they ran the same programs.
+struct SuiteBuild {
+  std::string suite;
+  std::string build;  // empty when the run itself made the program
+};
+
 // Aids that were found to change a program's results. It goes without them for as long as its build is the same.
 struct StepDown {
   std::string program;
@@ -231,6 +237,9 @@ struct RunResult {
   bool was_cut_short = false;  // by something other than a signal or --fail-fast
   ShardMark shard;
   std::vector<StepDown> step_downs;  // those of earlier runs too
+  // For `merge`.
+  std::vector<SuiteBuild> shard_builds;  // of a shard's suites, and of those that it left to the other shards
+  bool is_merge = false;
 
   [[nodiscard]] Counts counts() const;
 };

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cstring>
 #include <functional>
-#include <set>
 
 #include "base/text.hpp"
 #include "report/stack_text.hpp"
@@ -21,29 +19,15 @@ constexpr std::size_t sanitizer_output_lines = 100;
 constexpr std::size_t widest_line = 400;
 constexpr std::size_t longest_headline = 100;
 constexpr std::size_t leaks_shown = 10;
-constexpr std::size_t recap_cases = 10;
-constexpr std::size_t recap_buckets = 20;
 constexpr std::size_t widest_bucket = 200;
 
-constexpr std::string_view red = "1;31";
-constexpr std::string_view green = "32";
 constexpr std::string_view yellow = "33";
 constexpr std::string_view magenta = "1;35";
-
-std::string painted(std::string_view text, std::string_view colour, const TextStyle& style) {
-  return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
-}
 
 std::string_view colour_of(const CaseResult& result) {
   if (result.status() == Status::failed) return red;
   if (result.status() == Status::unresolved) return magenta;
   return result.status() == Status::passed && !result.flaky ? green : yellow;
-}
-
-std::string heading(std::string_view suite, const CaseResult& result, const TextStyle& style) {
-  std::string label = fmt::format("{:10}", result.flaky ? "flaky" : name_of(result.status()));
-  for (char& letter : label) letter = static_cast<char>(std::toupper(letter));
-  return fmt::format("{}  {}  {}", painted(label, colour_of(result), style), printable(suite), printable(result.name));
 }
 
 bool is_fault(Status status) { return status == Status::failed || status == Status::unresolved; }
@@ -52,21 +36,13 @@ bool is_counted(const Attempt& attempt) { return attempt.check == Check::none; }
 
 bool went_wrong(const Attempt& attempt) { return is_counted(attempt) && is_fault(attempt.verdict.status); }
 
-// "crashed in test"
-std::string what_happened(const Verdict& verdict) {
-  const bool crashed = verdict.cause == Cause::crash && verdict.status == Status::unresolved;
-  std::string text(crashed ? "crashed" : name_of(verdict.cause));
-  if (!text.empty() && verdict.stage != Stage::unknown) text += fmt::format(" in {}", name_of(verdict.stage));
-  return text;
-}
-
-struct Account {
+struct Explanation {
   std::string headline;
   std::string_view details;  // the rest of the message
 };
 
-// A short first line joins the verdict, unless it opens a failure's text.
-Account account_of(const Verdict& verdict) {
+// A short first line of the message goes on the verdict's line, unless it begins the text of a failed check.
+Explanation explain(const Verdict& verdict) {
   const std::string_view message = verdict.message;
   const std::string_view first = first_line(message);
   std::string headline = what_happened(verdict);
@@ -167,9 +143,9 @@ std::string attempts_text(const CaseResult& result, const TextStyle& style, Buck
     return fmt::format("    {} of {} attempts went wrong\n", std::count_if(first_bad, attempts.end(), went_wrong),
                        total);
   }
-  const Account account = account_of(first_bad->verdict);
+  const Explanation explanation = explain(first_bad->verdict);
   return fmt::format("    attempt {} {}: {}\n{}{}", first_bad - attempts.begin() + 1,
-                     name_of(first_bad->verdict.status), account.headline, message_text(account.details, style),
+                     name_of(first_bad->verdict.status), explanation.headline, message_text(explanation.details, style),
                      evidence_text(result, *first_bad, style, shown));
 }
 
@@ -207,68 +183,24 @@ std::string advice_text(const CaseResult& result, const TextStyle& style) {
   return text;
 }
 
-std::string recap_text(const RunResult& run, const Counts& counts, const TextStyle& style) {
-  const std::size_t bad = counts[Status::unresolved] + counts[Status::failed] + counts[Status::blocked];
-  if (bad < 2) return {};
-  std::string text;
-  std::size_t shown = 0;
-  for (const Status status : {Status::unresolved, Status::failed, Status::blocked}) {
-    for (const SuiteResult& suite : run.suites) {
-      for (const CaseResult& result : suite.cases) {
-        if (result.status() != status || shown == recap_cases) continue;
-        ++shown;
-        text += fmt::format("  {}   {}\n", heading(suite.name, result, style), what_happened(result.attempt().verdict));
-      }
-    }
-  }
-  if (shown < bad) text += fmt::format("  and {} more\n", grouped(bad - shown));
-  return "Did not pass:\n" + text + '\n';
-}
-
-std::string exit_status_only_text(const RunResult& run) {
-  std::string text;
-  std::size_t count = 0;
-  for (const SuiteResult& suite : run.suites) {
-    if (suite.why_exit_status_only.empty() || ++count > recap_cases) continue;
-    text += fmt::format("  {}: {}\n", printable(suite.name), printable(suite.why_exit_status_only));
-  }
-  if (count > recap_cases) text += fmt::format("  and {} more\n", grouped(count - recap_cases));
-  return text.empty() ? text : "Judged by exit status only, with no proof that their cases ran:\n" + text + '\n';
-}
-
-// The largest first, after those that the history has not seen before.
-std::string buckets_text(const RunResult& run) {
-  std::map<std::string_view, std::set<const CaseResult*>> cases;
-  for (const SuiteResult& suite : run.suites) {
-    for (const CaseResult& result : suite.cases) {
-      for (const Attempt& attempt : result.attempts) {
-        if (!attempt.bucket.empty()) cases[attempt.bucket].insert(&result);
-      }
-    }
-  }
-  std::vector<const Bucket*> buckets;
-  std::size_t faults = 0;
-  for (const Bucket& bucket : run.buckets) {
-    if (!cases.contains(bucket.id)) continue;
-    buckets.push_back(&bucket);
-    faults += cases[bucket.id].size();
-  }
-  if (faults < 2) return {};
-  std::stable_sort(buckets.begin(), buckets.end(), [&](const Bucket* one, const Bucket* other) {
-    return one->state != other->state ? one->state < other->state : cases[one->id].size() > cases[other->id].size();
-  });
-  std::string text = fmt::format("{} in {}:\n", counted(faults, "fault"), counted(buckets.size(), "bucket"));
-  for (const Bucket* bucket : std::span(buckets).first(std::min(buckets.size(), recap_buckets))) {
-    const bool has_history = bucket->first_seen != std::chrono::system_clock::time_point();
-    text += fmt::format("  {}  {}{:11}  {}\n", printable(bucket->id),
-                        has_history ? fmt::format("{:7}", name_of(bucket->state)) : "",
-                        counted(cases[bucket->id].size(), "case"), bucket_text(*bucket));
-  }
-  if (buckets.size() > recap_buckets) text += fmt::format("  and {} more\n", grouped(buckets.size() - recap_buckets));
-  return text + '\n';
-}
-
 }  // namespace
+
+std::string painted(std::string_view text, std::string_view colour, const TextStyle& style) {
+  return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
+}
+
+std::string case_heading(std::string_view suite, const CaseResult& result, const TextStyle& style) {
+  std::string label = fmt::format("{:10}", result.flaky ? "flaky" : name_of(result.status()));
+  for (char& letter : label) letter = static_cast<char>(std::toupper(letter));
+  return fmt::format("{}  {}  {}", painted(label, colour_of(result), style), printable(suite), printable(result.name));
+}
+
+std::string what_happened(const Verdict& verdict) {
+  const bool crashed = verdict.cause == Cause::crash && verdict.status == Status::unresolved;
+  std::string text(crashed ? "crashed" : name_of(verdict.cause));
+  if (!text.empty() && verdict.stage != Stage::unknown) text += fmt::format(" in {}", name_of(verdict.stage));
+  return text;
+}
 
 bool deserves_attention(const CaseResult& result) {
   return is_bad(result.status()) || result.flaky || !result.notes.empty() ||
@@ -283,13 +215,13 @@ std::string bucket_text(const Bucket& bucket) {
 
 std::string case_text(std::string_view suite, const CaseResult& result, const TextStyle& style, BucketsShown& shown) {
   const Attempt& attempt = result.attempt();
-  Account account = account_of(attempt.verdict);
-  if (result.flaky) account.headline = fmt::format("passed on attempt {}", result.deciding + 1);
-  std::string text = heading(suite, result, style);
-  if (!account.headline.empty()) text += "   " + account.headline;
+  Explanation explanation = explain(attempt.verdict);
+  if (result.flaky) explanation.headline = fmt::format("passed on attempt {}", result.deciding + 1);
+  std::string text = case_heading(suite, result, style);
+  if (!explanation.headline.empty()) text += "   " + explanation.headline;
   if (attempt.launch.route != Route::none) text += "   " + readable(attempt.duration);
   text += '\n';
-  if (is_bad(result.status()) || style.verbose) text += message_text(account.details, style);
+  if (is_bad(result.status()) || style.verbose) text += message_text(explanation.details, style);
   const bool opens_bucket = !attempt.bucket.empty() && !shown.first_case.contains(attempt.bucket);
   if (went_wrong(attempt)) text += evidence_text(result, attempt, style, shown);
   text += attempts_text(result, style, shown) + leaks_text(result, style) + advice_text(result, style);
@@ -298,43 +230,6 @@ std::string case_text(std::string_view suite, const CaseResult& result, const Te
   }
   if (went_wrong(attempt) || result.flaky) text += '\n';
   return text;
-}
-
-std::string counts_text(const Counts& counts) {
-  std::string text;
-  for (const Status status : all_statuses) {
-    if (counts[status] == 0) continue;
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", grouped(counts[status]), name_of(status));
-  }
-  return text;
-}
-
-std::string run_text(const RunResult& run, const TextStyle& style) {
-  const Counts counts = run.counts();
-  std::size_t flaky = 0;
-  std::size_t quarantined = 0;
-  std::size_t filtered_out = 0;
-  for (const SuiteResult& suite : run.suites) {
-    filtered_out += suite.filtered_out;
-    for (const CaseResult& result : suite.cases) {
-      flaky += result.flaky ? 1 : 0;
-      quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
-    }
-  }
-  std::string text = recap_text(run, counts, style) + buckets_text(run) + exit_status_only_text(run);
-  if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));
-  if (flaky > 0) text += fmt::format("{} passed only on a retry.\n", counted(flaky, "flaky case"));
-  if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));
-  if (run.signal != 0) {
-    text += fmt::format("The run was cancelled by signal {} ({}).\n", run.signal, strsignal(run.signal));
-  } else if (counts.total() == counts[Status::filtered] || exit_status(run) == 3) {
-    text += "No case was selected.\n";
-  }
-  const std::string summary =
-      fmt::format("{} in {}", counts.total() == 0 ? "0 cases" : counts_text(counts), readable(run.duration));
-  if (run.shard.index != 0) text += fmt::format("Shard {} of {}\n", run.shard.index, run.shard.count);
-  if (!run.variant.empty()) text += fmt::format("Variant: {}\n", printable(run.variant));
-  return text + painted(summary, exit_status(run) == 0 ? green : red, style) + '\n';
 }
 
 }  // namespace cordon

@@ -1,4 +1,4 @@
-// What the console says about a finished case and a finished run.
+// What the console says about a finished case.
 #pragma once
 
 #include <map>
@@ -17,6 +17,16 @@ struct TextStyle {
   std::string debug_command;  // offered for each bucket, unless it is empty
 };
 
+// Colours, as a terminal's SGR parameters.
+inline constexpr std::string_view red = "1;31";
+inline constexpr std::string_view green = "32";
+std::string painted(std::string_view text, std::string_view colour, const TextStyle& style);
+
+// "FAILED      suite  name"
+std::string case_heading(std::string_view suite, const CaseResult& result, const TextStyle& style);
+// "crashed in test"
+std::string what_happened(const Verdict& verdict);
+
 // Whether there is more to say about the case than its status.
 bool deserves_attention(const CaseResult& result);
 
@@ -31,11 +41,5 @@ std::string case_text(std::string_view suite, const CaseResult& result, const Te
 
 // "null dereference in Parser::peek", printable.
 std::string bucket_text(const Bucket& bucket);
-
-// A recap of the bad cases and their buckets, then the summary line.
-std::string run_text(const RunResult& run, const TextStyle& style);
-
-// "1,053 passed, 1 unresolved"
-std::string counts_text(const Counts& counts);
 
 }  // namespace cordon

@@ -10,9 +10,9 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "report/case_text.hpp"
 #include "report/github_commands.hpp"
 #include "report/output.hpp"
+#include "report/run_summary.hpp"
 
 namespace cordon {
 namespace {
@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 constexpr Duration slow_after = 1min;
 constexpr Duration reminder_interval = 1min;
 constexpr std::size_t longest_live_line = 4096;
-// One crash or Ctrl-C can leave thousands of cases unstarted; so many of each status are named.
+// One crash or Ctrl-C can leave thousands of cases unstarted; only this many of each status are named.
 constexpr std::size_t unstarted_shown = 10;
 constexpr std::array unstarted_statuses{Status::blocked, Status::filtered, Status::not_run};
 constexpr std::string_view erase_line = "\r\x1b[K";
@@ -72,7 +72,7 @@ struct Slot {
   std::string suite;
   std::string name;
   Duration since{};
-  std::size_t passed_by = 0;                   // cases before this one in its process, whose verdicts come at its end
+  std::size_t earlier_cases = 0;               // cases before this one in its process, whose verdicts come at its end
   std::array<std::string, 2> unfinished_line;  // by Stream
 };
 
@@ -105,9 +105,9 @@ class Console : public Observer {
 
   void on(const event::CaseStarted& started) {
     Slot& slot = slot_at(started.slot);
-    const std::size_t passed_by = slot.busy ? slot.passed_by + 1 : 0;
+    const std::size_t earlier_cases = slot.busy ? slot.earlier_cases + 1 : 0;
     release(slot);
-    slot = {true, false, std::string(started.suite), std::string(started.name), now_, passed_by};
+    slot = {true, false, std::string(started.suite), std::string(started.name), now_, earlier_cases};
   }
 
   void on(const event::SlotIdle& idle) { release(slot_at(idle.slot)); }
@@ -168,7 +168,7 @@ class Console : public Observer {
     for (Slot& slot : slots_) release(slot);
     for (const std::string& notice : finished.result.notices) on(event::Notice{notice});
     if (unnamed_.total() > 0) screen_.print(fmt::format("Not named above: {}.\n", counts_text(unnamed_)));
-    screen_.print(run_text(finished.result, style_));
+    screen_.print(run_summary(finished.result, style_));
     screen_.draw({});
   }
 
@@ -223,7 +223,7 @@ class Console : public Observer {
 
   [[nodiscard]] std::size_t done() const {
     std::size_t count = counts_.total();
-    for (const Slot& slot : slots_) count += slot.busy ? slot.passed_by : 0;
+    for (const Slot& slot : slots_) count += slot.busy ? slot.earlier_cases : 0;
     return std::min(count, expected());
   }
 
@@ -259,7 +259,7 @@ class Console : public Observer {
   Duration next_reminder_ = reminder_interval;
   std::vector<Slot> slots_;
   std::size_t total_ = 0;
-  std::size_t unlisted_ = 0;  // entries, which count as one case until they are listed
+  std::size_t unlisted_ = 0;  // entries that have not been listed yet; each counts as one case
   std::size_t ran_ = 0;
   Counts counts_;
   Counts unnamed_;

@@ -60,7 +60,7 @@ bool is_null_device(const struct stat& file) {
   return S_ISCHR(file.st_mode) && stat("/dev/null", &null) == 0 && null.st_rdev == file.st_rdev;
 }
 
-// A link there, as /dev/fd/3 is, stands for an open file whatever its text says.
+// A link in /proc, such as the one behind /dev/fd/3, stands for an open file whatever its text says.
 bool is_in_proc(const fs::path& path) { return path.native().starts_with("/proc/"); }
 
 // Unlike fs::canonical, this follows a link whose target does not exist yet. The caller has ruled out loops.
@@ -81,7 +81,7 @@ Destination::Destination(std::string_view option, const std::string& path)
     throw UsageError(
         fmt::format("cannot write {}: {}", label_, no_folder ? "its folder does not exist" : error.code().message()));
   }
-  if (const std::string_view why = why_not_replaceable(file_, option); !why.empty()) {
+  if (const std::string_view why = why_not_overwrite(file_, option); !why.empty()) {
     throw UsageError(
         fmt::format("{} would replace that file, but {}; give {} a file of its own, or remove that one first", label_,
                     why, option));

@@ -1,4 +1,4 @@
-// Keeps a test's text from acting as a workflow command. The runner of GitHub Actions obeys "::name::" at the start
+// Keeps a test's text from acting as a workflow command of GitHub Actions, whose runner obeys "::name::" at the start
 // of a line, after any white space, and "##[name]" anywhere in one.
 #pragma once
 

@@ -17,7 +17,8 @@ std::string of_variant(const RunResult& run) {
   return run.variant.empty() ? "" : fmt::format(" of the variant {}", run.variant);
 }
 
-// The parts have one variant, and are in the order of their shards. Returns whether they split alike.
+// The parts have one variant, and are in the order of their shards. Returns whether they split the cases in the same
+// way.
 bool check_shards(std::span<const MergePart> parts) {
   const auto is_shard = [](const MergePart& part) { return part.run.shard.index != 0; };
   parts = {std::ranges::find_if(parts, is_shard), parts.end()};
@@ -45,17 +46,17 @@ bool check_shards(std::span<const MergePart> parts) {
                              [&](const MergePart& part) { return part.run.shard.split == first.run.shard.split; });
 }
 
-// The parts have one variant. A notice, or nothing.
+// The parts have one variant. Returns a notice, or nothing if their builds agree.
 std::string difference_in_builds(std::span<const MergePart> parts) {
   std::set<std::string_view> made_by_run;
   for (const MergePart& part : parts) {
-    for (const SuiteBuild& one : part.origin.builds) {
+    for (const SuiteBuild& one : part.run.shard_builds) {
       if (one.build.empty()) made_by_run.insert(one.suite);
     }
   }
   std::map<std::string_view, std::pair<std::string_view, std::string_view>> first_seen;
   for (const MergePart& part : parts) {
-    for (const SuiteBuild& one : part.origin.builds) {
+    for (const SuiteBuild& one : part.run.shard_builds) {
       const auto& [build, file] = first_seen.try_emplace(one.suite, one.build, part.file).first->second;
       if (build == one.build || made_by_run.contains(one.suite)) continue;
       return fmt::format(
@@ -75,8 +76,8 @@ std::set<std::string> suite_names_of(const RunResult& run) {
   return names;
 }
 
-// `filtered` and `not-run` speak of whole suites.
-void tidy_suite(SuiteResult& suite) {
+// A case is `filtered` or `not-run` only if its whole suite is, which no single shard can know.
+void settle_statuses(SuiteResult& suite) {
   std::ranges::stable_sort(suite.cases, {}, &CaseResult::order);
   const Counts counts = suite.counts();
   if (counts[Status::filtered] == counts.total()) return;
@@ -104,7 +105,7 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
       joined.filtered_out = std::max(joined.filtered_out, suite.filtered_out);
       for (CaseResult& one : suite.cases) {
         const MergePart* const source = sources.try_emplace({place, one.name}, &part).first->second;
-        // Names that differed in their bad bytes are one in JSON.
+        // Names that differ only in bytes that are not UTF-8 look the same in JSON.
         const bool may_differ = one.order != 0 && one.name.find("\uFFFD") != std::string::npos;
         if (source != &part && !may_differ) {
           throw UsageError(
@@ -118,7 +119,7 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
       }
     }
   }
-  for (SuiteResult& suite : suites) tidy_suite(suite);
+  for (SuiteResult& suite : suites) settle_statuses(suite);
   std::ranges::stable_sort(suites, {}, [](const SuiteResult& suite) { return suite.cases.front().order; });
   for (SuiteResult& suite : suites) {
     for (CaseResult& one : suite.cases) one.order = 0;
@@ -130,7 +131,7 @@ bool may_be_empty(const MergePart& part) {
   return part.run.shard.index != 0 ? part.run.shard.may_be_empty : part.run.may_be_empty;
 }
 
-void add_whole(const MergePart& part, RunResult& merged) {
+void add_run_fields(const MergePart& part, RunResult& merged) {
   const RunResult& run = part.run;
   merged.started = std::min(merged.started, run.started);
   merged.duration = std::max(merged.duration, run.duration);
@@ -159,8 +160,9 @@ RunResult merge_runs(std::vector<MergePart> parts) {
   const bool has_variants = parts.front().run.variant != parts.back().run.variant;
   RunResult merged{.started = parts.front().run.started,
                    .variant = has_variants ? "" : parts.front().run.variant,
-                   .may_be_empty = true};
-  for (const MergePart& part : parts) add_whole(part, merged);
+                   .may_be_empty = true,
+                   .is_merge = true};
+  for (const MergePart& part : parts) add_run_fields(part, merged);
   std::set<std::string> names;
   for (auto first = parts.begin(); first != parts.end();) {
     const std::string& variant = first->run.variant;
@@ -204,7 +206,7 @@ bool may_be_earlier_merge(const JsonReport& report, std::span<const MergePart> p
     ++parts_held;
     holds_shard |= part.run.shard.index != 0;
   }
-  if (report.origin.is_merge) return parts_held > 0 || exit_status(report.run) == 0;
+  if (report.run.is_merge) return parts_held > 0 || exit_status(report.run) == 0;
   // Earlier releases did not mark a merge, and a whole run's report may have served as the shards' timings.
   return parts_held > 1 || holds_shard;
 }

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "report/json_reader.hpp"
+#include "report/formats/json_reader.hpp"
 
 namespace cordon {
 

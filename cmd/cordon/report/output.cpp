@@ -9,7 +9,7 @@
 namespace cordon {
 namespace {
 
-// SIGPIPE is held back for this write alone: were it ignored, tests would inherit that. Returns errno, or 0.
+// SIGPIPE is blocked for this write only, because tests would inherit an ignored signal. Returns errno, or 0.
 int write_without_sigpipe(int descriptor, std::string_view bytes) {
   sigset_t broken_pipe;
   sigset_t previous;

@@ -1,4 +1,4 @@
-// Buffered writing that outlives its reader.
+// Buffered writing that carries on when the reader has gone.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ class Output {
 
   void write(std::string_view bytes);
   void flush();
-  // Flushes, and throws std::system_error if anything was lost. A reader that left, as `head` does, is no loss.
+  // Flushes, and throws std::system_error if anything was lost. A closed pipe, as with `head`, is not an error.
   void finish(std::string_view doing);
 
  private:

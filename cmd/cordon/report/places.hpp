@@ -20,7 +20,7 @@ struct Place {
 // From the lines that begin with "file:line:".
 std::vector<Place> places_in_message(std::string_view message);
 
-// The most telling first: those in the message, the user's own frames, the declaration.
+// The most useful first: those in the message, the user's own frames, the declaration.
 std::vector<Place> places_of_failure(const CaseResult& result);
 
 }  // namespace cordon

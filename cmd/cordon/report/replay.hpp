@@ -1,4 +1,4 @@
-// Gives a run that is over to the observers that a live one has.
+// Turns a finished run into events again, for the same observers that a live run has.
 #pragma once
 
 #include <memory>

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <exception>
 #include <optional>
 #include <system_error>
@@ -12,135 +11,106 @@
 #include "base/usage_error.hpp"
 #include "report/console.hpp"
 #include "report/destination.hpp"
-#include "report/formats/html/html.hpp"
-#include "report/formats/json.hpp"
-#include "report/formats/junit.hpp"
-#include "report/formats/trace.hpp"
 #include "report/github_annotations.hpp"
-#include "report/github_commands.hpp"
 
 namespace cordon {
 namespace {
 
 bool ends_run(const Event& event) { return std::holds_alternative<event::RunFinished>(event); }
 
-// A report on standard output may land in a workflow's log.
-void write_guarded(const Destination& destination, const Escapes& escapes, Output& output,
-                   const std::function<void(Output&)>& write) {
-  if (!destination.is_standard_output() || !on_github_actions()) return write(output);
-  const Descriptor memory = make_memory_file("report");
-  Output unguarded(memory.get());
-  write(unguarded);
-  unguarded.finish("writing " + destination.label());
-  const std::optional<std::string> text = read_file(fmt::format("/proc/self/fd/{}", memory.get()));
-  if (!text) throw_system_error("writing " + destination.label());
-  output.write(without_commands(*text, escapes));
-}
-
-class FinalReport : public Observer {
+// Writes one format to one destination.
+class ReportFile {
  public:
-  using Writer = std::function<void(const RunResult&, Output&)>;
+  ReportFile(const ReportFormat& format, const std::string& path)
+      : format_(format), destination_(format.option, path) {}
 
-  FinalReport(Destination destination, Writer write, const Escapes& escapes)
-      : destination_(std::move(destination)), write_(std::move(write)), escapes_(escapes) {}
+  [[nodiscard]] const Destination& destination() const { return destination_; }
 
-  void observe(const Event& event, Duration /*now*/) override {
+  void observe(const Event& event, Duration now) {
+    if (format_.write_event != nullptr) return append(event, now);
     if (!ends_run(event)) return;
-    const auto write = [&](Output& output) { write_(std::get<event::RunFinished>(event).result, output); };
-    destination_.replace([&](Output& output) { write_guarded(destination_, escapes_, output, write); });
+    const auto write = [&](Output& output) { format_.write_run(std::get<event::RunFinished>(event).result, output); };
+    destination_.replace([&](Output& output) { write_escaped(output, write); });
   }
 
  private:
-  Destination destination_;
-  Writer write_;
-  Escapes escapes_;
-};
-
-// Takes the old file's place at the first event, so that it can be followed while it grows.
-class EventStream : public Observer {
- public:
-  explicit EventStream(Destination destination) : destination_(std::move(destination)) {}
-
-  void observe(const Event& event, Duration now) override {
-    if (!output_) {
+  // A stream replaces the old file at the first event, so that it can be followed while it grows.
+  void append(const Event& event, Duration now) {
+    if (!stream_) {
       file_ = destination_.replace([](Output& /*empty*/) {});
-      output_.emplace(file_.get());
+      stream_.emplace(file_.get());
     }
-    write_guarded(destination_, json_escapes, *output_, [&](Output& output) { write_json_event(event, now, output); });
+    write_escaped(*stream_, [&](Output& output) { format_.write_event(event, now, output); });
     if (std::holds_alternative<event::Tick>(event) || std::holds_alternative<event::Suspending>(event))
-      output_->flush();
-    if (ends_run(event)) output_->finish("writing " + destination_.label());
+      stream_->flush();
+    if (ends_run(event)) stream_->finish("writing " + destination_.label());
   }
 
- private:
+  // On GitHub Actions standard output is the log, where a test's text must not act as a command.
+  void write_escaped(Output& output, const std::function<void(Output&)>& write) const {
+    if (!destination_.is_standard_output() || !on_github_actions()) return write(output);
+    const Descriptor memory = make_memory_file("report");
+    Output unescaped(memory.get());
+    write(unescaped);
+    unescaped.finish("writing " + destination_.label());
+    const std::optional<std::string> text = read_file(fmt::format("/proc/self/fd/{}", memory.get()));
+    if (!text) throw_system_error("writing " + destination_.label());
+    output.write(without_commands(*text, format_.escapes));
+  }
+
+  const ReportFormat& format_;
   Destination destination_;
   Descriptor file_;
-  std::optional<Output> output_;
+  std::optional<Output> stream_;
 };
 
-// A report that cannot be written costs neither the run nor another report: its error waits for the end.
-class Reports : public Observer {
+// A report that cannot be written stops neither the run nor another report. Its error is thrown at the end.
+class ReportFiles : public Observer {
  public:
-  void add(std::unique_ptr<Observer> report) { reports_.push_back(std::move(report)); }
+  void add(const ReportFormat& format, const std::string& path) {
+    auto added = std::make_unique<ReportFile>(format, path);
+    for (const auto& earlier : files_) {
+      if (!earlier->destination().collides_with(added->destination())) continue;
+      throw UsageError(fmt::format("{} and {} go to the same place; give each its own file",
+                                   earlier->destination().label(), added->destination().label()));
+    }
+    files_.push_back(std::move(added));
+  }
+
+  [[nodiscard]] bool uses_standard_output() const {
+    return std::ranges::any_of(files_, [](const auto& file) { return file->destination().is_standard_output(); });
+  }
 
   void observe(const Event& event, Duration now) override {
-    for (std::unique_ptr<Observer>& report : reports_) {
+    for (std::unique_ptr<ReportFile>& file : files_) {
       try {
-        if (report) report->observe(event, now);
+        if (file) file->observe(event, now);
       } catch (const std::system_error&) {
         if (!first_error_) first_error_ = std::current_exception();
-        report.reset();
+        file.reset();
       }
     }
     if (first_error_ && ends_run(event)) std::rethrow_exception(first_error_);
   }
 
  private:
-  std::vector<std::unique_ptr<Observer>> reports_;
+  std::vector<std::unique_ptr<ReportFile>> files_;
   std::exception_ptr first_error_;
 };
 
-std::optional<Destination> destination_of(std::string_view option, const std::string& path) {
-  if (path.empty()) return std::nullopt;
-  return Destination(option, path);
-}
-
-void refuse_collision(const std::optional<Destination>& one, const std::optional<Destination>& other) {
-  if (one && other && one->collides_with(*other)) {
-    throw UsageError(
-        fmt::format("{} and {} go to the same place; give each its own file", one->label(), other->label()));
-  }
-}
-
-bool takes_standard_output(const std::optional<Destination>* report) {
-  return *report && (*report)->is_standard_output();
-}
-
 }  // namespace
 
+bool ReportOptions::any(bool ReportFormat::*need) const {
+  return std::ranges::any_of(files, [&](const auto& file) { return !file.second.empty() && file.first->*need; });
+}
+
 std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& options) {
-  std::optional<Destination> json = destination_of("--json", options.json);
-  std::optional<Destination> junit = destination_of("--junit", options.junit);
-  std::optional<Destination> html = destination_of("--html", options.html);
-  std::optional<Destination> trace = destination_of("--trace", options.trace);
-  std::optional<Destination> events = destination_of("--events", options.events);
-  const std::array all{&json, &junit, &html, &trace, &events};
-  for (std::size_t later = 1; later < all.size(); ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier) refuse_collision(*all[earlier], *all[later]);
+  auto reports = std::make_unique<ReportFiles>();
+  for (const ReportFormat* format : report_formats) {
+    const auto file = options.files.find(format);
+    if (file != options.files.end() && !file->second.empty()) reports->add(*format, file->second);
   }
-  const int console = std::any_of(all.begin(), all.end(), takes_standard_output) ? STDERR_FILENO : STDOUT_FILENO;
-
-  auto reports = std::make_unique<Reports>();
-  const auto write_with_origin = [origin = options.origin](const RunResult& run, Output& output) {
-    write_json(run, output, *origin);
-  };
-  if (json) reports->add(std::make_unique<FinalReport>(std::move(*json), write_with_origin, json_escapes));
-  if (junit) reports->add(std::make_unique<FinalReport>(std::move(*junit), write_junit, xml_escapes));
-  if (html) reports->add(std::make_unique<FinalReport>(std::move(*html), write_html, json_escapes));
-  if (trace) reports->add(std::make_unique<FinalReport>(std::move(*trace), write_trace, json_escapes));
-  // Last, so that whoever waits for its final line finds the other reports in place.
-  if (events) reports->add(std::make_unique<EventStream>(std::move(*events)));
-
+  const int console = reports->uses_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
   std::vector<std::unique_ptr<Observer>> observers;
   // Before the console, whose summary is the last line.
   if (on_github_actions()) observers.push_back(make_annotator(console));

@@ -1,30 +1,23 @@
 // Builds the observers that the command line asks for.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "model/events.hpp"
-#include "report/origin.hpp"
+#include "report/format.hpp"
 
 namespace cordon {
 
 struct ReportOptions {
-  // Paths; "-" is standard output, and empty is no report.
-  std::string json;
-  std::string junit;
-  std::string html;
-  std::string trace;
-  std::string events;
+  std::map<const ReportFormat*, std::string> files;  // "-" is standard output, and empty is no report
   bool verbose = false;
   bool has_console = true;
-  std::string debug_command;  // that takes a bucket; empty without a history
-  // Read at the end of the run.
-  std::shared_ptr<ReportOrigin> origin = std::make_shared<ReportOrigin>();
+  std::string debug_command;  // debugs a bucket when its id is added; empty without a history
 
-  // Whether a report needs the cases' output at the end of the run.
-  [[nodiscard]] bool show_output() const { return !json.empty() || !junit.empty() || !html.empty(); }
+  // Whether a report that was asked for has this need, such as &ReportFormat::needs_output.
+  [[nodiscard]] bool any(bool ReportFormat::*need) const;
 };
 
 // The console, GitHub's annotations and the reports. Throws UsageError for a report that cannot be written.

@@ -47,7 +47,7 @@ struct ShownFrame {
   std::string function;
 };
 
-// What stands for the frames that were folded or cut at `index`, whether that frame is shown or not.
+// The lines that say which frames were folded or cut at `index`, whether that frame is shown or not.
 std::string folding_at(std::size_t index, const Frame& frame, std::span<const ShownFrame> shown) {
   std::string text;
   const auto in_cycle = std::count_if(shown.begin(), shown.end(), [&](const ShownFrame& earlier) {

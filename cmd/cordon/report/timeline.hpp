@@ -21,7 +21,7 @@ struct Span {
 
 struct Timeline {
   std::vector<Span> spans;   // of the attempts that ran, by slot and then by time; none overlap within a slot
-  bool is_recorded = false;  // when no attempt has a start, they just stand end to end
+  bool is_recorded = false;  // false if no attempt has a start time; the spans are then laid end to end
 };
 
 Timeline timeline_of(const RunResult& run);

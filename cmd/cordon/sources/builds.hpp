@@ -7,8 +7,9 @@
 #include <string>
 
 #include "isolation/environment.hpp"
+#include "model/entry.hpp"
+#include "model/result.hpp"
 #include "protocol/messages.hpp"
-#include "sources/shard.hpp"
 
 namespace cordon {
 

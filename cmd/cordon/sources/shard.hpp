@@ -18,12 +18,6 @@ struct Timing {
   bool runs_whole = false;  // its program cannot be split
 };
 
-// What shards compare, to tell that they ran the same programs.
-struct SuiteBuild {
-  std::string suite;
-  std::string build;  // empty when the run itself made the program
-};
-
 class Shard {
  public:
   // `index` counts from 1. Cases with timings are shared out by length, and the rest by their names. Entries that

@@ -15,7 +15,7 @@
 #include "isolation/environment.hpp"
 #include "isolation/processors.hpp"
 #include "isolation/program_image.hpp"
-#include "report/json_reader.hpp"
+#include "report/formats/json_reader.hpp"
 #include "run/runner.hpp"
 #include "schedule/fixtures.hpp"
 #include "sources/build_command.hpp"

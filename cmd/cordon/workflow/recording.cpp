@@ -172,7 +172,7 @@ void finish_recording(Recorder& recorder, const Preparation& preparation, const 
                       RunResult& result) {
   try {
     HistoryReader history(*preparation.store, result.variant);
-    history.add_past_outcomes(result, recorder.finish(result), !reports.html.empty());
+    history.add_past_outcomes(result, recorder.finish(result), reports.any(&ReportFormat::needs_history));
   } catch (const StoreError& error) {
     result.notices.push_back(trouble_with(preparation.state_folder, "lacks some or all of this run", error));
   }

@@ -74,7 +74,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   Preparation preparation = prepare(arguments);
   if (adjust && !adjust(preparation)) return std::nullopt;
   RunOptions& options = preparation.options;
-  options.keeps_output = arguments.reports.show_output();
+  options.keeps_output = arguments.reports.any(&ReportFormat::needs_output);
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);
@@ -87,15 +87,14 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
                                [&] { return run_hooks(preparation, &CtestTree::after_tests); }};
   const std::vector<Entry> shard_entries = options.shard ? preparation.entries : std::vector<Entry>();
-  std::vector<SuiteBuild>& shard_builds = reports.origin->builds = builds_of_suites(shard_entries);
+  const std::vector<SuiteBuild> shard_builds = builds_of_suites(shard_entries);
   const bool has_every_entry =
       !options.shard && std::ranges::count(preparation.entries, Entry::State::elsewhere, &Entry::state) == 0;
   surroundings.review = [&](RunResult& result) {
-    excuse_made_programs(shard_builds, shard_entries);
+    result.shard_builds = shard_builds;
+    excuse_made_programs(result.shard_builds, shard_entries);
     if (has_every_entry) note_idle_overrides(preparation.overrides, result);
-    if (recorder == nullptr) return;
-    recorder->note_shard_builds(shard_builds);
-    finish_recording(*recorder, preparation, arguments.reports, result);
+    if (recorder != nullptr) finish_recording(*recorder, preparation, arguments.reports, result);
   };
   if (recorder != nullptr) surroundings.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };
   try {

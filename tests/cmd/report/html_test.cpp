@@ -2,7 +2,7 @@
 
 #include "made_up.hpp"
 #include "report/destination.hpp"
-#include "report/formats/html/html.hpp"
+#include "report/format.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
 
@@ -14,7 +14,7 @@ using testing::Words;
 class Browser : public testing::Workspace {
  public:
   void report(const RunResult& run) const {
-    Destination("--html", path() / "report.html").replace([&](Output& output) { write_html(run, output); });
+    Destination("--html", path() / "report.html").replace([&](Output& output) { html_format.write_run(run, output); });
   }
 
   // The document once its script has run, without that script.

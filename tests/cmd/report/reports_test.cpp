@@ -11,7 +11,6 @@
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "made_up.hpp"
-#include "report/formats/trace.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
 
@@ -35,10 +34,12 @@ class Redirect {
 
 // Redirects only during its own calls, so that Catch2 can still print.
 struct Reporter {
-  void open(const ReportOptions& options) {
+  using Files = decltype(ReportOptions::files);
+
+  void open(const Files& files) {
     const Redirect standard_output(STDOUT_FILENO, out);
     const Redirect standard_error(STDERR_FILENO, err);
-    observers = make_observers(options);
+    observers = make_observers({files});
   }
 
   void deliver(const Event& event) {
@@ -47,8 +48,8 @@ struct Reporter {
     for (const auto& observer : observers) observer->observe(event, 1s);
   }
 
-  void report(const ReportOptions& options, const RunResult& run = run_of({case_of("A", Status::passed)})) {
-    open(options);
+  void report(const Files& files, const RunResult& run = run_of({case_of("A", Status::passed)})) {
+    open(files);
     replay(run, [&](const Event& event) { deliver(event); });
   }
 
@@ -70,7 +71,7 @@ TEST_CASE_METHOD(Reporter, "JSON keeps the contract and leaves out what does not
   RunResult run = run_of({crash, case_of("Off", Status::skipped), flaky_case(), hostile_case()});
   run.suites[0].filtered_out = 3;
   run.suites.push_back({"empty"});
-  report({.json = "r.json"}, run);
+  report({{&json_format, "r.json"}}, run);
 
   const Json json = Json::parse(text_in("r.json"));
   CHECK(json.at("format") == 1);
@@ -96,7 +97,7 @@ TEST_CASE_METHOD(Reporter, "JUnit maps every status, and holds any bytes as text
   for (const Status status : all_statuses) cases.push_back(case_of(std::string(name_of(status)), status));
   RunResult run = run_of(cases, hostile);
   run.duration = 100h + 1234567us;
-  report({.junit = "r.xml"}, run);
+  report({{&junit_format, "r.xml"}}, run);
 
   const std::string text = text_in("r.xml");
   CHECK(printable_block(text) == text);
@@ -117,7 +118,7 @@ TEST_CASE_METHOD(Reporter, "JUnit maps every status, and holds any bytes as text
 TEST_CASE_METHOD(Reporter, "JUnit is not green for a run that went wrong where no case did") {
   RunResult run = run_of({case_of("A", Status::passed)});
   const auto errors = [&] {
-    report({.junit = "r.xml"}, run);
+    report({{&junit_format, "r.xml"}}, run);
     pugi::xml_document document;
     REQUIRE(document.load_file("r.xml"));
     return pugi::xpath_query("concat(/testsuites/@errors, ' of ', /testsuites/@tests, ' ', //error/@message)")
@@ -135,7 +136,7 @@ TEST_CASE_METHOD(Reporter, "JUnit is not green for a run that went wrong where n
 }
 
 TEST_CASE_METHOD(Reporter, "events can be read by the next tick") {
-  open({.events = "r.jsonl"});
+  open({{&events_format, "r.jsonl"}});
   deliver(event::RunStarted{2});
   deliver(event::CaseFinished{"suite", hostile_case()});
   deliver(event::Tick{});
@@ -149,7 +150,7 @@ TEST_CASE_METHOD(Reporter, "events can be read by the next tick") {
 }
 
 TEST_CASE_METHOD(Reporter, "a report on standard output moves the console aside") {
-  report({.json = GENERATE("-"s, "/dev/stdout"s), .junit = "/dev/null", .events = "/dev/null"});
+  report({{&json_format, GENERATE("-"s, "/dev/stdout"s)}, {&junit_format, "/dev/null"}, {&events_format, "/dev/null"}});
   CHECK(Json::parse(contents(out)).at("format") == 1);
   CHECK(has(contents(err), "1 passed"));
 }
@@ -162,12 +163,12 @@ TEST_CASE_METHOD(Reporter, "an unwritable report is refused at once, and old rep
   fs::create_symlink("loop", "loop");
   for (const char* path : {"missing/r", "missing/", ".", "old/r", "loop", "old", "./link"}) {
     CAPTURE(path);
-    CHECK_THROWS_AS(open({.json = path, .events = "old"}), UsageError);
+    CHECK_THROWS_AS(open({{&json_format, path}, {&events_format, "old"}}), UsageError);
   }
-  CHECK_THROWS_AS(open({.json = "-", .junit = "-"}), UsageError);
-  CHECK_THROWS_AS(open({.json = "new", .junit = "./new"}), UsageError);
+  CHECK_THROWS_AS(open({{&json_format, "-"}, {&junit_format, "-"}}), UsageError);
+  CHECK_THROWS_AS(open({{&json_format, "new"}, {&junit_format, "./new"}}), UsageError);
   fs::permissions("old", fs::perms::owner_read);
-  if (geteuid() != 0) CHECK_THROWS_AS(open({.json = "old"}), UsageError);
+  if (geteuid() != 0) CHECK_THROWS_AS(open({{&json_format, "old"}}), UsageError);
   CHECK(text_in("old") == old_report);
   CHECK(folder.entries() == 3);
 }
@@ -179,7 +180,7 @@ TEST_CASE_METHOD(Reporter, "a file is replaced whole, behind its link and with i
   fs::create_symlink("old", "link");
   fs::create_symlink("new", "dangling");
   const Descriptor reader(::open("old", O_RDONLY | O_CLOEXEC));
-  open({.json = "link", .junit = "dangling"});
+  open({{&json_format, "link"}, {&junit_format, "dangling"}});
   deliver(event::RunStarted{1});
   CHECK(text_in("old") == old_report);
   CHECK(folder.entries() == 3);
@@ -194,7 +195,7 @@ TEST_CASE_METHOD(Reporter, "a file is replaced whole, behind its link and with i
 TEST_CASE_METHOD(Reporter, "a FIFO is written straight") {
   REQUIRE(mkfifo("fifo", S_IRUSR | S_IWUSR) == 0);
   const Descriptor reader(::open("fifo", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  report({.json = "fifo"});
+  report({{&json_format, "fifo"}});
   char first = 0;
   CHECK(read(reader.get(), &first, 1) == 1);
   CHECK(first == '{');
@@ -203,14 +204,14 @@ TEST_CASE_METHOD(Reporter, "a FIFO is written straight") {
 TEST_CASE_METHOD(Reporter, "a closed standard output costs no file report") {
   std::signal(SIGPIPE, SIG_DFL);
   out = make_pipe().write_end;
-  report({.json = "r.json", .events = GENERATE(""s, "-"s)});
+  report({{&json_format, "r.json"}, {&events_format, GENERATE(""s, "-"s)}});
   CHECK(Json::accept(text_in("r.json")));
 }
 
 TEST_CASE_METHOD(Reporter, "a failed write names its file and spares the other reports") {
   fs::create_directory("gone");
   const std::string path = GENERATE("/dev/full"s, "gone/r.json"s);
-  open({.json = path, .junit = "r.xml"});
+  open({{&json_format, path}, {&junit_format, "r.xml"}});
   fs::remove("gone");
   std::string message;
   try {
@@ -244,7 +245,7 @@ TEST_CASE("The trace has a track for each slot, without overlaps or attempts tha
   const RunResult run = run_of({retried, hostile_case(), case_of("Off", Status::skipped)});
   const Descriptor file = make_memory_file("trace");
   Output output(file.get());
-  write_trace(run, output);
+  trace_format.write_run(run, output);
   output.flush();
 
   testing::Words events;

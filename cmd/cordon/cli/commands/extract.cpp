@@ -236,7 +236,7 @@ int extract_verb(const Invocation& invocation) {
   const bool came_back = extractor.check();
   request.reproduction = std::move(extractor).finish();
 
-  const FactoryOutput output = factory_named("reproducer")->make(request);
+  const FactoryOutput output = reproducer_factory(request);
   write_generated_files(output.files, replaces);
   std::string text;
   if (const std::optional<Signature>& signature = request.reproduction->signature)

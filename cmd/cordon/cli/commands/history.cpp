@@ -10,7 +10,7 @@
 #include "cli/verbs.hpp"
 #include "history/lookup.hpp"
 #include "history/trend.hpp"
-#include "report/case_text.hpp"
+#include "report/run_summary.hpp"
 
 namespace cordon {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/usage_error.hpp"
 #include "cli/arguments.hpp"
 #include "cli/verbs.hpp"
-#include "report/json_reader.hpp"
+#include "report/formats/json_reader.hpp"
 #include "report/replay.hpp"
 
 namespace cordon {
@@ -61,10 +61,9 @@ int merge_verb(const Invocation& invocation) {
   parts.reserve(files.size());
   for (const std::string& file : files) {
     parts.push_back(read_json_report(file));
-    if (mixes_builds) parts.back().origin.builds.clear();
+    if (mixes_builds) parts.back().run.shard_builds.clear();
   }
-  refuse_to_replace_part(reports.json, parts, invocation.words);
-  reports.origin->is_merge = true;
+  refuse_to_replace_part(reports.files[&json_format], parts, invocation.words);
   const RunResult merged = merge_runs(std::move(parts));
   replay_run(merged, {}, make_observers(reports));
   return exit_status(merged);

@@ -44,7 +44,7 @@ bool parse(const Invocation& invocation, Wishes& into) {
 
 bool is_factory(const std::string& name) {
   const auto all = factories();
-  return std::any_of(all.begin(), all.end(), [&](const auto& factory) { return factory->name() == name; });
+  return std::any_of(all.begin(), all.end(), [&](const auto& factory) { return factory.name == name; });
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ int new_verb(const Invocation& invocation) {
   if (!parse(invocation, wishes)) return 0;
   if (wishes.lists) {
     for (const auto& factory : factories())
-      fmt::print("{:11} {}\n", printable(factory->name()), printable(factory->summary()));
+      fmt::print("{:11} {}\n", printable(factory.name), printable(factory.summary));
     return 0;
   }
   std::vector<std::string>& names = wishes.names;
@@ -66,7 +66,7 @@ int new_verb(const Invocation& invocation) {
   if (!names.empty()) wishes.request.name = names.front();
   if (wishes.factory.empty()) wishes.factory = wishes.request.inputs.empty() ? "gtest" : "inputs";
 
-  const FactoryOutput output = factory_named(wishes.factory)->make(wishes.request);
+  const FactoryOutput output = factory_named(wishes.factory).make(wishes.request);
   write_generated_files(output.files, wishes.replaces);
   for (const GeneratedFile& file : output.files) {
     if (file.path == "-") return 0;

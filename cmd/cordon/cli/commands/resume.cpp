@@ -38,9 +38,6 @@ struct Unfinished {
   std::optional<Descriptor> claim;
 };
 
-constexpr std::array report_paths{&ReportOptions::json, &ReportOptions::junit, &ReportOptions::html,
-                                  &ReportOptions::trace, &ReportOptions::events};
-
 bool parse_resumption(const Invocation& invocation, Resumption& into) {
   Syntax verb;
   add_run_choice(verb, into.store);
@@ -53,9 +50,8 @@ bool parse_resumption(const Invocation& invocation, Resumption& into) {
   verb.footer("What is not given is as in the run's own command line.");
   if (!verb.parse(invocation)) return false;
   if (into.runs_here && !into.nodes.empty()) throw UsageError("--here leaves no use for another machine");
-  for (const auto path : report_paths) {
-    std::string& file = into.reports.*path;
-    if (!file.empty() && file != "-") file = fs::absolute(file);
+  for (auto& [format, file] : into.reports.files) {
+    if (file != "-") file = fs::absolute(file);
   }
   return true;
 }
@@ -141,9 +137,7 @@ Arguments arguments_for(const RunRecord& run, const Resumption& given, const fs:
   if (given.node_timeout) arguments.node_timeout = given.node_timeout;
   if (given.runs_here || !given.nodes.empty()) arguments.run.nodes = given.nodes;
   arguments.reports.verbose |= given.reports.verbose;
-  for (const auto path : report_paths) {
-    if (!(given.reports.*path).empty()) arguments.reports.*path = given.reports.*path;
-  }
+  for (const auto& [format, file] : given.reports.files) arguments.reports.files[format] = file;
   return arguments;
 }
 
@@ -166,11 +160,10 @@ int resume_verb(const Invocation& invocation) {
   if (is_over) {
     std::optional<RunId> earlier;
     read_history({state_folder, {}, run.id}, [&](HistoryReader& history) {
-      history.add_past_outcomes(found.result, run.id, !arguments.reports.html.empty());
+      history.add_past_outcomes(found.result, run.id, arguments.reports.any(&ReportFormat::needs_history));
       if (!given.store.run) earlier = latest_unfinished_before(run.id, history);
     });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
-    arguments.reports.origin->builds = run.shard_builds;
     replay_run(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
     if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *earlier);
     return exit_status(found.result);

@@ -80,12 +80,11 @@ int show_verb(const Invocation& invocation) {
   Replay replay;
   read_history(choice, [&](HistoryReader& history) {
     replay = load(history, choice, name, suite);
-    history.add_past_outcomes(replay.result, replay.run.id, !reports.html.empty());
+    history.add_past_outcomes(replay.result, replay.run.id, reports.any(&ReportFormat::needs_history));
   });
   if (name) narrow_to_case(replay.result);
   if (!name && !replay.run.finished) mark_unfinished(replay.result);
   if (!name && !choice.run && has_start_mark(find_state_folder(choice).value_or(""))) mark_outdated(replay);
-  reports.origin->builds = replay.run.shard_builds;
   reports.debug_command = debug_command_for(choice.folder, choice.variant);
   replay_run(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
   return replay.result.signal != 0 ? 1 : exit_status(replay.result);

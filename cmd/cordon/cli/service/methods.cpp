@@ -210,8 +210,9 @@ Deed to_run(const Words& words, const Json& params) {
   return [selection = Selection(words, params)] {
     Arguments arguments = selection.arguments();
     if (arguments.verb != Arguments::Verb::run) throw UsageError("-N runs nothing; use the method list");
-    if (!arguments.reports.events.empty()) throw UsageError("the events are notifications, so --events has no use");
-    arguments.reports.events = "-";
+    if (!arguments.reports.files[&events_format].empty())
+      throw UsageError("the events are notifications, so --events has no use");
+    arguments.reports.files[&events_format] = "-";
     arguments.reports.has_console = false;
     return Json{{"exit_status", exit_status(*run_cases(arguments))}};
   };
@@ -232,7 +233,7 @@ Deed to_create(const Json& params) {
   return [=, timeout = text_parameter(params, "timeout"), replaces = parameter(params, "force", false)] {
     FactoryRequest wanted = request;
     if (!timeout.empty()) wanted.timeout = parse_duration(timeout);
-    const FactoryOutput output = factory_named(factory)->make(wanted);
+    const FactoryOutput output = factory_named(factory).make(wanted);
     Json made{{"files", Json::array()}, {"advice", output.advice}, {"commands", output.commands}};
     for (const GeneratedFile& file : output.files)
       made["files"].push_back({{"path", file.path.string()}, {"text", file.text}});
@@ -250,7 +251,7 @@ Deed to_tell_registry() {
     for (const Launcher& launcher : launchers())
       registry["launchers"].push_back({{"name", launcher.name}, {"summary", launcher.help}});
     for (const auto& factory : factories())
-      registry["factories"].push_back({{"name", factory->name()}, {"summary", factory->summary()}});
+      registry["factories"].push_back({{"name", factory.name}, {"summary", factory.summary}});
     return registry;
   };
 }

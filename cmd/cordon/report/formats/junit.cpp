@@ -1,11 +1,11 @@
-#include "report/formats/junit.hpp"
-
+// The JUnit XML report, as Jenkins's junit-10 schema has it.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pugixml.hpp>
 
 #include "base/text.hpp"
+#include "report/format.hpp"
 #include "report/stack_text.hpp"
 
 namespace cordon {
@@ -128,8 +128,8 @@ void write_testsuite(const SuiteResult& suite, std::string_view timestamp, std::
   output.write("  </testsuite>\n");
 }
 
-// JUnit has no exit status, so a run that went wrong where no case did needs a case to say so.
-std::optional<SuiteResult> stand_in_for_trouble(const RunResult& run, const Counts& counts) {
+// JUnit has no exit status. If the run went wrong although no case did, an extra case says so.
+std::optional<SuiteResult> suite_for_run_error(const RunResult& run, const Counts& counts) {
   const bool shows_fault = counts[Status::failed] + counts[Status::unresolved] + counts[Status::blocked] > 0;
   if (shows_fault || (!run.broken && run.signal == 0)) return std::nullopt;
   std::vector<std::string> reasons = run.notices;
@@ -138,23 +138,33 @@ std::optional<SuiteResult> stand_in_for_trouble(const RunResult& run, const Coun
   return SuiteResult{.name = "cordon", .cases = {{.name = "the run as a whole", .attempts = {{verdict}}}}};
 }
 
-}  // namespace
-
 void write_junit(const RunResult& run, Output& output) {
   pugi::xml_document document;
   const pugi::xml_node root = document.append_child("testsuites");
   set(root, "name", run.variant.empty() ? "cordon" : "cordon " + run.variant);
   Counts counts = run.counts();
-  const std::optional<SuiteResult> trouble = stand_in_for_trouble(run, counts);
-  if (trouble) counts.add(Status::unresolved);
+  const std::optional<SuiteResult> run_error = suite_for_run_error(run, counts);
+  if (run_error) counts.add(Status::unresolved);
   set_counts(root, counts);
   set_time(root, run.duration);
   output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
   output.write(opening_tag(root, 0));
   const std::string timestamp = utc_timestamp(run.started);
   for (const SuiteResult& suite : run.suites) write_testsuite(suite, timestamp, run.variant, output);
-  if (trouble) write_testsuite(*trouble, timestamp, run.variant, output);
+  if (run_error) write_testsuite(*run_error, timestamp, run.variant, output);
   output.write("</testsuites>\n");
 }
+
+}  // namespace
+
+const ReportFormat junit_format{
+    .option = "--junit",
+    .help = "Write a JUnit report",
+    // Any runner's JUnit report counts, since cordon takes over its job.
+    .begins_with = R"((<[?!][^>]*>\s*)*<testsuite)",
+    .write_run = write_junit,
+    .escapes = xml_escapes,
+    .needs_output = true,
+};
 
 }  // namespace cordon

@@ -1,10 +1,10 @@
-#include "report/formats/trace.hpp"
-
+// The run in the Chrome trace format, with a track for each slot.
 #include <fmt/format.h>
 
 #include <optional>
 
 #include "base/text.hpp"
+#include "report/format.hpp"
 #include "report/timeline.hpp"
 
 namespace cordon {
@@ -42,8 +42,6 @@ std::string slice(const Span& span) {
                      json_string(span.result->name), status, track_of(attempt.slot), start, end - start, details);
 }
 
-}  // namespace
-
 void write_trace(const RunResult& run, Output& output) {
   const std::string title = run.variant.empty() ? "cordon" : "cordon " + run.variant;
   output.write("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n" + label("process_name", 0, title));
@@ -58,5 +56,15 @@ void write_trace(const RunResult& run, Output& output) {
   }
   output.write("]}\n");
 }
+
+}  // namespace
+
+const ReportFormat trace_format{
+    .option = "--trace",
+    .help = "Write the slots' timeline in the Chrome trace format",
+    .begins_with = R"(\{\s*"displayTimeUnit")",
+    .write_run = write_trace,
+    .escapes = json_escapes,
+};
 
 }  // namespace cordon

@@ -1,5 +1,6 @@
-#include "report/formats/html/html.hpp"
-
+// The HTML report: one page that draws itself from the run's data, which page/model.js describes.
+// That data does not use the JSON report's keys, because it is made for display: text is printable and cut to a budget,
+// frames are shared by number, and source lines are quoted.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,13 +10,13 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "report/format.hpp"
 #include "report/formats/html/page.hpp"
 #include "report/places.hpp"
 #include "report/source_lines.hpp"
 #include "report/timeline.hpp"
 #include "verdict/frames.hpp"
 
-// page/model.js describes the data that is written here.
 namespace cordon {
 namespace {
 
@@ -37,7 +38,7 @@ void put_all(PageData& object, const char* key, const std::vector<std::string>& 
   for (const std::string& text : texts) object[key].push_back(printable(text));
 }
 
-std::string both_ends(std::string_view bytes, std::size_t limit) {
+std::string head_and_tail(std::string_view bytes, std::size_t limit) {
   if (bytes.size() <= limit) return printable_block(bytes);
   const std::string_view head = whole_characters(bytes, limit / 2);
   const std::string_view tail = bytes.substr(whole_characters(bytes, bytes.size() - (limit / 2)).size());
@@ -46,7 +47,7 @@ std::string both_ends(std::string_view bytes, std::size_t limit) {
 }
 
 // The length to which messages and output are cut, so that the page stays small enough to open.
-// Bad attempts have a budget of their own, which talkative passes cannot use up.
+// Bad attempts have a budget of their own, which passing cases cannot use up.
 std::size_t text_limit(const RunResult& run, bool of_bad_attempts) {
   std::vector<std::size_t> sizes;
   for (const SuiteResult& suite : run.suites) {
@@ -132,9 +133,9 @@ class CaseDescriber {
     put_text(object, "artifacts", attempt.artifacts);
     if (attempt.launch.route != Route::none) object["seconds"] = seconds_of(attempt.duration);
     const std::size_t limit = is_bad(verdict.status) ? bad_limit_ : limit_;
-    if (!verdict.message.empty()) object["message"] = both_ends(verdict.message, limit);
-    if (!attempt.out.empty()) object["stdout"] = both_ends(attempt.out, limit);
-    if (!attempt.err.empty()) object["stderr"] = both_ends(attempt.err, limit);
+    if (!verdict.message.empty()) object["message"] = head_and_tail(verdict.message, limit);
+    if (!attempt.out.empty()) object["stdout"] = head_and_tail(attempt.out, limit);
+    if (!attempt.err.empty()) object["stderr"] = head_and_tail(attempt.err, limit);
     for (const LeakedProcess& process : attempt.leaked) {
       object["leaked"].push_back(fmt::format("{} {}", process.pid, printable(process.command)));
     }
@@ -207,8 +208,6 @@ std::string spans_text(const RunResult& run) {
   return text;
 }
 
-}  // namespace
-
 void write_html(const RunResult& run, Output& output) {
   output.write(page_before_data);
   output.write(R"({"run":)" + script_text(describe_run(run)) + R"(,"cases":[)");
@@ -223,5 +222,17 @@ void write_html(const RunResult& run, Output& output) {
   output.write("],\n\"frames\":" + script_text(describer.frames()) + ",\n\"spans\":[" + spans_text(run) + "]}");
   output.write(page_after_data);
 }
+
+}  // namespace
+
+const ReportFormat html_format{
+    .option = "--html",
+    .help = "Write a self-contained HTML report",
+    .begins_with = "<!doctype html>.*<title>cordon report<",
+    .write_run = write_html,
+    .escapes = json_escapes,
+    .needs_output = true,
+    .needs_history = true,
+};
 
 }  // namespace cordon

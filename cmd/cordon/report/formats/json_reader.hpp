@@ -4,14 +4,12 @@
 #include <filesystem>
 
 #include "model/result.hpp"
-#include "report/origin.hpp"
 
 namespace cordon {
 
 struct JsonReport {
   std::string file;
   RunResult run;
-  ReportOrigin origin;
 };
 
 // Throws UsageError, naming the file.

@@ -1,0 +1,14 @@
+// What the console says at the end of a run.
+#pragma once
+
+#include "report/case_text.hpp"
+
+namespace cordon {
+
+// A recap of the bad cases and their buckets, then the summary line.
+std::string run_summary(const RunResult& run, const TextStyle& style);
+
+// "1,053 passed, 1 unresolved"
+std::string counts_text(const Counts& counts);
+
+}  // namespace cordon
