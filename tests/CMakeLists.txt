@@ -49,6 +49,8 @@ foreach(
   cmd/history
   cmd/model
   cmd/report
+  cmd/results
+  cmd/run
   cmd/schedule
   cmd/sources/config
   cmd/sources/ctest

@@ -15,6 +15,7 @@ int main(int count, char** words) {
   for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
     if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
+  std::signal(SIGCHLD, SIG_DFL);  // if it were still ignored, no child could be waited for
   try {
     return run_command_line(std::vector<std::string>(words + 1, words + count));
   } catch (const Interrupted& interruption) {

@@ -1,4 +1,4 @@
-// One executor, asked one thing at a time, outside the event loop.
+// Talks to one executor outside the event loop, and waits for each reply.
 #pragma once
 
 #include <csignal>
@@ -12,8 +12,8 @@ namespace cordon {
 
 class BlockingClient {
  public:
-  // With a patience, an executor that says nothing for that long has failed.
-  explicit BlockingClient(const Node& node, Duration patience = {});
+  // An executor that says nothing for `timeout` has failed. Zero: no limit.
+  explicit BlockingClient(const Node& node, Duration timeout = {});
   explicit BlockingClient(const std::filesystem::path& executor) : BlockingClient(Node{.command = {executor}}) {}
   BlockingClient(const BlockingClient&) = delete;
   BlockingClient& operator=(const BlockingClient&) = delete;
@@ -36,7 +36,7 @@ class BlockingClient {
   ExecutorProcess process_;
   bool is_local_;
   bool may_queue_;
-  Duration patience_;
+  Duration timeout_;
   Descriptor signals_;
   sigset_t mask_before_{};
   SignalChange broken_pipes_{SIGPIPE, SIG_IGN};

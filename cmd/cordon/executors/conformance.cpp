@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 class NodeConnection final : public Connection {
  public:
-  NodeConnection(const Node& node, Duration patience) : executor_(node, patience) {}
+  NodeConnection(const Node& node, Duration timeout) : executor_(node, timeout) {}
   void send(const Request& request) override { executor_.send(request); }
   Report receive() override { return executor_.receive(); }
   void kill() override { executor_.kill(); }
@@ -206,8 +206,8 @@ std::string check_containment(ExecutorFactory& factory, const std::string& name,
 
 }  // namespace
 
-Connect connect_through(const Node& node, Duration patience) {
-  return [=] { return std::make_unique<NodeConnection>(node, patience); };
+Connect connect_through(const Node& node, Duration timeout) {
+  return [=] { return std::make_unique<NodeConnection>(node, timeout); };
 }
 
 void check_executors(const Connect& connect, const std::filesystem::path& probe,

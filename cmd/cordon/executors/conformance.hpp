@@ -24,7 +24,7 @@ class Connection {
 
 using Connect = std::function<std::unique_ptr<Connection>()>;
 
-Connect connect_through(const Node& node, Duration patience);
+Connect connect_through(const Node& node, Duration timeout);
 
 // The work is the cases of `probe`, which is cordon-probe. `tell` gets each result as it comes. Throws Interrupted.
 void check_executors(const Connect& connect, const std::filesystem::path& probe,

@@ -1,69 +1,77 @@
-// The event loop: one executor process for each slot, signals, and a tick. Asio stays behind this file.
+// The controller's event loop: the executors and their pipes, signals, and a tick. Asio stays behind this file.
 #pragma once
 
 #include <cstddef>
-
 #include <memory>
 #include <string>
 
-#include "executors/node_health.hpp"
-#include "protocol/messages.hpp"
+#include "executors/executor_process.hpp"
 
 namespace cordon {
+
+inline constexpr std::chrono::milliseconds tick_interval{100};
+
+struct Executor {
+  Executor(const Node& node, std::size_t first_slot) : process(node), home(first_slot), slot(first_slot) {}
+
+  ExecutorProcess process;
+  std::size_t home;  // the slot that it was started for
+  std::size_t slot;  // where it is now, which may be a holder
+  bool has_greeted = false;
+  bool is_connected = true;
+  bool was_told_to_quit = false;
+  std::string why_dropped;  // if the controller gave up on it
+  Duration silence{};       // counted in ticks, so that time in which the controller was held up does not count
+};
 
 class PoolListener {
  public:
   virtual ~PoolListener() = default;
-  virtual void on_start() = 0;
-  // May throw ProtocolError, which costs the slot its executor.
-  virtual void on_report(std::size_t slot, Report report) = 0;
-  // The slot's latest requests had not begun, and get no answer.
-  virtual void on_withdrawn(std::size_t slot, std::size_t count) = 0;
-  virtual void on_executor_started(std::size_t slot, std::size_t node) = 0;
-  // `why` is empty when it was told to quit.
-  virtual void on_executor_stopped(std::size_t slot, std::size_t node, const std::string& why) = 0;
-  // The executor that worked in the slot is gone, with all that it ran. It will be replaced.
-  virtual void on_executor_lost(std::size_t slot, std::size_t node, Ending ending, const std::string& why) = 0;
-  // Likewise, one that was set aside.
-  virtual void on_holder_lost(std::size_t holder) = 0;
-  // One of its slots, or all, will never have an executor.
-  virtual void on_node_failed(std::size_t node, const std::string& why) = 0;
-  // A slot on another machine may have become ready.
-  virtual void on_ready() = 0;
-  // One that asks the run to end.
+  virtual void on_greeting(Executor& executor) = 0;
+  // May throw ProtocolError, which drops the executor.
+  virtual void on_report(Executor& executor, Report report) = 0;
+  // Its slot is empty again. `why` is a phrase such as "exited with status 1".
+  virtual void on_exit(Executor& executor, Ending ending, const std::string& why) = 0;
+  // For a signal that asks the run to end.
   virtual void on_signal(int signal) = 0;
+  // Just before Ctrl-Z stops the controller.
   virtual void on_suspend() = 0;
   virtual void on_tick() = 0;
+  // See `wake_on`.
+  virtual void on_wake() = 0;
 };
 
+// It only carries messages. When executors are started, and what follows from a loss, is up to its listener.
 class ExecutorPool {
  public:
-  // The nodes are this machine alone, or only others. One of those is lost once it is silent for `node_timeout`.
-  ExecutorPool(std::vector<Node> nodes, Duration node_timeout);
+  ExecutorPool(std::size_t slots, PoolListener& listener);
   ~ExecutorPool();
 
-  // Returns after `shut_down`, once every executor has gone. Throws when none can be started on this machine.
-  void run(PoolListener& listener);
+  // Waits for one event and handles it. False once every executor has gone after `shut_down`.
+  bool handle_event();
+  // Tells every executor to quit.
+  void shut_down();
+  [[nodiscard]] bool is_shutting_down() const;
+
+  // It is dropped unless it greets within `greeting_timeout`, where zero means for ever. Throws std::system_error.
+  Executor& start(std::size_t slot, const Node& node, Duration greeting_timeout);
+  // A request waits for the greeting of the slot's executor. With no executor, it is discarded.
   void send(std::size_t slot, const Request& request);
-  // A place to set an executor aside, with the processes that it keeps, until `release`.
+  // Ends the executor. `on_exit` follows.
+  void drop(Executor& executor, std::string why);
+  // The slot's executor is dropped if it says nothing of its request for this long. Zero: no limit.
+  void set_reply_timeout(std::size_t slot, Duration timeout);
+
+  // A holder is an extra slot that gets no jobs. An executor waits there with the processes that a fixture needs.
   std::size_t add_holder();
   void exchange(std::size_t slot, std::size_t holder);
-  void release(std::size_t holder);
-  // Calls PoolListener::on_tick early, once, when the descriptor can be read.
+  // Slots and holders together.
+  [[nodiscard]] std::size_t size() const;
+  // May be null.
+  [[nodiscard]] Executor* in(std::size_t slot) const;
+
+  // Calls `on_wake` once, when the descriptor can be read.
   void wake_on(int descriptor);
-  // The slot's executor counts as lost if it says nothing for this long. Zero: wait for ever.
-  void set_patience(std::size_t slot, Duration patience);
-  void shut_down();
-
-  [[nodiscard]] const NodeHealth& nodes() const;
-  // Whether it may be sent work. On this machine the first request starts an executor; elsewhere one must answer.
-  [[nodiscard]] bool is_ready(std::size_t slot) const;
-  [[nodiscard]] bool has_executor(std::size_t slot) const;
-  // Of the executor that is in the slot now, which a fixture may have brought.
-  [[nodiscard]] std::size_t node_in(std::size_t slot) const;
-  // The shortest seen. Zero on this machine.
-  [[nodiscard]] Duration round_trip(std::size_t slot) const;
-
   // Since the pool was made, less the time spent suspended.
   [[nodiscard]] Duration now() const;
 

@@ -17,7 +17,7 @@ namespace cordon {
 namespace {
 
 constexpr std::size_t most_noise = std::size_t{1} << 16;
-constexpr std::size_t longest_last_words = 400;
+constexpr std::size_t longest_stray_output = 400;
 
 // Each executor costs up to three descriptors. Returns the limit that tests are to have.
 rlimit raise_descriptor_limit() {
@@ -98,7 +98,17 @@ bool ExecutorProcess::has_ended() const {
 }
 
 void ExecutorProcess::await_end(std::chrono::steady_clock::time_point deadline) const {
-  while (!has_ended() && std::chrono::steady_clock::now() < deadline) usleep(1000);
+  // Not a pidfd, nor Boost.Process, which waits on one: Linux 4.18 has none.
+  sigset_t child_signal;
+  sigset_t before;
+  sigemptyset(&child_signal);
+  sigaddset(&child_signal, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &child_signal, &before);
+  for (Duration left; !has_ended() && (left = deadline - std::chrono::steady_clock::now()) > Duration::zero();) {
+    const timespec timeout{left / std::chrono::seconds(1), (left % std::chrono::seconds(1)).count()};
+    sigtimedwait(&child_signal, nullptr, &timeout);
+  }
+  sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
 int ExecutorProcess::reap() {
@@ -108,12 +118,12 @@ int ExecutorProcess::reap() {
   return *status_;
 }
 
-std::string ExecutorProcess::last_words() const {
+std::string ExecutorProcess::stray_output() const {
   std::string text = noise_;
   if (errors_) text += read_file(fmt::format("/proc/self/fd/{}", errors_.get())).value_or("");
   std::erase(text, '\r');
   text.erase(text.find_last_not_of('\n') + 1);
-  text.erase(0, text.size() - std::min(text.size(), longest_last_words));
+  text.erase(0, text.size() - std::min(text.size(), longest_stray_output));
   std::ranges::replace(text, '\n', ' ');
   return text.empty() ? text : ": " + text;
 }

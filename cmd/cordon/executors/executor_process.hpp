@@ -1,4 +1,4 @@
-// The process that is an executor, or that leads to one on a node.
+// A child of the controller: an executor on this machine, or a launcher that starts one on another.
 #pragma once
 
 #include <sys/types.h>
@@ -12,8 +12,8 @@
 
 namespace cordon {
 
-// After `ask_to_end`.
-inline constexpr std::chrono::seconds patience_for_launcher{3};
+// How long a launcher may take to exit after `ask_to_end`.
+inline constexpr std::chrono::seconds launcher_grace{3};
 
 class ExecutorProcess {
  public:
@@ -31,6 +31,7 @@ class ExecutorProcess {
   std::optional<Report> next_report() { return decoder_.next(); }
 
   [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] bool is_launcher() const { return !is_local_; }
   // A launcher gets SIGTERM, so that it can give back what it holds. An executor is killed.
   void ask_to_end() const;
   [[nodiscard]] bool has_ended() const;
@@ -39,7 +40,7 @@ class ExecutorProcess {
   // Kills it if need be, and returns its wait status.
   int reap();
   // What a launcher printed besides messages, as ": text". May be empty.
-  [[nodiscard]] std::string last_words() const;
+  [[nodiscard]] std::string stray_output() const;
 
   Descriptor requests;
   Descriptor reports;

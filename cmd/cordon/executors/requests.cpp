@@ -30,16 +30,17 @@ List request_to_list(Program program, const Entry& entry, const RunOptions& opti
            .sandbox = sandbox_of(policy, options)}};
 }
 
-Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryResults& page, const RunOptions& options) {
+Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryResults& results,
+                   const RunOptions& options) {
   const Job& job = granted.job;
   const Policy& policy = *job.policy;
-  Run run{entry.program, page.recognised.framework, page.recognised.dialect};
+  Run run{entry.program, results.recognised.framework, results.recognised.dialect};
   const std::vector<std::string>& resources = granted.grant.resources.environment;
   run.program.environment.insert(run.program.environment.end(), resources.begin(), resources.end());
   run.cases.reserve(job.cases.size());
-  for (const std::uint32_t index : job.cases) run.cases.push_back(page.cases[index].id);
-  const bool has_all_cases = job.cases.size() == page.runnable;
-  run.whole_program = page.whole_program && has_all_cases;
+  for (const std::uint32_t index : job.cases) run.cases.push_back(results.cases[index].id);
+  const bool has_all_cases = job.cases.size() == results.runnable;
+  run.whole_program = results.whole_program && has_all_cases;
   const bool only_process = has_all_cases && !entry.discovered && policy.repeat == 1;
   run.fastest = only_process && options.fastest.route != Route::exec ? Launch{Route::exec, "it needs only one process"}
                                                                      : options.fastest;
@@ -64,7 +65,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryRes
                      .output_limit = options.output_limit,
                      .timeout_signal = policy.timeout_signal,
                      .after_match = policy.after_match,
-                     .processors = options.is_remote() ? std::vector<std::uint32_t>() : granted.grant.processors,
+                     .processors = granted.grant.processors,
                      .keep_processes = !entry.fixtures.sets_up.empty(),
                      .keep_files = !options.artifacts.empty() && counts,
                      .limits = limits_of(policy, options),
@@ -73,7 +74,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryRes
   return run;
 }
 
-Duration patience_for(const Program& program, const Supervision& supervision) {
+Duration reply_timeout_for(const Program& program, const Supervision& supervision) {
   const bool may_match = !supervision.after_match.patterns.empty();
   if (supervision.timeout == 0s || (may_match && supervision.after_match.timeout == 0s)) return {};
   const int processes = program.setup.empty() && program.teardown.empty() ? 1 : 3;

@@ -33,6 +33,11 @@ struct ProcessFacts {
   bool is_rest = false;       // of a process whose other cases had a part in the entry's output and exit status
   bool self_listing = false;  // case 0 stands for the program, and counts only if something is laid to it
   std::vector<ProcessEnded> failed_stages;  // of the set-up and teardown commands
+
+  // By the run's end, or the loss of the executor.
+  [[nodiscard]] bool was_cut_short() const {
+    return end.ending == Ending::cancelled || end.ending == Ending::executor_lost;
+  }
 };
 
 // An executor's reply to one request, to list cases or to run them.

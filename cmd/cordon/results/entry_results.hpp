@@ -1,7 +1,6 @@
 // What a run knows of one entry and its cases.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "model/policy.hpp"
@@ -16,34 +15,39 @@ struct CaseRecord {
   const Policy* policy = nullptr;
   AttemptTally tally;
   Availability availability = Availability::runnable;
-  bool concluded = false;
-  bool hidden = false;  // of a self-listing program: the file's own case, or one that the filter leaves out
+  bool concluded = false;  // its result is final, and has been announced
+  // In a self-listing program: the case that stands for the program itself, or one that the filter leaves out.
+  bool hidden = false;
   std::vector<CaseResult> reported;  // the cases that it ran by itself
 
   // Whether it may fail, and the run still pass.
   [[nodiscard]] bool is_tolerated() const { return policy->quarantine || policy->expects_failure; }
 };
 
-// One entry's part.
-struct EntryResults {
+// Which of an entry's cases belong to this run.
+struct Selection {
+  Recognised recognised;
+  std::vector<CaseRecord> cases;
+  std::vector<CaseResult> unselected;  // by the filter; the store keeps them only when none is selected
+  bool whole_program = true;           // no case that the program runs by default has been left out
+  bool is_partial = false;             // some of its cases are left to another run
+
+  // Such a program names its cases only as it runs them. Case 0 stands for the program itself.
+  [[nodiscard]] bool is_self_listing() const { return recognised.result == Recognised::Result::self_listing; }
+};
+
+struct EntryResults : Selection {
   bool listed = false;
   bool started = false;
   bool went_wrong = false;
   bool was_cut_short = false;  // in some attempt, by the run's end or the loss of an executor
+  std::size_t filtered_out = 0;
+  std::size_t runnable = 0;  // selected and not disabled
+  std::size_t concluded = 0;
+  // For the marks by which `resume` tells that an entry has run in full.
   bool has_provisional = false;
   bool is_marked_whole = false;
   bool is_marked_with_size = false;
-  bool is_partial = false;  // some of its cases are left to another run
-  std::size_t concluded = 0;
-  Recognised recognised;
-  std::vector<CaseRecord> cases;       // the selected ones
-  std::vector<CaseResult> unselected;  // kept only when none is selected
-  std::size_t filtered_out = 0;
-  std::size_t runnable = 0;                      // selected and not disabled
-  bool whole_program = true;                     // no case that the program runs by itself has been left out
-  std::map<std::vector<bool>, Policy> policies;  // by which overrides apply
-
-  [[nodiscard]] bool is_self_listing() const { return recognised.result == Recognised::Result::self_listing; }
 };
 
 }  // namespace cordon

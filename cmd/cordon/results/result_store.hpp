@@ -1,89 +1,82 @@
-// Keeps the results of a run, and announces each case once.
+// Keeps the results of a run, and announces each case once. Other classes change them only through these methods.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "model/entry.hpp"
 #include "model/events.hpp"
-#include "model/options.hpp"
 #include "results/entry_results.hpp"
 #include "results/resume_state.hpp"
-#include "sources/shard.hpp"
 
 namespace cordon {
 
 using Announce = std::function<void(const Event&)>;
 
+// A provisional result is reported, but `resume` runs its case again.
+enum class Finality : std::uint8_t { final, provisional };
+
 class ResultStore {
  public:
-  ResultStore(std::span<const Entry> entries, const RunOptions& options, Announce announce);
+  // Unless it `keeps_output`, a case's output is dropped once the case has been announced.
+  ResultStore(std::span<const Entry> entries, bool keeps_output, Announce announce);
 
-  [[nodiscard]] const EntryResults& page(std::size_t entry) const { return pages_[entry]; }
-  [[nodiscard]] CaseRecord& at(std::size_t entry, std::uint32_t index) { return pages_[entry].cases[index]; }
-
-  void enter_listing(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
-  // The entry is one case, which does not run. A filter can take it away, unless it is `regardless`.
-  void enter_unrun(std::size_t entry, Attempt attempt, bool regardless);
-  // For a self-listing program: takes the names of its cases, in order, and returns the index of each, after that of
-  // the file's own. One that is new is added, or else has no index.
-  std::vector<std::optional<std::uint32_t>> enter_found(std::size_t entry, std::vector<std::string> names, bool adds);
-  // Shows the file's own case, or one that the filter left out, since it has something to say.
-  void reveal(std::size_t entry, std::uint32_t index);
-
-  void enter_attempt(std::size_t entry, std::uint32_t index, Attempt attempt);
-  // Adds an attempt that does not count, even to a case that is concluded.
-  void enter_check(std::size_t entry, std::uint32_t index, Attempt attempt, Check check);
-  // The case's next attempt replaces those that it has had. Any in which it was blocked are dropped.
-  void set_aside(std::size_t entry, std::uint32_t index);
-  void conclude(std::size_t entry, std::uint32_t index);
-  // None of the entry's cases will run again: the disabled ones are reported now.
-  void close(std::size_t entry);
-
-  // For a resumed run. Concludes the listed cases that have a recorded result.
-  void restore_listed(std::size_t entry);
-  // Takes all of the entry's cases from the record, if none is missing there.
-  bool restore_whole(std::size_t entry);
-  // While set, what is concluded is provisional.
-  void set_provisional(bool is_provisional) { is_provisional_ = is_provisional; }
-
-  // Reports what the run did not reach, with the verdict if one is given, and hands everything over.
-  std::vector<SuiteResult> close_all(const std::optional<Verdict>& unreached = {});
-  // Suites that went wrong before this shard could find its cases in them.
-  [[nodiscard]] const std::vector<std::string>& unsplit() const { return unsplit_; }
+  [[nodiscard]] const EntryResults& of(std::size_t entry) const { return results_[entry]; }
+  [[nodiscard]] const CaseRecord& at(std::size_t entry, std::uint32_t index) const { return of(entry).cases[index]; }
   // Whether a case has gone wrong that is not in quarantine.
   [[nodiscard]] bool has_failure() const { return has_failure_; }
   // In the order in which they first showed.
-  [[nodiscard]] std::vector<Bucket>& buckets() { return buckets_; }
+  [[nodiscard]] const std::vector<Bucket>& buckets() const { return buckets_; }
+
+  // Which cases there are.
+  void set_cases(std::size_t entry, Selection selection);
+  void add_cases(std::size_t entry, std::vector<CaseRecord> cases);
+  void rename(std::size_t entry, std::uint32_t index, std::string name);
+  // Shows a hidden case, since it has something to say.
+  void reveal(std::size_t entry, std::uint32_t index);
+
+  // What happened to a case.
+  void add_attempt(std::size_t entry, std::uint32_t index, Attempt attempt);
+  // Keeps an attempt that has no say in the verdict, even for a case that is concluded.
+  void add_uncounted(std::size_t entry, std::uint32_t index, Attempt attempt, Check check);
+  // A round is an attempt and its retries.
+  void end_round(std::size_t entry, std::uint32_t index);
+  // The case's next attempt replaces those that it has had. Any in which it was blocked are dropped.
+  void set_aside(std::size_t entry, std::uint32_t index);
+  void add_note(std::size_t entry, std::uint32_t index, std::string note);
+
+  // Each of these announces its cases, unless they have been concluded before.
+  void conclude(std::size_t entry, std::uint32_t index, Finality finality);
+  // The verdict is for a case that has had no attempt.
+  void conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict, Finality finality);
+  void conclude_disabled(std::size_t entry, Finality finality);
+
+  // Results from before the run was resumed: of a listed case, and of cases that no listing has named.
+  void restore(std::size_t entry, std::uint32_t index, RecordedCase recorded);
+  void add_restored(std::size_t entry, const std::string& framework, std::vector<RecordedCase> cases);
+  // For an entry whose cases will all be restored.
+  void discard_listing(std::size_t entry, std::size_t filtered_out);
+
+  // At the end of the run. Cases that are still hidden count as not selected.
+  void unselect_hidden(std::size_t entry);
+  std::vector<CaseResult> take_unselected(std::size_t entry);
+  void move_results(std::size_t entry, std::vector<CaseResult>& into);
 
  private:
-  void sort_into_buckets(std::size_t entry, CaseResult& result);
-  [[nodiscard]] bool selects(std::size_t entry, const CaseResult& result) const;
-  [[nodiscard]] bool selects_victim(std::size_t entry) const;
-  CaseRecord make_case(std::size_t entry, ListedCase listed);
-  void assign_policy(std::size_t entry, CaseRecord& one);
+  CaseRecord& record(std::size_t entry, std::uint32_t index) { return results_[entry].cases[index]; }
   void announce_found(std::size_t entry, std::size_t count);
-  void enter_reported(std::size_t entry, CaseRecord& one);
-  void conclude_unrun(std::size_t entry, std::uint32_t index, const Verdict& verdict);
-  void close_suite(std::span<const std::size_t> entries, const std::optional<Verdict>& unreached, SuiteResult& suite);
-  void number_cases(std::size_t entry);
-  void keep_own_shard(std::size_t entry);
+  void sort_into_buckets(std::size_t entry, CaseResult& result);
   void publish(std::size_t entry, CaseRecord& one, bool is_restored);
-  void restore(std::size_t entry, CaseRecord& one, RecordedCase& recorded);
-  void restore_rest(std::size_t entry);
 
   std::span<const Entry> entries_;
-  const RunOptions& options_;
+  bool keeps_output_;
   Announce announce_;
-  std::vector<EntryResults> pages_;
+  std::vector<EntryResults> results_;
   std::vector<Bucket> buckets_;
   bool has_failure_ = false;
-  bool is_provisional_ = false;
-  std::vector<std::string> unsplit_;
 };
 
 }  // namespace cordon

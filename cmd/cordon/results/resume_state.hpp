@@ -18,7 +18,7 @@ struct RecordedCase {
 
 struct RecordedEntry {
   std::string framework;
-  std::vector<RecordedCase> cases;          // one that has been taken has no attempts
+  std::vector<RecordedCase> cases;          // that the store has not yet been given
   std::optional<std::uint32_t> ends_entry;  // as in CaseResult; set when none of its cases is missing
   std::uint32_t size = 0;                   // CaseResult::entry_size
   bool starts_over = false;                 // a set-up whose cleanup is due, even after --fail-fast

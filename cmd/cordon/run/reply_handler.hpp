@@ -1,23 +1,23 @@
-// Has an executor's answer judged, and passes the attempts on with their times and files.
+// Has the reply to a job judged, and passes the attempts on with their times and files.
 #pragma once
 
-#include <functional>
-
-#include "dispatch/pending_job.hpp"
+#include "dispatch/dispatcher.hpp"
+#include "results/case_collector.hpp"
 #include "schedule/reruns.hpp"
 
 namespace cordon {
 
 struct ReplyHandler {
-  void take(std::size_t slot, PendingJob& work);
+  void take(std::size_t slot, PendingJob& pending);
 
   std::span<const Entry> entries;
   const RunOptions& options;
-  ResultStore& ledger;
-  ResourcePool& claims;
-  Reruns& follow_up;
-  std::function<void(std::string)> notice;
-  std::function<void(std::size_t slot, MoveFiles)> move_files;
+  const ResultStore& store;
+  CaseCollector& collector;
+  ResourcePool& resources;
+  Reruns& reruns;
+  Dispatcher& dispatcher;
+  DispatchListener& listener;
 
  private:
   void take_resource_spec(const std::string& path, Judgement& judgement);

@@ -20,18 +20,11 @@ void pull_in_fixtures(std::span<Entry> entries, const std::vector<bool>& selecte
 
 class FixtureTracker {
  public:
-  // With what came of it.
-  struct Setup {
-    Run request;
-    std::int32_t exit_status = 0;
-    std::vector<std::uint32_t> matched;
-  };
   // In a sandbox or on another machine, the entries that a fixture joins take turns on one executor.
   struct SharedExecutor {
     Sandbox sandbox;
     std::optional<std::size_t> holder;  // of that executor, between turns
     std::string folder;
-    std::vector<Setup> setups;  // so far, for the executor that replaces a lost one
   };
 
   // Adds a lock to those entries. Throws UsageError when only some of them are sandboxed.

@@ -40,16 +40,11 @@ Recognised as_one_case(const Recognised& unlisted) {
   return one;
 }
 
-// Another listing might go well, and so lose the recorded failure.
-bool never_came_to_run(const ResumeState* recorded, std::size_t entry) {
-  if (recorded == nullptr || recorded->entries[entry].cases.size() != 1) return false;
-  const CaseResult& only = recorded->entries[entry].cases.front().result;
-  return recorded->entries[entry].framework.empty() || only.attempt().verdict.cause == Cause::listing;
-}
-
 // Each suite's cases, in at most one chain for each slot.
-std::vector<Job> chained_by_suite(std::span<const Job> jobs, const EntryResults& page, std::size_t slots) {
-  const auto suite_of = [&](const Job& job) -> const std::string& { return page.cases[job.cases.front()].id.selector; };
+std::vector<Job> chained_by_suite(std::span<const Job> jobs, const EntryResults& results, std::size_t slots) {
+  const auto suite_of = [&](const Job& job) -> const std::string& {
+    return results.cases[job.cases.front()].id.selector;
+  };
   std::vector<Job> chains;
   while (!jobs.empty()) {
     std::size_t count = 1;
@@ -67,26 +62,26 @@ std::vector<Job> chained_by_suite(std::span<const Job> jobs, const EntryResults&
   return chains;
 }
 
-void recall_peaks(std::vector<Job>& jobs, const EntryResults& page, const SuitePast& past) {
+void recall_peaks(std::vector<Job>& jobs, const EntryResults& results, const SuitePast& past) {
   for (Job& job : jobs) {
-    if (page.is_self_listing()) job.memory = past.peak_memory();
+    if (results.is_self_listing()) job.memory = past.peak_memory();
     for (const auto* const cases : {&job.cases, &job.following}) {
       for (const std::uint32_t index : *cases)
-        job.memory = std::max(job.memory, past.of_case(page.cases[index].result.name).peak_memory);
+        job.memory = std::max(job.memory, past.of_case(results.cases[index].result.name).peak_memory);
     }
   }
 }
 
 // Whole jobs move, so the cases that share a process keep their order.
-void put_urgent_first(std::vector<Job>& jobs, const EntryResults& page, const SuitePast& past) {
+void put_urgent_first(std::vector<Job>& jobs, const EntryResults& results, const SuitePast& past) {
   std::vector<std::pair<Urgency, Job*>> order;
   order.reserve(jobs.size());
   for (Job& job : jobs) {
     Urgency urgency;
     for (const auto* const cases : {&job.cases, &job.following}) {
-      for (const std::uint32_t index : *cases) urgency.add(past.of_case(page.cases[index].result.name).urgency);
+      for (const std::uint32_t index : *cases) urgency.add(past.of_case(results.cases[index].result.name).urgency);
     }
-    if (page.is_self_listing()) urgency = past.urgency();
+    if (results.is_self_listing()) urgency = past.urgency();
     job.failed_lately = urgency.recency > 0;
     order.emplace_back(urgency.rounded(), &job);
   }
@@ -100,7 +95,7 @@ void put_urgent_first(std::vector<Job>& jobs, const EntryResults& page, const Su
 
 }  // namespace
 
-bool Planner::settle_by_state(std::size_t entry) {
+bool Planner::settle_without_listing(std::size_t entry) {
   const Entry& source = entries_[entry];
   if (source.state == Entry::State::elsewhere) return true;
   const bool may_be_selected = source.serves_others || options_.filter.may_select_from(source.suite) ||
@@ -112,16 +107,18 @@ bool Planner::settle_by_state(std::size_t entry) {
     verdict.status = Status::unresolved;
     verdict.cause = Cause::spawn;
   }
-  store_.enter_unrun(entry, {std::move(verdict)}, false);
+  collector_.add_unrun(entry, {std::move(verdict)}, false);
   return true;
 }
 
 std::optional<Program> Planner::begin(std::size_t entry, const FixtureTracker& fixtures, const ResourcePool& claims) {
   Entry& source = entries_[entry];
-  if (settle_by_state(entry)) return std::nullopt;
-  if (never_came_to_run(options_.recorded.get(), entry) && store_.restore_whole(entry)) return std::nullopt;
+  if (settle_without_listing(entry)) return std::nullopt;
+  // Another listing might go well, and so lose the recorded failure.
+  if (Resumer& resumer = collector_.resumer(); resumer.never_came_to_run(entry) && resumer.restore_whole(entry))
+    return std::nullopt;
   if (auto blocker = fixtures.blocker_of(entry); blocker && !options_.list_only) {
-    store_.enter_unrun(entry, {{Status::blocked, Cause::fixture, Stage::unknown, std::move(*blocker)}}, true);
+    collector_.add_unrun(entry, {{Status::blocked, Cause::fixture, Stage::unknown, std::move(*blocker)}}, true);
     return std::nullopt;
   }
   if (source.on_turn && !options_.list_only) std::exchange(source.on_turn, {})(source);
@@ -129,9 +126,9 @@ std::optional<Program> Planner::begin(std::size_t entry, const FixtureTracker& f
     source.state = Entry::State::unusable;
     source.reason = "it needs more resources than the resource specification has";
   }
-  if (settle_by_state(entry)) return std::nullopt;
+  if (settle_without_listing(entry)) return std::nullopt;
   if (source.program.path.empty()) {
-    enter(entry, {Result::one_case, plain_framework}, {});
+    add_cases(entry, {Result::one_case, plain_framework}, {});
     return std::nullopt;
   }
   if (source.discovered) {
@@ -157,19 +154,19 @@ bool Planner::adopt_discovered(std::size_t entry, const SharedListing& listing) 
     return false;
   }
   source.program.arguments = source.discovered->arguments;
-  enter(entry, listing.recognised, {*found->second});
+  add_cases(entry, listing.recognised, {*found->second});
   return true;
 }
 
-void Planner::take_listing(std::size_t entry, JobReply answer) {
-  if (answer.facts.end.ending == Ending::cancelled || (!answer.recognised && !answer.ended)) return;
+void Planner::take_listing(std::size_t entry, JobReply reply) {
+  if (reply.facts.end.ending == Ending::cancelled || (!reply.recognised && !reply.ended)) return;
   Entry& source = entries_[entry];
-  const Recognised recognised = answer.recognised.value_or(Recognised{Result::broken});
+  const Recognised recognised = reply.recognised.value_or(Recognised{Result::broken});
   // A lost executor says nothing of the program, so its entry must not be taken for a plain one.
-  const bool is_lost = recognised.result == Result::broken && answer.facts.end.ending == Ending::executor_lost;
+  const bool is_lost = recognised.result == Result::broken && reply.facts.end.ending == Ending::executor_lost;
   if (source.discovered && !is_lost) {
     SharedListing listing{recognised};
-    for (ListedCase& one : answer.listed) {
+    for (ListedCase& one : reply.listed) {
       const auto [place, is_new] = listing.cases.try_emplace(one.id.name);
       const bool can_run = one.availability == Availability::runnable || one.availability == Availability::runs_alone;
       place->second = is_new && can_run ? std::optional(std::move(one)) : std::nullopt;
@@ -179,25 +176,24 @@ void Planner::take_listing(std::size_t entry, JobReply answer) {
     return;
   }
   if (source.rules.runs_as_one_case_if_unlisted && !is_lost && source.program.framework.empty() &&
-      runs_as_under_ctest(recognised, answer.facts.end)) {
-    return enter(entry, as_one_case(recognised), {});
+      runs_as_under_ctest(recognised, reply.facts.end)) {
+    return add_cases(entry, as_one_case(recognised), {});
   }
   if (recognised.result == Result::refused) throw UsageError(fmt::format("{}: {}", source.suite, recognised.notice));
   if (!recognised.notice.empty()) notify_(entry, recognised.notice);
   if (recognised.result == Result::broken) {
     const Policy policy{{.timeout = listing_timeout(source, options_)}};
-    return store_.enter_unrun(entry, judge_broken_listing(std::move(answer.facts), policy), true);
+    return collector_.add_unrun(entry, judge_broken_listing(std::move(reply.facts), policy), true);
   }
-  if (recognised.result == Result::listed && answer.listed.empty()) {
-    return store_.enter_unrun(entry, {{Status::skipped, Cause::no_cases, Stage::unknown, "it has no cases"}}, false);
+  if (recognised.result == Result::listed && reply.listed.empty()) {
+    return collector_.add_unrun(entry, {{Status::skipped, Cause::no_cases, Stage::unknown, "it has no cases"}}, false);
   }
-  enter(entry, recognised, std::move(answer.listed));
+  add_cases(entry, recognised, std::move(reply.listed));
 }
 
-void Planner::enter(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
-  store_.enter_listing(entry, recognised, std::move(listed));
+void Planner::add_cases(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
+  collector_.add_listed(entry, recognised, std::move(listed));
   if (options_.list_only) return;
-  refuse_shorter_listing(entry);
   plan(entry);
   // Nothing asks about these cases again, and their results need the memory.
   const Entry& source = entries_[entry];
@@ -205,25 +201,11 @@ void Planner::enter(std::size_t entry, const Recognised& recognised, std::vector
     options_.past->forget_suite(source.suite);
 }
 
-// The cases that are gone may be the ones that a resumed run still owes.
-void Planner::refuse_shorter_listing(std::size_t entry) const {
-  if (!options_.recorded) return;
-  const RecordedEntry& recorded = options_.recorded->entries[entry];
-  const std::size_t now = store_.page(entry).cases.size();
-  if (recorded.ends_entry || now >= recorded.size) return;
-  throw UsageError(
-      fmt::format("cannot resume: {} had {} cases to run, and has {} now; give it the environment and the files that "
-                  "it had, or start a new run",
-                  entries_[entry].suite, recorded.size, now));
-}
-
 void Planner::plan(std::size_t entry) {
-  const EntryResults& page = store_.page(entry);
-  if (page.is_self_listing() && store_.restore_whole(entry)) return;
-  if (!page.is_self_listing()) store_.restore_listed(entry);
+  const EntryResults& results = store_.of(entry);
   std::vector<std::pair<const Policy*, std::vector<std::uint32_t>>> groups;
-  for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
-    const CaseRecord& one = page.cases[index];
+  for (std::uint32_t index = 0; index < results.cases.size(); ++index) {
+    const CaseRecord& one = results.cases[index];
     if (one.availability == Availability::disabled || one.concluded) continue;
     auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& known) {
       return known.first == one.policy || known.first->can_share_process_with(*one.policy);
@@ -235,27 +217,27 @@ void Planner::plan(std::size_t entry) {
   for (const auto& [policy, cases] : groups) {
     for (Job& job : jobs_for(entry, *policy, cases)) jobs.push_back(std::move(job));
   }
-  if (options_.past) recall_peaks(jobs, page, options_.past->of_suite(entries_[entry].reported_suite()));
+  if (options_.past) recall_peaks(jobs, results, options_.past->of_suite(entries_[entry].reported_suite()));
   if (options_.shuffle_seed != 0) {
     std::shuffle(jobs.begin(), jobs.end(), std::mt19937(options_.shuffle_seed));
   } else {
     std::sort(jobs.begin(), jobs.end(),
               [](const Job& left, const Job& right) { return left.cases[0] < right.cases[0]; });
     if (const Entry& source = entries_[entry]; options_.past && !keeps_declared_order(source, options_.slots)) {
-      put_urgent_first(jobs, page, options_.past->of_suite(source.reported_suite()));
+      put_urgent_first(jobs, results, options_.past->of_suite(source.reported_suite()));
     }
   }
   for (Job& job : jobs) scheduler_.add(std::move(job));
 }
 
 std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, const std::vector<std::uint32_t>& cases) {
-  const EntryResults& page = store_.page(entry);
-  const bool is_whole = page.whole_program && cases.size() == page.runnable;
+  const EntryResults& results = store_.of(entry);
+  const bool is_whole = results.whole_program && cases.size() == results.runnable;
   if (policy.judges_whole_process() && policy.isolation != Isolation::program && cases.size() > 1) {
     notify_(entry, "WILL_FAIL and output patterns speak of a whole process, so it is not split");
   }
   const bool runs_only_whole = is_whole && std::ranges::all_of(cases, [&](std::uint32_t index) {
-                                 return page.cases[index].availability == Availability::unselectable;
+                                 return results.cases[index].availability == Availability::unselectable;
                                });
   const bool as_one = policy.keeps_cases_together() || runs_only_whole;
   if (is_whole && (as_one || cases.size() == 1)) return {{Job::Purpose::run, entry, &policy, cases}};
@@ -268,12 +250,12 @@ std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, cons
   std::vector<Job> jobs;
   std::optional<std::size_t> filling;
   for (const std::uint32_t index : cases) {
-    const Availability availability = page.cases[index].availability;
+    const Availability availability = results.cases[index].availability;
     if (availability == Availability::unselectable) {
-      store_.enter_attempt(entry, index,
-                           {{Status::unresolved, Cause::listing, Stage::unknown,
-                             "its framework has no way to select this case; rename it, or use --isolate program"}});
-      store_.conclude(entry, index);
+      store_.add_attempt(entry, index,
+                         {{Status::unresolved, Cause::listing, Stage::unknown,
+                           "its framework has no way to select this case; rename it, or use --isolate program"}});
+      store_.conclude(entry, index, Finality::final);
     } else if (availability == Availability::runnable && filling && jobs[*filling].cases.size() < size) {
       jobs[*filling].cases.push_back(index);
     } else {
@@ -282,8 +264,8 @@ std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, cons
     }
   }
   const bool chains =
-      size == 1 && policy.shares_setup && traits_of_framework(page.recognised.framework).can_share_setup;
-  return chains ? chained_by_suite(jobs, page, options_.slots) : jobs;
+      size == 1 && policy.shares_setup && traits_of_framework(results.recognised.framework).can_share_setup;
+  return chains ? chained_by_suite(jobs, results, options_.slots) : jobs;
 }
 
 }  // namespace cordon

@@ -1,4 +1,4 @@
-// From an entry's turn to its jobs: whether it is listed at all, and how its cases share processes.
+// Turns an entry into jobs. It decides whether the program is listed at all, and which cases share a process.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "model/process_facts.hpp"
-#include "results/result_store.hpp"
+#include "results/case_collector.hpp"
 #include "schedule/fixtures.hpp"
 #include "schedule/scheduler.hpp"
 
@@ -19,34 +19,40 @@ class Planner {
  public:
   using Notify = std::function<void(std::size_t entry, std::string_view text)>;
 
-  Planner(std::span<Entry> entries, const RunOptions& options, ResultStore& ledger, Scheduler& schedule, Notify notify)
-      : entries_(entries), options_(options), store_(ledger), scheduler_(schedule), notify_(std::move(notify)) {}
+  Planner(std::span<Entry> entries, const RunOptions& options, ResultStore& store, CaseCollector& collector,
+          Scheduler& scheduler, Notify notify)
+      : entries_(entries),
+        options_(options),
+        store_(store),
+        collector_(collector),
+        scheduler_(scheduler),
+        notify_(std::move(notify)) {}
 
   // Returns the program that an executor must list, unless the entry could be settled without one.
   std::optional<Program> begin(std::size_t entry, const FixtureTracker& fixtures, const ResourcePool& claims);
   // Throws UsageError when the adapter refuses the program's arguments.
-  void take_listing(std::size_t entry, JobReply answer);
-  // Settles an entry that does not run, so that a stopped run still reports it for what it is.
-  bool settle_by_state(std::size_t entry);
+  void take_listing(std::size_t entry, JobReply reply);
+  // Gives a result to an entry that is filtered, disabled or unusable. Returns false for one that is to run.
+  bool settle_without_listing(std::size_t entry);
   // Whether its turn would list a program that other entries share.
   [[nodiscard]] bool awaits_shared_listing(std::size_t entry) const;
 
  private:
-  // Of a program that discovered entries share. A name that repeats has no case.
+  // The listing of a program that several discovered entries share. A name that occurs twice has no case.
   struct SharedListing {
     Recognised recognised;
     std::unordered_map<std::string, std::optional<ListedCase>> cases;
   };
 
   bool adopt_discovered(std::size_t entry, const SharedListing& listing);
-  void enter(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
-  void refuse_shorter_listing(std::size_t entry) const;
+  void add_cases(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
   void plan(std::size_t entry);
   std::vector<Job> jobs_for(std::size_t entry, const Policy& policy, const std::vector<std::uint32_t>& cases);
 
   std::span<Entry> entries_;
   const RunOptions& options_;
   ResultStore& store_;
+  CaseCollector& collector_;
   Scheduler& scheduler_;
   Notify notify_;
   std::map<Program, SharedListing> shared_listings_;

@@ -54,12 +54,12 @@ bool stands_without_rerun(const Verdict& verdict) {
 }  // namespace
 
 std::optional<std::string> Reruns::take(const Job& job, Judgement judgement,
-                                        std::span<const std::optional<std::uint32_t>> cases) {
+                                        std::span<const std::optional<std::uint32_t>> cases, Finality finality) {
   if (job.purpose == Job::Purpose::narrow) {
-    take_probe(job, std::move(judgement));
+    take_probe(job, std::move(judgement), finality);
     return std::nullopt;
   }
-  const bool is_self_listing = store_.page(job.entry).is_self_listing();
+  const bool is_self_listing = store_.of(job.entry).is_self_listing();
   const bool has_failure = std::ranges::any_of(
       judgement.attempts, [](const auto& attempt) { return attempt && attempt->verdict.status == Status::failed; });
   std::set<std::uint32_t> excused;
@@ -79,7 +79,8 @@ std::optional<std::string> Reruns::take(const Job& job, Judgement judgement,
                  judgement.interference,
                  with_process(job.restarts, judgement),
                  std::move(judgement.server_case),
-                 judgement.length};
+                 judgement.length,
+                 finality};
   const bool is_batch = job.policy->isolation == Isolation::batch && !job.policy->judges_whole_process();
   const bool shares_process = job.purpose == Job::Purpose::run && job.cases.size() > 1;
   if (shares_process && !is_self_listing && has_failure && (is_batch || !excused.empty()))
@@ -101,6 +102,7 @@ std::optional<std::string> Reruns::take(const Job& job, Judgement judgement,
     return second_opinions_.take_check(job, std::move(attempts), judgement.length);
   if (job.purpose == Job::Purpose::confirm) {
     Suspect suspect = std::move(suspects_.extract({job.entry, job.cases.front()}).mapped());
+    suspect.inquiry->ended.finality = finality;
     close_inquiry(*suspect.inquiry);
     take_confirmation(ended, std::move(suspect.in_batch), std::move(attempts.begin()->second));
   } else if (is_self_listing) {
@@ -143,7 +145,7 @@ void Reruns::reveal_what_matters(std::size_t entry, const Attempts& attempts) {
 void Reruns::settle(EndedJob ended, Attempts attempts) {
   if (attempts.empty()) return;
   Job& job = ended.job;
-  const bool is_self_listing = store_.page(job.entry).is_self_listing();
+  const bool is_self_listing = store_.of(job.entry).is_self_listing();
   ended.cases.clear();
   for (const auto& [index, attempt] : attempts) ended.cases.push_back(index);
   if (!is_self_listing) job.cases = ended.cases;
@@ -155,9 +157,9 @@ void Reruns::settle(EndedJob ended, Attempts attempts) {
       });
   bool has_failed = false;
   for (auto& [index, attempt] : attempts) {
-    store_.enter_attempt(job.entry, index, std::move(attempt));
-    CaseRecord& one = store_.at(job.entry, index);
-    if (!retries) one.tally.end_round(one.result);
+    store_.add_attempt(job.entry, index, std::move(attempt));
+    const CaseRecord& one = store_.at(job.entry, index);
+    if (!retries) store_.end_round(job.entry, index);
     has_failed |= is_bad(one.result.status()) && !one.hidden;
   }
   job.retries_done = retries ? job.retries_done + 1 : 0;
@@ -167,7 +169,7 @@ void Reruns::settle(EndedJob ended, Attempts attempts) {
     return scheduler_.add_first(with_cases(job, job.cases));
   if (is_self_listing) {
     // An earlier attempt may have found more.
-    ended.cases.resize(store_.page(job.entry).cases.size());
+    ended.cases.resize(store_.of(job.entry).cases.size());
     std::iota(ended.cases.begin(), ended.cases.end(), 0);
   }
   second_opinions_.review(std::move(ended));
@@ -176,7 +178,7 @@ void Reruns::settle(EndedJob ended, Attempts attempts) {
 void Reruns::conclude(const EndedJob& ended) {
   const std::set<std::uint32_t> restarted = restart_after_crash(ended);
   for (const std::uint32_t index : ended.cases) {
-    if (!restarted.contains(index)) store_.conclude(ended.job.entry, index);
+    if (!restarted.contains(index)) store_.conclude(ended.job.entry, index, ended.finality);
   }
 }
 
@@ -184,17 +186,17 @@ void Reruns::conclude(const EndedJob& ended) {
 std::set<std::uint32_t> Reruns::restart_after_crash(const EndedJob& ended) {
   const Job& job = ended.job;
   const Policy& policy = *job.policy;
-  const EntryResults& page = store_.page(job.entry);
+  const EntryResults& results = store_.of(job.entry);
   const bool has_time =
       policy.timeout == Duration::zero() || ended.restarts.time / timeouts_for_restarts < policy.timeout;
-  if (!policy.restarts_after_crash || page.is_self_listing() || page.was_cut_short || !has_time ||
+  if (!policy.restarts_after_crash || results.is_self_listing() || results.was_cut_short || !has_time ||
       ended.restarts.fruitless >= most_fruitless_restarts) {
     return {};
   }
   std::set<std::uint32_t> restarted;
   std::vector<Job> jobs{with_cases(job, {})};
   for (const std::uint32_t index : ended.cases) {
-    CaseRecord& one = store_.at(job.entry, index);
+    const CaseRecord& one = store_.at(job.entry, index);
     if (!is_cut_off(one.result.attempt().verdict) || one.availability == Availability::unselectable) continue;
     restarted.insert(index);
     store_.set_aside(job.entry, index);
@@ -248,8 +250,8 @@ void Reruns::take_batch(EndedJob ended, Judgement judgement, const std::set<std:
 
   // A crash skips the global teardown and the checks at exit, and a failure's exit status hides theirs. That matters
   // where the program has such checks, or where the run could still pass.
-  const bool may_hide_fault = !judgement.ended_cleanly && !was_cancelled &&
-                              (store_.page(job.entry).recognised.checks_at_exit || may_be_excused);
+  const bool may_hide_fault =
+      !judgement.ended_cleanly && !was_cancelled && (store_.of(job.entry).recognised.checks_at_exit || may_be_excused);
   if (ended_well.empty() || (!exit_fault && !may_hide_fault)) return close_inquiry(*inquiry);
   // Unless they were the whole batch, the fault may belong to a case that now runs alone. And a tolerated case would
   // excuse it.
@@ -267,8 +269,9 @@ void Reruns::schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vecto
   if (inquiry->narrowing.is_finished()) close_inquiry(*inquiry);
 }
 
-void Reruns::take_probe(const Job& job, Judgement judgement) {
+void Reruns::take_probe(const Job& job, Judgement judgement, Finality finality) {
   const auto [inquiry, number] = probes_.extract(job.probe).mapped();
+  inquiry->ended.finality = finality;
   std::optional<Attempt>& last = judgement.attempts[judgement.speaker];
   const bool speaks_for_process =
       judgement.before_exit || last->verdict.cause == Cause::pattern || last->verdict.stage == Stage::teardown;
@@ -296,23 +299,26 @@ void Reruns::take_confirmation(const EndedJob& ended, Attempt in_batch, Attempt 
   const std::uint32_t index = job.cases.front();
   if (alone.verdict.cause == Cause::cancelled) return settle(ended, {{index, std::move(in_batch)}});
   if (is_bad(alone.verdict.status)) {
-    store_.at(job.entry, index).result.attempts.push_back(std::move(in_batch));
+    store_.add_uncounted(job.entry, index, std::move(in_batch), Check::none);
     return settle(ended, {{index, std::move(alone)}});
   }
   Verdict& verdict = in_batch.verdict;
   verdict = {Status::unresolved, Cause::order_dependent, verdict.stage,
              "it goes wrong in a batch, but not alone\n" + verdict.message};
-  store_.enter_attempt(job.entry, index, std::move(in_batch));
+  store_.add_attempt(job.entry, index, std::move(in_batch));
   settle(ended, {{index, std::move(alone)}});
 }
 
-void Reruns::give_up() {
+void Reruns::give_up(Finality finality) {
+  second_opinions_.give_up();
   for (auto& [place, suspect] : std::exchange(suspects_, {})) {
-    store_.enter_attempt(place.first, place.second, std::move(suspect.in_batch));
+    store_.add_attempt(place.first, place.second, std::move(suspect.in_batch));
+    suspect.inquiry->ended.finality = finality;
     close_inquiry(*suspect.inquiry);
   }
   std::set<Inquiry*> closed;
   for (const auto& [probe, place] : probes_) {
+    place.first->ended.finality = finality;
     if (closed.insert(place.first.get()).second) close_inquiry(*place.first);
   }
   probes_.clear();

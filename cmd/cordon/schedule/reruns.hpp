@@ -1,4 +1,4 @@
-// Decides what a judged process leads to: results in the ledger, retries, repeats, and new processes for its cases.
+// Decides what a judged process leads to: results in the store, retries, repeats, and new processes for its cases.
 #pragma once
 
 #include <cstdint>
@@ -17,19 +17,20 @@ namespace cordon {
 
 class Reruns {
  public:
-  Reruns(std::span<const Entry> entries, const RunOptions& options, ResultStore& ledger, Scheduler& schedule)
-      : store_(ledger),
+  Reruns(std::span<const Entry> entries, const RunOptions& options, ResultStore& store, Scheduler& schedule)
+      : store_(store),
         scheduler_(schedule),
         fail_fast_(options.fail_fast),
-        second_opinions_(entries, options, ledger, schedule, [this](const EndedJob& ended) { conclude(ended); }) {}
+        second_opinions_(entries, options, store, schedule, [this](const EndedJob& ended) { conclude(ended); }) {}
 
   [[nodiscard]] SecondOpinions& second_opinions() { return second_opinions_; }
-  // `cases` has the ledger's index for each of the judgement's attempts, if it has one. Returns a notice for the run,
+  // `cases` has the store's index for each of the judgement's attempts, if it has one. Returns a notice for the run,
   // if there is one.
   std::optional<std::string> take(const Job& job, Judgement judgement,
-                                  std::span<const std::optional<std::uint32_t>> cases);
-  // The run has stopped: what still waits for another process is entered as it stands.
-  void give_up();
+                                  std::span<const std::optional<std::uint32_t>> cases, Finality finality);
+  // For a run that has stopped: attempts that wait for another process are stored as they are. `finality` is for
+  // those from shared processes. A failure that only waits for a second opinion is final.
+  void give_up(Finality finality);
 
  private:
   using Attempts = SecondOpinions::Attempts;
@@ -53,7 +54,7 @@ class Reruns {
   void take_batch(EndedJob ended, Judgement judgement, const std::set<std::uint32_t>& excused);
   void reveal_what_matters(std::size_t entry, const Attempts& attempts);
   void take_confirmation(const EndedJob& ended, Attempt in_batch, Attempt alone);
-  void take_probe(const Job& job, Judgement judgement);
+  void take_probe(const Job& job, Judgement judgement, Finality finality);
   void schedule_probes(const std::shared_ptr<Inquiry>& inquiry, std::vector<BatchBisection::Probe> probes);
   void close_inquiry(Inquiry& inquiry);
   // Enters attempts that shared a process, which runs again whole or not at all.

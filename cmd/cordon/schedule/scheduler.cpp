@@ -110,11 +110,17 @@ std::optional<GrantedJob> Scheduler::take_from(std::size_t rank, const JobFilter
 }
 
 std::optional<GrantedJob> Scheduler::take(std::size_t slot, const JobFilter& suits) {
+  const auto held = std::ranges::find_if(held_, [&](const GrantedJob& one) { return !suits || suits(one.job); });
+  if (held != held_.end()) {
+    GrantedJob granted = std::move(*held);
+    held_.erase(held);
+    return granted;
+  }
   return claims_.is_full() ? std::nullopt : choose(slot, suits, false);
 }
 
 std::optional<GrantedJob> Scheduler::take_to_follow(std::size_t slot, const JobFilter& suits) {
-  return choose(slot, suits, true);
+  return held_.empty() ? choose(slot, suits, true) : std::nullopt;
 }
 
 void Scheduler::give_back(const GrantedJob& granted) {

@@ -42,11 +42,13 @@ class Scheduler {
   // an earlier one may build it. Then come jobs that failed lately. After that a slot stays with the entry whose
   // fork server it has, or turns to one that no other slot has.
   std::optional<GrantedJob> take(std::size_t slot, const JobFilter& suits = {});
-  // The same, but with an empty grant: the job is to inherit that of the one before it.
+  // The same, but with an empty grant: the job is queued behind another, and inherits that one's.
   std::optional<GrantedJob> take_to_follow(std::size_t slot, const JobFilter& suits);
-  // For a job that has not begun.
+  // For a job that has not begun. It releases its grant, and is the next of its entry.
   void give_back(const GrantedJob& granted);
-  [[nodiscard]] bool has_jobs() const { return !with_jobs_.empty(); }
+  // For a job that needs another executor. It keeps its grant, and goes before all others.
+  void hold(GrantedJob granted) { held_.push_back(std::move(granted)); }
+  [[nodiscard]] bool has_jobs() const { return !with_jobs_.empty() || !held_.empty(); }
   // Waiting or taken.
   [[nodiscard]] std::size_t unfinished() const { return unfinished_; }
   // Returns whether that was the entry's last job.
@@ -68,6 +70,7 @@ class Scheduler {
   std::span<const Entry> entries_;
   ResourcePool& claims_;
   std::vector<Queue> queues_;  // by rank
+  std::list<GrantedJob> held_;
   std::vector<std::size_t> rank_of_;
   std::set<std::size_t> with_jobs_;
   std::set<std::size_t> to_list_early_;

@@ -62,11 +62,11 @@ std::string_view doubt_text(Finding finding) {
 
 }  // namespace
 
-SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& ledger,
+SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& store,
                                Scheduler& schedule, Conclude conclude)
     : entries_(entries),
       options_(options),
-      store_(ledger),
+      store_(store),
       scheduler_(schedule),
       conclude_(std::move(conclude)),
       step_downs_(entries, options.step_downs),
@@ -79,16 +79,16 @@ SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions&
 // Such an entry makes, uses or removes what others rely on.
 bool SecondOpinions::may_repeat(std::size_t entry) const {
   const Entry& source = entries_[entry];
-  return options_.gets_second_opinions && !is_over_ && !store_.page(entry).was_cut_short && source.after.empty() &&
+  return options_.gets_second_opinions && !is_over_ && !store_.of(entry).was_cut_short && source.after.empty() &&
          !has_followers_[entry] && !source.has_fixtures();
 }
 
 const Attempt& SecondOpinions::deciding_attempt(const Job& job, std::uint32_t index) const {
-  return store_.page(job.entry).cases[index].result.attempt();
+  return store_.of(job.entry).cases[index].result.attempt();
 }
 
 std::string SecondOpinions::bucket_of(const Job& job, std::uint32_t index) const {
-  const CaseResult& result = store_.page(job.entry).cases[index].result;
+  const CaseResult& result = store_.of(job.entry).cases[index].result;
   const auto signature = signature_of(result.attempt(), entries_[job.entry].reported_suite(), result.name);
   return signature ? signature->id() : "";
 }
@@ -122,17 +122,15 @@ bool SecondOpinions::redoes_spoilt_run(const EndedJob& ended, Attempts& attempts
   if (steps_down || !may_redo) {
     const auto shown =
         std::ranges::find_if(attempts, [&](const auto& one) { return !store_.at(job.entry, one.first).hidden; });
-    std::vector<std::string>& notes = store_.at(job.entry, shown != attempts.end() ? shown->first : 0).result.notes;
-    const std::string note =
-        std::string(describe(ended.interference)) + (steps_down ? " " + step_down_text(remedy) : "");
-    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    store_.add_note(job.entry, shown != attempts.end() ? shown->first : 0,
+                    std::string(describe(ended.interference)) + (steps_down ? " " + step_down_text(remedy) : ""));
   }
   const bool has_failure = std::ranges::any_of(attempts, [&](const auto& one) {
     const CaseRecord& its = store_.at(job.entry, one.first);
     return is_bad(one.second.verdict.status) && !its.hidden && !its.result.quarantine;
   });
   if (!may_redo || (has_failure && !is_race)) return false;
-  for (auto& [index, attempt] : attempts) store_.enter_check(job.entry, index, std::move(attempt), Check::set_aside);
+  for (auto& [index, attempt] : attempts) store_.add_uncounted(job.entry, index, std::move(attempt), Check::set_aside);
   Job again = once_more(job, Job::Purpose::run);
   again.rounds_done = job.rounds_done;
   again.retries_done = job.retries_done;
@@ -206,7 +204,7 @@ std::optional<std::string> SecondOpinions::take_check(const Job& check, Attempts
     const Attempt& first = deciding_attempt(check, index);
     const bool is_fair = check.check != Check::aided || found->second.process.aids == first.process.aids;
     if (is_fair && cause != Cause::executor_lost) results[place] = compare_with(first, found->second);
-    store_.enter_check(check.entry, index, std::move(found->second), check.check);
+    store_.add_uncounted(check.entry, index, std::move(found->second), check.check);
   }
   if (was_cancelled) return std::nullopt;
   doubt.went_wrong_alone |=
@@ -223,14 +221,15 @@ void SecondOpinions::end_trial(ProgramChecks& program, Doubt& doubt) {
   for (std::size_t place = 0; place < doubt.suspects.size(); ++place) {
     const std::uint32_t index = doubt.suspects[place];
     const AidTrial::Suspect& suspect = trial.suspects()[place];
-    std::vector<std::string>& notes = store_.at(job.entry, index).result.notes;
-    if (const std::string_view text = doubt_text(suspect.finding); !text.empty()) notes.emplace_back(text);
+    if (const std::string_view text = doubt_text(suspect.finding); !text.empty())
+      store_.add_note(job.entry, index, std::string(text));
     if (suspect.finding == Finding::wrong_bare) {
       if (std::string bucket = bucket_of(job, index); !bucket.empty()) program.genuine_buckets.insert(bucket);
     }
     if (suspect.finding != Finding::aid || is_over_) continue;
     if (cleared.empty() && trial.remedy() != nullptr) {
-      notes.push_back(fmt::format("With {} it went wrong in {} of {} runs, and bare in none. {}", trial.remedy()->name,
+      store_.add_note(job.entry, index,
+                      fmt::format("With {} it went wrong in {} of {} runs, and bare in none. {}", trial.remedy()->name,
                                   suspect.wins, suspect.wins + suspect.ties, step_down_text(*trial.remedy())));
     }
     cleared.insert(index);
@@ -254,7 +253,7 @@ void SecondOpinions::let_stand(const Doubt& doubt) {
   const auto has_collided = [&](std::uint32_t index) { return may_have_collided(store_.at(job.entry, index).result); };
   if (!job.beside.empty() && !doubt.went_wrong_alone && to_run_alone_.size() < most_runs_alone &&
       may_repeat(job.entry) && job.policy->retries == 0 && job.policy->repeat == 1 &&
-      !store_.page(job.entry).is_self_listing() && std::ranges::any_of(job.cases, has_collided)) {
+      !store_.of(job.entry).is_self_listing() && std::ranges::any_of(job.cases, has_collided)) {
     Job& alone = to_run_alone_.emplace_back(once_more(job, Job::Purpose::check));
     alone.check = Check::alone;
     alone.beside = job.beside;
@@ -281,13 +280,13 @@ std::optional<std::string> SecondOpinions::take_run_alone(Attempts&& attempts) {
       fmt::join(names, ", "), names.size() == Overlaps::most_kept ? " and more" : "");
   std::optional<std::string> notice;
   for (auto& [index, attempt] : attempts) {
-    CaseResult& result = store_.at(job.entry, index).result;
+    const CaseResult& result = store_.at(job.entry, index).result;
     if (!may_have_collided(result)) continue;
     if (attempt.verdict.status == Status::passed) {
-      result.notes.push_back("It " + advice);
+      store_.add_note(job.entry, index, "It " + advice);
       if (!notice) notice = fmt::format("{}: {} {}", suite, result.name, advice);
     }
-    store_.enter_check(job.entry, index, std::move(attempt), Check::alone);
+    store_.add_uncounted(job.entry, index, std::move(attempt), Check::alone);
   }
   return notice;
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "model/options.hpp"
 #include "results/result_store.hpp"
 #include "schedule/scheduler.hpp"
 #include "schedule/step_downs.hpp"
@@ -25,6 +26,7 @@ struct EndedJob {
   Restarts restarts;  // with this process
   CaseId server_case;
   Duration length{};
+  Finality finality = Finality::final;  // of its cases' results
 };
 
 class SecondOpinions {
@@ -33,13 +35,13 @@ class SecondOpinions {
   // Takes a job whose verdicts stand.
   using Conclude = std::function<void(const EndedJob&)>;
 
-  SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& ledger, Scheduler& schedule,
+  SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& store, Scheduler& schedule,
                  Conclude conclude);
 
-  // For attempts that are not yet in the ledger. If it returns true, it has set them aside and scheduled their job
+  // For attempts that are not yet in the store. If it returns true, it has set them aside and scheduled their job
   // again.
   bool redoes_spoilt_run(const EndedJob& ended, Attempts& attempts);
-  // For a job whose last attempts are in the ledger. It is concluded, now or after its checks, or else it is scheduled
+  // For a job whose last attempts are in the store. It is concluded, now or after its checks, or else it is scheduled
   // again with fewer aids.
   void review(EndedJob ended);
   // Takes the answer to a job of Purpose::check. Returns a notice for the run, if there is one.

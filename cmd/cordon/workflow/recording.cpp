@@ -7,6 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "results/resume_state.hpp"
 #include "sources/builds.hpp"
 #include "workflow/start_mark.hpp"
 

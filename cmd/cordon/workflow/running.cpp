@@ -8,6 +8,7 @@
 
 #include "base/usage_error.hpp"
 #include "history/lookup.hpp"
+#include "results/resume_state.hpp"
 #include "run/runner.hpp"
 #include "sources/builds.hpp"
 #include "workflow/recording.hpp"

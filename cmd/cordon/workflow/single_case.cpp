@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <exception>
 
 #include "base/usage_error.hpp"
 #include "executors/blocking_client.hpp"
@@ -161,14 +160,12 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
     focus.program.framework = plain_framework;
   }
 
-  bool visited = false;
-  std::exception_ptr error;
-  const auto take_over = [&](std::size_t number, const Entry& entry, const EntryResults& page, Run request) {
-    if (number != *preparation.focus) return false;
-    if (std::exchange(visited, true)) return true;
-    // The run's event loop, which would stop the process, waits for this call.
-    const SignalChange stops(SIGTSTP, SIG_DFL);
+  Runner runner(std::move(preparation.entries), options, {});
+  if (std::optional<PausedEntry> paused = runner.run_until(*preparation.focus)) {
     try {
+      // The run is paused, so its own handler would not stop the process.
+      const SignalChange stops(SIGTSTP, SIG_DFL);
+      auto& [entry, page, request] = *paused;
       const std::uint32_t index = index_of(found.key, entry, page);
       const CaseRecord& one = page.cases[index];
       request.cases = {one.id};
@@ -177,13 +174,13 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
       request.sharing = SetupSharing::none;
       visit({arguments, entry, page, index, std::move(request), options.executor});
     } catch (...) {
-      error = std::current_exception();  // the fixtures are cleaned up first
+      runner.finish();  // cleans up the fixtures
+      throw;
     }
-    return true;
-  };
-  const RunResult result = run_entries(std::move(preparation.entries), options, {.take_over = take_over}).result;
-  if (error) std::rethrow_exception(error);
-  if (visited) return;
+    runner.finish();
+    return;
+  }
+  const RunResult result = runner.finish().result;
   if (result.signal != 0) throw Interrupted(result.signal);
   throw UsageError(fmt::format("cannot reach {}: {}", found.key.name, why_unreached(result, found.key)));
 }

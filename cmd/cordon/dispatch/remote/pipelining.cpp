@@ -16,13 +16,13 @@ bool may_share_grant(const Job& job, const Entry& entry, std::size_t slots) {
          !keeps_declared_order(entry, slots);
 }
 
-void Pace::note(Duration length) {
+void PipelineDepth::note_job_length(Duration length) {
   constexpr int memory = 8;
   length = std::max<Duration>(length, 100us);
   usual_ = usual_ == Duration::zero() ? length : usual_ + (length - usual_) / memory;
 }
 
-std::size_t Pace::depth(Duration round_trip) const {
+std::size_t PipelineDepth::for_round_trip(Duration round_trip) const {
   constexpr int negligible = 50;
   constexpr std::int64_t deepest = 256;
   if (usual_ == Duration::zero() || round_trip * negligible < usual_) return 1;

@@ -1,4 +1,4 @@
-// Which jobs may be sent to a slot before it is free, and how many. No I/O.
+// Sending jobs to a slot before it is free hides the round trip between them. This decides which, and how many. No I/O.
 #pragma once
 
 #include "model/entry.hpp"
@@ -9,14 +9,14 @@ namespace cordon {
 // Whether the job can hand its grant to the next one on its slot, and take one over.
 bool may_share_grant(const Job& job, const Entry& entry, std::size_t slots);
 
-class Pace {
+class PipelineDepth {
  public:
-  void note(Duration length);
+  void note_job_length(Duration length);
   // The requests that a slot needs in flight, so that its executor does not wait for the network.
-  [[nodiscard]] std::size_t depth(Duration round_trip) const;
+  [[nodiscard]] std::size_t for_round_trip(Duration round_trip) const;
 
  private:
-  Duration usual_{};
+  Duration usual_{};  // a moving average of the jobs' lengths
 };
 
 }  // namespace cordon

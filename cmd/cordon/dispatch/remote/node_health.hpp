@@ -1,4 +1,4 @@
-// Which slots of other machines should have an executor started, and which are given up. No I/O.
+// Which nodes are up, which slots should have an executor started, and which are given up. No I/O.
 #pragma once
 
 #include <span>
@@ -11,21 +11,22 @@ namespace cordon {
 
 class NodeHealth {
  public:
-  // Slots go round the nodes, so that a short run spreads too.
+  // Slots are dealt to the nodes in turn, so that a short run uses them all too.
   explicit NodeHealth(std::span<const Node> nodes);
 
-  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
-  [[nodiscard]] std::size_t slots() const { return slots_.size(); }
   [[nodiscard]] std::size_t node_of(std::size_t slot) const { return slots_[slot].node; }
   [[nodiscard]] bool may_start(std::size_t slot, Duration now) const;
   // Whether an executor there has greeted, and has not been lost since.
   [[nodiscard]] bool is_up(std::size_t node) const { return tallies_[node].greeted > 0; }
+  // Whether every slot is given up.
   [[nodiscard]] bool is_hopeless() const;
+  // A job that starts over avoids the nodes that it was lost on, for as long as another node is up.
+  [[nodiscard]] bool suits(std::size_t slot, std::span<const std::size_t> lost_on) const;
 
   void on_start(std::size_t slot) { ++tallies_[node_of(slot)].starting; }
   void on_greeting(std::size_t slot);
   void on_end(std::size_t slot) { --tallies_[node_of(slot)].greeted; }
-  // Returns whether the slot is given up. Where no executor is left, its whole node is.
+  // Returns whether the slot is given up. If its node has no executor left, all of that node's are.
   bool on_failed_start(std::size_t slot, bool may_recover, Duration now);
 
  private:

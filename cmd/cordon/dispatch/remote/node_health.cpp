@@ -1,4 +1,4 @@
-#include "executors/node_health.hpp"
+#include "dispatch/remote/node_health.hpp"
 
 #include <algorithm>
 
@@ -31,6 +31,15 @@ bool NodeHealth::is_hopeless() const {
   return std::ranges::all_of(slots_, [&](const Starts& starts) {
     return starts.failed >= most_failed_starts && tallies_[starts.node].starting == 0;
   });
+}
+
+bool NodeHealth::suits(std::size_t slot, std::span<const std::size_t> lost_on) const {
+  const auto is_new = [&](std::size_t node) { return std::ranges::count(lost_on, node) == 0; };
+  if (is_new(node_of(slot))) return true;
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    if (is_new(node) && is_up(node)) return false;
+  }
+  return true;
 }
 
 void NodeHealth::on_greeting(std::size_t slot) {

@@ -11,19 +11,15 @@ namespace cordon {
 
 class Heartbeat {
  public:
-  [[nodiscard]] static bool is_one(Control::Action action) {
-    return action == Control::Action::ping || action == Control::Action::withdraw;
-  }
-
-  [[nodiscard]] bool are_settled() const { return open_.empty(); }
+  [[nodiscard]] bool is_all_answered() const { return open_.empty(); }
   // The shortest seen, or zero.
   [[nodiscard]] Duration round_trip() const { return round_trip_.value_or(Duration::zero()); }
 
   // Returns the message to send.
   Control ask(Control::Action action, Duration now);
-  // An answer settles the earlier questions too, which a sandbox's executor may have taken with it. Returns, for each
-  // withdrawal among them, how many requests came back. Throws ProtocolError.
-  std::vector<std::size_t> settle(const Alive& answer, Duration now);
+  // An answer counts for the earlier questions too, which may have been lost when a sandbox's executor was replaced.
+  // Returns, for each withdrawal among them, how many requests came back. Throws ProtocolError.
+  std::vector<std::size_t> take_answer(const Alive& answer, Duration now);
 
  private:
   struct Question {

@@ -1,4 +1,4 @@
-#include "executors/heartbeat.hpp"
+#include "dispatch/remote/heartbeat.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ Control Heartbeat::ask(Control::Action action, Duration now) {
   return {.action = action, .question = asked_};
 }
 
-std::vector<std::size_t> Heartbeat::settle(const Alive& answer, Duration now) {
+std::vector<std::size_t> Heartbeat::take_answer(const Alive& answer, Duration now) {
   if (open_.empty() || answer.question < open_.front().number || answer.question > asked_) {
     throw ProtocolError("a message out of turn");
   }

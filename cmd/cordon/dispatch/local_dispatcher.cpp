@@ -1,0 +1,87 @@
+// Runs jobs on this machine. A slot's first job starts its executor, and a lost executor costs its job the attempt.
+#include <fmt/format.h>
+
+#include "dispatch/pool_dispatcher.hpp"
+#include "dispatch/remote/remote_dispatcher.hpp"
+#include "isolation/process_tree.hpp"
+#include "isolation/scratch.hpp"
+
+namespace cordon {
+namespace {
+
+using namespace std::chrono_literals;
+
+class LocalDispatcher final : public PoolDispatcher {
+ public:
+  using PoolDispatcher::PoolDispatcher;
+
+  [[nodiscard]] std::optional<JobFilter> vacancy(std::size_t /*slot*/) const override { return JobFilter(); }
+  [[nodiscard]] std::optional<JobFilter> room_in_queue(std::size_t /*slot*/) const override { return std::nullopt; }
+  [[nodiscard]] bool awaits_executors() const override { return false; }
+  [[nodiscard]] std::optional<std::string> outage() const override { return std::nullopt; }
+
+  void move_files(std::size_t /*slot*/, MoveFiles files) override {
+    if (!std::filesystem::path(files.kept).filename().string().starts_with("kept-")) return;
+    files.place.empty() ? remove_tree(files.kept) : move_tree(files.kept, files.place);
+  }
+
+ private:
+  static constexpr int most_failed_starts = 3;
+
+  void start_executor(std::size_t slot) { pool.start(slot, {.command = {options.executor}}, 20s); }
+
+  void prepare(std::size_t slot, PendingJob& pending, Request& /*request*/) override {
+    if (const auto holder = fixtures.holder_of(pending.granted.job.entry)) pool.exchange(slot, *holder);
+    if (pool.in(slot) == nullptr) start_executor(slot);
+  }
+
+  void review(std::size_t /*slot*/, PendingJob& pending) override {
+    const Job& job = pending.granted.job;
+    if (job.purpose != Job::Purpose::list && fixtures.has_lost_fixture(job.entry))
+      discard_reply(pending.reply, "the executor that held its fixture was lost");
+  }
+
+  void on_greeting(Executor& executor) override {
+    failed_starts_[executor.home] = 0;
+    listener.announce(event::ExecutorStarted{executor.home});
+  }
+
+  void on_exit(Executor& executor, Ending ending, const std::string& why) override {
+    const std::size_t slot = executor.slot;
+    if (executor.has_greeted)
+      listener.announce(event::ExecutorStopped{executor.home, "", executor.was_told_to_quit ? "" : why});
+    if (pool.is_shutting_down()) return;
+    if (!executor.has_greeted) {
+      if (++failed_starts_[executor.home] >= most_failed_starts)
+        throw std::runtime_error(fmt::format("{} does not start: it {}", options.executor.string(), why));
+      if (slot < options.slots) start_executor(slot);
+    } else if (slot >= options.slots) {
+      if (!executor.was_told_to_quit) fixtures.lose(slot);
+    } else if (queues.length(slot) > 0) {
+      if (const auto holder = fixtures.holder_of(queues.first(slot).granted.job.entry)) fixtures.lose(*holder);
+      fail_running_job(slot, ending, "executor " + why);
+    }
+  }
+
+  // A test may stop its executor, which then cannot even time the test out.
+  void on_tick() override {
+    for (std::size_t slot = 0; slot < pool.size(); ++slot) {
+      Executor* const executor = pool.in(slot);
+      if (executor == nullptr || executor->silence <= 2s || executor->silence % 1s != Duration::zero()) continue;
+      const auto process = process_info(executor->process.pid());
+      if (process && process->state == 'T') pool.drop(*executor, "was stopped by a signal");
+    }
+    listener.on_tick();
+  }
+
+  std::vector<int> failed_starts_ = std::vector<int>(options.slots);  // in a row, by slot
+};
+
+}  // namespace
+
+std::unique_ptr<Dispatcher> make_dispatcher(const DispatchContext& context) {
+  if (context.options.is_remote()) return std::make_unique<RemoteDispatcher>(context);
+  return std::make_unique<LocalDispatcher>(context);
+}
+
+}  // namespace cordon

@@ -1,0 +1,1 @@
+cordon_test(controller_tests SOURCES results_test.cpp LIBRARIES cordon_results)
