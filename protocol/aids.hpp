@@ -8,14 +8,14 @@ namespace cordon {
 
 enum class Aid : std::uint8_t {
   fork_at_case,
-  fork,          // at either point
+  fork,          // before `main` or at the case
   child_tracer,  // ptrace on the processes that the test starts
   tracer,
   preload,
 };
 inline constexpr std::array all_aids{Aid::fork_at_case, Aid::fork, Aid::child_tracer, Aid::tracer, Aid::preload};
 
-// A set of them.
+// A set of aids.
 struct Aids {
   std::uint8_t bits = 0;
 

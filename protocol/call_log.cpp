@@ -25,7 +25,7 @@
 namespace cordon {
 namespace {
 
-constexpr auto pause_between_looks = std::chrono::milliseconds(1);
+constexpr auto poll_interval = std::chrono::milliseconds(1);
 
 struct Entry {
   enum class Kind : std::uint32_t { call, close, release, tick, finish };
@@ -60,15 +60,15 @@ Pid log_opener = 0;
 Replay& lasting_replay() {
   static Replay* const replay = [] {
     pthread_atfork([] { replay_mutex.lock(); }, [] { replay_mutex.unlock(); }, [] { replay_mutex.unlock(); });
-    return new Replay;  // exit handlers still call
+    return new Replay;  // never freed, since exit handlers may still make calls
   }();
   return *replay;
 }
 
-// Holds the log, against threads and processes, and is up to date with it.
-class Visit {
+// Locks the log against other threads and processes, and replays the entries that are new.
+class LockedLog {
  public:
-  Visit() : replay_(lasting_replay()), guard_(replay_mutex) {
+  LockedLog() : replay_(lasting_replay()), guard_(replay_mutex) {
     const char* const path = std::getenv(call_log_variable);
     if (path == nullptr) throw std::runtime_error("this process is not part of a test");
     file_ = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
@@ -84,9 +84,9 @@ class Visit {
       play(entry, request, false);
     }
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() { close(file_); }
+  LockedLog(const LockedLog&) = delete;
+  LockedLog& operator=(const LockedLog&) = delete;
+  ~LockedLog() { close(file_); }
 
   Replay* operator->() { return &replay_; }
   [[nodiscard]] Pid owner() const { return owner_; }
@@ -120,7 +120,7 @@ class Visit {
   Effects effects_of(const Entry& entry, std::string_view request) {
     Rules& rules = replay_.rules;
     switch (entry.kind) {
-      case Entry::Kind::close: return rules.close(entry.pid, "");
+      case Entry::Kind::close: return rules.close(entry.pid, {});
       case Entry::Kind::release: return rules.release(entry.pid);
       case Entry::Kind::tick: return rules.tick(entry.time);
       case Entry::Kind::finish: return rules.finish();
@@ -170,7 +170,7 @@ class Visit {
 };
 
 Ticket log_call(std::string_view request, std::span<const Pid> ancestors) {
-  Visit log;
+  LockedLog log;
   log.note_ends();
   Pid caller = getpid();
   for (const Pid ancestor : ancestors) {
@@ -189,10 +189,10 @@ Ticket log_call(std::string_view request, std::span<const Pid> ancestors) {
 }  // namespace
 
 void open_call_log() {
-  constexpr int out_of_the_way = 20;
+  constexpr int lowest_descriptor = 20;  // above those that shell scripts redirect
   if (own_log >= 0) close(own_log);
   const int low = memfd_create("cordon-calls", MFD_CLOEXEC);
-  own_log = fcntl(low, F_DUPFD_CLOEXEC, out_of_the_way);
+  own_log = fcntl(low, F_DUPFD_CLOEXEC, lowest_descriptor);
   close(low);
   log_opener = getpid();
   setenv(call_log_variable, fmt::format("/proc/{}/fd/{}", log_opener, own_log).c_str(), 1);
@@ -201,8 +201,8 @@ void open_call_log() {
 bool owns_call_log() { return log_opener != 0 && log_opener == getpid(); }
 
 std::string call_through_log(std::string_view request, std::span<const Pid> ancestors) {
-  for (const Ticket ticket = log_call(request, ancestors);; std::this_thread::sleep_for(pause_between_looks)) {
-    Visit log;
+  for (const Ticket ticket = log_call(request, ancestors);; std::this_thread::sleep_for(poll_interval)) {
+    LockedLog log;
     if (log->answers[ticket]) return *log->answers.extract(ticket).mapped();
     log.note_ends();
     if (!log->breach.empty()) throw std::runtime_error("the test is over: " + log->breach);
@@ -211,8 +211,8 @@ std::string call_through_log(std::string_view request, std::span<const Pid> ance
 
 Outcome conclude_call_log() {
   if (!owns_call_log() || lseek(own_log, 0, SEEK_END) <= 0) return Outcome::passed;
-  for (;; std::this_thread::sleep_for(pause_between_looks)) {
-    Visit log;
+  for (;; std::this_thread::sleep_for(poll_interval)) {
+    LockedLog log;
     if (log->rules.is_connected(log_opener)) log.append(Entry::Kind::release, log_opener);
     log.note_ends();
     const std::vector<Pid> connected = log->rules.connected();

@@ -16,12 +16,12 @@
 namespace cordon {
 namespace {
 
-class Line {
+class ExecutorSocket {
  public:
-  Line() : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {}
-  Line(const Line&) = delete;
-  Line& operator=(const Line&) = delete;
-  ~Line() { close(socket_); }
+  ExecutorSocket() : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {}
+  ExecutorSocket(const ExecutorSocket&) = delete;
+  ExecutorSocket& operator=(const ExecutorSocket&) = delete;
+  ~ExecutorSocket() { close(socket_); }
 
   void open(std::string_view path) const {
     sockaddr_un address{AF_UNIX};
@@ -33,8 +33,8 @@ class Line {
     }
   }
 
-  // A failure shows in what comes back.
-  void say(std::string_view bytes) const {
+  // Errors are ignored here, since read_reply then finds the socket closed.
+  void send_all(std::string_view bytes) const {
     while (!bytes.empty()) {
       const ssize_t sent = TEMP_FAILURE_RETRY(send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
       if (sent < 0) return;
@@ -42,7 +42,7 @@ class Line {
     }
   }
 
-  [[nodiscard]] Reply hear() const {
+  [[nodiscard]] Reply read_reply() const {
     Decoder<Reply> decoder;
     std::array<char, 4096> block;
     for (ssize_t size = 0; (size = TEMP_FAILURE_RETRY(recv(socket_, block.data(), block.size(), 0))) > 0;) {
@@ -62,7 +62,7 @@ std::string encoded_within_limit(const Call& call) {
     encode(call, bytes);
     if (bytes.size() <= call_size_limit) return bytes;
   } catch (const ProtocolError&) {
-    // Past the limit of any message, too.
+    // It also exceeds the limit for any message.
   }
   bytes.clear();
   encode(Call(call::Misuse{fmt::format("a message past the limit of {} bytes", call_size_limit)}), bytes);
@@ -79,10 +79,10 @@ std::string place_call(const Call& call, std::span<const Pid> ancestors) {
   if (path == nullptr) return call_through_log(request, ancestors);
   std::string preface;
   if (!ancestors.empty()) encode(Call(call::OnBehalf{static_cast<std::uint32_t>(ancestors.size())}), preface);
-  const Line line;
-  line.open(path);
-  line.say(preface + request);
-  Reply answer = line.hear();
+  const ExecutorSocket executor;
+  executor.open(path);
+  executor.send_all(preface + request);
+  Reply answer = executor.read_reply();
   if (const auto* const refusal = std::get_if<reply::Refused>(&answer)) {
     throw std::runtime_error("the call was refused: " + refusal->why);
   }

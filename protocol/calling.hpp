@@ -8,7 +8,7 @@
 
 namespace cordon {
 
-// Whether this process has anyone to call.
+// Whether this process has an executor or a call log to call.
 bool is_inside_test();
 
 // Waits for the answer, and returns its value. The call is for the nearest of this process and its `ancestors` that

@@ -1,4 +1,4 @@
-// What a test's processes and an executor say to each other. client_messages.capnp lists the same, in the same order.
+// The messages between a test's processes and an executor. Their format, client_messages.capnp, is released API.
 #pragma once
 
 #include <algorithm>
@@ -12,11 +12,11 @@
 
 namespace cordon {
 
-// Names the executor's Unix socket. A call is one connection to it: a Call goes up, and a Reply comes back.
+// Names the executor's Unix socket. For each call, a client connects, sends a Call and reads a Reply.
 inline constexpr const char* socket_variable = "CORDON_SOCKET";
 inline constexpr std::size_t call_size_limit = std::size_t{1} << 20;
 
-// What is no time at all becomes a negative one, which the rules refuse.
+// NaN and negative times become -1 ns, which the rules refuse.
 inline Duration time_in_call(double seconds) {
   constexpr double longest = 1e9;
   if (!(seconds >= 0)) return Duration(-1);
@@ -48,9 +48,9 @@ struct Get {
   std::string key;
 };
 
-// The rest open no connection, so they need no Done.
+// The remaining calls do not make their sender a connection, so it need not call Done.
 
-// Goes before another call, which may then be for one of that many ancestors of the sender.
+// Precedes another call, which may then count for one of the sender's nearest `ancestors`.
 struct OnBehalf {
   std::uint32_t ancestors = 0;
 };
@@ -105,7 +105,7 @@ namespace order {
 struct ListCases {};
 struct RunCase {
   std::string name;
-  std::uint32_t namesake = 0;  // which of the cases with that name, from 0
+  std::uint32_t namesake = 0;  // tells cases with the same name apart; counted from 0
 };
 struct Quit {};
 

@@ -1,12 +1,12 @@
 #include "protocol/codec.hpp"
 
-#include <capnp/dynamic.h>
 #include <capnp/message.h>
 #include <capnp/serialize.h>
 #include <endian.h>
 #include <fmt/format.h>
 #include <kj/io.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/mp11/algorithm.hpp>
 #include <boost/pfr/core.hpp>
@@ -34,69 +34,114 @@ using WireRoots = boost::mp11::mp_list<wire::Request, wire::Report, wire::client
 template <typename Message>
 using WireRoot = boost::mp11::mp_at<WireRoots, boost::mp11::mp_find<Messages, Message>>;
 
-// Plain structs and the schema's structs are matched field by field, in order.
-template <typename T>
-void write_struct(capnp::DynamicStruct::Builder builder, const T& value);
+// Copies between a type of the schema and its C++ counterpart, by name. schema_mapping.cmake lists the types.
+template <typename Wire>
+struct Mapping;
 
-// `place` is a field of a struct, or an index of a list.
-template <typename Builder, typename Place, typename T>
-void write_value(Builder builder, Place place, const T& value) {
-  if constexpr (std::is_same_v<T, std::string>) {
-    builder.set(place, capnp::Data::Reader(reinterpret_cast<const capnp::byte*>(value.data()), value.size()));
-  } else if constexpr (std::is_same_v<T, Duration>) {
-    builder.set(place, value.count());
-  } else if constexpr (std::is_enum_v<T>) {
-    builder.set(place, capnp::DynamicEnum(place.getType().asEnum(), static_cast<std::uint16_t>(value)));
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    builder.set(place, value);
-  } else if constexpr (is_list<T>) {
-    auto list = builder.init(place, static_cast<unsigned>(value.size())).template as<capnp::DynamicList>();
-    for (unsigned index = 0; index < value.size(); ++index) write_value(list, index, value[index]);
-  } else if constexpr (std::is_same_v<Place, unsigned>) {
-    write_struct(builder[place].template as<capnp::DynamicStruct>(), value);
+// The client messages are released API, so they go without the members that only an executor fills in.
+template <typename Wire>
+constexpr std::size_t executor_members = std::is_same_v<Wire, wire::Stack> ? 2 : std::is_same_v<Wire, wire::Failure>;
+
+template <typename T>
+constexpr std::size_t member_count() {
+  if constexpr (requires(T value) { value.index(); }) {
+    return std::variant_size_v<T>;
   } else {
-    write_struct(builder.init(place).template as<capnp::DynamicStruct>(), value);
+    return boost::pfr::tuple_size_v<T>;
   }
 }
 
-template <typename T>
-void write_struct(capnp::DynamicStruct::Builder builder, const T& value) {
-  const auto fields = builder.getSchema().getFields();
-  if (fields.size() != boost::pfr::tuple_size_v<T>) throw std::logic_error("messages.capnp and messages.hpp differ");
-  unsigned index = 0;
-  boost::pfr::for_each_field(value, [&](const auto& member) { write_value(builder, fields[index++], member); });
-}
-
-template <typename T>
-void read_value(const capnp::DynamicValue::Reader& reader, T& value) {
-  if constexpr (std::is_same_v<T, std::string>) {
-    const auto bytes = reader.as<capnp::Data>().asChars();
-    value.assign(bytes.begin(), bytes.end());
-  } else if constexpr (std::is_same_v<T, Duration>) {
-    value = Duration(reader.as<std::int64_t>());
+template <typename Wire, typename T>
+Wire scalar_for_wire(T value) {
+  if constexpr (std::is_same_v<T, Duration>) {
+    return scalar_for_wire<Wire, std::int64_t>(value.count());
   } else if constexpr (std::is_enum_v<T>) {
-    const auto choice = reader.as<capnp::DynamicEnum>();
-    if (choice.getRaw() >= choice.getSchema().getEnumerants().size()) throw ProtocolError("an unknown enumerant");
-    value = static_cast<T>(choice.getRaw());
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    value = reader.as<T>();
-  } else if constexpr (is_list<T>) {
-    for (const auto element : reader.as<capnp::DynamicList>()) read_value(element, value.emplace_back());
+    return Mapping<Wire>::write(value);
   } else {
-    const auto source = reader.as<capnp::DynamicStruct>();
-    const auto fields = source.getSchema().getFields();
-    unsigned index = 0;
-    boost::pfr::for_each_field(value, [&](auto& member) { read_value(source.get(fields[index++]), member); });
+    static_assert(std::is_same_v<Wire, T>, "a field has another type in the schema");
+    return value;
   }
 }
+
+template <typename Builder, typename T>
+void write_value(Builder builder, const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    std::copy(value.begin(), value.end(), builder.asChars().begin());
+  } else if constexpr (is_list<T>) {
+    for (unsigned index = 0; index < value.size(); ++index) {
+      if constexpr (std::is_arithmetic_v<typename T::value_type>) {
+        builder.set(index, value[index]);
+      } else if constexpr (requires { value[index].size(); }) {
+        write_value(builder.init(index, static_cast<unsigned>(value[index].size())), value[index]);
+      } else {
+        write_value(builder[index], value[index]);
+      }
+    }
+  } else {
+    Mapping<typename Builder::Builds>::copy(builder, value);
+  }
+}
+
+template <typename Reader, typename T>
+void read_value(Reader reader, T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    value.assign(reader.asChars().begin(), reader.asChars().end());
+  } else if constexpr (std::is_enum_v<T>) {
+    value = Mapping<Reader>::template read<T>(reader);
+  } else if constexpr (std::is_arithmetic_v<Reader>) {
+    value = T{reader};
+  } else if constexpr (is_list<T>) {
+    for (const auto element : reader) read_value(element, value.emplace_back());
+  } else {
+    Mapping<typename Reader::Reads>::copy(reader, value);
+  }
+}
+
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CORDON_STRUCT(Wire, count, fields) \
+  template <> struct Mapping<Wire> { \
+    template <typename T> static void copy([[maybe_unused]] auto message, [[maybe_unused]] T& value) { \
+      static_assert(member_count<std::remove_const_t<T>>() == (count) + executor_members<Wire>, \
+                    #Wire " and its C++ type have different numbers of fields"); \
+      fields \
+    } \
+  };
+// A const value is written to the message, and any other is read from it.
+#define CORDON_FIELD(member, Name) \
+  if constexpr (!std::is_const_v<T>) read_value(message.get##Name(), member); \
+  else if constexpr (requires { message.init##Name(); }) write_value(message.init##Name(), member); \
+  else if constexpr (requires { message.init##Name(0U); }) \
+    write_value(message.init##Name(static_cast<unsigned>((member).size())), member); \
+  else message.set##Name(scalar_for_wire<decltype(message.get##Name())>(member));
+#define CORDON_ALTERNATIVE(ordinal, Name) \
+  if constexpr (std::is_const_v<T>) { \
+    if (const auto* const held = std::get_if<ordinal>(&value)) write_value(message.init##Name(), *held); \
+  } else if (message.is##Name()) read_value(message.get##Name(), value.template emplace<ordinal>());
+// -Wswitch finds an enumerator that the schema lacks. A value without a name is sent as one that readers refuse.
+#define CORDON_ENUM(Enum, reads, writes) \
+  template <> struct Mapping<Enum> { \
+    using Wire = Enum; \
+    template <typename T> static T read(Wire value) { \
+      switch (value) { reads } \
+      throw ProtocolError("an unknown enumerant"); \
+    } \
+    template <typename T> static Wire write(T value) { \
+      switch (value) { writes } \
+      return Wire{UINT16_MAX}; \
+    } \
+  };
+#define CORDON_READ_AS(CONSTANT, name) case Wire::CONSTANT: return T::name;
+#define CORDON_WRITE_AS(name, CONSTANT) case T::name: return Wire::CONSTANT;
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
+#include "schema_mapping.inc"
 
 template <typename Message>
 void encode_message(const Message& message, std::string& bytes) {
   std::array<capnp::word, 256> first_segment{};
   capnp::MallocMessageBuilder builder(kj::arrayPtr(first_segment.data(), first_segment.size()));
-  auto root = builder.initRoot<capnp::DynamicStruct>(capnp::Schema::from<WireRoot<Message>>());
-  const auto field = root.getSchema().getFields()[static_cast<unsigned>(message.index())];
-  std::visit([&](const auto& alternative) { write_value(root, field, alternative); }, message);
+  write_value(builder.initRoot<WireRoot<Message>>(), message);
 
   const std::size_t size = capnp::computeSerializedSizeInWords(builder) * sizeof(capnp::word);
   if (size > message_size_limit) {
@@ -116,13 +161,10 @@ Message decode_body(std::string_view body) {
   options.traversalLimitInWords = 2 * aligned.size();  // a small message must not unfold into a huge one
   capnp::FlatArrayMessageReader reader(aligned, options);
   const auto root = reader.getRoot<WireRoot<Message>>();
-  const auto which = static_cast<unsigned>(root.which());
-  if (which >= std::variant_size_v<Message>) throw ProtocolError("an unknown kind of message");
-  const auto dynamic = capnp::toDynamic(root);
+  if (static_cast<unsigned>(root.which()) >= std::variant_size_v<Message>)
+    throw ProtocolError("an unknown kind of message");
   Message message;
-  boost::mp11::mp_with_index<std::variant_size_v<Message>>(which, [&](auto index) {
-    read_value(dynamic.get(dynamic.getSchema().getFields()[which]), message.template emplace<decltype(index)::value>());
-  });
+  read_value(root, message);
   return message;
 }
 

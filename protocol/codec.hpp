@@ -19,7 +19,7 @@ class ProtocolError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Both append to `bytes`, and throw ProtocolError past the size limit.
+// Both append to `bytes`, and throw ProtocolError if the message exceeds the size limit.
 void encode(const Request& message, std::string& bytes);
 void encode(const Report& message, std::string& bytes);
 
@@ -31,7 +31,7 @@ class Decoder {
   explicit Decoder(std::size_t size_limit) : size_limit_(size_limit) {}
 
   void feed(std::string_view bytes);
-  // Nothing until a whole message has arrived. Throws ProtocolError at the first byte that cannot be one.
+  // Returns nothing until a whole message has arrived. Throws ProtocolError as soon as the bytes cannot be a message.
   std::optional<Message> next();
 
  private:

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cordon {
@@ -32,9 +33,43 @@ struct Frame {
 struct Stack {
   std::string title;          // such as "thread 4241 (crashed)"
   std::vector<Frame> frames;  // innermost first
+  // For the diagnosis; neither is stored, or sent by a client.
+  std::string thrown_type;        // set if this is where an exception was thrown
+  bool in_other_process = false;  // not in the test's main process
 
   bool operator==(const Stack&) const = default;
 };
+
+// What stopped a process, as data. Decisions read this, never the sentence that describes it.
+struct Fault {
+  enum class Kind : std::uint8_t {
+    none,
+    signal,
+    exit,
+    hang,
+    sanitizer,
+    memory_limit,
+    cpu_time_limit,
+    file_size_limit,
+    process_limit
+  };
+  Kind kind = Kind::none;
+  std::uint8_t signal = 0;
+  std::uint8_t exit_status = 0;
+  bool overflows_stack = false;
+  bool has_address = false;
+  std::uint64_t address = 0;  // of the bad access
+  std::string headline;       // another program's words: the first line of a sanitizer's report, or a signal's name
+
+  static Fault of_signal(int number) { return {Kind::signal, static_cast<std::uint8_t>(number)}; }
+  static Fault of_exit(int status) { return {Kind::exit, 0, static_cast<std::uint8_t>(status)}; }
+  static Fault of_sanitizer(std::string_view report) {
+    return {.kind = Kind::sanitizer, .headline = std::string(report.substr(0, report.find('\n')))};
+  }
+};
+
+// Such as "SIGSEGV at address 0x0", or "exited with status 1". Empty unless it is a signal or an exit.
+std::string describe(const Fault& fault);
 
 struct LeakedProcess {
   std::int32_t pid = 0;
@@ -43,13 +78,13 @@ struct LeakedProcess {
   bool operator==(const LeakedProcess&) const = default;
 };
 
-// Zero: not known.
+// Zero means unknown.
 struct Usage {
   std::uint64_t peak_memory = 0;  // resident bytes
   Duration cpu_time{};
 };
 
-// A case that a test has run by itself, inside one of cordon's.
+// The result of a sub-case that a test ran by itself and reported with `report_result`.
 struct ReportedResult {
   std::string name;
   Duration elapsed{};
@@ -57,7 +92,7 @@ struct ReportedResult {
   std::string message;
 };
 
-// How one stage of a staged test came out.
+// The result of one stage of a staged test.
 struct StageResult {
   enum class Response : std::uint8_t { passed, failed, skipped, exception, cut_short };
   Stage stage = Stage::unknown;
@@ -65,7 +100,7 @@ struct StageResult {
   Duration duration{};
 };
 
-// How a test's process came to be, from the slowest way to the fastest.
+// How a test's process was started, from the slowest way to the fastest.
 enum class Route : std::uint8_t { none, exec, fork_before_main, fork_at_case };
 
 struct Launch {

@@ -1,5 +1,5 @@
-// The kernel's interfaces that are newer than the oldest headers that cordon builds with, those of Linux 4.18.
-// An older kernel answers each with ENOSYS.
+// System calls that are missing from the headers of Linux 4.18, the oldest that cordon builds with.
+// An older kernel fails each with ENOSYS.
 #pragma once
 
 namespace cordon::kernel {

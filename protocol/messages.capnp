@@ -1,4 +1,5 @@
-# The wire format. messages.hpp, facts.hpp and aids.hpp explain each field, and list them in the same order.
+# The wire format. messages.hpp, facts.hpp and aids.hpp explain each field, under the same name in snake_case.
+# The members of a union are the alternatives of a std::variant, in order.
 # Text from tests is Data, because it need not be UTF-8. Times are nanoseconds.
 @0xc3a1f0d27b5e9a41;
 
@@ -34,9 +35,30 @@ struct Frame {
   omittedAfter @8 :UInt32;
 }
 
+# Part of the released client messages, like Frame and Failure, so it must not change.
 struct Stack {
   title @0 :Data;
   frames @1 :List(Frame);
+}
+
+# The C++ Stack in full.
+struct ExecutorStack {
+  title @0 :Data;
+  frames @1 :List(Frame);
+  thrownType @2 :Data;
+  inOtherProcess @3 :Bool;
+}
+
+struct Fault {
+  enum Kind { none @0; signal @1; exit @2; hang @3; sanitizer @4; memoryLimit @5; cpuTimeLimit @6; fileSizeLimit @7;
+              processLimit @8; }
+  kind @0 :Kind;
+  signal @1 :UInt8;
+  exitStatus @2 :UInt8;
+  overflowsStack @3 :Bool;
+  hasAddress @4 :Bool;
+  address @5 :UInt64;
+  headline @6 :Data;
 }
 
 struct LeakedProcess {
@@ -247,9 +269,18 @@ struct Failure {
   stacks @3 :List(Stack);
 }
 
+# The C++ Failure in full.
+struct ExecutorFailure {
+  kind @0 :Failure.Kind;
+  stage @1 :Stage;
+  text @2 :Data;
+  stacks @3 :List(ExecutorStack);
+  fault @4 :Fault;
+}
+
 struct CaseFailed {
   index @0 :UInt32;
-  failure @1 :Failure;
+  failure @1 :ExecutorFailure;
 }
 
 struct CaseEnded {
@@ -277,20 +308,21 @@ struct ProcessEnded {
   stage @6 :Stage;
   detail @7 :Data;
   duration @8 :Int64;
-  stacks @9 :List(Stack);
+  stacks @9 :List(ExecutorStack);
   whyNoStack @10 :Data;
   leaked @11 :List(LeakedProcess);
   launch @12 :Launch;
   matched @13 :List(UInt32);
   keptFiles @14 :Data;
   keepsProcesses @15 :Bool;
-  childCrash @16 :Failure;
+  childCrash @16 :ExecutorFailure;
   usage @17 :Usage;
   signal @18 :Int32;
   aids @19 :Aids;
   interference @20 :Interference;
   serverCase @21 :CaseId;
   mainReturned @22 :Bool;
+  fault @23 :Fault;
 }
 
 struct StageFailed {

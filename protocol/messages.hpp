@@ -1,6 +1,7 @@
-// What the controller and an executor say to each other. messages.capnp lists the same fields in the same order.
+// The messages between the controller and an executor. messages.capnp must have the same fields, by name.
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -11,7 +12,7 @@
 
 namespace cordon {
 
-inline constexpr std::uint32_t protocol_version = 3;
+inline constexpr std::uint32_t protocol_version = 4;
 
 // RE2 patterns for single lines of a home-grown program's output. A group captures the case's name.
 struct ConsolePatterns {
@@ -33,15 +34,15 @@ struct Program {
   std::string directory;                 // empty: a private, empty one for each case
   std::string framework;                 // empty: recognise it
   ConsolePatterns console;
-  // Its arguments were written for another runner. None is refused: at worst it runs untouched, as one case.
+  // Its arguments were written for another runner, so none is refused. At worst it runs unchanged, as one case.
   bool keep_arguments = false;
-  // Patterns read its output, so it must print just what it would alone, with both streams on one pipe.
+  // Its output is matched against patterns, so it must be the same as without cordon, with both streams on one pipe.
   bool keep_output = false;
   // Commands for the stages before and after each process.
   std::vector<std::string> setup;
   std::vector<std::string> teardown;
   std::vector<std::vector<std::string>> companions;  // commands that start together with it
-  bool clean_environment = false;                    // `environment` changes a fixed one, and the umask is fixed too
+  bool clean_environment = false;                    // start from a fixed environment and umask, not inherited ones
 
   auto operator<=>(const Program&) const = default;
 };
@@ -49,8 +50,8 @@ struct Program {
 // All that any executor needs to run a case that another one listed.
 struct CaseId {
   std::string name;
-  std::string selector;  // the adapter's own
-  // The case is number `match`, from 0, of the `matches` that the selector finds.
+  std::string selector;  // only the framework's adapter understands it
+  // The selector finds `matches` cases, and this one is number `match`, counted from 0.
   std::uint32_t match = 0;
   std::uint32_t matches = 1;
 
@@ -75,7 +76,7 @@ struct ListedCase {
 
 enum class Tracing : std::uint8_t { from_start, late };
 
-// A new time limit, from the moment that the output first matches.
+// A new timeout, which starts when the output first matches a pattern.
 struct TimeoutAfterMatch {
   std::vector<std::string> patterns;
   Duration timeout{};
@@ -83,13 +84,13 @@ struct TimeoutAfterMatch {
   bool operator==(const TimeoutAfterMatch&) const = default;
 };
 
-// For each case, with all that it starts. Zero: none.
+// They apply to each case, including the processes that it starts. Zero means no limit.
 struct Limits {
   std::uint64_t memory = 0;
   Duration cpu_time{};
   std::uint32_t processes = 0;  // a thread counts as one
   std::uint64_t file_size = 0;
-  std::string cgroup;  // the folder of a delegated one, if there is any
+  std::string cgroup;  // the folder of a delegated cgroup, if there is one
 
   bool operator==(const Limits&) const = default;
 };
@@ -97,10 +98,10 @@ struct Limits {
 struct Sandbox {
   enum class Kind : std::uint8_t { none, filters, namespaces };  // the filters are Landlock and seccomp
   Kind kind = Kind::none;
-  bool network = false;               // the machine's own
+  bool network = false;               // allow the machine's network
   std::vector<std::string> writable;  // canonical paths
   std::vector<std::string> layered;   // folders, besides the program's own, whose writes are thrown away
-  bool keeps_state = false;           // for the next request, which shares a fixture
+  bool keeps_state = false;           // keep the sandbox for the next request, which shares a fixture
 
   bool operator==(const Sandbox&) const = default;
 };
@@ -117,31 +118,31 @@ struct Supervision {
   Tracing tracing = Tracing::from_start;
   bool live = false;
   std::uint64_t output_limit = 0;   // bytes kept of each stream of each case
-  std::int32_t timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
+  std::int32_t timeout_signal = 0;  // sent to the main process only; zero sends SIGTERM to its whole tree
   TimeoutAfterMatch after_match;
   std::vector<std::string> patterns;      // RE2, Latin-1, for the whole output
-  std::vector<std::uint32_t> processors;  // to bind it to; none: any
-  bool keep_processes = false;            // what it leaves running lasts until the executor quits
-  bool keep_files = false;                // its whole output and its TMPDIR, for the controller to take or remove
+  std::vector<std::uint32_t> processors;  // the CPUs to bind it to; empty means any
+  bool keep_processes = false;            // processes that it leaves running live until the executor quits
+  bool keep_files = false;                // keep its full output and TMPDIR for the controller to move or remove
   Limits limits;
   Sandbox sandbox;
   // For an executor on another machine.
-  std::vector<ExpectedBuild> builds;   // with any other, the request is refused
-  std::string fixture_folder;          // to make if it is missing, and then to remove on quitting
+  std::vector<ExpectedBuild> builds;   // the request is refused if a file is of another build
+  std::string fixture_folder;          // created if it is missing, and then removed on quitting
   bool renews_fixture_folder = false;  // an executor that was lost may have left files there
 };
 
 struct Hello {
   std::uint32_t version = protocol_version;
   std::string scratch;  // an executor's temporary folder, for the controller to remove should it die
-  // From the controller: which of how many this executor is.
+  // From the controller: this executor's number, and the number of executors.
   std::uint32_t slot = 0;
   std::uint32_t slots = 0;
-  std::vector<std::string> environment;  // from the controller, for the variables that a launcher did not set
+  std::vector<std::string> environment;  // from the controller, for variables that the launcher did not set
   std::vector<std::string> frameworks;   // from an executor: the names of those that it knows
 };
 
-// Down
+// Requests, from the controller to an executor.
 
 struct List {
   Program program;
@@ -162,18 +163,18 @@ struct Run {
   Supervision supervision;
   std::uint32_t shuffle_seed = 0;  // for the order of the cases; zero: as listed
   SetupSharing sharing = SetupSharing::none;
-  // Rises from request to request. The last one's again gets the same answer, and runs nothing. Zero: none.
+  // Increases with each request. Repeating the last number resends its answer and runs nothing. Zero: not numbered.
   std::uint64_t number = 0;
   Aids withheld;  // besides the forks that `fastest` rules out
-  // With a name: a fork at the case must come from a server that was started for this one, as `main` may notice.
+  // If named, a fork at the case must use a server that was started for this case, as `main` may see the difference.
   CaseId server_case;
 };
 
 struct Control {
   enum class Action : std::uint8_t { cancel, kill, pause, resume, quit, ping, withdraw };
   Action action = Action::quit;
-  std::int32_t signal = 0;     // that `cancel` sends first
-  std::uint32_t question = 0;  // rises with each `ping` and `withdraw`
+  std::int32_t signal = 0;     // the signal that `cancel` sends first
+  std::uint32_t question = 0;  // a sequence number for `ping` and `withdraw`
 };
 
 // Asks how a person would run one case without cordon.
@@ -184,8 +185,7 @@ struct Describe {
   Purpose purpose = Purpose::run;
 };
 
-// Disposes of ProcessEnded::kept_files where the controller cannot reach them. It takes effect on arrival, and gets no
-// answer.
+// Moves or removes ProcessEnded::kept_files that the controller cannot reach. It acts on arrival and gets no answer.
 struct MoveFiles {
   std::string kept;
   std::string place;  // empty: remove them
@@ -193,7 +193,7 @@ struct MoveFiles {
 
 using Request = std::variant<Hello, List, Run, Control, Describe, MoveFiles>;
 
-// Up. Cases are numbered by their place in Run::cases. Each List, Run and Describe is answered up to a Done.
+// Reports, from an executor. `index` is a position in Run::cases. Done ends the answer to a List, Run or Describe.
 
 struct CasesListed {
   std::vector<ListedCase> cases;
@@ -205,13 +205,13 @@ struct Recognised {
     one_case,      // there is nothing to list: the program is one case
     self_listing,  // it names its cases as it runs them; case 0 of its Run stands for the program itself
     refused,       // the arguments cannot be honoured
-    broken,        // the listing process came to a bad end, which ProcessEnded describes
+    broken,        // the listing process failed, and ProcessEnded says how
   };
   Result result = Result::listed;
   std::string framework;
   std::string dialect;
   std::string notice;
-  bool checks_at_exit = false;  // for leaks, so a process that dies or fails may hide a fault of an earlier case
+  bool checks_at_exit = false;  // for leaks, so a crash or a failure may hide an earlier case's leak
   // For `one_case`: why only the exit status can judge a program that seems to have a framework. Else empty.
   std::string why_exit_status_only;
 };
@@ -246,6 +246,7 @@ struct Failure {
   Stage stage = Stage::unknown;
   std::string text;  // starts with its file and line, where known
   std::vector<Stack> stacks;
+  Fault fault;  // set where the executor itself saw a process crash or exit
 };
 
 struct CaseFailed {
@@ -257,22 +258,22 @@ enum class Outcome : std::uint8_t {
   passed,
   failed,
   skipped,
-  unconfirmed,  // only printed text says that it ended
+  unconfirmed,  // only its printed output, which a test can forge, says that it ended
 };
 
-// A later one for the same case corrects an earlier one.
+// A later CaseEnded for the same case replaces an earlier one.
 struct CaseEnded {
   std::uint32_t index = 0;
   Outcome outcome = Outcome::unconfirmed;
   Duration duration{};
   std::string reason;  // for a skip
-  Usage usage;         // where it shares its process; the memory is that process's peak so far
+  Usage usage;         // only in a shared process; the memory is that process's peak so far
 };
 
 struct Printed {
   std::uint32_t index = 0;
   Stream stream = Stream::out;
-  bool live = false;  // an uncapped copy, to show and not to keep
+  bool live = false;  // a copy that ignores the output limit; it is shown but not kept
   std::string bytes;
 };
 
@@ -284,8 +285,8 @@ enum class Ending : std::uint8_t {
   not_spawned,
   garbled,
   executor_lost,
-  deserted,   // one of the test's processes ended while it owed a `done`
-  dismissed,  // as its calls foretold or ordered, so how it ended says nothing
+  deserted,   // one of the test's processes ended without calling `done`
+  dismissed,  // expected after `will_terminate` or `teardown`, so its exit status does not count
   over_limit,
 };
 
@@ -294,42 +295,46 @@ enum class Progress : std::uint8_t { no_report, before_done, done };
 
 enum class SanitizerStop : std::uint8_t { none, while_running, at_exit };
 
-// Something that an aid was seen to do to the test, which may have changed its result.
+// An observed side effect of an aid, which may have changed the test's result.
 enum class Interference : std::uint8_t {
   none,
-  lost_privileges,  // a traced child ran a set-user-id program, and got none
+  lost_privileges,  // a traced child ran a set-user-id program, which gained no privileges
   delayed_child,    // a child had ended, but its parent could not reap it before the tracer had
-  killed_server,    // SIGKILL ended a fork server before it had started a case, or told how one ended
-  broken_report,    // the framework aborted over the report that the preload takes; the ending is then `dismissed`
+  killed_server,    // SIGKILL ended a fork server before it had started a case, or reported how one ended
+  broken_report,    // the framework aborted because the preload captures its report; the ending is `dismissed`
 };
 
 struct ProcessEnded {
   Ending ending = Ending::exited;
   std::int32_t exit_status = 0;
-  bool clean_status = false;  // the framework's way to say that nothing failed
+  bool clean_status = false;  // the exit status is one by which the framework says that nothing failed
   Progress progress = Progress::no_report;
   bool exit_entered = false;  // `exit` was called, whatever followed
   SanitizerStop sanitizer = SanitizerStop::none;
   Stage stage = Stage::unknown;
-  std::string detail;  // such as "SIGSEGV at address 0x0"
+  std::string detail;  // for people, such as "SIGSEGV at address 0x0"
+  Fault fault;         // what `detail` describes, if that is a signal, an exit, a sanitizer's report or a limit
   Duration duration{};
   std::vector<Stack> stacks;
   std::string why_no_stack;
   std::vector<LeakedProcess> leaked;
   Launch launch;
-  std::vector<std::uint32_t> matched;  // which of Supervision::patterns
+  std::vector<std::uint32_t> matched;  // indexes into Supervision::patterns
   std::string kept_files;              // a folder, with Supervision::keep_files
-  bool keeps_processes = false;        // some, with Supervision::keep_processes
-  Failure child_crash;                 // the latest of a process that it started; no text if there was none
+  bool keeps_processes = false;        // some were left running, with Supervision::keep_processes
+  Failure child_crash;                 // the latest crash of a descendant; no text if there was none
   Usage usage;
-  std::int32_t signal = 0;  // that killed it
-  Aids aids;                // that it had
+  std::int32_t signal = 0;  // the signal that killed it
+  Aids aids;                // the aids that it ran with
   Interference interference = Interference::none;
-  CaseId server_case;          // after a fork at the case: the one that its server was started for
+  CaseId server_case;          // after a fork at the case: the case that its server was started for
   bool main_returned = false;  // as far as the preload saw
+
+  // The fault of a `deserted` ending may be another process's.
+  [[nodiscard]] bool was_aborted() const { return fault.signal == SIGABRT && ending != Ending::deserted; }
 };
 
-// Of the set-up or the teardown command; its `stage` says which.
+// The set-up or the teardown command failed; `end.stage` says which.
 struct StageFailed {
   ProcessEnded end;
 };
@@ -339,7 +344,7 @@ struct ResultReported {
   ReportedResult result;
 };
 
-// Whatever its framework goes on to say, it has not passed.
+// The case skipped itself by a call. That overrides a pass that its framework reports later.
 struct CaseSkipped {
   std::uint32_t index = 0;
   std::string reason;
@@ -354,16 +359,16 @@ struct StageEnded {
 struct CommandLine {
   std::vector<std::string> words;        // from the program's path on, without its wrapper
   std::vector<std::string> environment;  // the program's changes and the adapter's: NAME=value sets, NAME unsets
-  std::vector<std::string> breakpoints;  // functions, where the framework cannot stop by itself
+  std::vector<std::string> breakpoints;  // functions to break at, if the framework cannot stop by itself
   bool sanitized = false;
 };
 
 struct Done {};
 
-// Answers `ping` and `withdraw` at once, in the midst of any other answer.
+// Answers `ping` and `withdraw` at once, even in the middle of another answer.
 struct Alive {
   std::uint32_t question = 0;
-  std::uint32_t withdrawn = 0;  // the latest requests, which had not begun and get no answer
+  std::uint32_t withdrawn = 0;  // how many of the latest requests were dropped unstarted; they get no answer
 };
 
 using Report =

@@ -81,9 +81,9 @@ std::string Rules::mistake_in(const Call& call, const Connection& from) const {
 }
 
 Effects Rules::take(const Caller& caller, Ticket ticket, Call call, Duration now) {
-  Connection passer_by{caller};
+  Connection unconnected{caller};
   const bool is_kept = opens_connection(call) || is_connected(caller.pid);
-  Connection& from = is_kept ? connections_.try_emplace(caller.pid, passer_by).first->second : passer_by;
+  Connection& from = is_kept ? connections_.try_emplace(caller.pid, unconnected).first->second : unconnected;
   if (const std::string mistake = mistake_in(call, from); !mistake.empty()) {
     return breach(Breach::Kind::protocol, from, mistake);
   }
@@ -93,7 +93,7 @@ Effects Rules::take(const Caller& caller, Ticket ticket, Call call, Duration now
   return effects;
 }
 
-// The answer comes last, so that all else has happened when the caller goes on.
+// The answer is the last effect, so that the others have happened by the time the caller continues.
 void Rules::apply(Connection& from, Ticket ticket, Call call, Duration now, Effects& effects) {
   std::optional<std::string> answer = "";
   std::visit(Overloaded{
@@ -174,15 +174,16 @@ void Rules::stop_others_if_due(Effects& effects) {
   effects.emplace_back(effect::StopOthers{teardown_caller_});
 }
 
-Effects Rules::breach(Breach::Kind kind, const Connection& culprit, std::string_view what) {
+Effects Rules::breach(Breach::Kind kind, const Connection& culprit, std::string_view what, Fault fault) {
   abandon();
-  return {Breach{kind, culprit.caller.pid, fmt::format("{} {}", culprit.title(), what)}};
+  return {Breach{kind, culprit.caller.pid, fmt::format("{} {}", culprit.title(), what), std::move(fault)}};
 }
 
-Effects Rules::close(Pid pid, std::string_view how) {
+Effects Rules::close(Pid pid, const Fault& how) {
   if (!owes_done(pid)) return release(pid);
-  Effects effects = breach(Breach::Kind::deserted, connections_.at(pid),
-                           fmt::format("ended without done{}{}", how.empty() ? "" : ": ", how));
+  Effects effects =
+      breach(Breach::Kind::deserted, connections_.at(pid),
+             how.kind == Fault::Kind::none ? "ended without done" : "ended without done: " + describe(how), how);
   release(pid);
   return effects;
 }

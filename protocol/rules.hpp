@@ -1,4 +1,4 @@
-// The rules of one multi-process test: calls, ends of processes and time go in, effects come out. No I/O.
+// The rules of one multi-process test: turns calls, process exits and the time into effects. No I/O.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@
 namespace cordon {
 
 using Pid = std::int32_t;
-// Tells one call from another until it is answered.
+// Identifies a call until it is answered.
 using Ticket = std::uint64_t;
 
 struct Caller {
@@ -29,14 +29,15 @@ struct Answer {
   Ticket ticket = 0;
   std::string value;
 };
-// The test cannot go on. The call that caused this, if any, gets no answer.
+// A process broke the rules, so the test cannot go on. The call that caused this, if any, gets no answer.
 struct Breach {
   enum class Kind : std::uint8_t { protocol, deserted, outlived_promise };
   Kind kind = Kind::protocol;
   Pid culprit = 0;
   std::string text;
+  Fault fault;  // how a deserting process ended
 };
-// After a teardown, it is time to stop all processes but the one that called.
+// After a teardown: stop every process except the caller.
 struct StopOthers {
   Pid caller = 0;
 };
@@ -48,20 +49,20 @@ using Effects = std::vector<Effect>;
 
 class Rules {
  public:
-  // Of queued keys and values and of reported results, each counted with `bytes_per_item` more.
+  // The limit on queued keys, values and reported results. Each item counts as its size plus `bytes_per_item`.
   static constexpr std::size_t most_bytes_held = std::size_t{64} << 20;
   static constexpr std::size_t bytes_per_item = 256;
 
   Effects take(const Caller& caller, Ticket ticket, Call call, Duration now);
-  // Whoever waited for this answer has gone.
+  // The caller no longer waits for this answer.
   void withdraw(Ticket ticket);
-  // The process has ended. `how` may be empty.
-  Effects close(Pid pid, std::string_view how);
-  // Its framework answers for how its part ends, so it needs no Done.
+  // The process has ended. `how` is Fault::Kind::none if that is unknown.
+  Effects close(Pid pid, const Fault& how);
+  // Drops the connection without requiring Done, as when a framework reports how the process ends.
   Effects release(Pid pid);
-  // Call it only after `close` for all that had ended by `now`.
+  // Checks the `will_terminate` deadlines. First call `close` for every process that had ended by `now`.
   Effects tick(Duration now);
-  // The test is being ended from outside, so nobody is to blame for what is left undone.
+  // The test is being ended from outside, so missing calls are no longer errors.
   void abandon() { phase_ = Phase::abandoned; }
   // Releases every connection. The queues stay, for another stage of the same test.
   Effects finish();
@@ -69,7 +70,7 @@ class Rules {
   [[nodiscard]] std::vector<Pid> connected() const;
   [[nodiscard]] bool is_connected(Pid pid) const { return connections_.contains(pid); }
   [[nodiscard]] bool has_promised(Pid pid) const;
-  // Whether its end would now be a desertion.
+  // Whether it would break the rules by ending now, without calling Done.
   [[nodiscard]] bool owes_done(Pid pid) const;
   // Whether the test's verdict still depends on it.
   [[nodiscard]] bool awaits(Pid pid) const;
@@ -106,7 +107,7 @@ class Rules {
   std::optional<std::string> get(const std::string& key);
   void tear_down(const Connection& from, Effects& effects);
   void stop_others_if_due(Effects& effects);
-  Effects breach(effect::Breach::Kind kind, const Connection& culprit, std::string_view what);
+  Effects breach(effect::Breach::Kind kind, const Connection& culprit, std::string_view what, Fault fault = {});
 
   Phase phase_ = Phase::running;
   Pid teardown_caller_ = 0;

@@ -6,7 +6,9 @@
 
 namespace cordon {
 
-// Such as "SIGSEGV", or "signal 40". x86-64 and AArch64 number them alike.
+inline constexpr int last_named_signal = 31;
+
+// Such as "SIGSEGV", or "signal 40". The names enter bucket ids. x86-64 and AArch64 use the same numbers.
 inline std::string signal_name(int signal) {
   static constexpr std::array names{"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
                                     "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",

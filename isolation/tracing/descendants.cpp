@@ -52,7 +52,7 @@ void Descendants::on_signal(pid_t thread, int signal) {
   const Fault fault = fault_of(thread, signal, position_of(thread).value_or(Position{}));
   latest_crash_ = {fmt::format("{} in {}", describe(fault), process),
                    take_snapshot({thread, thread, "crashed"}, reader_).stacks};
-  for (Stack& stack : latest_crash_->stacks) stack.title += " of " + process;
+  mark_other_process(latest_crash_->stacks, process);
 }
 
 }  // namespace cordon

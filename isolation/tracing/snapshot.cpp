@@ -94,4 +94,11 @@ Snapshot take_snapshot(const SnapshotRequest& request, StackReader& reader) {
   return snapshot;
 }
 
+void mark_other_process(std::vector<Stack>& stacks, const std::string& process) {
+  for (Stack& stack : stacks) {
+    stack.title += " of " + process;
+    stack.in_other_process = true;
+  }
+}
+
 }  // namespace cordon

@@ -28,4 +28,7 @@ struct SnapshotRequest {
 // Works on a process that the caller traces, whose stops are left for it to collect, and on one that nobody traces.
 Snapshot take_snapshot(const SnapshotRequest& request, StackReader& reader);
 
+// For stacks that are not of the test's main process. `process` is such as "process 41 (server)".
+void mark_other_process(std::vector<Stack>& stacks, const std::string& process);
+
 }  // namespace cordon

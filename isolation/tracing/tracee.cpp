@@ -13,7 +13,6 @@
 
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
-#include "protocol/signal_names.hpp"
 
 namespace cordon {
 
@@ -36,22 +35,17 @@ bool is_caught_or_ignored(pid_t thread, int signal) {
 
 Fault fault_of(pid_t thread, int signal, const Position& position) {
   constexpr std::uint64_t frame_reach = 1 << 16;
-  Fault fault{signal};
+  Fault fault = Fault::of_signal(signal);
   siginfo_t info{};
   ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info);
   if (is_one_of(signal, {SIGSEGV, SIGBUS}) && info.si_code > 0 && info.si_code != SI_KERNEL) {
     const auto address = reinterpret_cast<std::uint64_t>(info.si_addr);
+    fault.has_address = true;
     fault.address = address;
     fault.overflows_stack = address != position.instruction && address + frame_reach > position.stack_pointer &&
                             address < position.stack_pointer + frame_reach;
   }
   return fault;
-}
-
-std::string describe(const Fault& fault) {
-  std::string text = signal_name(fault.signal);
-  if (fault.address) text += fmt::format(" at address {:#x}", *fault.address);
-  return fault.overflows_stack ? text + " (stack overflow)" : text;
 }
 
 std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image) {

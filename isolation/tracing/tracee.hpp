@@ -16,15 +16,6 @@
 
 namespace cordon {
 
-struct Fault {
-  int signal = 0;
-  std::optional<std::uint64_t> address;
-  bool overflows_stack = false;
-};
-
-// Such as "SIGSEGV at address 0x0".
-std::string describe(const Fault& fault);
-
 Fault fault_of(pid_t thread, int signal, const Position& position);
 
 bool is_one_of(int signal, std::initializer_list<int> signals);

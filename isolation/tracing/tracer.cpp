@@ -107,7 +107,7 @@ void Tracer::on_signal(pid_t thread, int signal) {
   // A handler that raises its signal again gets it on return, where the fault was, but without its address.
   const auto earlier = handled_faults_.find(thread);
   const bool repeats = earlier != handled_faults_.end() && earlier->second.fault.signal == signal &&
-                       earlier->second.position.instruction == position.instruction && !fault.address;
+                       earlier->second.position.instruction == position.instruction && !fault.has_address;
   capture(thread, "crashed", repeats ? earlier->second.fault : fault);
 }
 
@@ -136,7 +136,7 @@ void Tracer::on_exit(pid_t thread) {
   if (exit_status_.value_or(0) == 0) exit_status_ = status;
   if (evidence_) return;
   if (WIFSIGNALED(status)) {
-    capture(process_, "killed", Fault{WTERMSIG(status)});
+    capture(process_, "killed", Fault::of_signal(WTERMSIG(status)));
   } else if (const auto exiting = hooks_.wants_exit_stack() ? exiting_thread(thread) : std::nullopt) {
     capture(*exiting, "exited");
   } else {

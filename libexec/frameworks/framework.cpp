@@ -31,7 +31,7 @@ const Framework* framework_named(std::string_view name) {
 
 void Throw::explain(Failure& failure) const {
   if (frames.empty() || !failure.stacks.empty()) return;
-  failure.stacks.push_back({type + " thrown", frames});
+  failure.stacks.push_back({type + " thrown", frames, type});
   if (failure.text.find(type) == std::string::npos) failure.text += "\nits type: " + type;
 }
 

@@ -20,7 +20,7 @@ void conclude_alone(int status, void* /*unused*/) {
   _exit(EXIT_FAILURE);
 }
 
-// At load, since a child may be the first to call.
+// Runs when the library is loaded, since a child may be the first to call.
 [[gnu::constructor]] void begin_alone() {
   if (is_inside_test()) return;
   open_call_log();

@@ -16,7 +16,7 @@
 #include "protocol/codec.hpp"
 #include "stages.hpp"
 
-// The preload's. It returns in each process that is to run cases.
+// The preload defines this. It returns in each process that is to run cases.
 extern "C" [[gnu::weak]] void cordon_fork_here();
 
 namespace cordon::staged {
@@ -81,7 +81,7 @@ Options options_from(std::span<char*> arguments) {
   throw std::system_error(errno, std::generic_category(), std::string("cannot use ") + path);
 }
 
-// A test may close every descriptor. The one that the preload gives out survives that; a real one must be opened anew.
+// A test may close every descriptor. The preload's descriptor survives that, but a real file must be reopened.
 class StepFile final : public StepSink {
  public:
   explicit StepFile(const char* path) : path_(path), lasting_(cordon_fork_here != nullptr ? open_path() : nullptr) {}
@@ -95,7 +95,7 @@ class StepFile final : public StepSink {
   }
 
  private:
-  // Through fopen, which is where the preload leads this path into its journal.
+  // Uses fopen, because that is where the preload redirects this path into its journal.
   [[nodiscard]] FILE* open_path() const {
     FILE* const file = std::fopen(path_, "ae");
     if (file == nullptr) refuse_file(path_);
@@ -209,7 +209,7 @@ std::string quoted_for_cmake(std::string_view text) {
   return quoted + '"';
 }
 
-// For cordon_add_tests, between two marks, since the program may print more as it starts and ends.
+// The list for cordon_add_tests. Two marks enclose it, since the program may print more as it starts and ends.
 void list_for_cmake(std::span<const Case* const> chosen) {
   fmt::print("\n# cordon cases begin\n");
   for (const Case* const one : chosen) {

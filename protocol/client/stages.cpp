@@ -27,7 +27,7 @@ class RequirementFailed : public std::runtime_error {
   RequirementFailed() : std::runtime_error("a CORDON_REQUIRE failed") {}
 };
 
-// Never destroyed: each fork would copy every page of it on its way out.
+// Never destroyed: each fork would then copy every page of it while exiting.
 std::deque<Case>& cases() {
   static auto* const all = new std::deque<Case>;
   return *all;
@@ -106,7 +106,7 @@ bool attempt(Work work) {
     report(Failure::Kind::exception, clipped(describe_current_exception()));
   }
   if (is_running_case()) return ended;
-  // A forked child has come back from the user's code. The rest of the program is its parent's to run.
+  // A forked child has returned from the user's code. Only its parent may run the rest of the program.
   std::fflush(nullptr);
   _exit(ended ? EXIT_SUCCESS : EXIT_FAILURE);
 }

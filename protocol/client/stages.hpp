@@ -34,7 +34,7 @@ step::EndCase run_stages(const Case& one, StepSink& sink);
 
 // Whether this very process is inside `run_stages`.
 bool is_running_case();
-// False when there is no such case to take it.
+// Returns false if this process is not running a case.
 bool fail_running_case(std::string text);
 
 }  // namespace cordon::staged

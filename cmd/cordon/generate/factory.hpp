@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/result.hpp"
 #include "protocol/messages.hpp"
-#include "verdict/signature.hpp"
 
 namespace cordon {
 
@@ -19,7 +19,7 @@ struct Reproduction {
   std::string suite;
   std::string name;
   Attempt attempt;
-  std::optional<Signature> signature;
+  std::optional<Bucket> bucket;
   Program program;     // for cordon
   std::string filter;  // for -k, if the program's arguments select other cases too
   Duration timeout{};

@@ -46,9 +46,9 @@ std::string fault_text(const Reproduction& reproduction) {
   const Verdict& verdict = reproduction.attempt.verdict;
   std::string text = fmt::format("case:    {}\nsuite:   {}\nverdict: {} ({})\n", printable(reproduction.name),
                                  printable(reproduction.suite), name_of(verdict.status), name_of(verdict.cause));
-  if (const std::optional<Signature>& signature = reproduction.signature) {
-    text += fmt::format("bucket:  {}: {}{}{}\n", signature->id(), signature->diagnosis,
-                        signature->place.empty() ? "" : " in ", signature->place);
+  if (const std::optional<Bucket>& bucket = reproduction.bucket) {
+    text += fmt::format("bucket:  {}: {}{}{}\n", bucket->id, bucket->diagnosis, bucket->place.empty() ? "" : " in ",
+                        bucket->place);
   }
   return text + verdict.message;
 }
@@ -58,7 +58,7 @@ std::string fault_text(const Reproduction& reproduction) {
 FactoryOutput reproducer_factory(const FactoryRequest& request) {
   if (!request.reproduction) throw UsageError("a reproducer is made by `cordon extract`");
   const Reproduction& reproduction = *request.reproduction;
-  const std::string usual_folder = reproduction.signature ? "reproducer-" + reproduction.signature->id() : "reproducer";
+  const std::string usual_folder = reproduction.bucket ? "reproducer-" + reproduction.bucket->id : "reproducer";
   const std::filesystem::path folder = request.location.empty() ? usual_folder : request.location.string();
   std::string config = program_table(reproduction.suite, reproduction.program, {}, reproduction.timeout);
   if (!reproduction.filter.empty())

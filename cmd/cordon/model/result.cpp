@@ -128,6 +128,17 @@ bool is_bad(Status status) {
   return status != Status::passed && status != Status::skipped && status != Status::filtered;
 }
 
+void Verdict::add_line(std::string_view line, Fault described) {
+  if (line.empty()) return;
+  if (message.empty()) fault = std::move(described);
+  message.append(message.empty() ? "" : "\n").append(line);
+  was_not_run = false;
+}
+
+Verdict Verdict::restated(Cause new_cause, Stage new_stage, std::string_view prefix) const {
+  return {Status::unresolved, new_cause, new_stage, std::string(prefix) + message, fault};
+}
+
 std::size_t Counts::total() const { return std::accumulate(counts_.begin(), counts_.end(), std::size_t{0}); }
 
 SuiteStatus suite_status(const Counts& cases) {

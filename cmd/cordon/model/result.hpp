@@ -42,17 +42,17 @@ enum class Cause : std::uint8_t {
   fixture,
   cancelled,
   limit,
-  no_cases,  // of the skipped case that stands for a program without any
+  no_cases,  // for the skipped placeholder case of a program that has no cases
 };
 
 // Why an attempt does not count towards its case's verdict.
 enum class Check : std::uint8_t {
-  none,  // it counts
-  bare,
-  aided,
-  fewer_aids,
-  alone,
-  set_aside,  // an aid spoilt it, and a later attempt replaces it
+  none,        // it counts
+  bare,        // a second opinion without any aid
+  aided,       // the same with the aids, to compare
+  fewer_aids,  // to find the aid to blame
+  alone,       // with no other case running
+  set_aside,   // an aid interfered with it, and a later attempt replaces it
 };
 
 // The words that reports use, such as "not-run". Empty for `none` and for Stage::unknown.
@@ -74,7 +74,15 @@ struct Verdict {
   Stage stage = Stage::unknown;
   // How the process ended, if that decided ("SIGSEGV at address 0x0"); then each failure, with file and line.
   std::string message;
+  Fault fault;                        // what the message begins with, for the diagnosis; not stored
   bool has_sanitizer_report = false;  // whatever the cause
+  bool is_from_command = false;       // it is about the set-up or the teardown command; not stored
+  bool was_not_run = false;  // the program finished without running the case, and nothing else is known; not stored
+
+  // `described` is the fault that the line describes, if any.
+  void add_line(std::string_view line, Fault described = {});
+  // An unresolved verdict with another cause but the same fault, and with `prefix` before this message.
+  [[nodiscard]] Verdict restated(Cause new_cause, Stage new_stage, std::string_view prefix) const;
 };
 
 // What a second opinion needs to know of an attempt's process. It is not stored.
@@ -97,12 +105,12 @@ struct Attempt {
   std::vector<LeakedProcess> leaked;
   Launch launch;
   std::string artifacts;  // the folder that holds its whole output and its files
-  std::string bucket;     // Bucket::id, for a fault
+  std::string bucket;     // Bucket::id, for a fault; a stored attempt keeps this, as it cannot be diagnosed again
   // Where and when it ran, counted from the start of the run.
   std::uint32_t slot = 0;
   Duration started{};
   std::vector<StageResult> stages;       // of a staged test
-  std::vector<ReportedResult> reported;  // by its calls; the ledger makes cases of them
+  std::vector<ReportedResult> reported;  // by its calls; each becomes a case in the results
   Usage usage;
   ProcessOutline process;
   Check check = Check::none;
@@ -120,21 +128,21 @@ struct CaseResult {
   std::uint32_t line = 0;
   std::vector<std::string> tags;
   std::vector<Attempt> attempts;   // never empty; a case that did not run has one, with Route::none
-  std::size_t deciding = 0;        // the attempt that speaks for the case
+  std::size_t deciding = 0;        // the index of the attempt that gives the case its verdict
   bool flaky = false;              // passed only on a retry
   std::vector<std::string> notes;  // advice for the reader, a sentence each
 
-  std::optional<std::string> quarantine;  // the reason; it leaves the exit status alone
+  std::optional<std::string> quarantine;  // the reason; such a case does not affect the exit status
   std::vector<PastOutcome> history;       // from earlier runs, the latest first
 
-  // For `merge`: in a shard, it rises with the order of declaration.
+  // For `merge`: within a shard, it increases in declaration order.
   std::uint64_t order = 0;
   // For `resume`.
-  bool is_provisional = false;  // the run's end, or the loss of an executor, had a part in it
-  bool is_reported = false;     // by the calls of a case before it
-  // On the first case to stand, of an entry that has several: how many of them are selected.
+  bool is_provisional = false;  // affected by a cancellation or a lost executor, so it must run again
+  bool is_reported = false;     // it is a sub-case, which an earlier case reported by a call
+  // Set on the first final result of an entry with several cases: how many of them are selected.
   std::uint32_t entry_size = 0;
-  // On the last case of an entry that has run in full: how many its program ran that the filter hides.
+  // Set on the last case of an entry that has run in full: how many cases ran but are hidden by the filter.
   std::optional<std::uint32_t> ends_entry;
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
@@ -143,7 +151,7 @@ struct CaseResult {
     return status() != Status::filtered && attempt().verdict.cause != Cause::no_cases;
   }
   [[nodiscard]] bool fails_run() const { return is_bad(status()) && !quarantine; }
-  // Whether the case has yet to have a proper turn.
+  // Whether `resume` must still run the case.
   [[nodiscard]] bool is_owed() const {
     return is_provisional || attempt().verdict.cause == Cause::cancelled || status() == Status::not_run;
   }
@@ -165,9 +173,9 @@ struct SuiteResult {
   std::string name;
   std::string framework;          // empty when the run stopped before it was recognised
   std::vector<CaseResult> cases;  // in declaration order
-  std::size_t filtered_out = 0;   // cases that a filter took from a suite that ran
+  std::size_t filtered_out = 0;   // cases that a filter removed from a suite that ran
   bool is_partial = false;        // some of its cases were left to another run
-  std::string variant;            // where a merged report holds several
+  std::string variant;            // set when a merged report holds several variants
   // Why only the exit status judged a program that seems to have a framework. Else empty.
   std::string why_exit_status_only;
 
@@ -205,8 +213,8 @@ const Bucket* find_bucket(std::span<const Bucket> buckets, std::string_view id);
 struct ShardMark {
   std::uint32_t index = 0;  // from 1; zero for a whole run
   std::uint32_t count = 0;
-  std::string split;          // equal in shards that have shared out the same cases in the same way
-  bool may_be_empty = false;  // all of them together
+  std::string split;          // equal in shards that divided the same cases in the same way
+  bool may_be_empty = false;  // it is no error if all the shards together select no case
 
   bool operator==(const ShardMark&) const = default;
 };
@@ -217,7 +225,7 @@ struct SuiteBuild {
   std::string build;  // empty when the run itself made the program
 };
 
-// Aids that were found to change a program's results. It goes without them for as long as its build is the same.
+// Aids that were found to change a program's results. It runs without them until it is rebuilt.
 struct StepDown {
   std::string program;
   std::string build;
@@ -228,7 +236,7 @@ struct RunResult {
   std::vector<SuiteResult> suites;
   std::chrono::system_clock::time_point started;
   Duration duration{};
-  int signal = 0;  // that cancelled the run
+  int signal = 0;  // the signal that cancelled the run
   std::vector<std::string> notices;
   std::string variant;
   std::vector<Bucket> buckets;
@@ -236,7 +244,7 @@ struct RunResult {
   bool may_be_empty = false;   // selecting no case is no error
   bool was_cut_short = false;  // by something other than a signal or --fail-fast
   ShardMark shard;
-  std::vector<StepDown> step_downs;  // those of earlier runs too
+  std::vector<StepDown> step_downs;  // including those of earlier runs
   // For `merge`.
   std::vector<SuiteBuild> shard_builds;  // of a shard's suites, and of those that it left to the other shards
   bool is_merge = false;

@@ -163,11 +163,10 @@ void ResultStore::conclude_disabled(std::size_t entry, Finality finality) {
 void ResultStore::sort_into_buckets(std::size_t entry, CaseResult& result) {
   for (Attempt& attempt : result.attempts) {
     if (attempt.check != Check::none) continue;
-    std::optional<Signature> signature = signature_of(attempt, entries_[entry].reported_suite(), result.name);
+    const std::optional<Signature> signature = signature_of(attempt, entries_[entry].reported_suite(), result.name);
     if (!signature) continue;
     attempt.bucket = signature->id();
-    if (find_bucket(buckets_, attempt.bucket) != nullptr) continue;
-    buckets_.push_back({attempt.bucket, std::move(signature->diagnosis), std::move(signature->place)});
+    if (find_bucket(buckets_, attempt.bucket) == nullptr) buckets_.push_back(signature->bucket());
   }
 }
 
@@ -175,7 +174,7 @@ void ResultStore::publish(std::size_t entry, CaseRecord& one, bool is_restored) 
   const std::string& suite = entries_[entry].reported_suite();
   results_[entry].went_wrong |= is_bad(one.result.status());
   has_failure_ |= one.result.fails_run();
-  sort_into_buckets(entry, one.result);
+  if (!is_restored) sort_into_buckets(entry, one.result);
   announce_(event::CaseFinished{suite, one.result, buckets_, is_restored});
   announce_found(entry, one.reported.size());
   for (const CaseResult& result : one.reported) announce_(event::CaseFinished{suite, result, buckets_, is_restored});
@@ -190,6 +189,9 @@ void ResultStore::restore(std::size_t entry, std::uint32_t index, RecordedCase r
   CaseRecord& one = record(entry, index);
   one.result = std::move(recorded.result);
   one.reported = std::move(recorded.reported);
+  for (Bucket& bucket : recorded.buckets) {
+    if (find_bucket(buckets_, bucket.id) == nullptr) buckets_.push_back(std::move(bucket));
+  }
   one.concluded = results_[entry].started = true;
   ++results_[entry].concluded;
   publish(entry, one, true);

@@ -15,13 +15,13 @@ class Sieve {
   ResumeState sift(RunResult stored, const std::vector<bool>& uses_fixtures) && {
     made_.started = stored.started;
     made_.elapsed = stored.duration;
-    for (SuiteResult& suite : stored.suites) take(suite);
+    for (SuiteResult& suite : stored.suites) take(suite, stored.buckets);
     drop_open_fixtures(uses_fixtures);
     return std::move(made_);
   }
 
  private:
-  void take(SuiteResult& suite) {
+  void take(SuiteResult& suite, std::span<const Bucket> buckets) {
     RecordedCase* parent = nullptr;
     for (CaseResult& result : suite.cases) {
       for (const Attempt& attempt : result.attempts)
@@ -41,6 +41,10 @@ class Sieve {
       recorded.size = std::max(recorded.size, result.entry_size);
       if (result.ends_entry) recorded.ends_entry = result.ends_entry;
       parent = &recorded.cases.emplace_back(RecordedCase{std::move(result)});
+      for (const Attempt& attempt : parent->result.attempts) {
+        const Bucket* const stored = find_bucket(buckets, attempt.bucket);
+        if (stored != nullptr) parent->buckets.push_back({stored->id, stored->diagnosis, stored->place});
+      }
     }
   }
 

@@ -14,6 +14,7 @@ namespace cordon {
 struct RecordedCase {
   CaseResult result;
   std::vector<CaseResult> reported;
+  std::vector<Bucket> buckets;  // of its attempts, which cannot be diagnosed again
 };
 
 struct RecordedEntry {

@@ -33,7 +33,7 @@ bool is_cut_off(const Verdict& verdict) {
 
 // What a framework says of the remaining cases when `main` has told it to stop at the first failure.
 bool may_be_passed_over(const Verdict& verdict) {
-  return verdict.status == Status::skipped ? verdict.message.empty() : verdict.message == case_was_not_run;
+  return verdict.status == Status::skipped ? verdict.message.empty() : verdict.was_not_run;
 }
 
 // Such cases get a process of their own.
@@ -303,8 +303,7 @@ void Reruns::take_confirmation(const EndedJob& ended, Attempt in_batch, Attempt 
     return settle(ended, {{index, std::move(alone)}});
   }
   Verdict& verdict = in_batch.verdict;
-  verdict = {Status::unresolved, Cause::order_dependent, verdict.stage,
-             "it goes wrong in a batch, but not alone\n" + verdict.message};
+  verdict = verdict.restated(Cause::order_dependent, verdict.stage, "it goes wrong in a batch, but not alone\n");
   store_.add_attempt(job.entry, index, std::move(in_batch));
   settle(ended, {{index, std::move(alone)}});
 }

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 constexpr Aids forks = Aids::of(Aid::fork_at_case, Aid::fork);
 constexpr Aids tracers = Aids::of(Aid::child_tracer, Aid::tracer);
 
-// From the one that loses least.
+// From the mildest to the most costly.
 constexpr std::array<Remedy, 7> remedies{{
     {Aids::of(Aid::fork_at_case), "the fork at the case"},
     {Aids::of(Aid::child_tracer), "the tracer on its child processes"},
@@ -23,9 +23,9 @@ constexpr std::array<Remedy, 7> remedies{{
 }};
 
 constexpr Duration time_for_pairs = 3min;
-// A further run that hangs must not cost a whole timeout. A case that needs longer is too slow to settle.
+// A further run that hangs must not cost a whole timeout. A case that needs longer is too slow to decide.
 constexpr Duration patience_with_run = 20s;
-// The aid has been proved on another case, but this one may be flaky besides.
+// Another case has proved the aid at fault, but this case may still be merely flaky.
 constexpr std::uint32_t pairs_for_known_aid = 3;
 
 }  // namespace
@@ -76,7 +76,7 @@ void AidTrial::take_half_of_pair(std::span<const Result> results) {
     } else if (runs_ % 2 == 1) {
       ++(suspect.went_wrong_aided ? suspect.wins : suspect.ties);
       if (suspect.wins == pairs_needed_) suspect.finding = Finding::aid;
-      // An aid that spoils fewer than one run in three would take too long to prove.
+      // An aid that breaks fewer than one run in three would take too long to prove.
       if (suspect.ties > 2 + 2 * suspect.wins) suspect.finding = Finding::flaky;
     }
   }
@@ -105,7 +105,7 @@ void AidTrial::take_remedy_run(std::span<const Result> results) {
   if (--passes_owed_ == 0) step_.reset();
 }
 
-// A remedy is passed over if it would take away nothing that was used, or just what an earlier one did.
+// Skips a remedy that withholds no aid in use, or the same ones as an earlier remedy.
 void AidTrial::try_remedy_from(std::size_t first) {
   const auto effect_of = [&](const Remedy& remedy) { return remedy.aids & setting_.used; };
   const auto is_new = [&](std::size_t index) {
@@ -121,7 +121,7 @@ void AidTrial::try_remedy_from(std::size_t first) {
   for (const Suspect& suspect : suspects_) ties = std::max(ties, suspect.finding == Finding::aid ? suspect.ties : 0);
   passes_owed_ = std::min(2 + ties, pairs_for_proof);
   step_ = Step{Check::fewer_aids, remedies.at(index).aids, timeout_};
-  // The last is the bare run, which has passed often enough.
+  // The last remedy is the bare run, which has already passed often enough.
   if (index + 1 == remedies.size()) step_.reset();
 }
 

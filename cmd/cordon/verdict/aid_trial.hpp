@@ -1,8 +1,8 @@
-// Finds out whether an aid made cases go wrong, and which one, from further runs of their process. No I/O.
+// Finds out whether an aid made cases fail, and which aid, by running their process again. No I/O.
 //
-// The first run is bare. Cases that pass there run in pairs, once with the aids and once without, in an order that a
-// coin decides. If the aids make no difference, a pair's one failure is as likely to be the bare run's. So ten pairs
-// in which only the aided run fails, before any bare failure, come by chance once in 1,024 trials.
+// The first run is bare. Cases that pass there run in pairs, once with the aids and once without, in random order.
+// If the aids make no difference, a pair with one failure has it in either run with equal chance. So ten pairs in
+// which only the aided run fails, before any bare run fails, happen by chance once in 1,024 trials.
 #pragma once
 
 #include <cstdint>
@@ -16,13 +16,13 @@
 
 namespace cordon {
 
-// One way to step down.
+// A set of aids that a program can run without.
 struct Remedy {
   Aids aids;  // to withhold
   std::string_view name;
 };
 
-// The first that withholds this aid, and all that cannot work without it.
+// The mildest remedy that withholds this aid. It also withholds the aids that depend on this one.
 const Remedy& remedy_for(Aid aid);
 
 class AidTrial {
@@ -34,8 +34,8 @@ class AidTrial {
 
   struct Suspect {
     Finding finding = Finding::open;
-    std::uint32_t wins = 0;  // pairs in which only the aided run went wrong
-    std::uint32_t ties = 0;
+    std::uint32_t wins = 0;         // pairs in which only the aided run went wrong
+    std::uint32_t ties = 0;         // pairs in which neither did
     bool went_wrong_aided = false;  // in the pair that is under way
   };
 
@@ -49,7 +49,7 @@ class AidTrial {
     std::size_t suspects = 1;
     Aids used;
     bool is_hang = false;
-    bool is_aid_known = false;  // one that was used has been found to change this program's results
+    bool is_aid_known = false;  // an aid in use is already known to change this program's results
     std::uint32_t seed = 0;
     Duration length{};  // of the process in which they went wrong
   };
@@ -58,11 +58,11 @@ class AidTrial {
 
   // Nothing once the trial is over.
   [[nodiscard]] const std::optional<Step>& step() const { return step_; }
-  // How the step came out, for each suspect.
+  // Takes the step's result for each suspect.
   void report(std::span<const Result> results, Duration length);
 
   [[nodiscard]] const std::vector<Suspect>& suspects() const { return suspects_; }
-  // Once an aid is the cause: the least that lets the cases pass. Null if the aid was known.
+  // Once an aid is found to be the cause: the mildest remedy that lets the cases pass. Null if the aid was known.
   [[nodiscard]] const Remedy* remedy() const;
 
  private:
@@ -82,7 +82,7 @@ class AidTrial {
   std::uint32_t runs_ = 0;
   Duration spent_{};
   std::optional<std::size_t> remedy_;
-  std::uint32_t passes_owed_ = 0;  // by the remedy on trial
+  std::uint32_t passes_owed_ = 0;  // how many more runs the current remedy must pass
 };
 
 }  // namespace cordon

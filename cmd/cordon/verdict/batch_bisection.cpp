@@ -35,10 +35,10 @@ std::map<std::uint32_t, Attempt> BatchBisection::culprits() const {
     if (!node.fault || node.explained) continue;
     Verdict& verdict = (found[node.cases.back()] = *node.fault).verdict;
     if (node.cases.size() == 1) continue;
-    verdict = {Status::unresolved, Cause::order_dependent, Stage::unknown,
-               fmt::format("a process of {} cases, of which this is the last, goes wrong at its exit, "
-                           "and no half of it was seen to\n{}",
-                           node.cases.size(), verdict.message)};
+    verdict = verdict.restated(Cause::order_dependent, Stage::unknown,
+                               fmt::format("a process that runs {} cases, ending with this one, fails at exit; "
+                                           "neither half of those cases was seen to fail on its own\n",
+                                           node.cases.size()));
   }
   return found;
 }

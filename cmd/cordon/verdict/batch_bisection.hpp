@@ -1,4 +1,4 @@
-// Finds the cases behind a fault at a batch's exit, by running halves of it. No I/O.
+// Finds the cases that make a batch's process fail at exit, by running halves of the batch. No I/O.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +17,13 @@ class BatchBisection {
     std::vector<std::uint32_t> cases;
   };
 
-  // Starts with the cases' own process, whose exit showed `fault`; or, without one, whose exit showed nothing.
+  // `fault` is what a process with just these cases showed at exit. Without one, the first probe runs them all.
   std::vector<Probe> begin(std::vector<std::uint32_t> cases, std::optional<Attempt> fault);
-  // Takes what a probe's exit showed, and returns the probes that follow from it.
+  // Takes the fault that a probe showed at exit, if any, and returns the probes to run next.
   std::vector<Probe> report(std::uint32_t number, std::optional<Attempt> fault);
 
   [[nodiscard]] bool is_finished() const { return open_ == 0; }
-  // By case. A fault that neither half shows is order-dependent, and is laid to the last case that it needs.
-  // So is one that is still being narrowed.
+  // By case. If neither half of a failing group has failed, or not yet, its last case is order-dependent.
   [[nodiscard]] std::map<std::uint32_t, Attempt> culprits() const;
 
  private:
@@ -32,7 +31,7 @@ class BatchBisection {
     std::vector<std::uint32_t> cases;
     std::optional<std::uint32_t> parent;
     std::optional<Attempt> fault;
-    bool explained = false;  // by a half
+    bool explained = false;  // one of its halves fails too
   };
 
   Probe open(std::vector<std::uint32_t> cases, std::optional<std::uint32_t> parent);

@@ -1,7 +1,11 @@
 #include "verdict/diagnosis.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <csignal>
+
+#include "protocol/signal_names.hpp"
 #include "verdict/frames.hpp"
 
 namespace cordon {
@@ -10,31 +14,42 @@ namespace {
 using Shape = Diagnosis::Shape;
 
 // Linux maps nothing this low, so such an address is a member or an element of a null pointer.
-constexpr std::uint64_t null_reach = 0x10000;
-// Deep enough to blame the depth, for a fault that came without its address.
+constexpr std::uint64_t null_page_end = 0x10000;
+// A SIGSEGV without an address counts as a stack overflow if its stack is deeper than this.
 constexpr std::uint64_t overflowing_depth = 5000;
-constexpr std::size_t last_words_bytes = 8192;
+constexpr std::size_t output_tail_bytes = 8192;
 constexpr std::size_t longest_detail = 200;
 
 const Diagnosis out_of_memory{"out of memory"};
 const Diagnosis stack_overflow{"stack overflow", Shape::overflow};
+const Diagnosis hang{"hang", Shape::hang};
+const Diagnosis early_exit{"exit before the end", Shape::gave_up};
 
-// "over the memory limit of 1 GiB: ..."
-Diagnosis on_limit(std::string_view headline) {
-  return {std::string(headline.substr(0, headline.find(" of "))), Shape::interrupted};
+std::optional<Diagnosis> on_limit(const Verdict& verdict) {
+  const auto over = [&](std::string_view limit) {
+    const std::string command = verdict.is_from_command ? fmt::format("its {} command: ", name_of(verdict.stage)) : "";
+    return Diagnosis{fmt::format("{}over the {} limit", command, limit), Shape::interrupted};
+  };
+  switch (verdict.fault.kind) {
+    case Fault::Kind::memory_limit: return over("memory");
+    case Fault::Kind::cpu_time_limit: return over("CPU time");
+    case Fault::Kind::file_size_limit: return over("file size");
+    case Fault::Kind::process_limit: return over("process");
+    default: return std::nullopt;
+  }
 }
 
 std::span<const Frame> faulting_frames(const Attempt& attempt) {
   return attempt.stacks.empty() ? std::span<const Frame>() : attempt.stacks.front().frames;
 }
 
-// The runtime prints them just before it aborts. Where patterns read the output, both streams are in `out`.
-std::string last_words(const Attempt& attempt) {
+// The runtime prints its reason just before it aborts. Where patterns read the output, both streams are in `out`.
+std::string output_tail(const Attempt& attempt) {
   const std::string& text = attempt.err.empty() ? attempt.out : attempt.err;
-  return text.substr(text.size() - std::min(text.size(), last_words_bytes));
+  return text.substr(text.size() - std::min(text.size(), output_tail_bytes));
 }
 
-// Printed text may be left from a death test, so it counts only if the stack does not speak against it.
+// Printed text may be left over from a death test, so it counts only if the stack does not contradict it.
 bool may_have_called(const Attempt& attempt, Phrases functions) {
   const auto frames = faulting_frames(attempt);
   const auto any_named = [&](Phrases names) {
@@ -65,7 +80,7 @@ Diagnosis on_access(std::optional<std::uint64_t> address, std::span<const Frame>
   std::uint64_t depth = 0;
   for (const Frame& frame : frames) depth += 1 + (std::uint64_t{frame.cycle} * frame.repeats) + frame.omitted_after;
   if (!address && depth > overflowing_depth) return stack_overflow;
-  if (!address || *address >= null_reach) return {"invalid memory access"};
+  if (!address || *address >= null_page_end) return {"invalid memory access"};
   const bool jumped = !frames.empty() && frames.front().module.empty() && frames.front().function.empty();
   return {jumped ? "call through a null pointer" : "null dereference"};
 }
@@ -79,7 +94,7 @@ std::optional<Diagnosis> on_assert(const std::string& words) {
   std::string expression;
   if (!find_last(words, gnu, &function, &expression) && !find_last(words, musl, &expression)) return std::nullopt;
   const bool checks_a_flag = RE2::FullMatch(expression, flag) && contains_any(function, {"(bool"});
-  return Diagnosis{"failed assert: " + expression.substr(0, longest_detail), Shape::verdict, true, checks_a_flag};
+  return Diagnosis{"failed assert: " + expression.substr(0, longest_detail), Shape::failed_check, true, checks_a_flag};
 }
 
 std::optional<Diagnosis> on_terminate(const std::string& words) {
@@ -87,11 +102,11 @@ std::optional<Diagnosis> on_terminate(const std::string& words) {
       R"((?m)(?:after throwing an instance of '|uncaught exception of type )(.*?)(?:'\r?$|: |\r?$))", RE2::Latin1);
   if (std::string type; find_last(words, thrown, &type)) {
     if (type == "std::bad_alloc") return out_of_memory;
-    return Diagnosis{"uncaught exception: " + type.substr(0, longest_detail), Shape::verdict};
+    return Diagnosis{"uncaught exception: " + type.substr(0, longest_detail), Shape::failed_check};
   }
   if (contains_any(words, {"ure virtual method called", "ure virtual function called"}))
     return Diagnosis{"call of a pure virtual function"};
-  if (contains_any(words, {"terminate called"})) return Diagnosis{"std::terminate", Shape::surrender};
+  if (contains_any(words, {"terminate called"})) return Diagnosis{"std::terminate", Shape::gave_up};
   return std::nullopt;
 }
 
@@ -100,7 +115,7 @@ Diagnosis on_abort(const Attempt& attempt) {
       R"((?m)^(?:(?:free|malloc|realloc|munmap_chunk|malloc_consolidate|mremap_chunk)\(\): )"
       R"(|double free or corruption|corrupted (?:size|double-linked)|Fatal glibc error: malloc))",
       RE2::Latin1);
-  const std::string words = last_words(attempt);
+  const std::string words = output_tail(attempt);
   if (may_have_called(attempt, {"assert_fail"}) || has_unnamed_libc_caller(attempt)) {
     if (auto diagnosis = on_assert(words)) return *diagnosis;
   }
@@ -110,27 +125,25 @@ Diagnosis on_abort(const Attempt& attempt) {
   if (contains_any(words, {"*** stack smashing detected ***"})) return {"stack buffer overflow"};
   if (contains_any(words, {"*** buffer overflow detected ***"})) return {"buffer overflow"};
   if (RE2::PartialMatch(words, allocator)) return {"double free or heap corruption"};
-  return {"abort", Shape::surrender};
+  return {"abort", Shape::gave_up};
 }
 
-std::optional<Diagnosis> on_signal(const Attempt& attempt, const std::string& headline) {
-  static const RE2 fault(R"(\b(SIG[A-Z0-9]+|signal \d+)\b(?: at address 0x([0-9a-f]+))?)", RE2::Latin1);
-  std::string signal;
-  std::string digits;
-  if (!RE2::PartialMatch(headline, fault, &signal, &digits)) return std::nullopt;
-  if (contains_any(headline, {"(stack overflow)"})) return stack_overflow;
-  if (signal == "SIGSEGV") {
-    const auto address = digits.empty() ? std::nullopt : std::optional(std::strtoull(digits.c_str(), nullptr, 16));
-    return on_access(address, faulting_frames(attempt));
+Diagnosis on_signal(const Attempt& attempt, const Fault& fault) {
+  if (fault.overflows_stack) return stack_overflow;
+  switch (fault.signal) {
+    case SIGSEGV:
+      return on_access(fault.has_address ? std::optional(fault.address) : std::nullopt, faulting_frames(attempt));
+    case SIGABRT: return on_abort(attempt);
+    case SIGFPE: return {"division by zero or arithmetic fault"};
+    case SIGBUS: return {"bus error"};
+    case SIGILL:
+    case SIGTRAP: return {"trap or illegal instruction", Shape::gave_up};
+    case SIGPIPE: return {"write to a closed pipe"};
+    case SIGSYS: return {"forbidden system call"};
+    case SIGKILL: return {"killed, perhaps for lack of memory", Shape::interrupted};
+    default:
+      return {"killed by " + (fault.headline.empty() ? signal_name(fault.signal) : fault.headline), Shape::interrupted};
   }
-  if (signal == "SIGABRT") return on_abort(attempt);
-  if (signal == "SIGFPE") return Diagnosis{"division by zero or arithmetic fault"};
-  if (signal == "SIGBUS") return Diagnosis{"bus error"};
-  if (signal == "SIGILL" || signal == "SIGTRAP") return Diagnosis{"trap or illegal instruction", Shape::surrender};
-  if (signal == "SIGPIPE") return Diagnosis{"write to a closed pipe"};
-  if (signal == "SIGSYS") return Diagnosis{"forbidden system call"};
-  if (signal == "SIGKILL") return Diagnosis{"killed, perhaps for lack of memory", Shape::interrupted};
-  return Diagnosis{"killed by " + signal, Shape::interrupted};
 }
 
 // "index 5 out of bounds for type 'int [4]'" gives "index out of bounds".
@@ -142,7 +155,8 @@ std::string without_particulars(std::string text) {
   return text.erase(0, text.find_first_not_of(' ')).substr(0, longest_detail);
 }
 
-Diagnosis on_sanitizer(const Attempt& attempt, const std::string& headline) {
+Diagnosis on_sanitizer(const Attempt& attempt) {
+  const std::string& headline = attempt.verdict.fault.headline;
   static const RE2 report(R"((?:\w+Sanitizer: )(?:runtime error: )?(.*))", RE2::Latin1);
   static const RE2 wild(R"(unknown address (?:0x([0-9a-f]+))?)", RE2::Latin1);
   std::string finding;
@@ -153,7 +167,7 @@ Diagnosis on_sanitizer(const Attempt& attempt, const std::string& headline) {
     return on_access(known ? std::optional(address) : std::nullopt, faulting_frames(attempt));
   }
   if (finding.starts_with("ABRT")) return on_abort(attempt);
-  if (finding.starts_with("FPE")) return *on_signal(attempt, "SIGFPE");
+  if (finding.starts_with("FPE")) return on_signal(attempt, Fault::of_signal(SIGFPE));
   if (finding.starts_with("stack-overflow")) return stack_overflow;
   if (contains_any(finding, {"out of memory", "out-of-memory", "allocation-size-too-big", "requested allocation size"}))
     return out_of_memory;
@@ -162,45 +176,61 @@ Diagnosis on_sanitizer(const Attempt& attempt, const std::string& headline) {
   return {text.empty() ? "sanitizer report" : std::move(text), has_two_sides ? Shape::race : Shape::accident};
 }
 
-Diagnosis on_exception(const Attempt& attempt) {
-  constexpr std::string_view ending = " thrown";
-  const std::string& title = attempt.stacks.front().title;
-  if (!title.ends_with(ending)) return {"unexpected exception", Shape::verdict};
-  const std::string type = title.substr(0, std::min(title.size() - ending.size(), longest_detail));
-  return type == "std::bad_alloc" ? out_of_memory : Diagnosis{"unexpected exception: " + type, Shape::verdict};
+std::optional<Diagnosis> on_exception(const Attempt& attempt) {
+  if (attempt.stacks.empty()) return std::nullopt;
+  const std::string type = attempt.stacks.front().thrown_type.substr(0, longest_detail);
+  if (type == "std::bad_alloc") return out_of_memory;
+  return Diagnosis{type.empty() ? "unexpected exception" : "unexpected exception: " + type, Shape::failed_check};
 }
 
-const Diagnosis hang{"hang", Shape::hang};
-const Diagnosis early_exit{"exit before the end", Shape::surrender};
-
-// These causes wrap another one, of which only the words and the stacks remain.
-std::optional<Diagnosis> on_wrapped(const Attempt& attempt, const std::string& headline) {
+// For the causes that replace another one; see Verdict::restated.
+std::optional<Diagnosis> on_restated(const Attempt& attempt) {
+  const Verdict& verdict = attempt.verdict;
   if (attempt.stacks.empty()) return std::nullopt;
-  if (contains_any(headline, {"Sanitizer: "})) return on_sanitizer(attempt, headline);
-  if (headline.starts_with("over the ")) return on_limit(headline);
-  if (contains_any(headline, {"still running after "})) return hang;
-  if (contains_any(headline, {"exited with status ", "exit was called "})) return early_exit;
-  if (auto diagnosis = on_signal(attempt, headline)) return diagnosis;
-  return attempt.verdict.cause == Cause::order_dependent ? std::optional(on_exception(attempt)) : std::nullopt;
+  switch (verdict.fault.kind) {
+    case Fault::Kind::none: return verdict.cause == Cause::order_dependent ? on_exception(attempt) : std::nullopt;
+    case Fault::Kind::signal: return on_signal(attempt, verdict.fault);
+    case Fault::Kind::exit: return early_exit;
+    case Fault::Kind::hang: return hang;
+    case Fault::Kind::sanitizer: return on_sanitizer(attempt);
+    default: return on_limit(verdict);
+  }
 }
 
 }  // namespace
 
+Fault fault_in(const Failure& failure) {
+  if (failure.kind == Failure::Kind::sanitizer) return Fault::of_sanitizer(failure.text);
+  if (failure.kind != Failure::Kind::crash || failure.fault.kind != Fault::Kind::none) return failure.fault;
+  // A harness wrote this text, for `report_child_crash`. It may quote a sanitizer, or the reply to `fault_of_child`.
+  static const RE2 signal(R"(\b(SIG[A-Z0-9]+|signal \d+)\b(?: at address 0x([0-9a-f]+))?)", RE2::Latin1);
+  const std::string line = failure.text.substr(0, failure.text.find('\n'));
+  if (contains_any(line, {"Sanitizer: "})) return Fault::of_sanitizer(line);
+  Fault fault{.kind = Fault::Kind::signal, .overflows_stack = contains_any(line, {"(stack overflow)"})};
+  std::string digits;
+  if (!RE2::PartialMatch(line, signal, &fault.headline, &digits)) return {};
+  for (std::uint8_t number = 1; number <= last_named_signal; ++number) {
+    if (signal_name(number) == fault.headline) fault.signal = number;
+  }
+  fault.has_address = !digits.empty();
+  fault.address = std::strtoull(digits.c_str(), nullptr, 16);
+  return fault;
+}
+
 std::optional<Diagnosis> diagnose(const Attempt& attempt) {
   const Verdict& verdict = attempt.verdict;
+  const Fault& fault = verdict.fault;
   if (verdict.status != Status::failed && verdict.status != Status::unresolved) return std::nullopt;
-  const std::size_t start = verdict.cause == Cause::order_dependent ? verdict.message.find('\n') + 1 : 0;
-  const std::string headline = verdict.message.substr(start, verdict.message.find('\n', start) - start);
+  const bool is_signal = fault.kind == Fault::Kind::signal;
   switch (verdict.cause) {
-    case Cause::crash: return on_signal(attempt, headline).value_or(Diagnosis{"crash"});
-    case Cause::sanitizer: return on_sanitizer(attempt, headline);
-    case Cause::limit: return on_limit(headline);
+    case Cause::crash: return is_signal ? on_signal(attempt, fault) : Diagnosis{"crash"};
+    case Cause::sanitizer: return on_sanitizer(attempt);
+    case Cause::limit: return on_limit(verdict);
     case Cause::timeout: return hang;
-    case Cause::no_done:
-      return contains_any(headline, {" without done: SIG"}) ? on_signal(attempt, headline) : early_exit;
-    case Cause::exception: return attempt.stacks.empty() ? std::nullopt : std::optional(on_exception(attempt));
+    case Cause::no_done: return is_signal && fault.signal <= last_named_signal ? on_signal(attempt, fault) : early_exit;
+    case Cause::exception: return on_exception(attempt);
     case Cause::listing:
-    case Cause::order_dependent: return on_wrapped(attempt, headline);
+    case Cause::order_dependent: return on_restated(attempt);
     default: return std::nullopt;
   }
 }

@@ -23,7 +23,7 @@ const OutputPattern* first_match(Kind kind, const ProcessEnded& end, const Expec
   return nullptr;
 }
 
-// ctest's own view, before WILL_FAIL. Nothing is success.
+// The failure that ctest would see, if any, before it applies WILL_FAIL.
 std::optional<Verdict> failure_for_ctest(const ProcessFacts& facts, const Expectation& expectation) {
   const ProcessEnded& end = facts.end;
   const auto failed = [](Cause cause, std::string message) {
@@ -41,39 +41,39 @@ std::optional<Verdict> failure_for_ctest(const ProcessFacts& facts, const Expect
     return failed(Cause::pattern, "its output does not match PASS_REGULAR_EXPRESSION" + wanted);
   }
   if (facts.is_part ? end.clean_status : end.exit_status == 0) return std::nullopt;
-  return failed(Cause::exit_code, fmt::format("exited with status {}", end.exit_status));
+  const Fault exit = Fault::of_exit(end.exit_status);
+  return Verdict{Status::failed, Cause::exit_code, Stage::unknown, describe(exit), exit};
 }
 
 void say_that_ctest_differs(VerdictSpan verdicts) {
   for (std::optional<Verdict>& verdict : verdicts) {
     if (!verdict || !is_bad(verdict->status) || verdict->status == Status::blocked) continue;
-    verdict->message += verdict->message.empty() ? "" : "\n";
-    verdict->message += "ctest would not fail this: it looks only at the exit status and the output";
+    verdict->add_line("ctest would not fail this: it looks only at the exit status and the output");
   }
 }
 
 }  // namespace
 
-void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t speaker,
+void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t blamed_case,
                        VerdictSpan verdicts) {
   const ProcessEnded& end = facts.end;
   if (end.ending != Ending::exited) return;
-  Verdict& spoken = *verdicts[speaker];
+  Verdict& blamed = *verdicts[blamed_case];
   const auto none_is_bad = [&] {
     return std::none_of(verdicts.begin(), verdicts.end(), [](const auto& one) { return one && is_bad(one->status); });
   };
   // From here on, the exit status means what the properties say.
-  const Verdict on_exit = spoken;
-  if (spoken.cause == Cause::exit_code) {
-    spoken = {facts.cases[speaker].outcome == Outcome::skipped ? Status::skipped : Status::passed};
+  const Verdict on_exit = blamed;
+  if (blamed.cause == Cause::exit_code) {
+    blamed = {facts.cases[blamed_case].outcome == Outcome::skipped ? Status::skipped : Status::passed};
   }
 
   if (expectation.heeds_reported_skips && on_exit.status == Status::skipped) return;
   const OutputPattern* const skip_pattern = first_match(Kind::skip, end, expectation);
   if (end.exit_status == expectation.skip_status || skip_pattern != nullptr) {
-    // Leaving with the agreed status before any case has begun is how a program skips itself.
-    const bool left_at_once = spoken.cause == Cause::no_done && !facts.latest && skip_pattern == nullptr;
-    if (left_at_once || (verdicts.size() == 1 && spoken.status == Status::passed)) {
+    // A program skips itself by exiting with the skip status before any case has begun.
+    const bool left_at_once = blamed.cause == Cause::no_done && !facts.latest && skip_pattern == nullptr;
+    if (left_at_once || (verdicts.size() == 1 && blamed.status == Status::passed)) {
       const std::string reason = skip_pattern != nullptr
                                      ? "its output matches SKIP_REGULAR_EXPRESSION " + skip_pattern->written
                                      : fmt::format("exited with SKIP_RETURN_CODE {}", end.exit_status);
@@ -92,9 +92,9 @@ void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation
   if (!none_is_bad()) return;
   if (!failure) {
     if (facts.is_rest) return;
-    spoken = {Status::failed, Cause::unexpected_pass, Stage::unknown, "it succeeded, but WILL_FAIL is set"};
+    blamed = {Status::failed, Cause::unexpected_pass, Stage::unknown, "it succeeded, but WILL_FAIL is set"};
   } else {
-    spoken = failure->cause == on_exit.cause ? on_exit : *failure;
+    blamed = failure->cause == on_exit.cause ? on_exit : *failure;
   }
 }
 

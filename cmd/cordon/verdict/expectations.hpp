@@ -10,8 +10,9 @@
 
 namespace cordon {
 
-// Whatever ctest fails is failed. What ctest passes is passed, but for evidence that it ignores, and then says so.
-void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t speaker,
+// Fails whatever ctest fails. Passes what ctest passes, unless there is evidence that ctest ignores; the message says
+// so.
+void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t blamed_case,
                        std::span<std::optional<Verdict>> verdicts);
 
 // A crash, a hang or a sanitizer's report is never the failure that was expected.

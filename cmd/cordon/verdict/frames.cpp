@@ -52,59 +52,20 @@ bool is_framework(const Frame& frame, std::string_view name) {
                                 "boost::detail::do_invoke", "fuzzer::", "cordon::client::detail::"});
 }
 
-// What a static link brings in. Only code without a source file is judged so: a project may have its own `free`.
+// Finds a statically linked libc. Only for frames without a source file, as a project may have its own `free`.
 bool is_named_like_libc(std::string_view name) {
   const bool reserved = name.starts_with("__") || starts_with_any(name, {"_IO_", "_dl_", "_int_"});
   return (reserved && !is_entry_point(name)) ||
          starts_with_any(name, {"pthread_", "operator new", "operator delete"}) ||
-         is_any(name, {"abort",
-                       "raise",
-                       "gsignal",
-                       "kill",
-                       "exit",
-                       "_exit",
-                       "malloc",
-                       "calloc",
-                       "realloc",
-                       "free",
-                       "aligned_alloc",
-                       "posix_memalign",
-                       "memcpy",
-                       "memmove",
-                       "memset",
-                       "memcmp",
-                       "malloc_printerr",
-                       "munmap_chunk",
-                       "strlen",
-                       "strcpy",
-                       "strncpy",
-                       "strcmp",
-                       "strncmp",
-                       "strcat",
-                       "strchr",
-                       "strdup",
-                       "printf",
-                       "fprintf",
-                       "sprintf",
-                       "snprintf",
-                       "vprintf",
-                       "vfprintf",
-                       "vsprintf",
-                       "vsnprintf",
-                       "puts",
-                       "fputs",
-                       "read",
-                       "write",
-                       "poll",
-                       "select",
-                       "pause",
-                       "sleep",
-                       "usleep",
-                       "nanosleep",
-                       "clock_nanosleep",
-                       "sem_wait",
-                       "syscall",
-                       "wait4"});
+         is_any(name, {"abort", "raise", "gsignal", "kill", "exit", "_exit", "syscall"}) ||
+         is_any(name, {"malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "malloc_printerr",
+                       "munmap_chunk"}) ||
+         is_any(name, {"memcpy", "memmove", "memset", "memcmp", "strlen", "strcpy", "strncpy", "strcmp", "strncmp",
+                       "strcat", "strchr", "strdup"}) ||
+         is_any(name, {"printf", "fprintf", "sprintf", "snprintf", "vprintf", "vfprintf", "vsprintf", "vsnprintf",
+                       "puts", "fputs"}) ||
+         is_any(name, {"read", "write", "poll", "select", "pause", "sleep", "usleep", "nanosleep", "clock_nanosleep",
+                       "sem_wait", "wait4"});
 }
 
 // Names and source paths matter where the runtime is inlined or linked statically.

@@ -19,13 +19,13 @@ std::string plain_name(std::string_view function);
 // For each frame, whether it belongs to a test framework, the C or C++ runtime or a sanitizer.
 std::vector<bool> scaffolding_frames(std::span<const Frame> frames);
 
-// The same, for showing a stack: never true for all of them.
+// The same, for hiding frames in a report. If that would hide all frames, it hides none.
 std::vector<bool> foreign_frames(std::span<const Frame> frames);
 
-// Whether the code came with the system, and so is somebody else's.
+// Whether the code is installed with the system, and so is not the user's.
 bool is_installed(const Frame& frame);
 
-// For plain names. A test's body, or `main`, or a lambda in one.
+// These two take a plain name. An entry point is a test's body, `main`, or a lambda in either.
 bool is_entry_point(std::string_view name);
 // A body that its framework named with a counter or a line number.
 bool is_numbered_test(std::string_view name);

@@ -4,76 +4,26 @@
 
 #include <algorithm>
 
+#include "verdict/diagnosis.hpp"
 #include "verdict/expectations.hpp"
+#include "verdict/process_verdict.hpp"
 
 namespace cordon {
 namespace {
 
-void add_line(std::string& message, std::string_view line) {
-  if (!message.empty() && !line.empty()) message += '\n';
-  message += line;
-}
-
-std::string crash_text(const ProcessEnded& end, const CaseFacts& facts) {
-  constexpr std::string_view terminate_words = "terminate called ";
-  const std::size_t place = facts.err.rfind(terminate_words);
-  if (!end.detail.starts_with("SIGABRT") || place == std::string::npos) return end.detail;
-  constexpr std::size_t longest_reason = 2000;
-  std::string reason = facts.err.substr(place, longest_reason);
-  reason.erase(reason.find_last_not_of('\n') + 1);
-  return end.detail + " from std::terminate\n" + reason;
-}
-
-std::string timeout_text(const Policy& policy) {
-  const auto seconds = [](Duration time) { return fmt::format("{:g} s", std::chrono::duration<double>(time).count()); };
-  std::string text = "still running after " + seconds(policy.timeout);
-  if (policy.after_match.patterns.empty()) return text;
-  return fmt::format("{}, or {} after its output matched", text, seconds(policy.after_match.timeout));
-}
-
-// Why the process allows no verdict on the case that it was in, if it does not.
-std::optional<Verdict> abnormal_end(const ProcessEnded& end, const CaseFacts& facts, const Policy& policy) {
-  const auto unresolved = [&](Cause cause, std::string message) {
-    return Verdict{Status::unresolved, cause, end.stage, std::move(message)};
-  };
-  const bool early = end.progress == Progress::before_done;
-  if (early && end.exit_entered && (end.ending == Ending::crashed || end.ending == Ending::timed_out)) {
-    return unresolved(Cause::no_done, fmt::format("exit was called before the tests were done, and then came {}",
-                                                  end.ending == Ending::crashed ? end.detail : "a hang"));
-  }
-  if (end.sanitizer == SanitizerStop::while_running) {
-    return unresolved(Cause::sanitizer, end.detail.empty() ? "a sanitizer stopped the process" : end.detail);
-  }
-  switch (end.ending) {
-    case Ending::crashed: return unresolved(Cause::crash, crash_text(end, facts));
-    case Ending::timed_out:
-      return unresolved(Cause::timeout, timeout_text(policy) + (end.detail.empty() ? "" : "\n" + end.detail));
-    case Ending::deserted: return unresolved(Cause::no_done, end.detail);
-    case Ending::over_limit: return unresolved(Cause::limit, end.detail);
-    case Ending::dismissed: return std::nullopt;
-    case Ending::cancelled: return unresolved(Cause::cancelled, "the run was cancelled while it ran");
-    case Ending::not_spawned: return unresolved(Cause::spawn, end.detail);
-    case Ending::executor_lost: return unresolved(Cause::executor_lost, end.detail);
-    case Ending::garbled:
-      return unresolved(Cause::protocol, end.detail.empty() ? "it overwrote cordon's shared memory" : end.detail);
-    case Ending::exited: break;
-  }
-  if (!early) return std::nullopt;
-  return unresolved(Cause::no_done, fmt::format("exited with status {} before the tests were done", end.exit_status));
-}
-
+// Case 0 of a self-listing program is a placeholder for the program. It is unused if only the named cases have facts.
 bool is_unused_file_case(const ProcessFacts& facts) {
   const CaseFacts& first = facts.cases.front();
   return facts.self_listing && facts.cases.size() > 1 && !first.started && !first.outcome && first.failures.empty();
 }
 
-// The case that an abnormal end is laid to.
+// The case to blame if the process ended abnormally.
 std::size_t blamed_case(const ProcessFacts& facts) {
   if (facts.latest) {
     const bool after_it = facts.end.stage == Stage::teardown || facts.end.progress == Progress::done;
     if (!facts.cases[*facts.latest].outcome || after_it) return *facts.latest;
   }
-  // Between two cases, it is the next one's set-up. For a self-listing program, that is the file's own case.
+  // An end between two cases is blamed on the next one's set-up, or on a self-listing program's placeholder.
   const auto next = std::find_if(facts.cases.begin(), facts.cases.end(),
                                  [](const CaseFacts& candidate) { return !candidate.outcome; });
   const bool all_is_over = facts.end.progress == Progress::done && facts.end.ending == Ending::exited;
@@ -118,20 +68,6 @@ Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcom
   return {outcome == Outcome::skipped ? Status::skipped : Status::passed};
 }
 
-std::string at_exit_text(const ProcessEnded& end) {
-  return end.detail.empty() ? "a sanitizer reported at exit" : end.detail;
-}
-
-Verdict verdict_on_exit(const ProcessEnded& end) {
-  if (end.sanitizer == SanitizerStop::at_exit) {
-    return {Status::failed, Cause::sanitizer, Stage::unknown, at_exit_text(end)};
-  }
-  if (end.clean_status) return {Status::passed};
-  return {Status::failed, Cause::exit_code, Stage::unknown,
-          fmt::format("exited with status {}{}{}", end.exit_status, end.detail.empty() ? "" : ": " + end.detail,
-                      end.progress == Progress::done ? ", though its report shows no failure" : "")};
-}
-
 Verdict verdict_without_report(const ProcessEnded& end, const CaseFacts& facts, const Expectation& expectation) {
   if (!facts.failures.empty()) return verdict_on_failures(facts.failures, Outcome::failed);
   Verdict verdict = verdict_on_exit(end);
@@ -164,14 +100,17 @@ std::optional<Verdict> verdict_on_case(const ProcessFacts& all, const CaseFacts&
       verdict.stage == Stage::setup || (verdict.cause == Cause::sanitizer && all.self_listing)) {
     return verdict;
   }
-  return Verdict{Status::unresolved, Cause::protocol, Stage::unknown,
-                 facts.started ? "the program's report does not show that this case ended" : case_was_not_run};
+  return Verdict{.status = Status::unresolved,
+                 .cause = Cause::protocol,
+                 .message = facts.started ? "the program's report does not show that this case ended"
+                                          : "the program finished without running this case",
+                 .was_not_run = !facts.started};
 }
 
 using Verdicts = std::vector<std::optional<Verdict>>;
 
-// A program that runs whole cannot be tried without its tolerated cases. They explain only the statuses that such
-// programs give for failures: 1, or their number.
+// A self-listing program cannot be rerun without its tolerated cases, to see whether they hide another fault. So their
+// failures explain only the usual exit statuses for failures: 1, or the number of failures.
 bool failures_explain_status(const ProcessFacts& facts, const Verdicts& verdicts) {
   int tolerated = 0;
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
@@ -182,48 +121,51 @@ bool failures_explain_status(const ProcessFacts& facts, const Verdicts& verdicts
   return tolerated > 0 && (facts.end.exit_status == 1 || facts.end.exit_status == tolerated);
 }
 
-// What is known only of the whole process is said through one case.
-void speak_for_process(const ProcessFacts& facts, const std::optional<Verdict>& abnormal, Verdicts& verdicts,
-                       Judgement& judgement) {
+// Gives a fault of the process as a whole to the blamed case.
+void apply_process_fault(const ProcessFacts& facts, const std::optional<Verdict>& abnormal, Verdicts& verdicts,
+                         Judgement& judgement) {
   const ProcessEnded& end = facts.end;
-  std::optional<Verdict>& spoken = verdicts[judgement.speaker];
+  std::optional<Verdict>& blamed = verdicts[judgement.speaker];
   std::optional<Verdict> fault = abnormal;
-  if (const Verdict on_exit = verdict_on_exit(end); !abnormal && end.progress == Progress::done) {
+  const Verdict on_exit = verdict_on_exit(end);
+  if (!abnormal && end.progress == Progress::done) {
     judgement.ended_cleanly = !is_bad(on_exit.status);
     const bool is_explained =
-        on_exit.cause == Cause::sanitizer ? is_bad(spoken->status) : failures_explain_status(facts, verdicts);
+        on_exit.cause == Cause::sanitizer ? is_bad(blamed->status) : failures_explain_status(facts, verdicts);
     if (!judgement.ended_cleanly && !is_explained) fault = on_exit;
   }
-  if (!fault && end.sanitizer == SanitizerStop::at_exit && spoken->message != at_exit_text(end)) {
-    add_line(spoken->message, at_exit_text(end));
+  if (!fault && end.sanitizer == SanitizerStop::at_exit && blamed->message != on_exit.message) {
+    blamed->add_line(on_exit.message, on_exit.fault);
   }
   if (!fault) return;
-  if (end.progress == Progress::done && fault->cause != Cause::cancelled) judgement.before_exit = spoken;
-  spoken = fault;
+  if (end.progress == Progress::done && fault->cause != Cause::cancelled) judgement.before_exit = blamed;
+  blamed = fault;
 }
 
-// A child may crash on purpose, so its crash only explains what nothing else does.
+// A child may crash on purpose, so its crash is shown only where the cause is otherwise vague.
 void explain_by_child(Failure crash, Attempt& attempt) {
   constexpr std::array vague{Cause::exit_code, Cause::no_done, Cause::protocol, Cause::pattern, Cause::timeout};
   if (crash.text.empty() || std::find(vague.begin(), vague.end(), attempt.verdict.cause) == vague.end()) return;
-  add_line(attempt.verdict.message, crash.text);
+  attempt.verdict.add_line(crash.text);
   const auto place = attempt.verdict.cause == Cause::timeout ? attempt.stacks.end() : attempt.stacks.begin();
   attempt.stacks.insert(place, crash.stacks.begin(), crash.stacks.end());
   attempt.why_no_stack.clear();
 }
 
-// A failed set-up means no test. A failed teardown spoils a pass, and leaves a failure as it is.
+// After a failed set-up command, no test ran. A failed teardown command makes a pass unresolved, but not a failure.
 void apply_stage(const ProcessEnded& stage, const Policy& policy, Judgement& judgement) {
-  Verdict verdict = abnormal_end(stage, {}, policy).value_or(verdict_on_exit(stage));
+  Verdict verdict = verdict_on_abnormal_end(stage, {}, policy).value_or(verdict_on_exit(stage));
   const bool is_setup = stage.stage == Stage::setup;
   const bool skips =
       is_setup && verdict.cause == Cause::exit_code && stage.exit_status == policy.expectation.skip_status;
-  verdict = {skips ? Status::skipped : Status::unresolved, skips ? Cause::none : verdict.cause, stage.stage,
-             fmt::format("its {} command: {}", name_of(stage.stage), verdict.message)};
+  verdict = verdict.restated(skips ? Cause::none : verdict.cause, stage.stage,
+                             fmt::format("its {} command: ", name_of(stage.stage)));
+  if (skips) verdict.status = Status::skipped;
+  verdict.is_from_command = true;
   for (std::optional<Attempt>& attempt : judgement.attempts) {
     if (!attempt) continue;
     if (!is_setup && is_bad(attempt->verdict.status)) {
-      add_line(attempt->verdict.message, verdict.message);
+      attempt->verdict.add_line(verdict.message);
       continue;
     }
     attempt->verdict = verdict;
@@ -233,13 +175,13 @@ void apply_stage(const ProcessEnded& stage, const Policy& policy, Judgement& jud
   judgement.before_exit.reset();
 }
 
-// A case that shared its process has its own figures only if it said them. Else the process's peak must do.
+// A case that shared its process has its own figures only if they were reported. Otherwise it gets the process's peak.
 Usage usage_of(const CaseFacts& one, const ProcessFacts& facts) {
   if (&one == facts.cases.data() && (facts.cases.size() == 1 || facts.self_listing)) return facts.end.usage;
   return {one.usage.peak_memory != 0 ? one.usage.peak_memory : facts.end.usage.peak_memory, one.usage.cpu_time};
 }
 
-// The case that the process was in is judged by what it had reported, and the exit status by nothing.
+// For an expected end: the running case is judged by what it had reported, and the exit status is ignored.
 void accept_dismissal(ProcessFacts& facts) {
   if (facts.end.progress == Progress::done) {
     facts.end.ending = Ending::exited;
@@ -249,6 +191,47 @@ void accept_dismissal(ProcessFacts& facts) {
   facts.end.exit_status = 0;
   facts.end.clean_status = true;
   facts.end.detail.clear();
+  facts.end.fault = {};
+}
+
+// Moves each case's evidence from the facts into its attempt. The blamed case also gets that of the process.
+void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outline, bool abnormal,
+                   Judgement& judgement) {
+  ProcessEnded& end = facts.end;
+  Duration accounted{};
+  judgement.attempts.resize(verdicts.size());
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    CaseFacts& one = facts.cases[index];
+    accounted += one.duration;
+    if (!verdicts[index]) continue;
+    Verdict& verdict = *verdicts[index];
+    std::vector<Stack> stacks;
+    std::stable_partition(one.failures.begin(), one.failures.end(), is_from_sanitizer);
+    for (Failure& failure : one.failures) {
+      verdict.add_line(failure.text, fault_in(failure));
+      if (stacks.empty()) stacks = std::move(failure.stacks);
+    }
+    const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
+    judgement.attempts[index] = {
+        std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
+    judgement.attempts[index]->process = outline;
+    judgement.attempts[index]->stages = std::move(one.stages);
+    judgement.attempts[index]->reported = std::move(one.reported);
+    if (launch.route != Route::none) judgement.attempts[index]->usage = usage_of(one, facts);
+  }
+  Attempt& speaker = *judgement.attempts[judgement.speaker];
+  if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
+  speaker.leaked = std::move(end.leaked);
+  if (abnormal || (end.sanitizer == SanitizerStop::at_exit && speaker.stacks.empty())) {
+    // If the test aborts after reporting a crash, such as its child's, the stacks of that crash say more.
+    const auto& failures = facts.cases[judgement.speaker].failures;
+    const bool aborts_over_crash = end.was_aborted() && !speaker.stacks.empty() &&
+                                   std::any_of(failures.begin(), failures.end(),
+                                               [](const Failure& one) { return one.kind == Failure::Kind::crash; });
+    if (!aborts_over_crash) speaker.stacks = std::move(end.stacks);
+    speaker.why_no_stack = std::move(end.why_no_stack);
+  }
+  explain_by_child(std::move(end.child_crash), speaker);
 }
 
 }  // namespace
@@ -261,7 +244,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   if (end.ending == Ending::dismissed) accept_dismissal(facts);
   const bool is_dismissed = end.ending == Ending::dismissed;
   Judgement judgement{.speaker = is_dismissed && facts.latest ? *facts.latest : blamed_case(facts)};
-  const std::optional<Verdict> abnormal = abnormal_end(end, facts.cases[judgement.speaker], policy);
+  const std::optional<Verdict> abnormal = verdict_on_abnormal_end(end, facts.cases[judgement.speaker].err, policy);
 
   Verdicts verdicts;
   verdicts.reserve(facts.cases.size());
@@ -272,19 +255,19 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     }
   }
   if (is_dismissed) {
-    std::optional<Verdict>& spoken = verdicts[judgement.speaker];
-    // Running it again would only come to the same.
-    if (!spoken || spoken->status == Status::blocked) {
-      spoken = {Status::unresolved, Cause::no_done, Stage::unknown, "its process ended before reaching it"};
+    std::optional<Verdict>& blamed = verdicts[judgement.speaker];
+    // Not `blocked`, since running it again would end in the same way.
+    if (!blamed || blamed->status == Status::blocked) {
+      blamed = {Status::unresolved, Cause::no_done, Stage::unknown, "its process ended before reaching it"};
     }
-    if (end.sanitizer == SanitizerStop::at_exit && !is_bad(spoken->status)) spoken = verdict_on_exit(end);
+    if (end.sanitizer == SanitizerStop::at_exit && !is_bad(blamed->status)) blamed = verdict_on_exit(end);
     end.ending = Ending::exited;
   }
   if (is_unused_file_case(facts) && judgement.speaker != 0) verdicts.front() = {Status::passed};
   if (is_unused_file_case(facts) && end.progress == Progress::done && facts.cases[judgement.speaker].is_tolerated) {
     judgement.speaker = 0;
   }
-  speak_for_process(facts, abnormal, verdicts, judgement);
+  apply_process_fault(facts, abnormal, verdicts, judgement);
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     const std::vector<Failure>& failures = facts.cases[index].failures;
     if (!verdicts[index]) continue;
@@ -300,40 +283,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   judgement.server_case = std::move(end.server_case);
   judgement.length = end.duration;
   judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.speaker;
-  Duration accounted{};
-  judgement.attempts.resize(verdicts.size());
-  for (std::size_t index = 0; index < verdicts.size(); ++index) {
-    CaseFacts& one = facts.cases[index];
-    accounted += one.duration;
-    if (!verdicts[index]) continue;
-    Verdict& verdict = *verdicts[index];
-    std::vector<Stack> stacks;
-    std::stable_partition(one.failures.begin(), one.failures.end(), is_from_sanitizer);
-    for (Failure& failure : one.failures) {
-      add_line(verdict.message, failure.text);
-      if (stacks.empty()) stacks = std::move(failure.stacks);
-    }
-    const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
-    judgement.attempts[index] = {
-        std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
-    judgement.attempts[index]->process = outline;
-    judgement.attempts[index]->stages = std::move(one.stages);
-    judgement.attempts[index]->reported = std::move(one.reported);
-    if (launch.route != Route::none) judgement.attempts[index]->usage = usage_of(one, facts);
-  }
-  Attempt& speaker = *judgement.attempts[judgement.speaker];
-  if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
-  speaker.leaked = std::move(end.leaked);
-  if (abnormal || (end.sanitizer == SanitizerStop::at_exit && speaker.stacks.empty())) {
-    // A test that aborts over a crash which it has reported, such as its child's, adds nothing to that crash's stacks.
-    const auto& failures = facts.cases[judgement.speaker].failures;
-    const bool aborts_over_crash = end.detail.starts_with("SIGABRT") && !speaker.stacks.empty() &&
-                                   std::any_of(failures.begin(), failures.end(),
-                                               [](const Failure& one) { return one.kind == Failure::Kind::crash; });
-    if (!aborts_over_crash) speaker.stacks = std::move(end.stacks);
-    speaker.why_no_stack = std::move(end.why_no_stack);
-  }
-  explain_by_child(std::move(end.child_crash), speaker);
+  make_attempts(facts, std::move(verdicts), outline, abnormal.has_value(), judgement);
   for (const ProcessEnded& stage : facts.failed_stages) apply_stage(stage, policy, judgement);
   return judgement;
 }
@@ -345,7 +295,7 @@ Attempt judge_broken_listing(ProcessFacts facts, const Policy& policy) {
       verdict.cause == Cause::limit) {
     return attempt;
   }
-  verdict = {Status::unresolved, Cause::listing, Stage::unknown, "could not list its cases: " + verdict.message};
+  verdict = verdict.restated(Cause::listing, Stage::unknown, "could not list its cases: ");
   return attempt;
 }
 

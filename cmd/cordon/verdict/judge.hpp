@@ -10,16 +10,14 @@
 
 namespace cordon {
 
-inline constexpr const char* case_was_not_run = "the program finished without running this case";
-
 struct Judgement {
-  // One for each case. Nothing for a case whose end only printed text vouches for: it must run again, alone.
+  // One for each case. Empty if only printed output says that the case ended: it must run again, alone.
   std::vector<std::optional<Attempt>> attempts;
-  std::size_t speaker = 0;  // the case that answers for the process as a whole
-  // Set when the process went wrong only after all its cases had ended: what the speaker was until then.
+  std::size_t speaker = 0;  // the case that is blamed for a fault of the process as a whole
+  // Set when the process failed only after all its cases had ended: the blamed case's verdict before that.
   std::optional<Verdict> before_exit;
   bool any_began = false;
-  bool died_in_first = false;  // no other case had begun
+  bool died_in_first = false;  // it ended abnormally in the only case that had begun
   bool ended_cleanly = false;  // its checks at exit ran, and its status shows that they found nothing
   Interference interference = Interference::none;
   CaseId server_case;

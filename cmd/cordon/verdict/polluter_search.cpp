@@ -21,8 +21,8 @@ class Search {
     return known != answers_.end() ? known->second : answers_.emplace(cases, ask_(cases)).first->second;
   }
 
-  // The shortest start of the pool that breaks it ends with a needed case; any other lies before that one.
-  // Halving by starts, and not by halves, also copes with a case that cleans up after a polluter.
+  // The shortest prefix of the pool that breaks it ends with a needed case, and any other needed case lies before that.
+  // Searching prefixes, and not halves, also copes with a case that cleans up after a polluter.
   CaseSet needed_from(std::span<const std::uint32_t> pool) {
     CaseSet needed;
     while (!breaks(needed)) {
@@ -35,15 +35,15 @@ class Search {
       needed.push_back(pool[passing]);
       pool = pool.first(passing);
     }
-    return without_idlers(needed);
+    return without_unneeded(needed);
   }
 
  private:
-  CaseSet without_idlers(const CaseSet& cases) {
+  CaseSet without_unneeded(const CaseSet& cases) {
     for (const std::uint32_t one : cases) {
       CaseSet others = cases;
       std::erase(others, one);
-      if (breaks(others)) return without_idlers(others);
+      if (breaks(others)) return without_unneeded(others);
     }
     return cases;
   }

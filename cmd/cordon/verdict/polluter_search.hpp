@@ -9,9 +9,9 @@ namespace cordon {
 
 using CaseSet = std::vector<std::uint32_t>;
 
-// `suspects` break it, and no case at all does not. Returns a set that breaks it, and of which no case can be left
-// out; of several such sets that share no case, the smallest. `breaks` is asked once of a set, given in any order:
-// about log2(suspects) + 1 times for each case that is needed.
+// The later case must fail after all the `suspects`, and pass after none. Returns a set that breaks it and from which
+// no case can be dropped; if there are several disjoint sets, the smallest. `breaks` is called at most once for each
+// set, about log2(suspects) + 1 times for each case in the result.
 CaseSet smallest_breaking_set(const CaseSet& suspects, const std::function<bool(const CaseSet&)>& breaks);
 
 }  // namespace cordon

@@ -18,7 +18,7 @@ std::uint32_t worse(const CaseResult& result, std::optional<std::uint32_t> earli
   return earlier && weight(*earlier) >= weight(later) ? *earlier : later;
 }
 
-// Each is proof of a bug, however seldom it shows.
+// These prove a bug, however seldom it shows, so no retry can make up for them.
 bool is_final(const Verdict& verdict) {
   return verdict.has_sanitizer_report || verdict.cause == Cause::sanitizer || verdict.cause == Cause::order_dependent;
 }

@@ -1,4 +1,4 @@
-// Retries and repeats: whether a job runs again, and which attempt speaks for a case. No I/O.
+// Retries and repeats: whether a job runs again, and which attempt gives a case its verdict. No I/O.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,8 @@ namespace cordon {
 // Whether another attempt could make up for this verdict.
 bool is_worth_retrying(const Verdict& verdict, const Policy& policy);
 
-// Of a round, a closing pass counts, or else the worst attempt. Of the rounds, the worst counts.
+// A round is one repeat, with its retries. It passes if its last attempt does; otherwise its worst attempt counts.
+// The worst round gives the verdict.
 class AttemptTally {
  public:
   // Keeps `result` ready to be reported as it stands.

@@ -18,14 +18,14 @@ using Shape = Diagnosis::Shape;
 
 constexpr std::size_t deepest_helper = 6;
 constexpr std::uint64_t fewest_recursive_calls = 3;
-// One turn of a cycle can hold a function this many times as often as another.
+// Within one turn of a recursion, a function may occur up to this many times as often as another.
 constexpr std::uint64_t longest_cycle = 64;
 
-// A frame that is not scaffolding.
+// A frame that is not in a test framework, the runtime or a sanitizer.
 struct Call {
   const Frame* frame;
   std::string name;   // empty in stripped code
-  std::string label;  // the name, or what stands for it
+  std::string label;  // for the signature: the name, or a substitute such as module+offset
   std::uint64_t times = 1;
 };
 
@@ -55,7 +55,7 @@ Thread thread_of(const Stack& stack, std::string_view case_name) {
   for (std::size_t index = 0; index < frames.size(); ++index) {
     const Frame& frame = frames[index];
     std::string name = plain_name(frame.function);
-    // A jump into nowhere leaves a frame with nothing but an address.
+    // A jump to an invalid address leaves a frame with nothing but an address.
     if (name.empty() && frame.module.empty()) continue;
     if (!scaffolding[index]) {
       std::string label = label_of(frame, name, case_name);
@@ -68,7 +68,7 @@ Thread thread_of(const Stack& stack, std::string_view case_name) {
   return thread;
 }
 
-// Of the last part: "log::LogMessageFatal::~LogMessageFatal" gives log, message and fatal.
+// The words of the last component: "log::LogMessageFatal::~LogMessageFatal" gives log, message and fatal.
 std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words;
   unsigned char previous = 0;
@@ -107,7 +107,7 @@ bool is_filler(std::string_view word) {
                  "of",     "on",    "or",      "report",    "safe", "scoped",  "that",  "true", "unless", "with"});
 }
 
-// Whether the name says nothing but that: "assert_true" does, and "assert_sorted" does not.
+// Whether the name has only key words and fillers, like "assert_true" but unlike "assert_sorted".
 bool is_generic(const Call& call, bool (*is_key_word)(std::string_view)) {
   const std::vector<std::string> words = words_of(call.name);
   return std::any_of(words.begin(), words.end(), is_key_word) &&
@@ -122,7 +122,7 @@ bool takes_first(const Call& call, std::string_view type) {
          function.find_first_of(",)", opening) == opening + 1 + type.size();
 }
 
-// Only its caller knows what is wrong.
+// A helper such as `check(bool)` or `die(const char*)`: only its caller knows what is wrong.
 bool is_told_what_failed(const Call& call) {
   return is_generic(call, is_checking_word) && (takes_first(call, "bool") || takes_first(call, "char const*"));
 }
@@ -132,7 +132,7 @@ bool checks_for_caller(const Call& call) {
   return std::any_of(words.begin(), words.end(), is_checking_word) || takes_first(call, "bool");
 }
 
-// An accessor, an allocator or a lock goes wrong by what its caller gives it.
+// An accessor, an allocator or a lock fails because of the arguments that its caller gives it.
 bool serves_caller(const Call& call) {
   return is_generic(call, is_serving_word) || call.name.ends_with("operator[]") || call.name.ends_with("operator*") ||
          call.name.ends_with("operator->") || contains_any(call.name, {"operator new"});
@@ -141,19 +141,19 @@ bool serves_caller(const Call& call) {
 // How many of the innermost calls surely belong to the signature.
 std::size_t fewest_calls(const Thread& thread, const Diagnosis& diagnosis) {
   const std::vector<Call>& calls = thread.calls;
-  if (diagnosis.shape != Shape::verdict && diagnosis.shape != Shape::surrender) return 1;
-  // Without names a helper cannot be known, nor, in a static program, the runtime's own way to abort.
+  if (diagnosis.shape != Shape::failed_check && diagnosis.shape != Shape::gave_up) return 1;
+  // In stripped code, helpers cannot be recognised, and neither can a statically linked `abort`.
   if (calls.front().name.empty()) return thread.is_in_runtime ? 2 : deepest_helper + 2;
   if (diagnosis.checks_a_flag) return 2;
   // A logging library reaches abort through functions of any name.
   std::size_t fewest = 1;
   for (std::size_t index = 0; index < std::min(calls.size(), deepest_helper); ++index) {
-    if (diagnosis.shape == Shape::surrender && is_generic(calls[index], is_checking_word)) fewest = index + 1;
+    if (diagnosis.shape == Shape::gave_up && is_generic(calls[index], is_checking_word)) fewest = index + 1;
   }
   return fewest;
 }
 
-// The innermost call, and its callers for as long as each only acts for the next. How a case got there is left out.
+// The innermost call, then its callers for as long as each is only a helper of the next. Outer calls are left out.
 std::vector<std::string> blamed(const Thread& thread, const Diagnosis& diagnosis) {
   const std::vector<Call>& calls = thread.calls;
   if (calls.empty()) return {};
@@ -165,7 +165,7 @@ std::vector<std::string> blamed(const Thread& thread, const Diagnosis& diagnosis
     labels.push_back(own->label);
     last = static_cast<std::size_t>(own - calls.begin());
   }
-  const bool was_meant = diagnosis.shape == Shape::verdict || diagnosis.shape == Shape::surrender;
+  const bool was_meant = diagnosis.shape == Shape::failed_check || diagnosis.shape == Shape::gave_up;
   const std::size_t fewest = fewest_calls(thread, diagnosis);
   for (; last + 1 < calls.size(); ++last) {
     const Call& call = calls[last];
@@ -210,7 +210,7 @@ Wait wait_of(const Thread& thread) {
   return is_nameless ? Wait::other_thread : Wait::none;
 }
 
-// A running thread is caught anywhere in its loop. What stays the same is the function that the test called.
+// A running thread may be stopped anywhere in its loop, so this names the function that the test body called.
 std::vector<std::string> sampled(const Thread& thread, const Diagnosis& diagnosis) {
   const std::vector<Call>& calls = thread.calls;
   if (std::all_of(calls.begin(), calls.end(), [](const Call& call) { return is_installed(*call.frame); })) return {};
@@ -221,13 +221,15 @@ std::vector<std::string> sampled(const Thread& thread, const Diagnosis& diagnosi
   return {(entry == calls.begin() ? entry : std::prev(entry))->label};
 }
 
-Signature along(const Diagnosis& diagnosis, std::vector<std::string> labels) {
+// Blames the last function of a chain of calls.
+Signature of_chain(const Diagnosis& diagnosis, std::vector<std::string> labels) {
   std::string place = labels.empty() ? "" : labels.back();
   return {diagnosis.text, std::move(labels), std::move(place)};
 }
 
+// Blames all these functions equally.
 template <typename Labels>
-Signature among(std::string diagnosis, const Labels& labels) {
+Signature of_set(std::string diagnosis, const Labels& labels) {
   return {std::move(diagnosis), {labels.begin(), labels.end()}, fmt::format("{}", fmt::join(labels, ", "))};
 }
 
@@ -238,20 +240,20 @@ Signature on_hang(const Attempt& attempt, const Diagnosis& diagnosis, std::strin
   std::size_t own_threads = 0;
   for (const Stack& stack : attempt.stacks) {
     const Thread& thread = threads.emplace_back(thread_of(stack, case_name));
-    if (contains_any(stack.title, {" of process "})) continue;
+    if (stack.in_other_process) continue;
     ++own_threads;
     ++count[wait_of(thread)];
     if (wait_of(thread) == Wait::lock && !thread.calls.empty()) locking.insert(blamed(thread, diagnosis).back());
   }
-  // Beside threads that wait for each other's locks, a sleeping one is taken for a bystander.
+  // If a thread is sleeping, it is a deadlock only when two different functions wait for locks.
   const bool is_deadlock = count[Wait::none] == 0 && (count[Wait::time_or_input] == 0 || locking.size() > 1);
-  if (is_deadlock && !locking.empty()) return among("deadlock, waiting for locks", locking);
+  if (is_deadlock && !locking.empty()) return of_set("deadlock, waiting for locks", locking);
   // A thread that waits for another is not the one to blame, and neither is a shell that waits for its child.
   for (const Wait wait : {Wait::none, Wait::lock, Wait::time_or_input, Wait::other_thread}) {
     for (const Thread& thread : threads) {
       const bool is_first_stuck = &thread == threads.data() && wait_of(thread) == Wait::time_or_input;
       if (wait_of(thread) != wait && !is_first_stuck) continue;
-      Signature signature = along(diagnosis, sampled(thread, diagnosis));
+      Signature signature = of_chain(diagnosis, sampled(thread, diagnosis));
       if (signature.parts.empty()) continue;
       if (is_deadlock && own_threads == threads.size()) signature.diagnosis = "deadlock, with every thread waiting";
       return signature;
@@ -264,20 +266,20 @@ Signature on_stacks(const Attempt& attempt, const Diagnosis& diagnosis, std::str
   if (attempt.stacks.empty()) return {diagnosis.text};
   if (diagnosis.shape == Shape::hang) return on_hang(attempt, diagnosis, case_name);
   const Thread thread = thread_of(attempt.stacks.front(), case_name);
-  if (diagnosis.shape == Shape::interrupted) return along(diagnosis, sampled(thread, diagnosis));
+  if (diagnosis.shape == Shape::interrupted) return of_chain(diagnosis, sampled(thread, diagnosis));
   if (diagnosis.shape == Shape::overflow) {
-    if (const std::vector<std::string> cycle = recursing(thread); !cycle.empty()) return among(diagnosis.text, cycle);
+    if (const std::vector<std::string> cycle = recursing(thread); !cycle.empty()) return of_set(diagnosis.text, cycle);
   }
   if (diagnosis.shape == Shape::race && attempt.stacks.size() > 1) {
     std::set<std::string> sides;
     for (const Thread& side : {thread, thread_of(attempt.stacks[1], case_name)}) {
       if (!side.calls.empty()) sides.insert(blamed(side, diagnosis).back());
     }
-    return among(diagnosis.text, sides);
+    return of_set(diagnosis.text, sides);
   }
-  // A script that signals itself has the same stack as any other.
-  if (contains_any(thread.entered, {" kill "})) return along(diagnosis, sampled(thread, diagnosis));
-  return along(diagnosis, blamed(thread, diagnosis));
+  // All scripts that signal themselves have the same stack.
+  if (contains_any(thread.entered, {" kill "})) return of_chain(diagnosis, sampled(thread, diagnosis));
+  return of_chain(diagnosis, blamed(thread, diagnosis));
 }
 
 }  // namespace
@@ -293,8 +295,8 @@ std::optional<Signature> signature_of(const Attempt& attempt, std::string_view s
   const std::optional<Diagnosis> diagnosis = diagnose(attempt);
   if (!diagnosis) return std::nullopt;
   Signature signature = on_stacks(attempt, *diagnosis, name);
-  // Nothing shows that it is the same bug as any other.
-  if (signature.parts.empty() && (!diagnosis->is_telling || diagnosis->checks_a_flag))
+  // Nothing links this fault to any other, so the case gets a bucket of its own.
+  if (signature.parts.empty() && (!diagnosis->is_specific || diagnosis->checks_a_flag))
     signature.parts = {std::string(suite), std::string(name)};
   return signature;
 }

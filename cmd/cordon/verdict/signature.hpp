@@ -17,9 +17,11 @@ struct Signature {
 
   // Eight hex digits. Histories store it, so the way to compute it must not change.
   [[nodiscard]] std::string id() const;
+  [[nodiscard]] Bucket bucket() const { return {id(), diagnosis, place}; }
 };
 
-// The names count only where the stack says too little.
+// The suite's and the case's names are used only if the stack says too little. Like `diagnose`, not for stored
+// attempts.
 std::optional<Signature> signature_of(const Attempt& attempt, std::string_view suite, std::string_view name);
 
 }  // namespace cordon

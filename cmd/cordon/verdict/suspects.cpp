@@ -22,7 +22,7 @@ bool shows_in_any_report(const Attempt& attempt) {
          is_among(verdict.cause, {Cause::assertion, Cause::exception, Cause::unexpected_pass, Cause::protocol});
 }
 
-// No case ended the process. The preload takes no report from a child, in which `main` may have run the cases.
+// `main` returned, but there is no report. It may have run the cases in a child, whose report the preload ignores.
 bool lacks_only_report(const Attempt& attempt) {
   return attempt.verdict.cause == Cause::no_done && attempt.process.main_returned;
 }
@@ -41,14 +41,14 @@ bool may_be_due_to_aid(const CaseResult& result) {
                                Cause::order_dependent, Cause::cancelled})) {
     return false;
   }
-  // Something outside killed it, or else cordon did, as its handler for a fault had deadlocked. Bare, that would hang.
+  // It was killed from outside, or by cordon because its fault handler had deadlocked. A bare run would then hang.
   if (verdict.cause == Cause::crash && attempt.process.signal == SIGKILL) return false;
   const bool ended_badly = attempt.process.exit_status != 0 || attempt.process.signal != 0;
   return ended_badly || verdict.cause == Cause::unexpected_pass || shows_without_aids(verdict) ||
          shows_in_any_report(attempt) || lacks_only_report(attempt);
 }
 
-// A timeout would cost its whole length again.
+// Timeouts are left out, since the rerun could take the whole timeout again.
 bool may_have_collided(const CaseResult& result) {
   return has_own_fault(result) &&
          is_among(result.attempt().verdict.cause,

@@ -62,6 +62,7 @@ std::optional<FoundCase> find_in_history(const CaseChoice& choice, const fs::pat
     const Secrets secrets;
     for (std::string& word : found->words) secrets.unmask(word);
     if (!stored->result.suites.empty()) found->result = std::move(stored->result.suites.front().cases.front());
+    found->buckets = std::move(stored->result.buckets);
     found->predecessors = history.predecessors(run.id, stored->key);
   });
   return found;

@@ -32,6 +32,7 @@ struct FoundCase {
   std::uint32_t shuffle_seed = 0;
   // What the history holds of it.
   std::optional<CaseResult> result;
+  std::vector<Bucket> buckets;
   std::vector<std::string> predecessors;  // in its process
 
   RunParser parse = nullptr;  // for `words`

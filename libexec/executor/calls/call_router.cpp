@@ -201,8 +201,8 @@ void CallRouter::close(TrackedProcess& tracked) {
   if (const auto failure = tracked.spawned->failure()) {
     early_end_ = {Ending::not_spawned, *failure, Snapshot{}};
   } else if (WIFSIGNALED(status)) {
-    early_end_ = {Ending::crashed, fmt::format("{} in {}", tracked.how_it_ended(), tracked.command),
-                  tracked.take_stacks(slot_.stack_reader)};
+    early_end_ = {Ending::crashed, fmt::format("{} in {}", describe(tracked.how_it_ended()), tracked.command),
+                  tracked.take_stacks(slot_.stack_reader), 0, tracked.how_it_ended()};
   } else {
     early_end_ = {Ending::exited, tracked.command, Snapshot{}, WEXITSTATUS(status)};
   }
@@ -213,8 +213,7 @@ bool CallRouter::close_main(int wait_status, const std::optional<Evidence>& evid
   main_has_ended_ = true;
   const bool excused = reports_cases_ ? rules.has_promised(main_) : is_excused(main_, wait_status);
   note_ends();
-  carry_out(current_,
-            reports_cases_ ? rules.release(main_) : rules.close(main_, describe_wait_status(wait_status, evidence)));
+  carry_out(current_, reports_cases_ ? rules.release(main_) : rules.close(main_, ending_of(wait_status, evidence)));
   return excused;
 }
 
@@ -288,14 +287,15 @@ void CallRouter::carry_out(std::uint32_t index, const effect::Breach& breach) {
     const Failure::Kind kind = breach.kind == Kind::protocol   ? Failure::Kind::protocol
                                : breach.kind == Kind::deserted ? Failure::Kind::no_done
                                                                : Failure::Kind::assertion;
-    recorder_.fail(index, {kind, Stage::unknown, breach.text, snapshot.value_or(Snapshot{}).stacks});
+    recorder_.fail(index, {kind, Stage::unknown, breach.text, snapshot.value_or(Snapshot{}).stacks, breach.fault});
   }
   if (!interrupts) {
     if (tracked != nullptr) send_signal(tracked->process, SIGKILL);
   } else if (breach.kind == Kind::outlived_promise) {
     early_end_ = {Ending::dismissed};
   } else {
-    early_end_ = {breach.kind == Kind::protocol ? Ending::garbled : Ending::deserted, breach.text, snapshot};
+    early_end_ = {breach.kind == Kind::protocol ? Ending::garbled : Ending::deserted, breach.text, snapshot, 0,
+                  breach.fault};
   }
 }
 

@@ -23,6 +23,7 @@ struct EarlyEnd {
   std::string detail;
   std::optional<Snapshot> stacks;  // nothing: use those of the main process
   int exit_status = 0;
+  Fault fault;
 };
 
 class CallRouter {

@@ -9,10 +9,10 @@
 
 namespace cordon {
 
-std::string describe_wait_status(int status, const std::optional<Evidence>& evidence) {
-  if (evidence && evidence->fault && evidence->snapshot.thread_in_fault_handler != 0) return describe(*evidence->fault);
-  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  return describe(evidence && evidence->fault ? *evidence->fault : Fault{WTERMSIG(status)});
+Fault ending_of(int status, const std::optional<Evidence>& evidence) {
+  if (evidence && evidence->fault && evidence->snapshot.thread_in_fault_handler != 0) return *evidence->fault;
+  if (WIFEXITED(status)) return Fault::of_exit(WEXITSTATUS(status));
+  return evidence && evidence->fault ? *evidence->fault : Fault::of_signal(WTERMSIG(status));
 }
 
 bool TrackedProcess::has_ended() const {
@@ -24,9 +24,9 @@ bool TrackedProcess::has_ended() const {
   return now->has_ended() && !is_reported;
 }
 
-std::string TrackedProcess::how_it_ended() {
+Fault TrackedProcess::how_it_ended() {
   const std::optional<int> status = wait_status || !tracer ? wait_status : tracer->exit_status();
-  return status ? describe_wait_status(*status, tracer ? tracer->evidence() : std::nullopt) : "";
+  return status ? ending_of(*status, tracer ? tracer->evidence() : std::nullopt) : Fault{};
 }
 
 std::string TrackedProcess::fault() {
@@ -43,7 +43,7 @@ Snapshot TrackedProcess::take_stacks(StackReader& reader) {
     snapshot.why_no_stack = tracer ? tracer->why_untraced() : "the process was not traced";
   }
   const std::string name = command.empty() ? "" : " (" + command + ")";
-  for (Stack& stack : snapshot.stacks) stack.title += fmt::format(" of process {}{}", process.pid, name);
+  mark_other_process(snapshot.stacks, fmt::format("process {}{}", process.pid, name));
   return snapshot;
 }
 

@@ -23,16 +23,16 @@ struct TrackedProcess {
   bool is_observed = false;        // its parent may yet ask for its stacks
 
   [[nodiscard]] bool has_ended() const;
-  // For one that has ended: such as "exited with status 1", or empty when unknown.
-  [[nodiscard]] std::string how_it_ended();
+  // For one that has ended. Fault::Kind::none when that is unknown.
+  [[nodiscard]] Fault how_it_ended();
   // The signal that ended it, or in whose handler it exited. Empty when there was none, or it was not seen.
   [[nodiscard]] std::string fault();
   // From the moment of its death, or from now if it is alive.
   Snapshot take_stacks(StackReader& reader);
 };
 
-// Such as "SIGSEGV at address 0x0", or "exited with status 1".
-std::string describe_wait_status(int status, const std::optional<Evidence>& evidence);
+// The signal or the exit that ended a process with this wait status.
+Fault ending_of(int status, const std::optional<Evidence>& evidence);
 
 class TrackedProcesses {
  public:

@@ -121,6 +121,7 @@ ProcessEnded ProcessStarter::run() {
   if (plan_.withheld.has(Aid::tracer) && !end.why_no_stack.empty()) end.why_no_stack = "it ran without the tracer";
   if (end.ending == Ending::dismissed && plan_.reports_cases && !plan_.preloaded && !plan_.command.streams_report) {
     end.ending = Ending::garbled;
+    end.fault = {};
     end.detail = "it ended as its calls had announced, but before its framework had written any report";
   }
   if (std::optional<Descendants>& children = supervisor_.children()) {

@@ -71,7 +71,7 @@ SanitizerStop effect_of(const SanitizerReport& last, const Scene& scene, const P
   if (last.is_leak())
     return is_over || end.progress == Progress::no_report ? SanitizerStop::at_exit : SanitizerStop::none;
   if (end.sanitizer == SanitizerStop::at_exit && last.process != 0) return end.sanitizer;
-  const bool ended_badly = end.ending == Ending::exited ? end.exit_status != 0 : end.detail.starts_with("SIGABRT");
+  const bool ended_badly = end.ending == Ending::exited ? end.exit_status != 0 : end.was_aborted();
   const bool could_end_it = last.is_minimal ? end.ending == Ending::crashed : !last.stacks.empty();
   return ended_badly && !is_over && could_end_it ? SanitizerStop::while_running : SanitizerStop::none;
 }
@@ -79,13 +79,14 @@ SanitizerStop effect_of(const SanitizerReport& last, const Scene& scene, const P
 void end_with(SanitizerReport& report, const Scene& scene, ProcessEnded& end) {
   std::vector<Stack> stacks = stacks_of(report, scene);
   if (end.sanitizer == SanitizerStop::at_exit) {
-    if (end.ending == Ending::crashed && !end.detail.starts_with("SIGABRT")) return;
+    if (end.ending == Ending::crashed && !end.was_aborted()) return;
     if (end.ending == Ending::crashed) end.ending = Ending::exited;  // abort_on_error=1
     if (end.ending != Ending::exited) return;
     end.stacks.clear();
   } else if (end.stage == Stage::unknown) {
     end.stage = stage_of(report, stacks, scene);
   }
+  end.fault = Fault::of_sanitizer(report.text);
   end.detail = std::move(report.text);
   if (stacks.empty()) return;
   // The thread that reported is in the sanitizer's own stack, and without the sanitizer's frames.
@@ -128,7 +129,9 @@ void SanitizerFindings::settle(const Scene& scene, CaseLog& log, ProcessEnded& e
     return report.stacks.empty() && !(may_lack_stack && scene.known.sanitized && is_own(report, scene));
   });
   if (reports.empty()) {
-    if (end.sanitizer == SanitizerStop::while_running) end.detail.clear();
+    if (end.sanitizer != SanitizerStop::while_running) return;
+    end.detail.clear();
+    end.fault = {};
     return;
   }
 

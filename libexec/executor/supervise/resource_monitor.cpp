@@ -41,14 +41,15 @@ int ResourceMonitor::sleep_milliseconds() const {
   return static_cast<int>((is_strict_ ? strict_interval : rest_ == 0s ? 20ms : idle_interval).count());
 }
 
-void ResourceMonitor::exceed(std::string text, pid_t culprit) {
-  if (!excess_) excess_ = {std::move(text), culprit};
+void ResourceMonitor::exceed(Fault::Kind limit, std::string text, pid_t culprit) {
+  if (!excess_) excess_ = {limit, std::move(text), culprit};
 }
 
 void ResourceMonitor::note_memory(std::uint64_t bytes, pid_t culprit) {
   usage_.peak_memory = std::max(usage_.peak_memory, bytes);
   if (limits_.memory == 0 || bytes <= limits_.memory) return;
-  exceed(fmt::format("over the memory limit of {}: it had {}", size_text(limits_.memory), size_text(bytes)), culprit);
+  exceed(Fault::Kind::memory_limit,
+         fmt::format("over the memory limit of {}: it had {}", size_text(limits_.memory), size_text(bytes)), culprit);
 }
 
 void ResourceMonitor::note_cpu_time(Duration time, pid_t culprit) {
@@ -58,13 +59,15 @@ void ResourceMonitor::note_cpu_time(Duration time, pid_t culprit) {
   }
   const Duration spent = usage_.cpu_time - cpu_before_case_;
   if (limits_.cpu_time == 0s || spent <= limits_.cpu_time) return;
-  exceed(fmt::format("over the CPU time limit of {}: it took {}", seconds_text(limits_.cpu_time), seconds_text(spent)),
+  exceed(Fault::Kind::cpu_time_limit,
+         fmt::format("over the CPU time limit of {}: it took {}", seconds_text(limits_.cpu_time), seconds_text(spent)),
          culprit);
 }
 
 void ResourceMonitor::note_oversized_write() {
   if (limits_.file_size != 0)
-    exceed(fmt::format("over the file size limit of {}: a write was refused", size_text(limits_.file_size)));
+    exceed(Fault::Kind::file_size_limit,
+           fmt::format("over the file size limit of {}: a write was refused", size_text(limits_.file_size)));
 }
 
 std::uint64_t ResourceMonitor::layer_bytes() const {
@@ -78,10 +81,12 @@ void ResourceMonitor::ask_kernel() {
   const LimitedCgroup::Refusals refusals = slot_.cgroup->refusals();
   if (limits_.memory != 0 && refusals.memory > earlier_refusals_.memory) {
     usage_.peak_memory = std::max(usage_.peak_memory, limits_.memory);
-    exceed(fmt::format("over the memory limit of {}: the kernel killed it at that limit", size_text(limits_.memory)));
+    exceed(Fault::Kind::memory_limit,
+           fmt::format("over the memory limit of {}: the kernel killed it at that limit", size_text(limits_.memory)));
   }
   if (limits_.processes != 0 && refusals.tasks > earlier_refusals_.tasks) {
-    exceed(fmt::format("over the process limit of {}: the kernel refused to start more", limits_.processes));
+    exceed(Fault::Kind::process_limit,
+           fmt::format("over the process limit of {}: the kernel refused to start more", limits_.processes));
   }
 }
 
@@ -92,7 +97,8 @@ void ResourceMonitor::look(pid_t server) {
   const Duration cpu_before = own_cpu_time();
   const TreeUsage tree = measure_descendants(slot_.kept, server, usage_.peak_memory, cpu_tally_);
   if (limits_.processes != 0 && tree.tasks > limits_.processes) {
-    exceed(fmt::format("over the process limit of {}: it had {} processes and threads", limits_.processes, tree.tasks));
+    exceed(Fault::Kind::process_limit,
+           fmt::format("over the process limit of {}: it had {} processes and threads", limits_.processes, tree.tasks));
   }
   rest_ =
       tree.cpu_time - usage_.cpu_time > 1ms ? 0s : std::min<Duration>(2 * (rest_ + idle_interval), longest_interval);

@@ -15,6 +15,7 @@ namespace cordon {
 class ResourceMonitor {
  public:
   struct Excess {
+    Fault::Kind limit = Fault::Kind::none;
     std::string text;   // names the limit and the figure
     pid_t culprit = 0;  // the process most to blame, where that is known
   };
@@ -39,7 +40,7 @@ class ResourceMonitor {
   void note_cpu_time(Duration time, pid_t culprit = 0);
   [[nodiscard]] std::uint64_t layer_bytes() const;
   void ask_kernel();
-  void exceed(std::string text, pid_t culprit = 0);
+  void exceed(Fault::Kind limit, std::string text, pid_t culprit = 0);
 
   Slot& slot_;
   const CaseRecorder& recorder_;

@@ -79,10 +79,9 @@ void Supervisor::take_stacks(const std::string& label, pid_t only_other) {
   for (const ProcessInfo& other : only_other == process_ ? std::vector<ProcessInfo>() : tree()) {
     if (other.pid == process_ || (only_other != 0 && other.pid != only_other)) continue;
     if (router_.waits_for_script(other.pid) || ++examined > most_processes_examined) continue;
-    for (Stack& stack : take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks) {
-      stack.title += fmt::format(" of process {} ({})", other.pid, command_of(other.pid));
-      other_stacks_.push_back(std::move(stack));
-    }
+    std::vector<Stack> stacks = take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks;
+    mark_other_process(stacks, fmt::format("process {} ({})", other.pid, command_of(other.pid)));
+    other_stacks_.insert(other_stacks_.end(), stacks.begin(), stacks.end());
   }
 }
 

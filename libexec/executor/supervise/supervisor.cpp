@@ -47,7 +47,7 @@ Tracer& Supervisor::follow(pid_t process, std::function<AfterCall(const SystemCa
     transcript_.catch_up();
     if (ReportReader& reader = transcript_.reader(); reader.wants_caught_fault()) {
       reader.on_caught_fault({Failure::Kind::crash, Stage::unknown, describe(fault),
-                              take_snapshot({process_, thread, "crashed"}, slot_.stack_reader).stacks});
+                              take_snapshot({process_, thread, "crashed"}, slot_.stack_reader).stacks, fault});
     }
   };
   return tracer_.emplace(process, slot_.stack_reader,
@@ -126,6 +126,7 @@ void Supervisor::apply_calls(ProcessEnded& end, bool is_excused) {
   if (!early_end || (stopped_for_ && stopped_for_ != early_end->ending)) return;
   end.ending = early_end->ending;
   end.detail = std::move(early_end->detail);
+  end.fault = std::move(early_end->fault);
   end.exit_status = early_end->exit_status;
   end.clean_status = end.exit_status == 0;
   if (!early_end->stacks) return;
@@ -141,6 +142,7 @@ void Supervisor::apply_limits(ProcessEnded& end) {
   if (!resources_.excess() || stopped_for_ == Ending::timed_out || stopped_for_ == Ending::cancelled) return;
   end.ending = Ending::over_limit;
   end.detail = resources_.excess()->text;
+  end.fault = {resources_.excess()->limit};
 }
 
 void Supervisor::clear_tree(ProcessEnded& end) {
@@ -182,7 +184,8 @@ void Supervisor::describe_end(ProcessEnded& end) {
   const bool fault_was_handled = evidence.snapshot.thread_in_fault_handler != 0;
   if (fault_was_handled || (!stopped_for_ && WIFSIGNALED(status))) {
     end.ending = Ending::crashed;
-    end.detail = describe(evidence.fault.value_or(Fault{WTERMSIG(status)}));
+    end.fault = evidence.fault.value_or(Fault::of_signal(WTERMSIG(status)));
+    end.detail = describe(end.fault);
   } else {
     end.ending = stopped_for_.value_or(Ending::exited);
   }

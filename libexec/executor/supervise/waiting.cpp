@@ -99,7 +99,7 @@ void Supervisor::answer_stack_call() {
   if (caller == 0) return;
   transcript_.catch_up();
   if (const int signal = state.caller_signal; signal != 0) {
-    tracer_->capture(caller, "crashed", Fault{signal});
+    tracer_->capture(caller, "crashed", Fault::of_signal(signal));
   } else if (transcript_.sanitizer() == SanitizerStop::while_running) {
     tracer_->capture(caller, "stopped by a sanitizer");
   } else if (transcript_.wants_exit_stack()) {

@@ -18,6 +18,7 @@
 #include "report/case_text.hpp"
 #include "run/runner.hpp"
 #include "sources/programs.hpp"
+#include "verdict/signature.hpp"
 #include "workflow/debugger.hpp"
 #include "workflow/preparation.hpp"
 #include "workflow/single_case.hpp"
@@ -89,6 +90,7 @@ class Extractor {
     if (found.fault() != nullptr) {
       const auto in_bucket = std::ranges::find(found.result->attempts, choice.text, &Attempt::bucket);
       fault_ = in_bucket != found.result->attempts.end() ? *in_bucket : *found.fault();
+      if (const Bucket* const stored = find_bucket(found.buckets, fault_->bucket)) reproduction_.bucket = *stored;
     }
     CommandLine line;
     std::string own_name;
@@ -109,17 +111,17 @@ class Extractor {
   bool has_fault() {
     if (fault_) return true;
     const std::vector<Attempt> faults = faults_of(reproduction_);
-    if (!faults.empty()) fault_ = faults.front();
+    if (!faults.empty()) take_fault(faults.front());
     return fault_.has_value();
   }
 
   bool check() {
     for (int tries = 1; tries <= most_tries; ++tries) {
       for (Attempt& again : faults_of(reproduction_)) {
-        if (identity_of(again) != identity_of(*fault_)) continue;
-        fault_ = std::move(again);  // its stack belongs to the build ids
-        remark(fmt::format("Checked: the same {} came back, on try {}.",
-                           signature_of(*fault_, "", "") ? "bucket" : "verdict", tries));
+        if (!is_same_fault(again)) continue;
+        take_fault(std::move(again));  // its stack belongs to the build ids
+        remark(fmt::format("Checked: the same {} came back, on try {}.", reproduction_.bucket ? "bucket" : "verdict",
+                           tries));
         return true;
       }
     }
@@ -130,7 +132,6 @@ class Extractor {
   }
 
   Reproduction finish() && {
-    reproduction_.signature = signature_of(*fault_, reproduction_.suite, reproduction_.name);
     reproduction_.attempt = std::move(*fault_);
     secrets_.mask(reproduction_.attempt.verdict.message);
     return std::move(reproduction_);
@@ -140,9 +141,22 @@ class Extractor {
   void remark(std::string text) { reproduction_.remarks.push_back(std::move(text)); }
 
   // By the original's names, which a signature may hold.
-  [[nodiscard]] std::string identity_of(const Attempt& attempt) const {
-    if (const auto signature = signature_of(attempt, reproduction_.suite, reproduction_.name)) return signature->id();
-    return fmt::format("{} {}", name_of(attempt.verdict.status), name_of(attempt.verdict.cause));
+  [[nodiscard]] std::optional<Bucket> bucket_of(const Attempt& attempt) const {
+    const auto signature = signature_of(attempt, reproduction_.suite, reproduction_.name);
+    return signature ? std::optional(signature->bucket()) : std::nullopt;
+  }
+
+  void take_fault(Attempt attempt) {
+    reproduction_.bucket = bucket_of(attempt);
+    fault_ = std::move(attempt);
+  }
+
+  // An attempt that did not count towards its verdict was stored without a bucket.
+  [[nodiscard]] bool is_same_fault(const Attempt& again) const {
+    const std::optional<Bucket> bucket = bucket_of(again);
+    if (reproduction_.bucket) return bucket && bucket->id == reproduction_.bucket->id;
+    return (!bucket || fault_->check != Check::none) && again.verdict.status == fault_->verdict.status &&
+           again.verdict.cause == fault_->verdict.cause;
   }
 
   void take_program(const CaseAtHand& at_hand) {
@@ -239,8 +253,8 @@ int extract_verb(const Invocation& invocation) {
   const FactoryOutput output = reproducer_factory(request);
   write_generated_files(output.files, replaces);
   std::string text;
-  if (const std::optional<Signature>& signature = request.reproduction->signature)
-    text = fmt::format("bucket {}: {}\n", signature->id(), bucket_text({"", signature->diagnosis, signature->place}));
+  if (const std::optional<Bucket>& bucket = request.reproduction->bucket)
+    text = fmt::format("bucket {}: {}\n", bucket->id, bucket_text(*bucket));
   for (const GeneratedFile& file : output.files) text += fmt::format("Wrote {}\n", printable(file.path.string()));
   for (const std::string& remark : request.reproduction->remarks) text += printable(remark) + '\n';
   print_out(text + fmt::format("Next:\n  {}\n", shell_line(output.commands.front())));

@@ -18,7 +18,7 @@ class RecoveryFactory {
   virtual void interrupt_after(std::size_t steps) = 0;
   // Does whatever is left; after `seed` alone, all of it.
   virtual void resume() = 0;
-  // What has come of the work so far, without times and the like.
+  // The result of the work so far, without anything that varies between runs, such as times.
   virtual std::string state() = 0;
 };
 
@@ -27,7 +27,7 @@ struct CheckResult {
   std::string failure;  // empty when it passed
 };
 
-// `check` returns its failure. What it throws is one too.
+// `check` returns its failure. An exception also counts as a failure.
 inline CheckResult run_check(const std::string& name, const std::function<std::string()>& check) {
   try {
     return {name, check()};
@@ -78,7 +78,7 @@ inline std::string compare_resumptions(RecoveryFactory& factory) {
 
 }  // namespace detail
 
-// Every check runs, whatever came of the others.
+// Every check runs, even if another one fails.
 inline std::vector<CheckResult> check_recovery(RecoveryFactory& factory) {
   return {run_check("seeds-are-equal", [&] { return detail::compare_seeds(factory); }),
           run_check("interrupted-work-resumes", [&] { return detail::compare_resumptions(factory); })};
