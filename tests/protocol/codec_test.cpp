@@ -48,11 +48,19 @@ std::string spelt(const T& value) {
   return "(" + text + ")";
 }
 
+// A client does not send these members.
+void clear_executor_members(Failure& failure) {
+  failure.fault = {};
+  for (Stack& stack : failure.stacks) stack = {stack.title, stack.frames};
+}
+void clear_executor_members(call::FailCheck& check) { clear_executor_members(check.failure); }
+
 template <typename Message>
 std::vector<Message> one_of_each(std::mt19937_64& random) {
   std::vector<Message> messages;
   boost::mp11::mp_for_each<Message>([&](auto kind) {
     fill(kind, random);
+    if constexpr (requires { clear_executor_members(kind); }) clear_executor_members(kind);
     messages.emplace_back(std::move(kind));
   });
   return messages;

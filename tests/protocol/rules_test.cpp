@@ -109,7 +109,7 @@ struct Story {
       due_failure |= !due_breach && !gone.mapped().has_its_points();
     }
     std::erase_if(unanswered, [&](const auto& entry) { return entry.second.first == pid; });
-    take(rules.close(pid, ""));
+    take(rules.close(pid, {}));
   }
 
   void take(const Effects& effects) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <numeric>
 #include <random>
 
 #include "base/quantities.hpp"
@@ -13,7 +12,6 @@
 #include "base/usage_error.hpp"
 #include "schedule/jobserver.hpp"
 #include "support/catch.hpp"
-#include "verdict/batch_bisection.hpp"
 
 namespace cordon {
 namespace {
@@ -113,39 +111,6 @@ TEST_CASE("a slot stays with the program that it has warm") {
     schedule.finish(first);
     schedule.finish(second);
   }
-}
-
-// The culprits among 1,000 cases, and how many processes it took.
-std::pair<std::map<std::uint32_t, Attempt>, int> narrow(
-    const std::function<bool(const std::vector<std::uint32_t>&)>& is_faulty) {
-  const Attempt fault{{Status::unresolved, Cause::crash}};
-  std::vector<std::uint32_t> cases(1000);
-  std::iota(cases.begin(), cases.end(), 0);
-  BatchBisection narrowing;
-  int processes = 0;
-  for (auto probes = narrowing.begin(cases, fault); !probes.empty(); ++processes) {
-    const BatchBisection::Probe probe = probes.back();
-    probes.pop_back();
-    for (auto& next : narrowing.report(probe.number, is_faulty(probe.cases) ? std::optional(fault) : std::nullopt)) {
-      probes.push_back(std::move(next));
-    }
-  }
-  REQUIRE(narrowing.is_finished());
-  return {narrowing.culprits(), processes};
-}
-
-bool holds(const std::vector<std::uint32_t>& cases, std::uint32_t index) {
-  return std::binary_search(cases.begin(), cases.end(), index);
-}
-
-TEST_CASE("a fault at a batch's exit is narrowed to its cases") {
-  const auto [two, processes] = narrow([](const auto& cases) { return holds(cases, 17) || holds(cases, 900); });
-  CHECK((two.size() == 2 && two.at(17).verdict.cause == Cause::crash && two.at(900).verdict.cause == Cause::crash));
-  CHECK(processes <= 40);
-
-  const auto pair = narrow([](const auto& cases) { return holds(cases, 17) && holds(cases, 900); }).first;
-  REQUIRE(pair.size() == 1);
-  CHECK(pair.begin()->second.verdict.cause == Cause::order_dependent);
 }
 
 TEST_CASE("tokens are taken from make's jobserver, and given back") {

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <map>
 #include <set>
 
@@ -12,15 +13,16 @@ namespace {
 Frame own(std::string function) { return {std::move(function), "/src/own.cpp", 7, "/build/tests"}; }
 Frame in_libc(std::string function) { return {std::move(function), "", 0, "/usr/lib/libc.so.6", 0x100}; }
 
-Attempt fault(Cause cause, std::string message, const std::vector<std::vector<Frame>>& threads, std::string err = {}) {
-  Attempt attempt{{Status::unresolved, cause, Stage::test, std::move(message)}};
+Attempt fault(Cause cause, Fault facts, const std::vector<std::vector<Frame>>& threads, std::string err = {}) {
+  Attempt attempt{{Status::unresolved, cause, Stage::test, "", std::move(facts)}};
   for (const std::vector<Frame>& frames : threads) attempt.stacks.push_back({"thread", frames});
   attempt.err = std::move(err);
   return attempt;
 }
 
-Attempt null_in(const std::vector<Frame>& frames) { return fault(Cause::crash, "SIGSEGV at address 0x8", {frames}); }
-Attempt abort_in(const std::vector<Frame>& frames) { return fault(Cause::crash, "SIGABRT", {frames}); }
+Fault access_at(std::uint64_t address) { return {Fault::Kind::signal, SIGSEGV, 0, false, true, address}; }
+Attempt null_in(const std::vector<Frame>& frames) { return fault(Cause::crash, access_at(8), {frames}); }
+Attempt abort_in(const std::vector<Frame>& frames) { return fault(Cause::crash, Fault::of_signal(SIGABRT), {frames}); }
 
 std::string id_of(const Attempt& attempt, std::string_view name = "case") {
   return signature_of(attempt, "suite", name).value().id();
@@ -59,7 +61,9 @@ TEST_CASE("a plain name is the same for an inlined function and a called one") {
 
 TEST_CASE("faults get a plain diagnosis") {
   const std::vector<Frame> work{own("work()")};
-  const auto sanitizer = [&](const char* message) { return summary_of(fault(Cause::sanitizer, message, {work})); };
+  const auto sanitizer = [&](const char* message) {
+    return summary_of(fault(Cause::sanitizer, Fault::of_sanitizer(message), {work}));
+  };
   CHECK(sanitizer("AddressSanitizer: heap-use-after-free on address 0x602 at pc 0x55") == "heap-use-after-free | work");
   CHECK(sanitizer("AddressSanitizer: SEGV on unknown address 0x000000000010 (pc 0x55)") == "null dereference | work");
   CHECK(sanitizer("AddressSanitizer: requested allocation size 0xfff exceeds maximum") == "out of memory | work");
@@ -68,24 +72,26 @@ TEST_CASE("faults get a plain diagnosis") {
         "signed integer overflow | work");
   CHECK(sanitizer("UndefinedBehaviorSanitizer: index 5 out of bounds for type 'int [4]'") ==
         "index out of bounds | work");
-  CHECK(summary_of(fault(Cause::crash, "SIGFPE", {work})) == "division by zero or arithmetic fault | work");
-  CHECK(summary_of(fault(Cause::listing, "could not list its cases: SIGBUS", {work})) == "bus error | work");
-  CHECK(summary_of(fault(Cause::order_dependent, "in a batch\nSIGSEGV at address 0x0", {work})) ==
-        "null dereference | work");
-  CHECK(summary_of(fault(Cause::exception, "a.cpp:1: thrown", {{in_libc("__cxa_throw"), own("parse()")}})) ==
+  CHECK(summary_of(fault(Cause::crash, Fault::of_signal(SIGFPE), {work})) ==
+        "division by zero or arithmetic fault | work");
+  CHECK(summary_of(fault(Cause::listing, Fault::of_signal(SIGBUS), {work})) == "bus error | work");
+  CHECK(summary_of(fault(Cause::order_dependent, access_at(0), {work})) == "null dereference | work");
+  CHECK(summary_of(fault(Cause::exception, {}, {{in_libc("__cxa_throw"), own("parse()")}})) ==
         "unexpected exception | parse");
-  CHECK(summary_of(fault(Cause::assertion, "a.cpp:1: SIGSEGV expected", {})) == "none");
-  CHECK(summary_of(fault(Cause::cancelled, "the run was cancelled", {work})) == "none");
+  CHECK(summary_of(fault(Cause::assertion, Fault::of_signal(SIGSEGV), {})) == "none");
+  CHECK(summary_of(fault(Cause::cancelled, {}, {work})) == "none");
 }
 
 TEST_CASE("an assert's text counts only if the stack does not speak against it") {
   const std::string words = "tests: a.c:3: void work(): Assertion `n > 0' failed.\n";
-  CHECK(summary_of(fault(Cause::crash, "SIGABRT", {{in_libc("abort"), own("work()")}}, words)) == "abort | work");
-  CHECK(id_of(fault(Cause::crash, "SIGABRT", {}, words), "A") == id_of(fault(Cause::crash, "SIGABRT", {}, words), "B"));
+  CHECK(summary_of(fault(Cause::crash, Fault::of_signal(SIGABRT), {{in_libc("abort"), own("work()")}}, words)) ==
+        "abort | work");
+  CHECK(id_of(fault(Cause::crash, Fault::of_signal(SIGABRT), {}, words), "A") ==
+        id_of(fault(Cause::crash, Fault::of_signal(SIGABRT), {}, words), "B"));
 }
 
 TEST_CASE("faults without a stack are not merged") {
-  const Attempt bare = fault(Cause::crash, "SIGSEGV", {});
+  const Attempt bare = fault(Cause::crash, Fault::of_signal(SIGSEGV), {});
   CHECK(id_of(bare, "A") != id_of(bare, "B"));
 }
 
@@ -120,42 +126,43 @@ TEST_CASE("libraries and logging helpers do not hide their callers") {
 TEST_CASE("a race is one bucket whichever access came second") {
   const std::vector<Frame> reading{own("read_count()")};
   const std::vector<Frame> writing{own("bump_count()")};
-  CHECK(id_of(fault(Cause::sanitizer, "ThreadSanitizer: data race (pid=1)", {reading, writing})) ==
-        id_of(fault(Cause::sanitizer, "ThreadSanitizer: data race (pid=2)", {writing, reading})));
+  CHECK(id_of(fault(Cause::sanitizer, Fault::of_sanitizer("ThreadSanitizer: data race (pid=1)"), {reading, writing})) ==
+        id_of(fault(Cause::sanitizer, Fault::of_sanitizer("ThreadSanitizer: data race (pid=2)"), {writing, reading})));
 }
 
 TEST_CASE("a wait for a lock whose holder is busy is no deadlock") {
-  CHECK(summary_of(fault(Cause::timeout, "still running after 1 s",
+  CHECK(summary_of(fault(Cause::timeout, {Fault::Kind::hang},
                          {{in_libc(""), in_libc("pthread_mutex_lock"), own("enter()")}, {own("grind()")}})) ==
         "hang | grind");
 }
 
 TEST_CASE("each planted bug is one bucket, the same with optimisation and shifted lines") {
+  // The ids are those of release 0.1.
   const std::map<std::string, std::string> planted{
-      {"NullMember", "null dereference in read_header"},
-      {"NullInFree", "null dereference in free_list"},
-      {"NullInLibc", "null dereference in measure_name"},
-      {"WildPointer", "invalid memory access in follow_stale_link"},
-      {"SharedAccessorA", "null dereference in sum_row"},
-      {"SharedAccessorB", "null dereference in print_row"},
-      {"NullCall", "call through a null pointer in notify_listener"},
-      {"SharedAssertA", "failed assert: condition in withdraw"},
-      {"SharedAssertB", "failed assert: condition in rebalance"},
-      {"SharedAssertC", "failed assert: condition in close_file"},
-      {"SharedAbortA", "abort in load_config"},
-      {"SharedAbortB", "abort in open_socket"},
-      {"FirstAssert", "failed assert: width > 0 in resize"},
-      {"SecondAssert", "failed assert: height > 0 in resize"},
-      {"Recursion", "stack overflow in descend"},
-      {"MutualRecursion", "stack overflow in parse_sum, parse_term"},
-      {"DoubleFree", "double free or heap corruption in release_buffer"},
-      {"Uncaught", "uncaught exception: std::out_of_range in look_up"},
-      {"Caught", "unexpected exception: std::out_of_range in look_up"},
-      {"OutOfMemory", "out of memory in reserve_all"},
-      {"Exit", "exit before the end in give_up"},
-      {"HangBlocked", "hang in await_reply"},
-      {"HangBusy", "hang in converge"},
-      {"HangLocks", "deadlock, waiting for locks in audit, transfer"},
+      {"NullMember", "68d2ab8e: null dereference in read_header"},
+      {"NullInFree", "2616243e: null dereference in free_list"},
+      {"NullInLibc", "4378a63c: null dereference in measure_name"},
+      {"WildPointer", "f9bf8485: invalid memory access in follow_stale_link"},
+      {"SharedAccessorA", "ad56d4ec: null dereference in sum_row"},
+      {"SharedAccessorB", "6f298c5e: null dereference in print_row"},
+      {"NullCall", "033b0782: call through a null pointer in notify_listener"},
+      {"SharedAssertA", "497b2486: failed assert: condition in withdraw"},
+      {"SharedAssertB", "825fac8f: failed assert: condition in rebalance"},
+      {"SharedAssertC", "bd2b3ea3: failed assert: condition in close_file"},
+      {"SharedAbortA", "99f1aee4: abort in load_config"},
+      {"SharedAbortB", "cbf51883: abort in open_socket"},
+      {"FirstAssert", "f4f93a83: failed assert: width > 0 in resize"},
+      {"SecondAssert", "8b8e1b01: failed assert: height > 0 in resize"},
+      {"Recursion", "404df589: stack overflow in descend"},
+      {"MutualRecursion", "a5bc6515: stack overflow in parse_sum, parse_term"},
+      {"DoubleFree", "5d743c04: double free or heap corruption in release_buffer"},
+      {"Uncaught", "74ae979e: uncaught exception: std::out_of_range in look_up"},
+      {"Caught", "ff2f34ff: unexpected exception: std::out_of_range in look_up"},
+      {"OutOfMemory", "6ad9613d: out of memory in reserve_all"},
+      {"Exit", "94797d68: exit before the end in give_up"},
+      {"HangBlocked", "5cdbafd1: hang in await_reply"},
+      {"HangBusy", "67db74d6: hang in converge"},
+      {"HangLocks", "c6495a15: deadlock, waiting for locks in audit, transfer"},
   };
   std::map<std::string, std::set<std::string>> buckets_of_bug;
   std::set<std::string> all_buckets;
@@ -174,7 +181,8 @@ TEST_CASE("each planted bug is one bucket, the same with optimisation and shifte
         buckets_of_bug[bug].insert(one["bucket"]);
         all_buckets.insert(one["bucket"]);
         // Only a bucket's first case goes on to the stack.
-        CHECK(occurrences(run.out, "    bucket " + one["bucket"] + ": " + planted.at(bug) + '\n') == 1);
+        CHECK(occurrences(run.out, "    bucket " + planted.at(bug) + '\n') == 1);
+        CHECK(one["bucket"] == planted.at(bug).substr(0, 8));
       }
     }
   }
