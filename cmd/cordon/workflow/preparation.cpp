@@ -21,6 +21,7 @@
 #include "sources/build_command.hpp"
 #include "sources/config/config.hpp"
 #include "sources/programs.hpp"
+#include "sources/shard.hpp"
 #include "workflow/recording.hpp"
 #include "workflow/sandbox_setup.hpp"
 
