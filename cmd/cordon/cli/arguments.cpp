@@ -12,20 +12,28 @@
 #include "cli/ctest_flags.hpp"
 #include "cli/defaults.hpp"
 #include "cli/shared_options.hpp"
-#include "executors/launchers.hpp"
 #include "isolation/processors.hpp"
 #include "protocol/frameworks.hpp"
+#include "sources/case_options.hpp"
 #include "sources/programs.hpp"
 
 namespace cordon {
 namespace {
 
 constexpr std::uint32_t most_shards = 100'000;
-constexpr std::uint32_t most_attempts = 1'000'000;
 constexpr std::uint64_t largest_output_limit = std::uint64_t{32} << 20;
 
-std::uint32_t attempts_in(std::string_view text, std::uint32_t least) {
-  return static_cast<std::uint32_t>(number_in(text, least, most_attempts));
+using Group = CaseOption::Group;
+
+void add_case_options(Syntax& verb, Group group, Arguments& into) {
+  for (const CaseOption& row : case_options()) {
+    if (row.group != group) continue;
+    Syntax::Option& option = verb.text(row.flag, row.type, row.help,
+                                       [&](const std::string& text) { row.parser.from_flag(text, into.policy); });
+    if (option.type.empty()) option.count = Syntax::Option::Count::flag;
+    if (row.parser.may_repeat) option.count = Syntax::Option::Count::each;
+    if (row.parser.bare_value != nullptr) option.bare_value = row.parser.bare_value;
+  }
 }
 
 double factor_from(std::string_view text) {
@@ -61,8 +69,7 @@ void add_selection(Syntax& verb, Arguments& into) {
                 });
   jobs.bare_value = "0";
   jobs.takes_next_number = true;
-  verb.text("--timeout", "TIME", "For each case, such as 90s; 0 for none (default: 5m)",
-            [&](const std::string& text) { into.policy.timeout = parse_duration(text); });
+  add_case_options(verb, Group::selection, into);
   verb.string("--framework", framework_choices(), "Overrides recognition", into.framework);
   verb.string("--cwd", "DIR|private", "Where cases run; private is an empty folder for each", into.directory);
   verb.text("--wrapper", "COMMAND", "Run each program under this, such as valgrind",
@@ -93,14 +100,12 @@ void add_history(Syntax& verb, Arguments& into) {
 }
 
 void add_launching(Syntax& verb, Arguments& into) {
-  verb.choice<Isolation>("--isolate", "What one process runs (default: case)", into.policy.isolation,
-                         {{"case", Isolation::per_case}, {"batch", Isolation::batch}, {"program", Isolation::program}});
+  add_case_options(verb, Group::isolation, into);
   verb.choice<Launch>("--launch", "auto forks a started program where that is safe", into.run.fastest,
                       {{"auto", into.run.fastest}, {"exec", {Route::exec, "--launch exec"}}});
   verb.choice<Tracing>("--attach", "When to attach for stacks; late suits tests that use a debugger", into.run.tracing,
                        {{"start", Tracing::from_start}, {"late", Tracing::late}});
-  verb.action("--share-setup", "Run a GoogleTest suite's set-up once a slot, and fork its cases from there",
-              [&] { into.policy.shares_setup = true; });
+  add_case_options(verb, Group::launching, into);
   verb.flag("--serial-cases", "One case of a program at a time", into.serial_cases);
   verb.text("--shuffle", "[=SEED]", "Run in a random order",
             [&](const std::string& text) { into.run.shuffle_seed = seed_from(text); })
@@ -113,15 +118,11 @@ void add_timeouts(Syntax& verb, Arguments& into) {
             [&](const std::string& text) { into.run.timeout_scale = factor_from(text); });
   verb.text("--run-timeout", "TIME", "For the whole run; reports are still written",
             [&](const std::string& text) { into.run.run_timeout = parse_duration(text); });
-  verb.text("--grace", "TIME", "From SIGTERM to SIGKILL (default: 2s)",
-            [&](const std::string& text) { into.policy.grace = parse_duration(text); });
+  add_case_options(verb, Group::timeouts, into);
 }
 
 void add_running(Syntax& verb, Arguments& into) {
-  verb.text("--retries", "N", "Up to N more attempts; a pass on one is flaky",
-            [&](const std::string& text) { into.policy.retries = attempts_in(text, 0); });
-  verb.text("--repeat", "N", "N attempts, reported by the worst; or until-fail:N, until-pass:N, after-timeout:N",
-            [&](const std::string& text) { parse_repeat(text, into.policy); });
+  add_case_options(verb, Group::running, into);
   verb.flag("--fail-fast,--stop-on-failure", "Start nothing after a failure", into.run.fail_fast);
   verb.action("--no-rerun-alone", "No second opinion: do not run a failed case again, bare or alone",
               [&] { into.run.gets_second_opinions = false; });
@@ -137,27 +138,7 @@ void add_running(Syntax& verb, Arguments& into) {
 
 void add_confinement(Syntax& verb, Arguments& into) {
   verb.group("Sandbox and limits");
-  PolicyChange& policy = into.policy;
-  verb.choice<SandboxMode>(
-          "--sandbox", "Confine each case; alone it means on, and a value needs =", policy.sandbox,
-          {{"on", SandboxMode::on}, {"best-effort", SandboxMode::best_effort}, {"off", SandboxMode::off}})
-      .bare_value = "on";
-  verb.text("--sandbox-write", "PATH", "Let writes to this folder, file, socket or device through",
-            [&](const std::string& text) {
-              if (text.empty()) throw UsageError("the path is empty");
-              policy.sandbox_writable.push_back(std::filesystem::absolute(text));
-            })
-      .count = Syntax::Option::Count::each;
-  verb.action("--sandbox-network", "Use the machine's network", [&] { policy.sandbox_network = true; });
-  verb.text("--memory", "SIZE", "For each case with all that it starts, such as 512M; 0 for none",
-            [&](const std::string& text) { policy.memory = parse_memory(text); });
-  verb.text("--cpu-time", "TIME", "Processor time, likewise",
-            [&](const std::string& text) { policy.cpu_time = parse_duration(text); });
-  verb.text("--processes", "N", "Processes and threads at once, likewise", [&](const std::string& text) {
-    policy.processes = static_cast<std::uint32_t>(number_in(text, 0, most_processes));
-  });
-  verb.text("--file-size", "SIZE", "Of any file that a case writes",
-            [&](const std::string& text) { policy.file_size = parse_size(text); });
+  add_case_options(verb, Group::sandbox, into);
   verb.text("--total-memory", "SIZE", "For the recorded peaks of cases that run together (default: what is free)",
             [&](const std::string& text) { into.run.total_memory = parse_memory(text); });
   verb.flag("--clean-env", "A fixed environment, locale, time zone and umask", into.cleans_environment);
@@ -211,21 +192,6 @@ std::uint32_t seed_from(const std::string& text) {
   if (text == "random") return std::random_device()() % largest + 1;
   const auto number = number_in(text, 0, UINT64_MAX);
   return number % largest == 0 ? largest : static_cast<std::uint32_t>(number % largest);
-}
-
-void parse_repeat(std::string_view text, PolicyChange& into) {
-  const std::size_t colon = text.find(':');
-  const std::string_view mode = colon == std::string_view::npos ? "" : text.substr(0, colon);
-  const auto count = attempts_in(mode.empty() ? text : text.substr(colon + 1), 1);
-  if (mode.empty() || mode == "until-fail") {
-    into.repeat = count;
-    into.repeats_until_failure = !mode.empty();
-  } else if (mode == "until-pass" || mode == "after-timeout") {
-    into.retries = count - 1;
-    into.retries_only_timeouts = mode == "after-timeout";
-  } else {
-    throw UsageError(fmt::format("'{}' is not one of until-fail, until-pass and after-timeout", mode));
-  }
 }
 
 std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb) {

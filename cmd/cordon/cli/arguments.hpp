@@ -18,7 +18,4 @@ void add_reports(Syntax& verb, ReportOptions& into);
 // "random", or any whole number. Throws UsageError.
 std::uint32_t seed_from(const std::string& text);
 
-// "3", or ctest's "until-fail:3", "until-pass:3" and "after-timeout:3". Throws UsageError.
-void parse_repeat(std::string_view text, PolicyChange& into);
-
 }  // namespace cordon

@@ -1,4 +1,5 @@
 #include "cli/ctest_flags.hpp"
+#include "sources/case_options.hpp"
 
 namespace cordon {
 namespace {

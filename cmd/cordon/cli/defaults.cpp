@@ -3,6 +3,7 @@
 #include "base/append.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/processors.hpp"
+#include "sources/case_options.hpp"
 #include "sources/config/config.hpp"
 #include "sources/ctest/preset.hpp"
 
@@ -37,7 +38,7 @@ void take_preset(Arguments& arguments) {
   given.timeout = preset.options.timeout;
   if (arguments.paths.empty()) arguments.paths = {preset.folder};
   if (!arguments.jobs && preset.jobs) arguments.jobs = *preset.jobs == 0 ? usable_processors() : *preset.jobs;
-  if (!arguments.policy.repeat && !arguments.policy.retries && preset.repeat)
+  if (!arguments.policy.sets<&Policy::repeat>() && !arguments.policy.sets<&Policy::retries>() && preset.repeat)
     parse_repeat(*preset.repeat, arguments.policy);
   arguments.may_be_empty_by_preset = preset.no_tests == "ignore";
   arguments.program_arguments.insert(arguments.program_arguments.begin(), preset.test_arguments.begin(),

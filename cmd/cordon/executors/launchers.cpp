@@ -9,6 +9,7 @@
 #include "base/quantities.hpp"
 #include "base/shell.hpp"
 #include "base/usage_error.hpp"
+#include "model/policy.hpp"
 #include "sources/programs.hpp"
 
 namespace cordon {

@@ -1,19 +1,21 @@
-// The rules for running and judging a case.
+// The rules for running and judging a case. sources/case_options.cpp lists those that users can set.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/append.hpp"
 #include "protocol/messages.hpp"
 
 namespace cordon {
 
 enum class Isolation : std::uint8_t { per_case, batch, program };
 
-inline constexpr std::uint32_t most_processes = 1'000'000;
+inline constexpr std::uint32_t most_jobs = 4096;
 
 // From the laxest to the strictest.
 enum class SandboxMode : std::uint8_t { off, best_effort, on };
@@ -97,29 +99,43 @@ struct Policy : ProcessPolicy {
   }
 };
 
-// Settings that replace those of a Policy; locks and paths add to them.
-struct PolicyChange {
-  std::optional<Duration> timeout;
-  std::optional<Duration> grace;
-  std::optional<Isolation> isolation;
-  std::optional<bool> shares_setup;
-  std::optional<std::uint32_t> retries;
-  std::optional<std::uint32_t> repeat;
-  std::optional<bool> retries_only_timeouts;
-  std::optional<bool> repeats_until_failure;
-  std::optional<std::uint32_t> slots;
-  std::optional<bool> expects_failure;
-  std::optional<std::string> quarantine;
-  std::vector<std::string> locks;
-  std::optional<std::uint64_t> memory;
-  std::optional<Duration> cpu_time;
-  std::optional<std::uint32_t> processes;
-  std::optional<std::uint64_t> file_size;
-  std::optional<SandboxMode> sandbox;
-  std::optional<bool> sandbox_network;
-  std::vector<std::string> sandbox_writable;
+// The fields of a Policy that the user has set. They replace those of another Policy, except that lists add to them.
+// A field is named by its path: <&Policy::timeout>, or <&Policy::limits, &Limits::memory>.
+class PolicyChange {
+ public:
+  // Marks the field as set, and returns it.
+  template <auto... path>
+  auto& edit() {
+    if (!sets<path...>()) setters_.push_back(&apply_field<path...>);
+    return (values_.*....*path);
+  }
+  template <auto... path>
+  void unset() {
+    std::erase(setters_, &apply_field<path...>);
+  }
+  template <auto... path>
+  [[nodiscard]] bool sets() const {
+    return std::count(setters_.begin(), setters_.end(), &apply_field<path...>) > 0;
+  }
+  // A field that was never set has its default value.
+  [[nodiscard]] const Policy& values() const { return values_; }
 
   void apply_to(Policy& policy) const;
+
+ private:
+  template <auto... path>
+  static void apply_field(const Policy& from, Policy& to) {
+    const auto& value = (from.*....*path);
+    auto& target = (to.*....*path);
+    if constexpr (std::is_same_v<decltype(target), std::vector<std::string>&>) {
+      append(target, value);
+    } else {
+      target = value;
+    }
+  }
+
+  Policy values_;
+  std::vector<void (*)(const Policy&, Policy&)> setters_;
 };
 
 }  // namespace cordon

@@ -149,9 +149,10 @@ class Preparer {
     }
     // As ctest's own --timeout, a default loses to a TIMEOUT property.
     PolicyChange defaults = config != nullptr ? config->defaults : PolicyChange{};
-    for (const auto& timeout : {std::exchange(defaults.timeout, {}), arguments_.policy.timeout}) {
-      if (timeout) options.timeout = timeout;
+    for (const PolicyChange* const change : {&defaults, &arguments_.policy}) {
+      if (change->sets<&Policy::timeout>()) options.timeout = change->values().timeout;
     }
+    defaults.unset<&Policy::timeout>();
     CtestTree tree = load_ctest_tree(folder, options);
     append(made_.options.notices, tree.notices);
     if (tree.entries.empty()) made_.options.notices.push_back(fmt::format("{} has no tests", folder.string()));
@@ -211,8 +212,8 @@ class Preparer {
     program.environment.insert(program.environment.begin(), arguments_.kept_variables.begin(),
                                arguments_.kept_variables.end());
     PolicyChange change = arguments_.policy;
-    if (entry.rules.keeps_own_timeout) change.timeout.reset();
-    if (arguments_.serial_cases) change.locks.push_back("program " + program.path);
+    if (entry.rules.keeps_own_timeout) change.unset<&Policy::timeout>();
+    if (arguments_.serial_cases) change.edit<&Policy::claims, &Claims::locks>().push_back("program " + program.path);
     entry.overrides.push_back({Filter(), std::move(change)});
   }
 

@@ -14,16 +14,17 @@ namespace {
 SandboxMode strictest_mode(const Entry& entry) {
   SandboxMode strictest = entry.policy.sandbox;
   for (const Override& rule : entry.overrides) {
-    strictest = std::max(strictest, rule.change.sandbox.value_or(strictest));
+    strictest = std::max(strictest, rule.change.values().sandbox);
   }
   return strictest;
 }
 
 bool could_use_cgroup(const Entry& entry) {
-  return entry.policy.limits.memory != 0 || entry.policy.limits.processes != 0 ||
-         std::ranges::any_of(entry.overrides, [](const Override& rule) {
-           return rule.change.memory > 0U || rule.change.processes > 0U;
-         });
+  const auto is_limited = [](const Policy& policy) {
+    return policy.limits.memory != 0 || policy.limits.processes != 0;
+  };
+  return is_limited(entry.policy) ||
+         std::ranges::any_of(entry.overrides, [&](const Override& rule) { return is_limited(rule.change.values()); });
 }
 
 void resolve(std::vector<std::string>& paths) {
@@ -56,20 +57,22 @@ Sandbox::Kind choose_kind(bool needs_all, std::vector<std::string>& notices) {
 
 std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, std::span<Entry> entries,
                                                     RunOptions& options) {
+  const bool is_mode_given = given.sets<&Policy::sandbox>();
   bool needs_all = false;
   bool needs_any = false;
   for (Entry& entry : entries) {
-    const SandboxMode mode = given.sandbox.value_or(strictest_mode(entry));
+    const SandboxMode mode = is_mode_given ? given.values().sandbox : strictest_mode(entry);
     if (mode == SandboxMode::off) continue;
     needs_any = true;
     needs_all |= mode == SandboxMode::on;
     resolve(entry.policy.sandbox_writable);
-    for (Override& rule : entry.overrides) resolve(rule.change.sandbox_writable);
+    for (Override& rule : entry.overrides) resolve(rule.change.edit<&Policy::sandbox_writable>());
   }
   if (needs_any) {
     // Another machine is asked for namespaces, unless this one can only guess at the best effort.
     if (!options.is_remote() || !needs_all) options.sandbox = choose_kind(needs_all, options.notices);
-  } else if (!given.sandbox && !entries.empty() && (given.sandbox_network || !given.sandbox_writable.empty())) {
+  } else if (!is_mode_given && !entries.empty() &&
+             (given.sets<&Policy::sandbox_network>() || given.sets<&Policy::sandbox_writable>())) {
     throw UsageError("--sandbox-write and --sandbox-network need --sandbox");
   }
   if (options.is_remote()) return nullptr;

@@ -41,7 +41,7 @@ Arguments arguments_from(const FoundCase& found) {
   ctest.labels = ctest.excluded_labels = {};
   ctest.rerun_failed = ctest.numbers_add = false;
   arguments.jobs = 1;
-  arguments.policy.repeat = 1;
+  arguments.policy.edit<&Policy::repeat>() = 1;
   RunOptions& run = arguments.run;
   run.filter = Filter();
   run.run_timeout = {};

@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <set>
 
-#include "base/quantities.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/environment.hpp"
 #include "protocol/frameworks.hpp"
+#include "sources/case_options.hpp"
 #include "sources/config/globs.hpp"
 #include "sources/config/section.hpp"
 #include "sources/config/terminal_steps.hpp"
@@ -22,9 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-constexpr std::uint32_t most_attempts = 1'000'000;
-constexpr std::uint32_t most_slots = 4096;
 
 // Runs `read`, and gives a UsageError from it the key's line.
 template <typename Read>
@@ -41,41 +38,8 @@ void take(std::optional<T> value, auto& target) {
   if (value) target = std::move(*value);
 }
 
-void read_confinement(Section& section, const fs::path& root, PolicyChange& change) {
-  take(section.size("memory", parse_memory), change.memory);
-  take(section.duration("cpu_time"), change.cpu_time);
-  take(section.number("processes", 0, most_processes), change.processes);
-  take(section.size("file_size", parse_size), change.file_size);
-  if (section.holds_flag("sandbox")) {
-    change.sandbox = *section.flag("sandbox") ? SandboxMode::on : SandboxMode::off;
-  } else if (const auto word = section.text("sandbox")) {
-    if (word != "best-effort") section.refuse("sandbox", "expected true, false or \"best-effort\"");
-    change.sandbox = SandboxMode::best_effort;
-  }
-  take(section.flag("sandbox_network"), change.sandbox_network);
-  for (const std::string& path : section.texts("sandbox_write").value_or(Words())) {
-    if (path.empty()) section.refuse("sandbox_write", "a path is empty");
-    change.sandbox_writable.push_back(root / path);
-  }
-}
-
 void read_policy(Section& section, const fs::path& root, PolicyChange& change) {
-  read_confinement(section, root, change);
-  take(section.duration("timeout"), change.timeout);
-  take(section.duration("grace"), change.grace);
-  take(section.number("retries", 0, most_attempts), change.retries);
-  take(section.number("repeat", 1, most_attempts), change.repeat);
-  take(section.number("slots", 1, most_slots), change.slots);
-  take(section.flag("share_setup"), change.shares_setup);
-  take(section.flag("expect_failure"), change.expects_failure);
-  take(section.text("quarantine"), change.quarantine);
-  if (change.quarantine == "") section.refuse("quarantine", "it must give a reason");
-  take(section.texts("locks"), change.locks);
-  if (const auto word = section.text("isolate")) {
-    if (word != "case" && word != "batch" && word != "program")
-      section.refuse("isolate", "expected case, batch or program");
-    change.isolation = word == "case" ? Isolation::per_case : word == "batch" ? Isolation::batch : Isolation::program;
-  }
+  for (const CaseOption& option : case_options()) option.parser.from_config(section, option.key, root, change);
 }
 
 // A string is split into words, in the folder where the program runs.
@@ -182,7 +146,7 @@ class Loader {
   void read_settings(Section& section, Config& config, Program& shared) const {
     read_policy(section, root_, config.defaults);
     read_surroundings(section, root_, shared);
-    take(section.number("jobs", 1, most_slots), config.jobs);
+    take(section.number("jobs", 1, most_jobs), config.jobs);
     take(section.text("variant"), config.variant);
     take(section.flag("fail_fast"), config.fail_fast);
     take(section.flag("serial_cases"), config.serial_cases);
