@@ -74,8 +74,8 @@ void add_selection(Syntax& verb, Arguments& into) {
   verb.string("--cwd", "DIR|private", "Where cases run; private is an empty folder for each", into.directory);
   verb.text("--wrapper", "COMMAND", "Run each program under this, such as valgrind",
             [&](const std::string& text) { into.wrapper = split_words(text); });
-  verb.string("--profile", "NAME", "A profile of cordon.toml", into.profile);
-  verb.flag("--build", "Build first: cmake --build, or the configured command", into.builds);
+  verb.string("--profile", "NAME", "A profile of cordon.toml", into.sources.profile);
+  verb.flag("--build", "Build first: cmake --build, or the configured command", into.sources.builds);
   verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
   verb.after_dashes(into.program_arguments);
   verb.footer("Words after -- go to each program.");

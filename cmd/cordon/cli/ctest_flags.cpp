@@ -25,7 +25,7 @@ void add_fixture_filters(Syntax& verb, CtestOptions& into) {
 
 void add_ctest_selection(Syntax& verb, Arguments& into) {
   verb.group(ctest_group);
-  CtestOptions& ctest = into.ctest;
+  CtestOptions& ctest = into.sources.ctest;
   verb.string("-C,--build-config", "CONFIG", "Of a multi-config tree", ctest.configuration);
   verb.string("-R,--tests-regex", "REGEX", "Entries whose names match", ctest.include);
   verb.string("-E,--exclude-regex", "REGEX", "Not those whose names match", ctest.exclude);

@@ -1,27 +1,18 @@
 #include "cli/defaults.hpp"
 
 #include "base/append.hpp"
-#include "base/usage_error.hpp"
 #include "isolation/processors.hpp"
 #include "sources/case_options.hpp"
-#include "sources/config/config.hpp"
 #include "sources/ctest/preset.hpp"
+#include "sources/loader.hpp"
 
 namespace cordon {
 
 namespace {
 
-std::string default_path() {
-  if (std::filesystem::exists(config_name)) return config_name;
-  for (const char* const folder : {".", "build"}) {
-    if (is_ctest_tree(folder)) return folder;
-  }
-  throw UsageError("name a test program, a CTest build folder or a cordon.toml: none is here or in ./build");
-}
-
 void take_preset(Arguments& arguments) {
   CtestPreset preset = load_test_preset(arguments.preset, ".", arguments.presets_file);
-  CtestOptions& given = arguments.ctest;
+  CtestOptions& given = arguments.sources.ctest;
   const auto fill = [](auto& value, auto& from_preset) {
     if (value.empty()) value = std::move(from_preset);
   };
@@ -54,7 +45,7 @@ void take_preset(Arguments& arguments) {
 
 void fill_in_defaults(Arguments& arguments) {
   if (!arguments.preset.empty()) take_preset(arguments);
-  if (arguments.paths.empty()) arguments.paths = {default_path()};
+  if (arguments.paths.empty()) arguments.paths = {default_source_path()};
   if (arguments.schedule_seed && arguments.run.shuffle_seed != 0) {
     arguments.run.shuffle_seed = *arguments.schedule_seed;
   } else if (arguments.schedule_seed) {

@@ -78,6 +78,7 @@ struct Entry {
   bool names_its_case = false;                   // whatever its framework calls that
   std::vector<std::string> written_environment;  // CTest's two properties, before cordon's own has a part in them
   std::string writes_resource_spec;              // the path, if it does
+  bool runs_if_left_over = false;  // it is filtered, unless the history shows that an interrupted run did not pass it
   // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.
   // It may complete the program, or make the entry unusable.
   std::function<void(Entry&)> on_turn;

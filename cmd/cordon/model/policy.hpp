@@ -119,6 +119,9 @@ class PolicyChange {
   }
   // A field that was never set has its default value.
   [[nodiscard]] const Policy& values() const { return values_; }
+  [[nodiscard]] std::optional<Duration> timeout() const {
+    return sets<&Policy::timeout>() ? std::optional(values_.timeout) : std::nullopt;
+  }
 
   void apply_to(Policy& policy) const;
 

@@ -8,7 +8,7 @@
 
 namespace cordon {
 
-void build(std::vector<std::string> command, const std::filesystem::path& folder) {
+void run_build(std::vector<std::string> command, const std::filesystem::path& folder) {
   const Environment environment = Environment::of_this_process();
   std::string& program = command.front();
   program = environment.find_program(program, absolute(folder));

@@ -8,6 +8,6 @@
 namespace cordon {
 
 // Its output goes to standard error, since a report may have standard output. Throws UsageError if it fails.
-void build(std::vector<std::string> command, const std::filesystem::path& folder);
+void run_build(std::vector<std::string> command, const std::filesystem::path& folder);
 
 }  // namespace cordon

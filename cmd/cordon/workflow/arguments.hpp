@@ -9,7 +9,7 @@
 #include "model/options.hpp"
 #include "model/policy.hpp"
 #include "report/reports.hpp"
-#include "sources/ctest/tree.hpp"
+#include "sources/test_source.hpp"
 
 namespace cordon {
 
@@ -29,7 +29,6 @@ struct Arguments {
   std::vector<std::string> wrapper;
   std::string framework;
   std::vector<std::string> kept_variables;  // as changes
-  std::string profile;
   std::optional<std::string> directory;
   std::optional<std::size_t> jobs;
   PolicyChange policy;
@@ -39,8 +38,7 @@ struct Arguments {
   std::string state_folder;
   bool serial_cases = false;
   bool cleans_environment = false;
-  bool builds = false;
-  CtestOptions ctest;
+  SourceOptions sources;
   std::string preset;
   std::string presets_file;
   std::string junit_in_tree;

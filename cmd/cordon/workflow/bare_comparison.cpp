@@ -49,7 +49,7 @@ int compare_with_bare_run(Arguments arguments) {
       fmt::print(stderr, "{}\n", exit_status(run) == 3 ? "No case was selected." : "Nothing was compared.");
       return exit_status(run);
     }
-    arguments.builds = false;
+    arguments.sources.builds = false;
     arguments.run.withheld = Aids::all();
   }
 

@@ -7,24 +7,18 @@
 
 #include "history/json_columns.hpp"
 #include "isolation/limits/cgroup.hpp"
+#include "sources/loader.hpp"
 #include "workflow/arguments.hpp"
 
 namespace cordon {
 
 struct Preparation {
-  // Its entries are a copy of those from `first_entry` on, as they were read.
-  struct Tree {
-    std::filesystem::path folder;
-    CtestTree tree;
-    std::size_t first_entry = 0;
-  };
-
   std::vector<Entry> entries;
   RunOptions options;
   std::shared_ptr<DelegatedCgroup> cgroup;  // for the limits, while the run lasts; may be null
-  std::vector<Tree> trees;
-  std::vector<Override> overrides;                                                 // of every cordon.toml
-  std::vector<std::string> sources;                                                // the files that define the entries
+  std::vector<LoadedSource> sources;
+  std::vector<Override> overrides;  // of every cordon.toml
+  std::vector<std::filesystem::path> config_files;
   std::chrono::system_clock::time_point began = std::chrono::system_clock::now();  // before any was read
   std::optional<std::size_t> focus;  // the entry that holds Arguments::focus
   std::filesystem::path state_folder;
@@ -34,7 +28,11 @@ struct Preparation {
   std::optional<Descriptor> claim;  // on its run in the store
 };
 
-// Builds first, if asked to. Throws UsageError, and Interrupted.
-Preparation prepare(Arguments arguments);
+// The first step of prepare(), in loading.cpp: reads the sources and applies the command line to their entries.
+// Builds first if asked to, but starts no test program. Throws UsageError.
+Preparation load_tests(const Arguments& arguments);
+
+// Every step that comes before a run. It may list some programs. Throws UsageError, and Interrupted.
+Preparation prepare(const Arguments& arguments);
 
 }  // namespace cordon

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,19 +36,8 @@ bool is_being_written(const std::string& path) {
   return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
 }
 
-// With those that a CTest script names, as CMake writes them.
-void stamp_source(const std::filesystem::path& file, Date since, Stamps& stamps) {
-  if (!stamps.emplace(file, stamp_of(file, since)).second || file.extension() != ".cmake") return;
-  static const RE2 mention(R"re((?m)^\s*(subdirs|include)\((?:"([^"]+)"|([^)\s]+)))re");
-  const std::string text = read_file(file).value_or("");
-  re2::StringPiece rest(text);
-  for (std::string command, quoted, bare; RE2::FindAndConsume(&rest, mention, &command, &quoted, &bare);) {
-    const std::filesystem::path named = (file.parent_path() / (quoted + bare)).lexically_normal();
-    stamp_source(command == "include" ? named : named / "CTestTestfile.cmake", since, stamps);
-  }
-}
-
-// What CTest's properties can set. The rest comes from cordon.toml, or cannot change.
+// What a build tree can set. The rest comes from cordon.toml, whose whole text is hashed, or from the command line.
+// Unlike plan_of, this is never stored, so it may gain fields, and may hold values that differ between two shells.
 std::string settings_of(const Entry& entry) {
   const Program& program = entry.program;
   const Expectation& expectation = entry.policy.expectation;
@@ -67,9 +55,10 @@ std::string settings_of(const Entry& entry) {
 Survey survey(const Preparation& preparation) {
   Survey found;
   std::uint64_t configuration = 0;
-  for (const std::filesystem::path path : preparation.sources) {
-    if (path.extension() == ".toml") configuration = digest_of({read_file(path).value_or("")}, configuration);
-    stamp_source(path, preparation.began, found.stamps);
+  for (const auto& file : preparation.config_files)
+    configuration = digest_of({read_file(file).value_or("")}, configuration);
+  for (const LoadedSource& one : preparation.sources) {
+    for (const auto& file : one.source->defining_files()) found.stamps.emplace(file, stamp_of(file, preparation.began));
   }
   Builds builds;
   for (const Entry& entry : preparation.entries) {

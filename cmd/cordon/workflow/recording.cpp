@@ -44,7 +44,7 @@ void open_store(const Arguments& arguments, Preparation& preparation) {
       options.notices.push_back(trouble_with(folder, "is left as it is, without this run", error));
     }
   }
-  const bool needs_past = options.filter.needs_past() || arguments.ctest.rerun_failed;
+  const bool needs_past = options.filter.needs_past() || arguments.sources.ctest.rerun_failed;
   if (std::error_code unreadable; !needs_past || !exists(folder / store_name, unreadable)) return;
   try {
     Database store = open_store_to_read(folder);
@@ -65,9 +65,7 @@ std::string folder_to_store(const fs::path& state_folder) {
 std::vector<FileBuild> files_of(const Arguments& arguments, const Preparation& preparation) {
   Builds builds;
   std::map<std::string, std::string> all;
-  for (const std::filesystem::path source : preparation.sources) {
-    if (source.extension() == ".toml") all.merge(builds.of({.path = absolute(source)}));
-  }
+  for (const fs::path& file : preparation.config_files) all.merge(builds.of({.path = absolute(file)}));
   if (!arguments.timings.empty()) all.merge(builds.of({.path = fs::absolute(arguments.timings)}));
   for (const Entry& entry : preparation.entries) {
     if (entry.state == Entry::State::runs) all.merge(builds.of(entry.program));
@@ -92,13 +90,11 @@ std::vector<std::string> planned_suites_of(const Preparation& preparation) {
 
 // CTest's list of failures is written only by a run that comes to its end.
 void rerun_left_over(Preparation& preparation) {
-  for (const Preparation::Tree& source : preparation.trees) {
-    for (const std::size_t index : source.tree.not_listed_as_failed) {
-      Entry& entry = preparation.entries[source.first_entry + index];
-      const SuitePast& past = preparation.options.past->of_suite(entry.reported_suite());
-      if (entry.discovered ? past.of_case(entry.name).is_left_over : past.has_left_over())
-        entry.state = Entry::State::runs;
-    }
+  for (Entry& entry : preparation.entries) {
+    if (!entry.runs_if_left_over) continue;
+    const SuitePast& past = preparation.options.past->of_suite(entry.reported_suite());
+    if (entry.discovered ? past.of_case(entry.name).is_left_over : past.has_left_over())
+      entry.state = Entry::State::runs;
   }
 }
 

@@ -26,19 +26,19 @@ void check_artifacts_folder(std::filesystem::path& folder) {
   if (error) throw UsageError(fmt::format("--artifacts: cannot write in {}: {}", folder.string(), error.message()));
 }
 
-std::optional<std::string> run_hooks(const Preparation& preparation, std::vector<std::string> CtestTree::*hooks) {
-  for (const Preparation::Tree& source : preparation.trees) {
-    if (auto trouble = run_ctest_hooks(source.folder, source.tree.*hooks, source.tree.environment)) return trouble;
+// Stops at the first hook that fails, and says what went wrong.
+std::optional<std::string> run_hooks(const Preparation& preparation, std::optional<std::string> (TestSource::*hook)()) {
+  for (const LoadedSource& one : preparation.sources) {
+    if (auto trouble = std::invoke(hook, one.source)) return trouble;
   }
   return std::nullopt;
 }
 
-void record_failures(const Preparation::Tree& source, const RunOutcome& outcome) {
-  std::vector<std::string> failed;
-  for (std::size_t index = 0; index < source.tree.entries.size(); ++index) {
-    if (outcome.went_wrong[source.first_entry + index]) failed.push_back(source.tree.entries[index].name);
+void record_failures(const Preparation& preparation, const std::vector<bool>& went_wrong) {
+  for (const LoadedSource& one : preparation.sources) {
+    const auto first = went_wrong.begin() + static_cast<std::ptrdiff_t>(one.first_entry);
+    one.source->record_failures({first, first + static_cast<std::ptrdiff_t>(one.entry_count)});
   }
-  record_failed_tests(source.folder, source.tree, failed);
 }
 
 // An earlier entry may have built this one's program.
@@ -79,14 +79,14 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);
-  if (const auto trouble = run_hooks(preparation, &CtestTree::before_tests)) throw UsageError(*trouble);
+  if (const auto trouble = run_hooks(preparation, &TestSource::before_tests)) throw UsageError(*trouble);
 
   // First, so that whatever is shown has been stored.
   std::unique_ptr<Recorder> made = make_recorder(arguments, preparation);
   Recorder* const recorder = made.get();
   if (made) observers.insert(observers.begin(), std::move(made));
   RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
-                               [&] { return run_hooks(preparation, &CtestTree::after_tests); }};
+                               [&] { return run_hooks(preparation, &TestSource::after_tests); }};
   const std::vector<Entry> shard_entries = options.shard ? preparation.entries : std::vector<Entry>();
   const std::vector<SuiteBuild> shard_builds = builds_of_suites(shard_entries);
   const bool has_every_entry =
@@ -101,9 +101,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   try {
     RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
     // As under ctest, an interrupted run leaves the list for --rerun-failed as it was.
-    if (!has_work_left(outcome.result)) {
-      for (const Preparation::Tree& source : preparation.trees) record_failures(source, outcome);
-    }
+    if (!has_work_left(outcome.result)) record_failures(preparation, outcome.went_wrong);
     return std::move(outcome.result);
   } catch (const UsageError&) {
     if (recorder != nullptr && !preparation.resumed && recorder->discard()) add_start_mark(preparation.state_folder);

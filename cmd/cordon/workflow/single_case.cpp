@@ -10,6 +10,7 @@
 #include "protocol/codec.hpp"
 #include "protocol/frameworks.hpp"
 #include "run/runner.hpp"
+#include "workflow/listing.hpp"
 #include "workflow/preparation.hpp"
 
 namespace cordon {
@@ -35,8 +36,8 @@ class FolderChange {
 Arguments arguments_from(const FoundCase& found) {
   Arguments arguments = found.parse(found.words);
   arguments.uses_history = arguments.only_failed = arguments.has_filter = false;
-  arguments.builds = false;
-  CtestOptions& ctest = arguments.ctest;
+  arguments.sources.builds = false;
+  CtestOptions& ctest = arguments.sources.ctest;
   ctest.include = ctest.exclude = ctest.numbers = ctest.names_file = ctest.excluded_names_file = "";
   ctest.labels = ctest.excluded_labels = {};
   ctest.rerun_failed = ctest.numbers_add = false;
@@ -78,9 +79,7 @@ FoundCase find_by_listing(const CaseChoice& choice, RunParser parse) {
   FoundCase found{.folder = fs::current_path(), .words = choice.paths, .parse = parse};
   add_program_arguments(choice, found.words);
   Preparation preparation = prepare(arguments_from(found));
-  preparation.options.list_only = true;
-  const RunResult listing = run_entries(std::move(preparation.entries), preparation.options, {}).result;
-  if (listing.signal != 0) throw Interrupted(listing.signal);
+  const RunResult listing = list_entries(std::move(preparation.entries), preparation.options).result;
   std::vector<CaseHistory> cases;
   for (const SuiteResult& suite : listing.suites) {
     for (const CaseResult& one : suite.cases) cases.push_back({{suite.name, one.name}});

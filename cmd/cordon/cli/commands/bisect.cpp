@@ -159,11 +159,11 @@ class Bisection {
     const auto repeat = [&](const char* option, const std::string& value) {
       if (!value.empty()) words.insert(words.end(), {option, value});
     };
-    repeat("--profile", given.profile);
+    repeat("--profile", given.sources.profile);
     repeat("--framework", given.framework);
     repeat("--cwd", given.directory.value_or(""));
     repeat("--wrapper", shell_line(given.wrapper));
-    repeat("-C", given.ctest.configuration);
+    repeat("-C", given.sources.ctest.configuration);
     if (!given.program_arguments.empty()) words.emplace_back("--");
     words.insert(words.end(), given.program_arguments.begin(), given.program_arguments.end());
     return shell_line(words);

@@ -16,10 +16,10 @@
 #include "isolation/scratch.hpp"
 #include "protocol/frameworks.hpp"
 #include "report/case_text.hpp"
-#include "run/runner.hpp"
 #include "sources/programs.hpp"
 #include "verdict/signature.hpp"
 #include "workflow/debugger.hpp"
+#include "workflow/listing.hpp"
 #include "workflow/preparation.hpp"
 #include "workflow/single_case.hpp"
 
@@ -39,9 +39,9 @@ RunResult run_entry(const Reproduction& reproduction, bool only_lists) {
   write_generated_files(config, false);
   Arguments arguments{.paths = {config.front().path}, .jobs = 1};
   if (!reproduction.filter.empty()) arguments.run.filter = Filter(reproduction.filter);
-  arguments.run.list_only = only_lists;
   arguments.run.keeps_output = true;  // a diagnosis reads it
-  Preparation preparation = prepare(std::move(arguments));
+  Preparation preparation = prepare(arguments);
+  if (only_lists) return list_entries(std::move(preparation.entries), preparation.options).result;
   RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;
   if (result.signal != 0) throw Interrupted(result.signal);
   return result;

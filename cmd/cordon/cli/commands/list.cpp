@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/descriptor.hpp"
-#include "run/runner.hpp"
+#include "workflow/listing.hpp"
 #include "workflow/preparation.hpp"
 
 namespace cordon {
@@ -24,9 +24,7 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
 
 int list_cases(const Arguments& arguments) {
   Preparation preparation = prepare(arguments);
-  preparation.options.list_only = true;
-  const RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;
-  if (result.signal != 0) return exit_status(result);
+  const RunResult result = list_entries(std::move(preparation.entries), preparation.options).result;
   for (const std::string& notice : result.notices) fmt::print(stderr, "note: {}\n", printable(notice));
 
   std::string lines;

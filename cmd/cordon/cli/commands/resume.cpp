@@ -130,7 +130,7 @@ Arguments arguments_for(const RunRecord& run, const Resumption& given, const fs:
   Arguments arguments = parse_run_words(run.words);
   arguments.resumed_run = run.id;
   if (!arguments.state_folder.empty() || !given.store.folder.empty()) arguments.state_folder = state_folder;
-  arguments.builds = false;
+  arguments.sources.builds = false;
   arguments.run.variant = run.result.variant;
   arguments.run.shuffle_seed = run.shuffle_seed;
   if (given.jobs) arguments.jobs = given.jobs;

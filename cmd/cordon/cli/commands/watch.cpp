@@ -149,7 +149,7 @@ int watch_verb(const Invocation& invocation) {
   const std::filesystem::path folder = std::filesystem::current_path();
   Watcher watcher;
   int signal = watcher.run_round(*arguments);
-  arguments->builds = arguments->only_failed = false;
+  arguments->sources.builds = arguments->only_failed = false;
   while (signal == 0) {
     watcher.await_rebuild();
     try {

@@ -14,9 +14,9 @@
 #include "executors/launchers.hpp"
 #include "generate/factory.hpp"
 #include "history/reader.hpp"
-#include "run/runner.hpp"
 #include "sources/entry_finder.hpp"
 #include "sources/programs.hpp"
+#include "workflow/listing.hpp"
 #include "workflow/rebuild_detector.hpp"
 #include "workflow/running.hpp"
 
@@ -166,13 +166,11 @@ Json describe_test(const SuiteResult& suite, const CaseResult& one, const std::v
 }
 
 Json list_tests(Arguments arguments) {
-  arguments.builds = false;
+  arguments.sources.builds = false;
   arguments.verb = Arguments::Verb::list;
   Preparation preparation = prepare(arguments);
-  preparation.options.list_only = true;
   const Survey files = survey(preparation);
-  const RunResult result = run_entries(preparation.entries, preparation.options, {}).result;
-  if (result.signal != 0) throw Interrupted(result.signal);
+  const RunResult result = list_entries(preparation.entries, preparation.options).result;
   Json listing{
       {"tests", Json::array()}, {"notices", result.notices}, {"builds", Json::array()}, {"stamps", files.stamps}};
   auto outcomes = arguments.uses_history ? past_outcomes(preparation, listing["notices"])

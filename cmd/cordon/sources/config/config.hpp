@@ -2,28 +2,18 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "model/entry.hpp"
+#include "sources/test_source.hpp"
 
 namespace cordon {
 
 inline constexpr const char* config_name = "cordon.toml";
 
-struct Config {
-  std::vector<Entry> entries;
+struct Config : SourceContents {
   std::vector<std::filesystem::path> ctest_trees;
-  // Already part of `entries`, but not of the trees' entries.
-  PolicyChange defaults;
-  std::vector<Override> overrides;
-  std::vector<std::string> notices;
   std::vector<std::string> build_command;
-  std::optional<std::size_t> jobs;
-  std::optional<std::string> variant;
-  bool fail_fast = false;
-  bool serial_cases = false;
 };
 
 // `profile` may be empty. Both throw UsageError, with the line at fault.

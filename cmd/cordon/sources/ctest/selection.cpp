@@ -211,7 +211,7 @@ void select_entries(CtestTree& tree, const fs::path& folder, const CtestOptions&
       matching += matches ? 1 : 0;
       const bool chosen = options.numbers_add ? matches || numbers.hold(known) : matches && numbers.hold(matching);
       if (options.rerun_failed ? failed[index] : chosen && lists.allow(name)) continue;
-      if (options.rerun_failed) tree.not_listed_as_failed.push_back(index);
+      entry.runs_if_left_over = options.rerun_failed;
     }
     std::erase_if(entry.fixtures.sets_up, [&](const auto& fixture) { return unwanted_setups.any_matches(fixture); });
     std::erase_if(entry.fixtures.cleans_up,
