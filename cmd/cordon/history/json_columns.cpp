@@ -10,7 +10,6 @@ namespace {
 struct HistoryKeys : SharedKeys {
   using Json = nlohmann::json;
   using Date = std::chrono::system_clock::time_point;
-  using SharedKeys::keys;
   static constexpr bool keeps_marked_keys = false;
 
   static void keys(MaybeConst<StageResult> auto& stage, auto key) {

@@ -83,7 +83,7 @@ class JsonMapping {
   }
 
   static void add_keys(Json& object, const auto& value) {
-    Format::keys(value, [&](const char* key, const auto& member, bool is_marked = false) {
+    each_key(value, [&](const char* key, const auto& member, bool is_marked = false) {
       if ((is_marked && Format::keeps_marked_keys) || !is_empty(member)) object[key] = write(member);
     });
   }
@@ -106,7 +106,7 @@ class JsonMapping {
       for (const auto& item : json.get_ref<const nlohmann::json::array_t&>()) read(item, value.emplace_back());
     } else if (!json.is_null()) {
       const auto& object = json.get_ref<const nlohmann::json::object_t&>();
-      Format::keys(value, [&]<typename Member>(const char* key, Member&& member, bool /*is_marked*/ = false) {
+      each_key(value, [&]<typename Member>(const char* key, Member&& member, bool /*is_marked*/ = false) {
         if constexpr (std::is_lvalue_reference_v<Member>) {
           if (const auto found = object.find(key); found != object.end()) read(found->second, member);
         }
@@ -115,6 +115,15 @@ class JsonMapping {
   }
 
  private:
+  // `using SharedKeys::keys` in each format would do the same, but Clang 14 hides those overloads.
+  static void each_key(auto& value, auto key) {
+    if constexpr (requires { Format::keys(value, key); }) {
+      Format::keys(value, key);
+    } else {
+      SharedKeys::keys(value, key);
+    }
+  }
+
   template <typename T>
   static bool is_empty(const T& value) {
     if constexpr (std::is_enum_v<T>) {

@@ -9,12 +9,11 @@ namespace cordon {
 struct ReportKeys : SharedKeys {
   using Json = nlohmann::ordered_json;
   using Date = std::chrono::system_clock::time_point;
-  using SharedKeys::keys;
   static constexpr bool keeps_marked_keys = true;
   static constexpr int version = 1;
 
-  // A report names a module without its folder.
-  static void keys(const Frame& frame, auto key) {
+  // For writing only: a report names a module without its folder.
+  static void keys(std::same_as<const Frame> auto& frame, auto key) {
     Frame shown = frame;
     shown.module = file_name(frame.module);
     SharedKeys::keys(shown, key);
