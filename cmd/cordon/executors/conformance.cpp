@@ -55,12 +55,12 @@ class ExecutorFactory final : public client::RecoveryFactory {
     Run request = request_for(left_);
     if (steps < left_.size()) request.program.environment.push_back("CORDON_PROBE_STOP_IN=" + left_[steps]);
     send(request);
-    JobReply answer(left_.size());
-    while (!answer.ended && answer.facts.latest != steps) collect_report(answer, receive());
+    JobReply reply(left_.size());
+    while (!reply.ended && reply.facts.latest != steps) collect_report(reply, receive());
     connection_->kill();
     connection_.reset();
-    cut_off(answer, Ending::executor_lost, "it was interrupted");
-    take_results(std::move(answer));
+    cut_off(reply, Ending::executor_lost, "it was interrupted");
+    take_results(std::move(reply));
   }
 
   void resume() override {
@@ -116,11 +116,11 @@ class ExecutorFactory final : public client::RecoveryFactory {
   }
 
   JobReply gather(std::size_t cases) {
-    JobReply answer(cases);
+    JobReply reply(cases);
     for (Report report = receive(); !std::holds_alternative<Done>(report); report = receive())
-      collect_report(answer, std::move(report));
-    if (!answer.ended) throw ProtocolError("the executor said Done, but not how the process ended");
-    return answer;
+      collect_report(reply, std::move(report));
+    if (!reply.ended) throw ProtocolError("the executor said Done, but not how the process ended");
+    return reply;
   }
 
   JobReply ask(const Run& request) {
@@ -130,15 +130,15 @@ class ExecutorFactory final : public client::RecoveryFactory {
 
   void list(const Run& model) {
     send(List{model.program, model.supervision});
-    const JobReply answer = gather(1);
-    if (answer.listed.empty())
-      throw ProtocolError(fmt::format("could not list {}: {}", probe_.string(), answer.facts.end.detail));
-    recognised_ = answer.recognised.value();
-    for (const ListedCase& one : answer.listed) cases_[one.id.name] = one.id;
+    const JobReply reply = gather(1);
+    if (reply.listed.empty())
+      throw ProtocolError(fmt::format("could not list {}: {}", probe_.string(), reply.facts.end.detail));
+    recognised_ = reply.recognised.value();
+    for (const ListedCase& one : reply.listed) cases_[one.id.name] = one.id;
   }
 
-  void take_results(JobReply answer) {
-    const Judgement judgement = judge(std::move(answer.facts), {{.isolation = Isolation::batch}});
+  void take_results(JobReply reply) {
+    const Judgement judgement = judge(std::move(reply.facts), {{.isolation = Isolation::batch}});
     const std::vector<std::string> asked = std::exchange(left_, {});
     for (std::size_t place = 0; place < asked.size(); ++place) {
       const std::optional<Attempt>& one = judgement.attempts.at(place);

@@ -25,33 +25,40 @@ struct Job {
   enum class Purpose : std::uint8_t {
     list,
     run,
-    confirm,  // alone, a case that went wrong in a batch
-    narrow,   // part of a batch, to find the case behind a fault at its exit
-    check,    // again, for a second opinion on cases that went wrong
+    confirm,  // runs a case alone that went wrong in a batch
+    bisect,   // runs part of a batch, to find the case behind a fault at the batch's exit
+    check,    // runs cases again that went wrong, for a second opinion
   };
 
   Purpose purpose = Purpose::list;
   std::size_t entry = 0;
   const Policy* policy = nullptr;
-  std::vector<std::uint32_t> cases;  // of the entry, for one process
+  std::vector<std::uint32_t> cases;  // indexes of the entry's cases, which share one process
   // A job runs `repeat` rounds. A round is an attempt and its retries.
   std::uint32_t rounds_done = 0;
   std::uint32_t retries_done = 0;
-  std::uint32_t probe = 0;  // which, when narrowing
-  // Cases that share this one's suite set-up, and so follow it on its slot, the last of them first.
+  std::uint32_t probe = 0;  // tells apart the jobs that bisect
+  // Cases that share this one's suite set-up, and so follow it on its slot. The next one is at the back.
   std::vector<std::uint32_t> following;
   bool shares_setup = false;
   bool failed_lately = false;        // so it goes before the other jobs of any entry
-  std::uint64_t memory = 0;          // the recorded peak of its heaviest case
+  std::uint64_t memory = 0;          // the highest peak that the history has for its cases
   std::vector<std::size_t> lost_on;  // the nodes that were lost while they ran it
   Aids withheld;
   Check check = Check::none;
   Duration timeout{};  // in place of the policy's, unless it is zero
   CaseId server_case;  // see Run
   Restarts restarts;
-  std::vector<CaseIndex> beside;  // once it has run
+  std::vector<CaseIndex> beside;  // the cases that ran at the same time, once it has run
 
-  // It is not in the schedule, and comes when nothing else runs.
+  // A further job of the same entry, in the same round.
+  [[nodiscard]] Job with_cases(std::vector<std::uint32_t> others, Purpose why = Purpose::run) const {
+    Job next{why, entry, policy, std::move(others), rounds_done, retries_done};
+    next.memory = memory;
+    next.restarts = restarts;
+    return next;
+  }
+  // Such a job bypasses the scheduler, and starts when all others have ended.
   [[nodiscard]] bool runs_alone() const { return check == Check::alone; }
 };
 

@@ -23,7 +23,7 @@ class Shard;
 struct RunOptions {
   std::filesystem::path executor;
   std::size_t slots = 1;
-  std::vector<Node> nodes;  // which share the slots; none: this machine has them all
+  std::vector<Node> nodes;  // other machines, which share the slots; if empty, this machine has them all
   Duration node_timeout = usual_node_timeout;
   std::shared_ptr<Shard> shard;           // may be null
   std::shared_ptr<ResumeState> recorded;  // for a run that is resumed, or null
@@ -43,14 +43,14 @@ struct RunOptions {
   // What the machine gives to the cases that ask for a sandbox or for limits.
   Sandbox::Kind sandbox = Sandbox::Kind::namespaces;
   std::string cgroup;
-  std::optional<std::uint64_t> total_memory;  // for the recorded peaks of the cases that run together; zero: any
+  std::optional<std::uint64_t> total_memory;  // limits the sum of the running cases' recorded peaks; zero: no limit
   std::vector<std::string> notices;           // from preparing the run
   std::string standing_trouble;               // a notice for the run's end, which makes it fail
   bool live = false;
   bool fail_fast = false;
   bool gets_second_opinions = true;
   bool may_be_empty = false;
-  bool list_only = false;     // every case that would run comes out as not run
+  bool list_only = false;     // nothing runs, and each selected case gets the status `not-run`
   bool keeps_output = false;  // in the result, and not only in the events
 
   [[nodiscard]] bool is_remote() const { return !nodes.empty(); }

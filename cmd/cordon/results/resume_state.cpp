@@ -8,16 +8,18 @@
 namespace cordon {
 namespace {
 
-class Sieve {
+class ResumeStateBuilder {
  public:
-  explicit Sieve(std::span<const Entry> entries) : entries_(entries) { made_.entries.resize(entries.size()); }
+  explicit ResumeStateBuilder(std::span<const Entry> entries) : entries_(entries) {
+    state_.entries.resize(entries.size());
+  }
 
-  ResumeState sift(RunResult stored, const std::vector<bool>& uses_fixtures) && {
-    made_.started = stored.started;
-    made_.elapsed = stored.duration;
+  ResumeState build(RunResult stored, const std::vector<bool>& uses_fixtures) && {
+    state_.started = stored.started;
+    state_.elapsed = stored.duration;
     for (SuiteResult& suite : stored.suites) take(suite, stored.buckets);
     drop_open_fixtures(uses_fixtures);
-    return std::move(made_);
+    return std::move(state_);
   }
 
  private:
@@ -25,7 +27,7 @@ class Sieve {
     RecordedCase* parent = nullptr;
     for (CaseResult& result : suite.cases) {
       for (const Attempt& attempt : result.attempts)
-        made_.elapsed = std::max(made_.elapsed, attempt.started + attempt.duration);
+        state_.elapsed = std::max(state_.elapsed, attempt.started + attempt.duration);
       if (result.is_reported && parent != nullptr) {
         parent->reported.push_back(std::move(result));
         continue;
@@ -33,10 +35,10 @@ class Sieve {
       parent = nullptr;
       const auto entry = finder_.find(suite.name, result.name);
       if (!entry || result.is_reported || result.is_owed() || result.status() == Status::filtered) {
-        made_.dropped.emplace_back(suite.name, result.name);
+        state_.dropped.emplace_back(suite.name, result.name);
         continue;
       }
-      RecordedEntry& recorded = made_.entries[*entry];
+      RecordedEntry& recorded = state_.entries[*entry];
       recorded.framework = suite.framework;
       recorded.size = std::max(recorded.size, result.entry_size);
       if (result.ends_entry) recorded.ends_entry = result.ends_entry;
@@ -52,7 +54,7 @@ class Sieve {
   [[nodiscard]] bool starts_over(std::size_t entry) const {
     const Fixtures& fixtures = entries_[entry].fixtures;
     const auto has_case = [&](auto holds) {
-      return std::ranges::any_of(made_.entries[entry].cases,
+      return std::ranges::any_of(state_.entries[entry].cases,
                                  [&](const RecordedCase& one) { return holds(one.result.attempt().verdict); });
     };
     if (has_case([](const Verdict& verdict) { return verdict.cause == Cause::fixture; })) return true;
@@ -64,10 +66,10 @@ class Sieve {
 
   void drop(std::size_t entry) {
     const std::string& suite = entries_[entry].reported_suite();
-    for (const RecordedCase& one : std::exchange(made_.entries[entry], {}).cases) {
-      made_.entries[entry].starts_over = !entries_[entry].fixtures.sets_up.empty();
-      made_.dropped.emplace_back(suite, one.result.name);
-      for (const CaseResult& result : one.reported) made_.dropped.emplace_back(suite, result.name);
+    for (const RecordedCase& one : std::exchange(state_.entries[entry], {}).cases) {
+      state_.entries[entry].starts_over = !entries_[entry].fixtures.sets_up.empty();
+      state_.dropped.emplace_back(suite, one.result.name);
+      for (const CaseResult& result : one.reported) state_.dropped.emplace_back(suite, result.name);
     }
   }
 
@@ -78,7 +80,7 @@ class Sieve {
       const Entry& source = entries_[entry];
       if (source.state != Entry::State::runs || !(source.serves_others || uses_fixtures[entry])) continue;
       for (const std::string& name : source.fixtures.all()) members.emplace(name, entry);
-      if (made_.entries[entry].ends_entry) continue;
+      if (state_.entries[entry].ends_entry) continue;
       unfinished.push_back(entry);
       for (const auto* const names : {&source.fixtures.sets_up, &source.fixtures.needs})
         in_use_.insert(names->begin(), names->end());
@@ -99,7 +101,7 @@ class Sieve {
 
   std::span<const Entry> entries_;
   EntryFinder finder_{entries_};
-  ResumeState made_;
+  ResumeState state_;
   std::set<std::string> in_use_;  // fixtures whose set-up or users had work left
 };
 
@@ -112,7 +114,7 @@ bool has_work_left(const RunResult& run) {
 }
 
 ResumeState sift_results(RunResult stored, std::span<const Entry> entries, const std::vector<bool>& uses_fixtures) {
-  return Sieve(entries).sift(std::move(stored), uses_fixtures);
+  return ResumeStateBuilder(entries).build(std::move(stored), uses_fixtures);
 }
 
 }  // namespace cordon

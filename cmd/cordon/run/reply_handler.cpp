@@ -47,7 +47,7 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
     facts.cases[place].is_tolerated = cases[place] && store.at(job.entry, *cases[place]).is_tolerated();
   }
   facts.is_part = job.cases.size() < results.runnable || (!results.whole_program && !entry.discovered);
-  facts.is_rest = job.restarts.count > 0 || job.purpose == Job::Purpose::narrow;
+  facts.is_rest = job.restarts.count > 0 || job.purpose == Job::Purpose::bisect;
   // The cases that ended before their process was cut short have yet to see its global teardown and its exit.
   const bool is_provisional = job.purpose != Job::Purpose::check && facts.was_cut_short();
   std::optional<Policy> shortened;

@@ -1,4 +1,4 @@
-// CTest's fixtures as a run goes: who is blocked, which cleanups are due, and how long things must last.
+// Tracks fixtures during a run: which entries are blocked, which cleanups are due, and which executors must stay.
 #pragma once
 
 #include <cstddef>
@@ -23,18 +23,18 @@ class FixtureTracker {
   // In a sandbox or on another machine, the entries that a fixture joins take turns on one executor.
   struct SharedExecutor {
     Sandbox sandbox;
-    std::optional<std::size_t> holder;  // of that executor, between turns
+    std::optional<std::size_t> holder;  // where that executor waits between turns; see ExecutorPool
     std::string folder;
   };
 
   // Adds a lock to those entries. Throws UsageError when only some of them are sandboxed.
   FixtureTracker(std::span<Entry> entries, const RunOptions& options);
 
-  // Null for any other entry.
+  // Null for an entry that shares no executor.
   SharedExecutor* executor_of(std::size_t entry);
   [[nodiscard]] std::optional<std::size_t> holder_of(std::size_t entry) const;
 
-  // Those whose executor is in no sandbox.
+  // The holders of shared executors that are in no sandbox.
   [[nodiscard]] std::vector<std::size_t> open_holders() const;
 
   // Why the entry cannot run, if a set-up that it needs has gone wrong.

@@ -25,8 +25,8 @@ Program shared_program_of(const Entry& entry) {
   return program;
 }
 
-// Where a listing says nothing, ctest would still run the program, and so does cordon.
-bool runs_as_under_ctest(const Recognised& recognised, const ProcessEnded& end) {
+// ctest would run a program that cannot list its cases, so cordon does too.
+bool is_worth_running_unlisted(const Recognised& recognised, const ProcessEnded& end) {
   const bool left_before_main = end.ending == Ending::exited && end.exit_status == 0;
   return recognised.result == Result::refused || (recognised.result == Result::broken && !left_before_main);
 }
@@ -40,7 +40,7 @@ Recognised as_one_case(const Recognised& unlisted) {
   return one;
 }
 
-// Each suite's cases, in at most one chain for each slot.
+// Joins the cases of each suite into chains, at most one for each slot. A chain's cases share the suite's set-up.
 std::vector<Job> chained_by_suite(std::span<const Job> jobs, const EntryResults& results, std::size_t slots) {
   const auto suite_of = [&](const Job& job) -> const std::string& {
     return results.cases[job.cases.front()].id.selector;
@@ -111,7 +111,8 @@ bool Planner::settle_without_listing(std::size_t entry) {
   return true;
 }
 
-std::optional<Program> Planner::begin(std::size_t entry, const FixtureTracker& fixtures, const ResourcePool& claims) {
+std::optional<Program> Planner::begin(std::size_t entry, const FixtureTracker& fixtures,
+                                      const ResourcePool& resources) {
   Entry& source = entries_[entry];
   if (settle_without_listing(entry)) return std::nullopt;
   // Another listing might go well, and so lose the recorded failure.
@@ -122,7 +123,7 @@ std::optional<Program> Planner::begin(std::size_t entry, const FixtureTracker& f
     return std::nullopt;
   }
   if (source.on_turn && !options_.list_only) std::exchange(source.on_turn, {})(source);
-  if (!claims.could_ever_grant(source.policy.claims)) {
+  if (!resources.could_ever_grant(source.policy.claims)) {
     source.state = Entry::State::unusable;
     source.reason = "it needs more resources than the resource specification has";
   }
@@ -176,7 +177,7 @@ void Planner::take_listing(std::size_t entry, JobReply reply) {
     return;
   }
   if (source.rules.runs_as_one_case_if_unlisted && !is_lost && source.program.framework.empty() &&
-      runs_as_under_ctest(recognised, reply.facts.end)) {
+      is_worth_running_unlisted(recognised, reply.facts.end)) {
     return add_cases(entry, as_one_case(recognised), {});
   }
   if (recognised.result == Result::refused) throw UsageError(fmt::format("{}: {}", source.suite, recognised.notice));

@@ -29,7 +29,7 @@ class Planner {
         notify_(std::move(notify)) {}
 
   // Returns the program that an executor must list, unless the entry could be settled without one.
-  std::optional<Program> begin(std::size_t entry, const FixtureTracker& fixtures, const ResourcePool& claims);
+  std::optional<Program> begin(std::size_t entry, const FixtureTracker& fixtures, const ResourcePool& resources);
   // Throws UsageError when the adapter refuses the program's arguments.
   void take_listing(std::size_t entry, JobReply reply);
   // Gives a result to an entry that is filtered, disabled or unusable. Returns false for one that is to run.

@@ -9,10 +9,10 @@
 namespace cordon {
 namespace {
 
-// How far past jobs that wait for a lock a slot looks, within one entry.
+// How many of an entry's jobs are tried, when the first ones wait for a lock.
 constexpr std::size_t lookahead = 64;
 
-// What an entry waits for takes its place, as in ctest.
+// As in ctest, the entries that one depends on move up to just before it.
 std::vector<std::size_t> with_dependencies_first(const std::vector<std::size_t>& order,
                                                  std::span<const Entry> entries) {
   std::vector<std::size_t> sorted;
@@ -40,9 +40,13 @@ Urgency urgency_of(const Entry& entry, std::size_t slots, const Past* past) {
 
 }  // namespace
 
-Scheduler::Scheduler(std::span<const Entry> entries, ResourcePool& claims, std::size_t slots,
+Scheduler::Scheduler(std::span<const Entry> entries, ResourcePool& resources, std::size_t slots,
                      std::uint32_t shuffle_seed, const Past* past)
-    : entries_(entries), claims_(claims), queues_(entries.size()), rank_of_(entries.size()), last_rank_of_slot_(slots) {
+    : entries_(entries),
+      resources_(resources),
+      queues_(entries.size()),
+      rank_of_(entries.size()),
+      last_rank_of_slot_(slots) {
   std::vector<std::size_t> order(entries.size());
   std::iota(order.begin(), order.end(), 0);
   if (shuffle_seed != 0) {
@@ -89,14 +93,14 @@ void Scheduler::add_first(Job job) {
   queues_[rank].jobs.push_front(std::move(job));
 }
 
-std::optional<GrantedJob> Scheduler::take_from(std::size_t rank, const JobFilter& suits, bool follows) {
+std::optional<GrantedJob> Scheduler::take_from(std::size_t rank, const JobFilter& accepts, bool follows) {
   Queue& queue = queues_[rank];
   const Job* refused = nullptr;
   auto job = queue.jobs.begin();
   for (std::size_t seen = 0; job != queue.jobs.end() && seen < lookahead; ++job, ++seen) {
     if (refused != nullptr && job->policy == refused->policy && job->memory >= refused->memory) continue;
-    if (suits && !suits(*job)) break;
-    auto grant = follows ? Grant{} : claims_.grant(job->policy->claims, job->memory);
+    if (accepts && !accepts(*job)) break;
+    auto grant = follows ? Grant{} : resources_.grant(job->policy->claims, job->memory);
     refused = &*job;
     if (!grant) continue;
     GrantedJob granted{std::move(*job), std::move(*grant)};
@@ -109,18 +113,18 @@ std::optional<GrantedJob> Scheduler::take_from(std::size_t rank, const JobFilter
   return std::nullopt;
 }
 
-std::optional<GrantedJob> Scheduler::take(std::size_t slot, const JobFilter& suits) {
-  const auto held = std::ranges::find_if(held_, [&](const GrantedJob& one) { return !suits || suits(one.job); });
+std::optional<GrantedJob> Scheduler::take(std::size_t slot, const JobFilter& accepts) {
+  const auto held = std::ranges::find_if(held_, [&](const GrantedJob& one) { return !accepts || accepts(one.job); });
   if (held != held_.end()) {
     GrantedJob granted = std::move(*held);
     held_.erase(held);
     return granted;
   }
-  return claims_.is_full() ? std::nullopt : choose(slot, suits, false);
+  return resources_.is_full() ? std::nullopt : choose(slot, accepts, false);
 }
 
-std::optional<GrantedJob> Scheduler::take_to_follow(std::size_t slot, const JobFilter& suits) {
-  return held_.empty() ? choose(slot, suits, true) : std::nullopt;
+std::optional<GrantedJob> Scheduler::take_to_follow(std::size_t slot, const JobFilter& accepts) {
+  return held_.empty() ? choose(slot, accepts, true) : std::nullopt;
 }
 
 void Scheduler::give_back(const GrantedJob& granted) {
@@ -128,23 +132,24 @@ void Scheduler::give_back(const GrantedJob& granted) {
   finish(granted);
 }
 
-std::optional<GrantedJob> Scheduler::choose(std::size_t slot, const JobFilter& suits, bool follows) {
+std::optional<GrantedJob> Scheduler::choose(std::size_t slot, const JobFilter& accepts, bool follows) {
   for (const std::size_t rank : to_list_early_) {
-    if (auto granted = take_from(rank, suits, follows)) return granted;
+    if (auto granted = take_from(rank, accepts, follows)) return granted;
   }
   for (auto rank = failed_lately_.begin(); rank != failed_lately_.end();) {
     const std::list<Job>& jobs = queues_[*rank].jobs;
     // A retry may have been put in front.
     const bool has_one =
         !jobs.empty() && (jobs.front().failed_lately || (jobs.size() > 1 && std::next(jobs.begin())->failed_lately));
-    if (auto granted = has_one ? take_from(*rank, suits, follows) : std::nullopt) return granted;
+    if (auto granted = has_one ? take_from(*rank, accepts, follows) : std::nullopt) return granted;
     rank = has_one ? std::next(rank) : failed_lately_.erase(rank);
   }
   std::optional<std::size_t>& last_rank = last_rank_of_slot_[slot];
-  if (auto granted = last_rank ? take_from(*last_rank, suits, follows) : std::nullopt) return granted;
+  if (auto granted = last_rank ? take_from(*last_rank, accepts, follows) : std::nullopt) return granted;
   for (const bool shares_entry : {false, true}) {
     for (const std::size_t rank : with_jobs_) {
-      if (auto granted = (queues_[rank].running > 0) == shares_entry ? take_from(rank, suits, follows) : std::nullopt) {
+      if (auto granted =
+              (queues_[rank].running > 0) == shares_entry ? take_from(rank, accepts, follows) : std::nullopt) {
         last_rank = rank;
         return granted;
       }
@@ -154,7 +159,7 @@ std::optional<GrantedJob> Scheduler::choose(std::size_t slot, const JobFilter& s
 }
 
 bool Scheduler::finish(const GrantedJob& granted) {
-  claims_.release(granted.grant);
+  resources_.release(granted.grant);
   --unfinished_;
   Queue& queue = queues_[rank_of_[granted.job.entry]];
   if (--queue.running > 0 || !queue.jobs.empty()) return false;

@@ -1,4 +1,4 @@
-// Which job starts next. No I/O.
+// Decides which job starts next. No I/O.
 #pragma once
 
 #include <cstdint>
@@ -32,24 +32,24 @@ inline bool keeps_declared_order(const Entry& entry, std::size_t slots) {
 class Scheduler {
  public:
   // An entry starts with a job that lists it, once those in its `after` have ended. Entries that failed
-  // lately are preferred, then the dearest, the longest and the first; with a seed, their order is shuffled.
-  Scheduler(std::span<const Entry> entries, ResourcePool& claims, std::size_t slots, std::uint32_t shuffle_seed,
+  // lately go first. After that they are ordered by cost, by length and as declared. A seed shuffles them instead.
+  Scheduler(std::span<const Entry> entries, ResourcePool& resources, std::size_t slots, std::uint32_t shuffle_seed,
             const Past* past = nullptr);
 
   void add(Job job);
   void add_first(Job job);
-  // Listings come first, so that the size of the run is soon known; a CTest entry is listed in its turn, since
-  // an earlier one may build it. Then come jobs that failed lately. After that a slot stays with the entry whose
-  // fork server it has, or turns to one that no other slot has.
-  std::optional<GrantedJob> take(std::size_t slot, const JobFilter& suits = {});
+  // Listings come first, so that the size of the run is soon known, but not those of programs that an earlier entry may
+  // build. Then come jobs that failed lately. After that a slot stays with the entry whose fork server it has, or
+  // turns to one that no other slot is running.
+  std::optional<GrantedJob> take(std::size_t slot, const JobFilter& accepts = {});
   // The same, but with an empty grant: the job is queued behind another, and inherits that one's.
-  std::optional<GrantedJob> take_to_follow(std::size_t slot, const JobFilter& suits);
+  std::optional<GrantedJob> take_to_follow(std::size_t slot, const JobFilter& accepts);
   // For a job that has not begun. It releases its grant, and is the next of its entry.
   void give_back(const GrantedJob& granted);
   // For a job that needs another executor. It keeps its grant, and goes before all others.
   void hold(GrantedJob granted) { held_.push_back(std::move(granted)); }
   [[nodiscard]] bool has_jobs() const { return !with_jobs_.empty() || !held_.empty(); }
-  // Waiting or taken.
+  // How many jobs are waiting or running.
   [[nodiscard]] std::size_t unfinished() const { return unfinished_; }
   // Returns whether that was the entry's last job.
   bool finish(const GrantedJob& granted);
@@ -64,11 +64,11 @@ class Scheduler {
   };
 
   void open(std::size_t entry);
-  std::optional<GrantedJob> choose(std::size_t slot, const JobFilter& suits, bool follows);
-  std::optional<GrantedJob> take_from(std::size_t rank, const JobFilter& suits, bool follows);
+  std::optional<GrantedJob> choose(std::size_t slot, const JobFilter& accepts, bool follows);
+  std::optional<GrantedJob> take_from(std::size_t rank, const JobFilter& accepts, bool follows);
 
   std::span<const Entry> entries_;
-  ResourcePool& claims_;
+  ResourcePool& resources_;
   std::vector<Queue> queues_;  // by rank
   std::list<GrantedJob> held_;
   std::vector<std::size_t> rank_of_;

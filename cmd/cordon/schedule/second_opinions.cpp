@@ -33,9 +33,10 @@ Job once_more(const Job& job, Job::Purpose purpose) {
 std::string_view describe(Interference interference) {
   switch (interference) {
     case Interference::lost_privileges: return "A set-user-id child got no privileges, because it was traced.";
-    case Interference::delayed_child: return "The tracer kept a child that had ended from its parent for a moment.";
+    case Interference::delayed_child:
+      return "The tracer delayed the end of a child process, which its parent may have noticed.";
     case Interference::killed_server: return "Its fork server was killed.";
-    case Interference::broken_report: return "Its framework aborted over the report that the preload takes.";
+    case Interference::broken_report: return "Its framework aborted because the preload had redirected its report.";
     case Interference::none: break;
   }
   return {};
@@ -50,7 +51,7 @@ std::string step_down_text(const Remedy& remedy) {
   return fmt::format("The program runs without {} until it changes.", remedy.name);
 }
 
-std::string_view doubt_text(Finding finding) {
+std::string_view finding_text(Finding finding) {
   switch (finding) {
     case Finding::flaky: return "It passed when it ran again, so it is flaky. Its first failure stands.";
     case Finding::too_slow:
@@ -63,11 +64,11 @@ std::string_view doubt_text(Finding finding) {
 }  // namespace
 
 SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& store,
-                               Scheduler& schedule, Conclude conclude)
+                               Scheduler& scheduler, Conclude conclude)
     : entries_(entries),
       options_(options),
       store_(store),
-      scheduler_(schedule),
+      scheduler_(scheduler),
       conclude_(std::move(conclude)),
       step_downs_(entries, options.step_downs),
       has_followers_(entries.size()) {
@@ -76,7 +77,7 @@ SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions&
   }
 }
 
-// Such an entry makes, uses or removes what others rely on.
+// An entry with dependencies or fixtures may make, use or remove what others rely on, so it never runs again.
 bool SecondOpinions::may_repeat(std::size_t entry) const {
   const Entry& source = entries_[entry];
   return options_.gets_second_opinions && !is_over_ && !store_.of(entry).was_cut_short && source.after.empty() &&
@@ -93,22 +94,22 @@ std::string SecondOpinions::bucket_of(const Job& job, std::uint32_t index) const
   return signature ? signature->id() : "";
 }
 
-void SecondOpinions::review(EndedJob ended) {
+void SecondOpinions::submit(EndedJob ended) {
   const std::size_t entry = ended.job.entry;
-  Doubt doubt{std::move(ended)};
-  for (const std::uint32_t index : may_repeat(entry) ? std::span(doubt.ended.cases) : std::span<std::uint32_t>()) {
+  Review review{std::move(ended)};
+  for (const std::uint32_t index : may_repeat(entry) ? std::span(review.ended.cases) : std::span<std::uint32_t>()) {
     const CaseRecord& one = store_.at(entry, index);
-    if (!one.hidden && may_be_due_to_aid(one.result)) doubt.suspects.push_back(index);
+    if (!one.hidden && may_be_due_to_aid(one.result)) review.suspects.push_back(index);
   }
-  if (doubt.suspects.empty()) return let_stand(doubt);
+  if (review.suspects.empty()) return accept_verdicts(review);
   ProgramChecks& program = programs_[step_downs_.program_of(entry)];
-  program.doubts.push_back(std::move(doubt));
-  if (program.doubts.size() == 1) advance(program);
+  program.reviews.push_back(std::move(review));
+  if (program.reviews.size() == 1) advance(program);
 }
 
-// A pass proves nothing where an aid is known to have interfered. A failure must go to trial like any other, unless
+// A pass proves nothing where an aid is known to have interfered. A failure gets a trial like any other, unless
 // the interference was a rare race, which has nothing to do with the verdict.
-bool SecondOpinions::redoes_spoilt_run(const EndedJob& ended, Attempts& attempts) {
+bool SecondOpinions::reruns_after_interference(const EndedJob& ended, AttemptsByCase& attempts) {
   if (ended.interference == Interference::none) return false;
   const Job& job = ended.job;
   const bool is_race =
@@ -139,64 +140,64 @@ bool SecondOpinions::redoes_spoilt_run(const EndedJob& ended, Attempts& attempts
   return true;
 }
 
-// Unlike failures get the few trials, so that many of one kind do not hide another.
-bool SecondOpinions::begin_trial(ProgramChecks& program, Doubt& doubt) {
-  const Job& job = doubt.ended.job;
+// A program's few trials go to different kinds of failure, so that many of one kind do not hide another.
+bool SecondOpinions::begin_trial(ProgramChecks& program, Review& review) {
+  const Job& job = review.ended.job;
   const auto is_hang = [&](std::uint32_t index) {
     return deciding_attempt(job, index).verdict.cause == Cause::timeout;
   };
-  const auto is_unlike = [&](std::uint32_t index) {
+  const auto is_new_kind = [&](std::uint32_t index) {
     const std::ptrdiff_t tried = std::ranges::count(program.tried, deciding_attempt(job, index).verdict.cause);
     return tried < (is_hang(index) ? 1 : most_trials_of_one_cause) &&
            !program.genuine_buckets.contains(bucket_of(job, index));
   };
-  const Aids used = deciding_attempt(job, doubt.suspects.front()).process.aids;
+  const Aids used = deciding_attempt(job, review.suspects.front()).process.aids;
   const bool is_aid_known = !(used & step_downs_.withheld_from(job.entry)).empty();
   if (is_over_ || (!is_aid_known && program.tried.size() >= most_trials)) return false;
   if (!is_aid_known) {
-    const auto unlike = std::ranges::find_if(doubt.suspects, is_unlike);
-    if (unlike == doubt.suspects.end()) return false;
-    program.tried.push_back(deciding_attempt(job, *unlike).verdict.cause);
+    const auto new_kind = std::ranges::find_if(review.suspects, is_new_kind);
+    if (new_kind == review.suspects.end()) return false;
+    program.tried.push_back(deciding_attempt(job, *new_kind).verdict.cause);
   }
-  doubt.trial.emplace(AidTrial::Setting{doubt.suspects.size(), used, std::ranges::any_of(doubt.suspects, is_hang),
-                                        is_aid_known, std::random_device()(), doubt.ended.length});
+  review.trial.emplace(AidTrial::Setting{review.suspects.size(), used, std::ranges::any_of(review.suspects, is_hang),
+                                         is_aid_known, std::random_device()(), review.ended.length});
   ++open_trials_;
   return true;
 }
 
-// Schedules the program's next check, and settles the doubts that need none.
+// Schedules the program's next check, and settles the reviews that need none.
 void SecondOpinions::advance(ProgramChecks& program) {
-  for (; !program.doubts.empty(); program.doubts.pop_front()) {
-    Doubt& doubt = program.doubts.front();
-    if (!doubt.trial && !begin_trial(program, doubt)) {
-      let_stand(doubt);
-    } else if (const std::optional<AidTrial::Step>& step = doubt.trial->step(); step && !is_over_) {
-      Job check = once_more(doubt.ended.job, Job::Purpose::check);
+  for (; !program.reviews.empty(); program.reviews.pop_front()) {
+    Review& review = program.reviews.front();
+    if (!review.trial && !begin_trial(program, review)) {
+      accept_verdicts(review);
+    } else if (const std::optional<AidTrial::Step>& step = review.trial->step(); step && !is_over_) {
+      Job check = once_more(review.ended.job, Job::Purpose::check);
       check.check = step->check;
-      check.server_case = doubt.ended.server_case;
+      check.server_case = review.ended.server_case;
       check.withheld = check.withheld | step->withheld;
       // The failure may have come on a slower route than a check would take.
       for (const Aid aid : {Aid::fork, Aid::fork_at_case}) {
-        if (!deciding_attempt(check, doubt.suspects.front()).process.aids.has(aid)) check.withheld.add(aid);
+        if (!deciding_attempt(check, review.suspects.front()).process.aids.has(aid)) check.withheld.add(aid);
       }
       const Duration usual = check.policy->timeout;
       if (usual == Duration::zero() || step->timeout < usual) check.timeout = step->timeout;
       return scheduler_.add_first(std::move(check));
     } else {
       --open_trials_;
-      end_trial(program, doubt);
+      end_trial(program, review);
     }
   }
 }
 
-std::optional<std::string> SecondOpinions::take_check(const Job& check, Attempts attempts, Duration length) {
+std::optional<std::string> SecondOpinions::take_check(const Job& check, AttemptsByCase attempts, Duration length) {
   if (check.runs_alone()) return take_run_alone(std::move(attempts));
   ProgramChecks& program = programs_.at(step_downs_.program_of(check.entry));
-  Doubt& doubt = program.doubts.front();
-  std::vector<AidTrial::Result> results(doubt.suspects.size(), AidTrial::Result::unclear);
+  Review& review = program.reviews.front();
+  std::vector<AidTrial::Result> results(review.suspects.size(), AidTrial::Result::unclear);
   bool was_cancelled = false;
   for (std::size_t place = 0; place < results.size(); ++place) {
-    const std::uint32_t index = doubt.suspects[place];
+    const std::uint32_t index = review.suspects[place];
     const auto found = attempts.find(index);
     if (found == attempts.end()) continue;
     const Cause cause = found->second.verdict.cause;
@@ -207,21 +208,21 @@ std::optional<std::string> SecondOpinions::take_check(const Job& check, Attempts
     store_.add_uncounted(check.entry, index, std::move(found->second), check.check);
   }
   if (was_cancelled) return std::nullopt;
-  doubt.went_wrong_alone |=
+  review.went_wrong_alone |=
       check.beside.empty() && std::ranges::count(results, AidTrial::Result::went_wrong) == std::ssize(results);
-  doubt.trial->report(results, length);
+  review.trial->report(results, length);
   advance(program);
   return std::nullopt;
 }
 
-void SecondOpinions::end_trial(ProgramChecks& program, Doubt& doubt) {
-  const Job& job = doubt.ended.job;
-  const AidTrial& trial = *doubt.trial;
+void SecondOpinions::end_trial(ProgramChecks& program, Review& review) {
+  const Job& job = review.ended.job;
+  const AidTrial& trial = *review.trial;
   std::set<std::uint32_t> cleared;
-  for (std::size_t place = 0; place < doubt.suspects.size(); ++place) {
-    const std::uint32_t index = doubt.suspects[place];
+  for (std::size_t place = 0; place < review.suspects.size(); ++place) {
+    const std::uint32_t index = review.suspects[place];
     const AidTrial::Suspect& suspect = trial.suspects()[place];
-    if (const std::string_view text = doubt_text(suspect.finding); !text.empty())
+    if (const std::string_view text = finding_text(suspect.finding); !text.empty())
       store_.add_note(job.entry, index, std::string(text));
     if (suspect.finding == Finding::wrong_bare) {
       if (std::string bucket = bucket_of(job, index); !bucket.empty()) program.genuine_buckets.insert(bucket);
@@ -234,38 +235,38 @@ void SecondOpinions::end_trial(ProgramChecks& program, Doubt& doubt) {
     }
     cleared.insert(index);
   }
-  if (cleared.empty()) return let_stand(doubt);
+  if (cleared.empty()) return accept_verdicts(review);
   if (trial.remedy() != nullptr) {
     step_downs_.withhold(job.entry, trial.remedy()->aids);
     program.tried.clear();
   }
   // A failure that the aid was not proved to cause stands, whatever the next attempt says.
-  for (const std::uint32_t index : doubt.ended.cases) {
+  for (const std::uint32_t index : review.ended.cases) {
     const Status status = deciding_attempt(job, index).verdict.status;
     if (cleared.contains(index) || status == Status::blocked || !is_bad(status)) store_.set_aside(job.entry, index);
   }
   scheduler_.add_first(once_more(job, Job::Purpose::run));
 }
 
-// Retries and repeats tell their own story.
-void SecondOpinions::let_stand(const Doubt& doubt) {
-  const Job& job = doubt.ended.job;
+// A job that failed beside others may later run alone, unless retries or repeats have run it again already.
+void SecondOpinions::accept_verdicts(const Review& review) {
+  const Job& job = review.ended.job;
   const auto has_collided = [&](std::uint32_t index) { return may_have_collided(store_.at(job.entry, index).result); };
-  if (!job.beside.empty() && !doubt.went_wrong_alone && to_run_alone_.size() < most_runs_alone &&
+  if (!job.beside.empty() && !review.went_wrong_alone && to_run_alone_.size() < most_runs_alone &&
       may_repeat(job.entry) && job.policy->retries == 0 && job.policy->repeat == 1 &&
       !store_.of(job.entry).is_self_listing() && std::ranges::any_of(job.cases, has_collided)) {
     Job& alone = to_run_alone_.emplace_back(once_more(job, Job::Purpose::check));
     alone.check = Check::alone;
     alone.beside = job.beside;
   }
-  conclude_(doubt.ended);
+  conclude_(review.ended);
 }
 
 std::optional<Job> SecondOpinions::next_to_run_alone() {
   return ran_alone_ < to_run_alone_.size() ? std::optional(to_run_alone_[ran_alone_++]) : std::nullopt;
 }
 
-std::optional<std::string> SecondOpinions::take_run_alone(Attempts&& attempts) {
+std::optional<std::string> SecondOpinions::take_run_alone(AttemptsByCase&& attempts) {
   const Job& job = to_run_alone_[ran_alone_ - 1];
   const std::string& suite = entries_[job.entry].reported_suite();
   std::vector<std::string> names;

@@ -29,23 +29,24 @@ struct EndedJob {
   Finality finality = Finality::final;  // of its cases' results
 };
 
+using AttemptsByCase = std::map<std::uint32_t, Attempt>;
+
 class SecondOpinions {
  public:
-  using Attempts = std::map<std::uint32_t, Attempt>;  // by case
   // Takes a job whose verdicts stand.
   using Conclude = std::function<void(const EndedJob&)>;
 
-  SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& store, Scheduler& schedule,
+  SecondOpinions(std::span<const Entry> entries, const RunOptions& options, ResultStore& store, Scheduler& scheduler,
                  Conclude conclude);
 
   // For attempts that are not yet in the store. If it returns true, it has set them aside and scheduled their job
   // again.
-  bool redoes_spoilt_run(const EndedJob& ended, Attempts& attempts);
+  bool reruns_after_interference(const EndedJob& ended, AttemptsByCase& attempts);
   // For a job whose last attempts are in the store. It is concluded, now or after its checks, or else it is scheduled
   // again with fewer aids.
-  void review(EndedJob ended);
+  void submit(EndedJob ended);
   // Takes the answer to a job of Purpose::check. Returns a notice for the run, if there is one.
-  std::optional<std::string> take_check(const Job& check, Attempts attempts, Duration length);
+  std::optional<std::string> take_check(const Job& check, AttemptsByCase attempts, Duration length);
   // The next of the first few jobs that went wrong beside others, to run when nothing else does.
   std::optional<Job> next_to_run_alone();
   // The run has stopped: every verdict stands.
@@ -55,7 +56,8 @@ class SecondOpinions {
   [[nodiscard]] StepDowns& step_downs() { return step_downs_; }
 
  private:
-  struct Doubt {
+  // A job whose failures wait for their second opinion.
+  struct Review {
     EndedJob ended;
     std::vector<std::uint32_t> suspects;
     std::optional<AidTrial> trial;
@@ -64,19 +66,19 @@ class SecondOpinions {
 
   // Since the program was last stepped down.
   struct ProgramChecks {
-    std::deque<Doubt> doubts;  // the first is on trial
+    std::deque<Review> reviews;  // the first is on trial
     std::vector<Cause> tried;
-    std::set<std::string> genuine_buckets;
+    std::set<std::string> genuine_buckets;  // of faults that showed without aids too
   };
 
   [[nodiscard]] bool may_repeat(std::size_t entry) const;
   [[nodiscard]] const Attempt& deciding_attempt(const Job& job, std::uint32_t index) const;
   [[nodiscard]] std::string bucket_of(const Job& job, std::uint32_t index) const;
-  bool begin_trial(ProgramChecks& program, Doubt& doubt);
+  bool begin_trial(ProgramChecks& program, Review& review);
   void advance(ProgramChecks& program);
-  void end_trial(ProgramChecks& program, Doubt& doubt);
-  void let_stand(const Doubt& doubt);
-  std::optional<std::string> take_run_alone(Attempts&& attempts);
+  void end_trial(ProgramChecks& program, Review& review);
+  void accept_verdicts(const Review& review);
+  std::optional<std::string> take_run_alone(AttemptsByCase&& attempts);
 
   std::span<const Entry> entries_;
   const RunOptions& options_;

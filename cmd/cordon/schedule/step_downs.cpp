@@ -9,7 +9,7 @@
 namespace cordon {
 namespace {
 
-// Each run stores them all again.
+// They are limited because each run stores the whole list again.
 constexpr std::size_t most_step_downs = 500;
 
 }  // namespace
