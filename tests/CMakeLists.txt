@@ -10,6 +10,7 @@ function(cordon_test name)
   if(NOT TARGET ${name})
     add_executable(${name})
     cordon_unity(${name})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
     # These run against a release's archive too. The folder that first names a program decides.
