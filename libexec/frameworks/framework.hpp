@@ -160,6 +160,12 @@ class Framework {
   [[nodiscard]] virtual bool checks_at_exit(const ProgramImage& /*image*/) const { return false; }
 };
 
+template <typename Adapter>
+const Framework& adapter_instance() {
+  static const Adapter adapter;
+  return adapter;
+}
+
 // The adapters, in the order of protocol/frameworks.def.
 std::span<const Framework* const> frameworks();
 // Null for an unknown name.

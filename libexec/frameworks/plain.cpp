@@ -5,18 +5,6 @@
 namespace cordon {
 namespace {
 
-class PlainReader final : public ReportReader {
- public:
-  explicit PlainReader(CaseLog& log) : log_(log) { log_.start_case(0); }
-
-  void on_output(Stream stream, std::string_view bytes) override { log_.output(0, stream, bytes); }
-  [[nodiscard]] Progress progress(bool /*report_file_written*/) const override { return Progress::no_report; }
-  void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {}
-
- private:
-  CaseLog& log_;
-};
-
 class Plain final : public Framework {
  public:
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& /*image*/) const override {
@@ -38,11 +26,11 @@ class Plain final : public Framework {
 
 }  // namespace
 
-std::unique_ptr<ReportReader> read_plain_program(CaseLog& log) { return std::make_unique<PlainReader>(log); }
-
-const Framework& plain_adapter() {
-  static const Plain framework;
-  return framework;
+std::unique_ptr<ReportReader> read_plain_program(CaseLog& log) {
+  log.start_case(0);
+  return std::make_unique<OutputOnlyReader>(log, 0);
 }
+
+const Framework& plain_adapter() { return adapter_instance<Plain>(); }
 
 }  // namespace cordon

@@ -160,9 +160,6 @@ class Staged final : public Framework {
 
 }  // namespace
 
-const Framework& cordon_adapter() {
-  static const Staged framework;
-  return framework;
-}
+const Framework& cordon_adapter() { return adapter_instance<Staged>(); }
 
 }  // namespace cordon

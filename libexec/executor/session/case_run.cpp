@@ -4,23 +4,10 @@
 
 #include "executor/launch/process_starter.hpp"
 #include "executor/session/recognition.hpp"
+#include "frameworks/plain.hpp"
 
 namespace cordon {
 namespace {
-
-// A set-up or teardown command has no report. Its output is added to that of a case.
-class StageReader final : public ReportReader {
- public:
-  StageReader(CaseLog& log, std::uint32_t index) : log_(log), index_(index) {}
-
-  void on_output(Stream stream, std::string_view bytes) override { log_.output(index_, stream, bytes); }
-  [[nodiscard]] Progress progress(bool /*report_file_written*/) const override { return Progress::no_report; }
-  void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {}
-
- private:
-  CaseLog& log_;
-  std::uint32_t index_;
-};
 
 class CaseRun {
  public:
@@ -64,7 +51,7 @@ class CaseRun {
     Supervision supervision = request_.supervision;
     supervision.timeout_per_case = false;
     supervision.keep_processes = stage == Stage::setup;
-    StageReader reader(recorder_, index);
+    OutputOnlyReader reader(recorder_, index);
     if (stage == Stage::teardown) slot_.link.lift_cancel();
     LaunchPlan plan{known, *framework_named(plain_framework), supervision, {known.program.arguments}, {Route::exec}};
     plan.withheld = request_.withheld;

@@ -172,9 +172,6 @@ class BoostTest final : public Framework {
 }  // namespace
 }  // namespace boost_test
 
-const Framework& boost_adapter() {
-  static const boost_test::BoostTest framework;
-  return framework;
-}
+const Framework& boost_adapter() { return adapter_instance<boost_test::BoostTest>(); }
 
 }  // namespace cordon

@@ -175,9 +175,6 @@ class Catch2 final : public Framework {
 }  // namespace
 }  // namespace catch2
 
-const Framework& catch2_adapter() {
-  static const catch2::Catch2 framework;
-  return framework;
-}
+const Framework& catch2_adapter() { return adapter_instance<catch2::Catch2>(); }
 
 }  // namespace cordon

@@ -95,19 +95,8 @@ class Unity final : public Harness {
 }  // namespace
 }  // namespace console
 
-const Framework& console_adapter() {
-  static const console::OwnPatterns framework;
-  return framework;
-}
-
-const Framework& cmocka_adapter() {
-  static const console::Cmocka framework;
-  return framework;
-}
-
-const Framework& unity_adapter() {
-  static const console::Unity framework;
-  return framework;
-}
+const Framework& console_adapter() { return adapter_instance<console::OwnPatterns>(); }
+const Framework& cmocka_adapter() { return adapter_instance<console::Cmocka>(); }
+const Framework& unity_adapter() { return adapter_instance<console::Unity>(); }
 
 }  // namespace cordon

@@ -295,9 +295,6 @@ class GoogleTest final : public Framework {
 }  // namespace
 }  // namespace gtest
 
-const Framework& gtest_adapter() {
-  static const gtest::GoogleTest framework;
-  return framework;
-}
+const Framework& gtest_adapter() { return adapter_instance<gtest::GoogleTest>(); }
 
 }  // namespace cordon

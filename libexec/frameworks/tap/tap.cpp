@@ -21,9 +21,6 @@ class Tap final : public SelfListingFramework {
 
 }  // namespace
 
-const Framework& tap_adapter() {
-  static const Tap framework;
-  return framework;
-}
+const Framework& tap_adapter() { return adapter_instance<Tap>(); }
 
 }  // namespace cordon
