@@ -16,7 +16,7 @@ Duration parse_duration(std::string_view text);
 
 // Such as "4096", "64K" or "2MiB", in powers of 1024. Throws UsageError.
 std::uint64_t parse_size(std::string_view text);
-// The same, but one below a mebibyte, other than 0, is taken for a missing unit.
+// The same, but refuses a size below a mebibyte, other than 0, since its unit was probably forgotten.
 std::uint64_t parse_memory(std::string_view text);
 
 }  // namespace cordon

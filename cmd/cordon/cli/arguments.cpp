@@ -70,7 +70,7 @@ void add_selection(Syntax& verb, Arguments& into) {
   jobs.bare_value = "0";
   jobs.takes_next_number = true;
   add_case_options(verb, Group::selection, into);
-  verb.string("--framework", framework_choices(), "Overrides recognition", into.framework);
+  verb.string("--framework", framework_choices(), "Use this framework instead of detecting it", into.framework);
   verb.string("--cwd", "DIR|private", "Where cases run; private is an empty folder for each", into.directory);
   verb.text("--wrapper", "COMMAND", "Run each program under this, such as valgrind",
             [&](const std::string& text) { into.wrapper = split_words(text); });
@@ -127,7 +127,7 @@ void add_running(Syntax& verb, Arguments& into) {
   verb.action("--no-rerun-alone", "No second opinion: do not run a failed case again, bare or alone",
               [&] { into.run.gets_second_opinions = false; });
   verb.flag("--live", "Show output as it comes, prefixed by its case", into.run.live);
-  verb.text("--output-limit", "SIZE", "Kept of each stream of a case, head and tail (default: 256K)",
+  verb.text("--output-limit", "SIZE", "How much of each output stream to keep, from its start and end (default: 256K)",
             [&](const std::string& text) {
               into.run.output_limit = parse_size(text);
               if (into.run.output_limit > largest_output_limit) throw UsageError("the most is 32M");
@@ -136,10 +136,11 @@ void add_running(Syntax& verb, Arguments& into) {
               into.run.artifacts);
 }
 
-void add_confinement(Syntax& verb, Arguments& into) {
+void add_sandbox_and_limits(Syntax& verb, Arguments& into) {
   verb.group("Sandbox and limits");
   add_case_options(verb, Group::sandbox, into);
-  verb.text("--total-memory", "SIZE", "For the recorded peaks of cases that run together (default: what is free)",
+  verb.text("--total-memory", "SIZE",
+            "Run cases together only while their recorded memory peaks fit in this (default: free memory)",
             [&](const std::string& text) { into.run.total_memory = parse_memory(text); });
   verb.flag("--clean-env", "A fixed environment, locale, time zone and umask", into.cleans_environment);
   verb.text("--keep-env", "NAME", "A variable that --clean-env lets through",
@@ -148,7 +149,7 @@ void add_confinement(Syntax& verb, Arguments& into) {
 }
 
 // After `--variant $UNSET`, the first program is the option's value, and would not run.
-void refuse_swallowed_program(const Arguments& arguments) {
+void refuse_program_as_value(const Arguments& arguments) {
   static constexpr std::array take_any_word{"--variant", "--state-dir", "--keep-env"};
   const std::span words(arguments.words.begin(), std::ranges::find(arguments.words, "--"));
   for (std::size_t place = 0; place + 2 < words.size(); ++place) {
@@ -214,15 +215,16 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
     add_running(syntax, arguments);
     add_reports(syntax, arguments.reports);
   }
-  add_confinement(syntax, arguments);
+  add_sandbox_and_limits(syntax, arguments);
   if (!lists) add_launchers(syntax, arguments.run.nodes, arguments.node_timeout);
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
   refuse_other_ctest_flags(syntax);
   if (examines) {
     syntax.footer(
-        "With tests, it runs each case with cordon's aids and bare, and lists the differences. With only another "
-        "machine, it runs the conformance suite there. With nothing, it says what this machine allows.");
+        "With tests, it runs each case with cordon's aids (forking, tracing and a preloaded library) and without them, "
+        "and lists the differences. Given only another machine, it runs the conformance suite there. With no "
+        "arguments, it says what this machine allows.");
   }
 
   if (!syntax.parse(invocation)) return std::nullopt;
@@ -232,7 +234,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (!arguments.timings.empty() && arguments.shard.index == 0) throw UsageError("--timings needs --shard");
   if (!arguments.presets_file.empty() && arguments.preset.empty()) throw UsageError("--presets-file needs --preset");
   if (std::ranges::count(arguments.paths, "") > 0) throw UsageError("a path is empty; is a variable not set?");
-  refuse_swallowed_program(arguments);
+  refuse_program_as_value(arguments);
   const bool names_tests = !arguments.paths.empty() || !arguments.preset.empty();
   if (examines && !names_tests && (arguments.words.empty() || !arguments.run.nodes.empty())) return arguments;
   note_misplaced_options(arguments);

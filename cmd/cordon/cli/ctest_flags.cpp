@@ -7,14 +7,14 @@ namespace {
 constexpr const char* ctest_group = "As for ctest";
 
 void add_fixture_filters(Syntax& verb, CtestOptions& into) {
-  verb.text("--fixture-exclude-any", "REGEX", "Add no entries for such fixtures; also -FA",
+  verb.text("--fixture-exclude-any", "REGEX", "Add no setup or cleanup for fixtures that match; also -FA",
             [&](const std::string& text) {
               into.unwanted_setups.push_back(text);
               into.unwanted_cleanups.push_back(text);
             });
-  verb.text("--fixture-exclude-setup", "REGEX", "Add no setup for them; also -FS",
+  verb.text("--fixture-exclude-setup", "REGEX", "Add no setup for fixtures that match; also -FS",
             [&](const std::string& text) { into.unwanted_setups.push_back(text); });
-  verb.text("--fixture-exclude-cleanup", "REGEX", "Add no cleanup for them; also -FC",
+  verb.text("--fixture-exclude-cleanup", "REGEX", "Add no cleanup for fixtures that match; also -FC",
             [&](const std::string& text) { into.unwanted_cleanups.push_back(text); });
   verb.alias("-FA", "--fixture-exclude-any");
   verb.alias("-FS", "--fixture-exclude-setup");
@@ -26,16 +26,16 @@ void add_fixture_filters(Syntax& verb, CtestOptions& into) {
 void add_ctest_selection(Syntax& verb, Arguments& into) {
   verb.group(ctest_group);
   CtestOptions& ctest = into.sources.ctest;
-  verb.string("-C,--build-config", "CONFIG", "Of a multi-config tree", ctest.configuration);
+  verb.string("-C,--build-config", "CONFIG", "The configuration of a multi-config tree", ctest.configuration);
   verb.string("-R,--tests-regex", "REGEX", "Entries whose names match", ctest.include);
-  verb.string("-E,--exclude-regex", "REGEX", "Not those whose names match", ctest.exclude);
+  verb.string("-E,--exclude-regex", "REGEX", "Leave out entries whose names match", ctest.exclude);
   verb.each("-L,--label-regex", "REGEX", "Entries with such a label", ctest.labels);
-  verb.each("--label-exclude", "REGEX", "Not those with such a label; also -LE", ctest.excluded_labels);
+  verb.each("--label-exclude", "REGEX", "Leave out entries with such a label; also -LE", ctest.excluded_labels);
   verb.alias("-LE", "--label-exclude");
   verb.string("--tests-from-file", "FILE", "Entries named in this file, relative to the tree", ctest.names_file);
-  verb.string("--exclude-from-file", "FILE", "Not those named in this one", ctest.excluded_names_file);
+  verb.string("--exclude-from-file", "FILE", "Leave out entries named in this file", ctest.excluded_names_file);
   verb.string("-I,--tests-information", "NUMBERS", "Entries by number: start,end,stride,number...", ctest.numbers);
-  verb.flag("-U,--union", "Add those of -I to those of -R", ctest.numbers_add);
+  verb.flag("-U,--union", "Run the entries of -I as well as those of -R", ctest.numbers_add);
   add_fixture_filters(verb, ctest);
   verb.flag("--rerun-failed", "Entries that failed last time", ctest.rerun_failed);
   verb.each("--test-dir", "DIR", "The same as a PATH", into.paths);
@@ -52,7 +52,7 @@ void add_ctest_running(Syntax& verb, Arguments& into) {
   verb.alias("--show-only=human", "--show-only");
   verb.action("-V,--extra-verbose", "The same as --live", [&] { into.run.live = true; });
   verb.alias("-VV", "-V");
-  verb.action("--output-on-failure,--progress", "Always so", [] {});
+  verb.action("--output-on-failure,--progress", "Accepted and ignored: cordon always does this", [] {});
   for (const char* const name :
        {"--no-label-summary", "--no-subproject-summary", "--no-compress-output", "--force-new-ctest-process"}) {
     verb.alias(name, "--progress");  // nothing to do for these either

@@ -1,4 +1,4 @@
-// Fills in what the command line leaves unsaid, from --preset and from the current folder.
+// Fills in what the command line does not give, from --preset and from the current folder.
 #pragma once
 
 #include "cli/arguments.hpp"

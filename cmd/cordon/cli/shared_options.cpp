@@ -12,7 +12,7 @@ namespace cordon {
 
 void add_store_choice(Syntax& verb, StoreChoice& into) {
   verb.string("--state-dir", "DIR", "The history (default: the latest .cordon here or just below)", into.folder);
-  verb.string("--variant", "NAME", "Whose history (default: that of the latest run)", into.variant);
+  verb.string("--variant", "NAME", "Use this variant's history (default: the latest run's variant)", into.variant);
 }
 
 void add_run_choice(Syntax& verb, StoreChoice& into) {

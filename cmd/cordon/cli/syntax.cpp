@@ -17,9 +17,9 @@ using Count = Syntax::Option::Count;
 // So each value passes through it with this at its end.
 constexpr char value_end = '\x1f';
 
-std::string shielded(const std::string& value) { return value + value_end; }
+std::string with_end_mark(const std::string& value) { return value + value_end; }
 
-std::string unshielded(const std::string& value) {
+std::string without_end_mark(const std::string& value) {
   return value.ends_with(value_end) ? value.substr(0, value.size() - 1) : value;
 }
 
@@ -34,7 +34,7 @@ std::vector<std::string_view> names_in(std::string_view names) {
 void declare(CLI::App& app, const Syntax::Option& option) {
   const auto take_all = [&option](const CLI::results_t& texts) {
     try {
-      for (const std::string& text : texts) option.take(unshielded(text));
+      for (const std::string& text : texts) option.take(without_end_mark(text));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}", option.names, error.what()));
     }
@@ -106,7 +106,7 @@ std::vector<std::string> Syntax::words_for_parser(std::span<const std::string> w
   auto next = words.begin();
   while (next != words.end() && *next != "--") {
     if (!next->starts_with('-') || *next == "-") {
-      made.push_back(shielded(*next++));
+      made.push_back(with_end_mark(*next++));
       continue;
     }
     std::string word = respelled(*next++);
@@ -119,17 +119,17 @@ std::vector<std::string> Syntax::words_for_parser(std::span<const std::string> w
     const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
     const Option* const option = option_named(name);
     const bool takes_value = option != nullptr && option->count != Count::flag;
-    made.push_back(takes_value && word != name ? shielded(word) : word);
+    made.push_back(takes_value && word != name ? with_end_mark(word) : word);
     if (!takes_value || word != name) continue;
     const bool is_number = next != words.end() && next->find_first_not_of("0123456789") == std::string::npos;
     if (option->bare_value && !(option->takes_next_number && is_number)) {
-      made.push_back(shielded(*option->bare_value));
+      made.push_back(with_end_mark(*option->bare_value));
     } else if (next != words.end()) {
-      made.push_back(shielded(*next++));
+      made.push_back(with_end_mark(*next++));
     }
   }
   if (next != words.end()) made.push_back(*next++);
-  std::transform(next, words.end(), std::back_inserter(made), shielded);
+  std::transform(next, words.end(), std::back_inserter(made), with_end_mark);
   return made;
 }
 

@@ -22,7 +22,7 @@ struct Invocation {
   std::string_view verb;
   std::string_view summary;
   std::span<const std::string> words;
-  // If set, it is shown the verb's syntax, and the verb does nothing.
+  // If set, the verb only passes its syntax to this function.
   std::function<void(const Syntax&)> inspect;
 };
 
@@ -42,9 +42,9 @@ class Syntax {
     Count count = Count::last_counts;
     bool required = false;
     std::string group;  // its heading in the help
-    // If set, the value may be left out, and is then this. One that is given is attached to the name.
+    // If set, the value may be left out, and is then this. A value must then be attached, as in -j4 or --sandbox=on.
     std::optional<std::string> bare_value;
-    bool takes_next_number = false;  // or else it is the next word, if that has only digits
+    bool takes_next_number = false;  // the value may also be the next word, if that has only digits
   };
 
   Option& text(std::string names, std::string type, std::string help, Take take);

@@ -10,7 +10,7 @@
 namespace cordon {
 
 struct StoreChoice {
-  std::filesystem::path folder;        // empty: the latest that is near
+  std::filesystem::path folder;        // empty: the latest in or just below the current folder
   std::optional<std::string> variant;  // none: that of the latest run
   std::optional<RunId> run;
 };
@@ -29,7 +29,7 @@ void enter_folder_of_run(const std::filesystem::path& folder, std::string_view a
 // `suite`, unless it is empty, is matched like `suite:` in a filter.
 std::vector<CaseHistory> cases_matching(std::vector<CaseHistory> cases, const std::string& text,
                                         const std::string& suite);
-// Of several, the one that went wrong. Throws UsageError when that leaves a doubt.
+// Of several, the one that went wrong. Throws UsageError if more than one remains.
 CaseHistory only_case(std::vector<CaseHistory> cases, const std::string& text);
 
 struct StoredCase {

@@ -12,7 +12,7 @@
 
 namespace cordon {
 
-// For the cases that the filter selects. Later ones win.
+// For the cases that the filter selects. Later overrides win.
 struct Override {
   Filter filter;
   PolicyChange change;
@@ -55,7 +55,7 @@ struct Entry {
   enum class State : std::uint8_t {
     runs,
     disabled,   // skipped
-    filtered,   // by an unmet `requires`, or by -R and its kin
+    filtered,   // by an unmet `requires`, or by a ctest option such as -R
     unusable,   // unresolved, with cause `spawn`
     elsewhere,  // left to another run, and so in no report
   };
@@ -72,11 +72,11 @@ struct Entry {
   RunnerRules rules;
   std::vector<std::size_t> after;  // entries that end first, whatever their results
   Fixtures fixtures;
-  bool serves_others = false;  // a fixture's entry that selected ones need: no filter applies to it
-  double cost = 0;             // the dearest start first
+  bool serves_others = false;  // it sets up or cleans up for selected entries, so no filter applies to it
+  double cost = 0;             // the highest start first
   std::optional<DiscoveredCase> discovered;
-  bool names_its_case = false;                   // whatever its framework calls that
-  std::vector<std::string> written_environment;  // CTest's two properties, before cordon's own has a part in them
+  bool names_its_case = false;                   // its case is reported as `name`, not by the framework's name
+  std::vector<std::string> written_environment;  // CTest's ENVIRONMENT and its modifications, as written
   std::string writes_resource_spec;              // the path, if it does
   bool runs_if_left_over = false;  // it is filtered, unless the history shows that an interrupted run did not pass it
   // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.

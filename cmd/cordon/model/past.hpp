@@ -13,7 +13,7 @@
 
 namespace cordon {
 
-// The greater starts first.
+// Orders cases by their history: the greater starts first.
 struct Urgency {
   int recency = 0;  // of its last fault; zero: none lately
   Duration length{};
@@ -31,7 +31,7 @@ struct CasePast {
   std::string_view status;  // empty: it has no past
   Urgency urgency;
   std::uint64_t peak_memory = 0;
-  bool is_left_over = false;  // a run that was cut off did not see it pass
+  bool is_left_over = false;  // it had not passed when a run was interrupted
 };
 
 class SuitePast {
@@ -47,7 +47,7 @@ class SuitePast {
   [[nodiscard]] bool has_left_over() const { return has_left_over_; }
   [[nodiscard]] bool is_blank() const { return cases_.empty(); }
 
-  // The case that stands for the program when it is not listed. It speaks for each case that has not run since.
+  // The case that stands for the program when it is not listed. Its result counts for each case that has not run since.
   std::string own_name;
 
  private:

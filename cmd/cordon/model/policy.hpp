@@ -29,7 +29,7 @@ struct OutputPattern {
   bool operator==(const OutputPattern&) const = default;
 };
 
-// What a whole process is held to.
+// How a whole process's exit status and output are judged.
 struct Expectation {
   // For a program without a report of its own.
   std::optional<int> skip_status = 77;
@@ -37,7 +37,7 @@ struct Expectation {
   // The rest is CTest's.
   bool uses_ctest_verdicts = false;  // the fields below apply, and a verdict that differs from ctest's says so
   bool will_fail = false;
-  bool heeds_reported_skips = false;  // in place of a pattern that would have found them
+  bool heeds_reported_skips = false;  // the framework's report replaces a skip pattern
   std::vector<OutputPattern> patterns;
 
   bool operator==(const Expectation&) const = default;
@@ -50,7 +50,7 @@ struct ResourceNeed {
   bool operator==(const ResourceNeed&) const = default;
 };
 
-// What a process holds while it runs.
+// What a process reserves while it runs.
 struct Claims {
   std::vector<std::string> locks;
   std::uint32_t slots = 1;
@@ -69,8 +69,8 @@ struct ProcessPolicy {
   int timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
   TimeoutAfterMatch after_match;
   Isolation isolation = Isolation::per_case;
-  bool restarts_after_crash = false;  // with the cases that a whole program did not reach
-  bool shares_setup = false;          // a suite's, among its cases on one slot
+  bool restarts_after_crash = false;  // to run the cases that a whole program did not reach
+  bool shares_setup = false;          // a suite's set-up runs once for its cases on one slot
   std::uint32_t retries = 0;
   bool retries_only_timeouts = false;
   std::uint32_t repeat = 1;

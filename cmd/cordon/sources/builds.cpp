@@ -142,7 +142,7 @@ std::vector<SuiteBuild> builds_of_suites(std::span<const Entry> entries) {
   return all;
 }
 
-void excuse_made_programs(std::vector<SuiteBuild>& builds, std::span<const Entry> entries) {
+void clear_builds_made_by_run(std::vector<SuiteBuild>& builds, std::span<const Entry> entries) {
   std::set<std::string_view> followers;
   for (const Entry& entry : entries) {
     if (!entry.after.empty()) followers.insert(entry.reported_suite());

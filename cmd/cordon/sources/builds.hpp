@@ -1,4 +1,4 @@
-// The files that a program is made of, and what tells one build of them from the next.
+// The files that a program is made of, and the ids that tell their builds apart.
 #pragma once
 
 #include <map>
@@ -45,6 +45,6 @@ class Builds {
 // The same wherever the same files lie. A suite with no file of its own here is left out.
 std::vector<SuiteBuild> builds_of_suites(std::span<const Entry> entries);
 // Empties the builds that have changed, among the entries whose programs an earlier entry may have made.
-void excuse_made_programs(std::vector<SuiteBuild>& builds, std::span<const Entry> entries);
+void clear_builds_made_by_run(std::vector<SuiteBuild>& builds, std::span<const Entry> entries);
 
 }  // namespace cordon

@@ -27,11 +27,11 @@ class Shard {
 
   [[nodiscard]] std::uint32_t index() const { return index_; }
   [[nodiscard]] std::uint32_t count() const { return count_; }
-  // Whether this shard speaks for the entry as a whole.
+  // Whether this shard reports what concerns the entry as a whole.
   [[nodiscard]] bool owns(std::size_t entry) const { return owner_of(units_[entry].key) == index_; }
   // To be asked once for each selected case.
   bool takes(std::size_t entry, std::string_view name, const Policy& policy);
-  // Sums up the owner of every case so far.
+  // A fingerprint of which shard owns each case so far.
   [[nodiscard]] std::string split() const;
 
  private:

@@ -15,7 +15,7 @@ namespace cordon {
 
 struct Arguments {
   enum class Verb : std::uint8_t { run, list, doctor };
-  // The one case that a run is about: no other entry runs, but for its fixtures'.
+  // Restricts a run to the entry that holds one case, and optionally to the entries of its fixtures.
   struct Focus {
     std::string suite;
     std::string name;
@@ -28,7 +28,7 @@ struct Arguments {
   std::vector<std::string> program_arguments;
   std::vector<std::string> wrapper;
   std::string framework;
-  std::vector<std::string> kept_variables;  // as changes
+  std::vector<std::string> kept_variables;  // "NAME=value", or "NAME" if it is not set
   std::optional<std::string> directory;
   std::optional<std::size_t> jobs;
   PolicyChange policy;

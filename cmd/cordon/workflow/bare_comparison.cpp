@@ -23,7 +23,7 @@ void add_verdicts(const RunResult& run, std::size_t side, VerdictPairs& pairs) {
   }
 }
 
-// The aids tell more about how a case went wrong, and that is no difference.
+// With aids a failure may be classified more exactly, so two bad verdicts count as agreeing.
 bool agree(const Verdict* aided, const Verdict* bare) {
   if (aided == nullptr || bare == nullptr) return false;
   return aided->status == bare->status || (is_bad(aided->status) && is_bad(bare->status));
@@ -41,7 +41,8 @@ int compare_with_bare_run(Arguments arguments) {
   arguments.reports.has_console = false;
   arguments.run.gets_second_opinions = false;
   std::vector<RunResult> runs;
-  for (const char* const way : {"with cordon's aids", "bare: no fork, no tracer and no preload"}) {
+  for (const char* const way :
+       {"with cordon's aids: forking, tracing and a preloaded library", "bare: no fork, no tracer and no preload"}) {
     fmt::print(stderr, "Running the cases {}\n", way);
     const RunResult& run = runs.emplace_back(*run_cases(arguments));
     if (run.signal != 0 || run.broken || exit_status(run) == 3) {

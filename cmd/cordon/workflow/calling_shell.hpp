@@ -1,4 +1,4 @@
-// Finds the process for which `cordon tell` speaks.
+// Finds the shell on whose behalf `cordon tell` makes a call.
 #pragma once
 
 #include <sys/types.h>

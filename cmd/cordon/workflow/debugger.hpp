@@ -1,4 +1,4 @@
-// Words the shell command that puts a case under a debugger. No I/O.
+// Builds the shell command that puts a case under a debugger. No I/O.
 #pragma once
 
 #include <cstdint>

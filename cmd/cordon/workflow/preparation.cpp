@@ -34,7 +34,7 @@ std::vector<Timing> timings_from(const std::string& file, const Filter& filter) 
 }
 
 // A flawed script could pass although its checks fail.
-void set_aside_flawed_scripts(std::span<Entry> entries) {
+void mark_flawed_scripts_unusable(std::span<Entry> entries) {
   std::map<std::string_view, std::string_view> flaws;
   for (Entry& entry : entries) {
     if (entry.state != Entry::State::runs || !entry.program.path.starts_with('/')) continue;
@@ -84,9 +84,9 @@ std::vector<bool> list_to_find_selected(const Preparation& tests, const std::vec
 Preparation prepare(const Arguments& arguments) {
   Preparation tests = load_tests(arguments);
   RunOptions& options = tests.options;
-  recall_past(arguments, tests);
-  set_aside_flawed_scripts(tests.entries);
-  tests.cgroup = settle_confinement(arguments.policy, tests.entries, options);
+  load_history(arguments, tests);
+  mark_flawed_scripts_unusable(tests.entries);
+  tests.cgroup = set_up_sandbox_and_limits(arguments.policy, tests.entries, options);
   if (arguments.focus) tests.focus = focus_on(*arguments.focus, tests.entries);
   if (!arguments.focus || arguments.focus->with_fixtures) {
     tests.uses_fixtures = entries_with_fixtures(tests.entries);

@@ -15,11 +15,11 @@
 namespace cordon {
 namespace {
 
-constexpr int polls_to_rest = 2;
+constexpr int quiet_polls_needed = 2;
 
 using Date = std::chrono::system_clock::time_point;
 
-// A file that has changed `since` may have been read before that, so it gets a stamp that no poll will find.
+// If the file changed after `since`, an older version may have been read. It then gets a stamp that no poll matches.
 std::string stamp_of(const std::string& path, Date since = Date::max()) {
   constexpr auto coarseness = std::chrono::milliseconds(20);
   struct stat facts {};
@@ -37,7 +37,8 @@ bool is_being_written(const std::string& path) {
 }
 
 // What a build tree can set. The rest comes from cordon.toml, whose whole text is hashed, or from the command line.
-// Unlike plan_of, this is never stored, so it may gain fields, and may hold values that differ between two shells.
+// Unlike resume_fingerprint, this is never stored, so it may gain fields, and may hold values that differ between two
+// shells.
 std::string settings_of(const Entry& entry) {
   const Program& program = entry.program;
   const Expectation& expectation = entry.policy.expectation;
@@ -52,8 +53,8 @@ std::string settings_of(const Entry& entry) {
 
 }  // namespace
 
-Survey survey(const Preparation& preparation) {
-  Survey found;
+Snapshot take_snapshot(const Preparation& preparation) {
+  Snapshot found;
   std::uint64_t configuration = 0;
   for (const auto& file : preparation.config_files)
     configuration = digest_of({read_file(file).value_or("")}, configuration);
@@ -72,13 +73,13 @@ Survey survey(const Preparation& preparation) {
   return found;
 }
 
-bool Lookout::has_news() {
+bool RebuildDetector::has_rebuilt() {
   for (auto& [path, stamp] : seen_) {
     const std::string now = stamp_of(path);
     if (now != stamp || (quiet_polls_ >= 0 && is_being_written(path))) quiet_polls_ = 0;
     stamp = now;
   }
-  if (quiet_polls_ < 0 || quiet_polls_++ < polls_to_rest) return false;
+  if (quiet_polls_ < 0 || quiet_polls_++ < quiet_polls_needed) return false;
   quiet_polls_ = -1;
   return true;
 }

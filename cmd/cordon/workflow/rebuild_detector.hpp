@@ -10,30 +10,30 @@
 
 namespace cordon {
 
-// By path: what changes whenever the file does.
+// By path: a text that changes whenever the file does.
 using Stamps = std::map<std::string, std::string>;
 
-struct Survey {
-  std::vector<std::string> builds;  // by entry: equal for equal files and settings
+struct Snapshot {
+  std::vector<std::string> builds;  // by entry: a fingerprint of its files and settings
   Stamps stamps;                    // of those files, and of the ones that define the tests
 };
 
-Survey survey(const Preparation& preparation);
+Snapshot take_snapshot(const Preparation& preparation);
 
 // Files are polled, which works on network and container mounts too.
-class Lookout {
+class RebuildDetector {
  public:
   static constexpr std::chrono::milliseconds interval{200};
 
-  // Earlier files stay watched, since a library that is missing now may come back.
-  void watch(const Stamps& stamps) {
+  // Earlier files stay tracked, since a library that is missing now may come back.
+  void track(const Stamps& stamps) {
     for (const auto& [path, stamp] : stamps) seen_[path] = stamp;
   }
 
-  // To be called once each interval. True when files have changed and then come to rest.
-  bool has_news();
+  // To be called once each interval. True when files have changed, and have then stopped changing.
+  bool has_rebuilt();
 
-  [[nodiscard]] bool is_still() const { return quiet_polls_ < 0; }
+  [[nodiscard]] bool is_quiet() const { return quiet_polls_ < 0; }
 
  private:
   Stamps seen_;

@@ -54,7 +54,7 @@ void open_store(const Arguments& arguments, Preparation& preparation) {
   }
 }
 
-// A path from the store, where that lies inside the project, holds for a copy of the project too.
+// Relative to the store if that is below the current folder, so that it stays right in a copy of the project.
 std::string folder_to_store(const fs::path& state_folder) {
   const fs::path here = fs::current_path();
   std::error_code unreadable;
@@ -88,7 +88,7 @@ std::vector<std::string> planned_suites_of(const Preparation& preparation) {
   return {suites.begin(), suites.end()};
 }
 
-// CTest's list of failures is written only by a run that comes to its end.
+// A runner's own list of failures misses those of an interrupted run, so the history adds them.
 void rerun_left_over(Preparation& preparation) {
   for (Entry& entry : preparation.entries) {
     if (!entry.runs_if_left_over) continue;
@@ -100,7 +100,7 @@ void rerun_left_over(Preparation& preparation) {
 
 }  // namespace
 
-void recall_past(const Arguments& arguments, Preparation& preparation) {
+void load_history(const Arguments& arguments, Preparation& preparation) {
   RunOptions& options = preparation.options;
   const Filter given = options.filter;
   if (arguments.only_failed) {
@@ -121,7 +121,7 @@ void recall_past(const Arguments& arguments, Preparation& preparation) {
   }
 }
 
-std::string plan_of(std::span<const Entry> entries) {
+std::string resume_fingerprint(std::span<const Entry> entries) {
   std::uint64_t digest = 0;
   for (const Entry& entry : entries) {
     digest = digest_of({entry.suite, entry.name, entry.program.directory,
@@ -152,7 +152,7 @@ std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation&
                                                                  .shuffle_seed = options.shuffle_seed,
                                                                  .slots = options.slots,
                                                                  .result = {.variant = options.variant},
-                                                                 .plan = plan_of(preparation.entries),
+                                                                 .plan = resume_fingerprint(preparation.entries),
                                                                  .files = files_of(arguments, preparation),
                                                                  .planned_suites = planned_suites_of(preparation)});
     preparation.claim = claim_run(preparation.state_folder, recorder->begin());

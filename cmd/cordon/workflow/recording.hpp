@@ -9,12 +9,12 @@
 namespace cordon {
 
 // Opens the store in Preparation::state_folder, and hands what it knows to the filters and the schedule.
-void recall_past(const Arguments& arguments, Preparation& preparation);
+void load_history(const Arguments& arguments, Preparation& preparation);
 
 // A fingerprint of the entries' names, arguments, folders, expectations and states, which `cordon resume` compares.
 // It is stored, so its fields must never change: runs interrupted under an earlier release could not be resumed. That
 // is why `cordon watch` has its own in rebuild_detector.cpp, which also covers timeouts, fixtures and built files.
-std::string plan_of(std::span<const Entry> entries);
+std::string resume_fingerprint(std::span<const Entry> entries);
 
 // Null when there is no store to write to.
 std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation& preparation);

@@ -47,8 +47,8 @@ void note_files(const Entry& entry, Recorder& recorder) {
   for (const auto& [path, build] : Builds().of(entry.program)) recorder.note_file(path, build);
 }
 
-// Only a run that has seen every case can tell.
-void note_idle_overrides(std::span<const Override> overrides, RunResult& result) {
+// Only a run that has seen every case can tell that an override selects none.
+void note_unused_overrides(std::span<const Override> overrides, RunResult& result) {
   const auto is_whole = [](const SuiteResult& suite) {
     return suite.filtered_out == 0 && !suite.is_partial && suite.counts()[Status::filtered] == 0;
   };
@@ -93,8 +93,8 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
       !options.shard && std::ranges::count(preparation.entries, Entry::State::elsewhere, &Entry::state) == 0;
   surroundings.review = [&](RunResult& result) {
     result.shard_builds = shard_builds;
-    excuse_made_programs(result.shard_builds, shard_entries);
-    if (has_every_entry) note_idle_overrides(preparation.overrides, result);
+    clear_builds_made_by_run(result.shard_builds, shard_entries);
+    if (has_every_entry) note_unused_overrides(preparation.overrides, result);
     if (recorder != nullptr) finish_recording(*recorder, preparation, arguments.reports, result);
   };
   if (recorder != nullptr) surroundings.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };

@@ -1,4 +1,4 @@
-// What `run`, `resume` and `watch` share.
+// Runs the tests with their reports, history and hooks, for `run`, `resume`, `watch` and `serve`.
 #pragma once
 
 #include <functional>

@@ -55,8 +55,8 @@ Sandbox::Kind choose_kind(bool needs_all, std::vector<std::string>& notices) {
 
 }  // namespace
 
-std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, std::span<Entry> entries,
-                                                    RunOptions& options) {
+std::shared_ptr<DelegatedCgroup> set_up_sandbox_and_limits(const PolicyChange& given, std::span<Entry> entries,
+                                                           RunOptions& options) {
   const bool is_mode_given = given.sets<&Policy::sandbox>();
   bool needs_all = false;
   bool needs_any = false;
@@ -69,7 +69,7 @@ std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, s
     for (Override& rule : entry.overrides) resolve(rule.change.edit<&Policy::sandbox_writable>());
   }
   if (needs_any) {
-    // Another machine is asked for namespaces, unless this one can only guess at the best effort.
+    // Other machines are simply asked for namespaces. For best-effort, what this machine allows is used as a guess.
     if (!options.is_remote() || !needs_all) options.sandbox = choose_kind(needs_all, options.notices);
   } else if (!is_mode_given && !entries.empty() &&
              (given.sets<&Policy::sandbox_network>() || given.sets<&Policy::sandbox_writable>())) {

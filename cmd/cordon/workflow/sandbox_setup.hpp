@@ -10,9 +10,9 @@
 
 namespace cordon {
 
-// Completes the options and the entries' paths. `given` is the command line's part of the entries' rules. Returns the
+// Completes the options and the entries' paths. `given` holds the options from the command line. Returns the
 // cgroup that the limits use, if any. Throws UsageError rather than let a case run less confined than it asks.
-std::shared_ptr<DelegatedCgroup> settle_confinement(const PolicyChange& given, std::span<Entry> entries,
-                                                    RunOptions& options);
+std::shared_ptr<DelegatedCgroup> set_up_sandbox_and_limits(const PolicyChange& given, std::span<Entry> entries,
+                                                           RunOptions& options);
 
 }  // namespace cordon

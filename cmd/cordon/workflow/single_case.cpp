@@ -32,7 +32,7 @@ class FolderChange {
   fs::path before_ = fs::current_path();
 };
 
-// What decides how a case runs stays. What chose the cases, or spoke of the whole run, goes.
+// Keeps the options that affect how a case runs. Drops those that select cases or apply to the whole run.
 Arguments arguments_from(const FoundCase& found) {
   Arguments arguments = found.parse(found.words);
   arguments.uses_history = arguments.only_failed = arguments.has_filter = false;
@@ -140,14 +140,14 @@ FoundCase find_case(const CaseChoice& choice, RunParser parse) {
   std::optional<FoundCase> found = find_in_history(choice, state_folder.value_or(""));
   if (!found) {
     throw UsageError(
-        fmt::format("no stored case matches '{}'; if it has yet to run, name its program after it", choice.text));
+        fmt::format("no stored case matches '{}'; if it has not run yet, name its program after it", choice.text));
   }
   add_program_arguments(choice, found->words);
   found->parse = parse;
   return std::move(*found);
 }
 
-void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const CaseAtHand&)>& visit) {
+void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const ReadyCase&)>& visit) {
   const FolderChange change(found.folder);
   Arguments arguments = arguments_from(found);
   arguments.run.shuffle_seed = found.shuffle_seed;
@@ -185,9 +185,9 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
   throw UsageError(fmt::format("cannot reach {}: {}", found.key.name, why_unreached(result, found.key)));
 }
 
-CommandLine command_line_of(const CaseAtHand& at_hand, Describe::Purpose purpose) {
+CommandLine command_line_of(const ReadyCase& ready, Describe::Purpose purpose) {
   std::optional<CommandLine> line;
-  BlockingClient(at_hand.executor).ask(Describe{at_hand.request, purpose}, [&](Report report) {
+  BlockingClient(ready.executor).ask(Describe{ready.request, purpose}, [&](Report report) {
     if (auto* const described = std::get_if<CommandLine>(&report)) line = std::move(*described);
   });
   if (!line) throw ProtocolError("the executor did not give the case's command line");

@@ -1,4 +1,4 @@
-// Comes back to one case, with the arguments, environment and folder that it runs with.
+// Finds one case and makes it ready to run again, with the arguments, environment and folder that it runs with.
 #pragma once
 
 #include <functional>
@@ -27,8 +27,8 @@ using RunParser = Arguments (*)(const std::vector<std::string>&);
 
 struct FoundCase {
   CaseKey key;
-  std::filesystem::path folder;    // in which
-  std::vector<std::string> words;  // these, after `cordon run`, lead to it
+  std::filesystem::path folder;    // where `cordon run` was started
+  std::vector<std::string> words;  // the words after `cordon run`
   std::uint32_t shuffle_seed = 0;
   // What the history holds of it.
   std::optional<CaseResult> result;
@@ -45,7 +45,7 @@ struct FoundCase {
 FoundCase find_case(const CaseChoice& choice, RunParser parse);
 
 // A case whose program has just been listed.
-struct CaseAtHand {
+struct ReadyCase {
   const Arguments& arguments;
   const Entry& entry;
   const EntryResults& page;  // with all the program's cases
@@ -58,10 +58,10 @@ enum class WithFixtures : std::uint8_t { no, yes };
 
 // Calls `visit` in the case's turn, in FoundCase::folder, between the set-up and the clean-up of its fixtures.
 // Runs no other case, and stores nothing. Throws UsageError when the case cannot be reached, and Interrupted.
-void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const CaseAtHand&)>& visit);
+void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const ReadyCase&)>& visit);
 
 // From an executor: the words that run just this case without cordon. Its folder, wrapper, and setup and teardown
 // commands are in `request.program`.
-CommandLine command_line_of(const CaseAtHand& at_hand, Describe::Purpose purpose = Describe::Purpose::run);
+CommandLine command_line_of(const ReadyCase& ready, Describe::Purpose purpose = Describe::Purpose::run);
 
 }  // namespace cordon

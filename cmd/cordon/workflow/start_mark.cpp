@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 
 fs::path start_mark_in(const fs::path& state_folder) { return state_folder / fmt::format("{}-starting", store_name); }
 
-// The one that is named; else the one that `resume` would find, and those of the trees and configurations named.
+// The history that --state-dir names; else the one that `resume` would find, and those of the trees and configurations
+// named.
 std::vector<StoreChoice> stores_meant_by(std::span<const std::string> words) {
   words = {words.begin(), std::ranges::find(words, "--")};
   if (std::ranges::count(words, "--no-history") > 0) return {};

@@ -1,5 +1,5 @@
-// A file beside the history, from the start of `cordon run` until the run is stored. One that stays shows that the
-// latest stored run is not the latest run.
+// A file beside the history, from the start of `cordon run` until the run is stored. If it remains, a run ended
+// before it could be stored.
 #pragma once
 
 #include <filesystem>

@@ -22,8 +22,8 @@ namespace {
 
 class Bisection {
  public:
-  Bisection(const FoundCase& found, const CaseAtHand& at_hand, std::optional<Duration> timeout)
-      : found_(found), at_hand_(at_hand), policy_(*victim().policy), executor_(at_hand.executor) {
+  Bisection(const FoundCase& found, const ReadyCase& ready, std::optional<Duration> timeout)
+      : found_(found), ready_(ready), policy_(*victim().policy), executor_(ready.executor) {
     policy_.timeout = timeout.value_or(policy_.timeout);
     policy_.isolation = Isolation::batch;
   }
@@ -50,12 +50,12 @@ class Bisection {
     bool broke = false;
     Verdict verdict;
     CaseSet before;             // in the order in which they ran
-    std::uint32_t speaker = 0;  // the case that answers for the process's end
+    std::uint32_t speaker = 0;  // the case to which the process's end is attributed
   };
 
-  [[nodiscard]] const CaseRecord& victim() const { return at_hand_.page.cases[at_hand_.index]; }
+  [[nodiscard]] const CaseRecord& victim() const { return ready_.page.cases[ready_.index]; }
   [[nodiscard]] const std::string& name_of_case(std::uint32_t index) const {
-    return at_hand_.page.cases[index].result.name;
+    return ready_.page.cases[index].result.name;
   }
   static std::string headline(const Trial& trial) {
     const Verdict& verdict = trial.verdict;
@@ -67,11 +67,11 @@ class Bisection {
   [[nodiscard]] CaseSet suspects() const {
     const std::set<std::string_view> stored(found_.predecessors.begin(), found_.predecessors.end());
     CaseSet cases;
-    for (std::uint32_t index = 0; index < at_hand_.page.cases.size(); ++index) {
+    for (std::uint32_t index = 0; index < ready_.page.cases.size(); ++index) {
       const bool may_precede =
-          stored.empty() ? index < at_hand_.index || found_.shuffle_seed != 0 : stored.contains(name_of_case(index));
-      const bool can_share = at_hand_.page.cases[index].availability == Availability::runnable;
-      if (may_precede && can_share && index != at_hand_.index) cases.push_back(index);
+          stored.empty() ? index < ready_.index || found_.shuffle_seed != 0 : stored.contains(name_of_case(index));
+      const bool can_share = ready_.page.cases[index].availability == Availability::runnable;
+      if (may_precede && can_share && index != ready_.index) cases.push_back(index);
     }
     return cases;
   }
@@ -86,12 +86,12 @@ class Bisection {
   }
 
   Trial run(CaseSet cases) {
-    cases.push_back(at_hand_.index);
+    cases.push_back(ready_.index);
     std::ranges::sort(cases);
-    Run request = at_hand_.request;
+    Run request = ready_.request;
     request.cases.clear();
-    for (const std::uint32_t index : cases) request.cases.push_back(at_hand_.page.cases[index].id);
-    request.whole_program = at_hand_.page.whole_program && cases.size() == at_hand_.page.runnable;
+    for (const std::uint32_t index : cases) request.cases.push_back(ready_.page.cases[index].id);
+    request.whole_program = ready_.page.whole_program && cases.size() == ready_.page.runnable;
     request.fastest = {Route::exec};
     request.supervision.timeout = policy_.timeout;
     request.supervision.timeout_per_case = true;
@@ -106,7 +106,7 @@ class Bisection {
       }
       if (const auto* const started = std::get_if<CaseStarted>(&report)) {
         const std::uint32_t index = cases.at(started->index);
-        has_started |= index == at_hand_.index;
+        has_started |= index == ready_.index;
         if (!has_started && (trial.before.empty() || trial.before.back() != index)) trial.before.push_back(index);
       }
       collect_report(answer, std::move(report));
@@ -121,13 +121,13 @@ class Bisection {
   }
 
   void take_verdict(const Judgement& judgement, const CaseSet& cases, Trial& trial) {
-    const auto place = static_cast<std::size_t>(std::ranges::find(cases, at_hand_.index) - cases.begin());
+    const auto place = static_cast<std::size_t>(std::ranges::find(cases, ready_.index) - cases.begin());
     trial.speaker = cases[judgement.speaker];
     const std::optional<Attempt>& attempt = judgement.attempts[place];
     trial.reached = attempt && attempt->verdict.status != Status::blocked;
     if (!trial.reached) return;
     trial.verdict = attempt->verdict;
-    // A fault at the exit is laid to the last case. It is the victim's concern only if it was so in the stored run.
+    // A fault at exit is attributed to the last case. It counts against the victim only if it did so in the stored run.
     if (judgement.before_exit && judgement.speaker == place && cases.size() > 1) {
       const bool is_own = is_bad(judgement.before_exit->status);
       if (is_own || fails_by_itself_ || found_.fault() == nullptr) trial.verdict = *judgement.before_exit;
@@ -148,7 +148,7 @@ class Bisection {
     std::string filter;
     for (const std::uint32_t index : needed) filter += "name:" + Filter::quoted(name_of_case(index)) + " or ";
     filter += "name:" + Filter::quoted(found_.key.name);
-    const Arguments& given = at_hand_.arguments;
+    const Arguments& given = ready_.arguments;
     if (given.paths != std::vector{found_.key.suite}) {
       filter = fmt::format("suite:{} and ({})", Filter::quoted(found_.key.suite), filter);
     }
@@ -179,7 +179,7 @@ class Bisection {
   }
 
   const FoundCase& found_;
-  const CaseAtHand& at_hand_;
+  const ReadyCase& ready_;
   Policy policy_;
   BlockingClient executor_;
   std::size_t runs_ = 0;
@@ -201,13 +201,13 @@ int bisect_verb(const Invocation& invocation) {
   const FoundCase found = find_case(choice, parse_run_words);
   const bool is_elsewhere = found.folder != std::filesystem::current_path();
   int status = 0;
-  visit_case(found, WithFixtures::yes, [&](const CaseAtHand& at_hand) {
-    if (at_hand.page.recognised.result != Recognised::Result::listed ||
-        at_hand.page.cases[at_hand.index].availability != Availability::runnable) {
+  visit_case(found, WithFixtures::yes, [&](const ReadyCase& ready) {
+    if (ready.page.recognised.result != Recognised::Result::listed ||
+        ready.page.cases[ready.index].availability != Availability::runnable) {
       throw UsageError(
-          fmt::format("{} cannot be told to run {} with only some other cases", found.key.suite, found.key.name));
+          fmt::format("{} has no way to run {} with only some of its other cases", found.key.suite, found.key.name));
     }
-    status = Bisection(found, at_hand, timeout).carry_out(is_elsewhere);
+    status = Bisection(found, ready, timeout).carry_out(is_elsewhere);
   });
   return status;
 }

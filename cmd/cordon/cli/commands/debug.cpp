@@ -42,9 +42,9 @@ void put_interpreter_first(std::vector<std::string>& words) {
   words.insert(words.begin(), line.substr(0, gap));
 }
 
-void advise(const FoundCase& found, const CaseAtHand& at_hand, const Debugger& debugger, Cause cause) {
-  const Run& request = at_hand.request;
-  if (at_hand.page.is_self_listing() || (request.whole_program && at_hand.page.runnable > 1)) {
+void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debugger, Cause cause) {
+  const Run& request = ready.request;
+  if (ready.page.is_self_listing() || (request.whole_program && ready.page.runnable > 1)) {
     note("this program cannot select the case, so all of it runs");
   }
   if (cause == Cause::order_dependent || (cause != Cause::none && !found.predecessors.empty())) {
@@ -98,16 +98,16 @@ int debug_verb(const Invocation& invocation) {
   const FoundCase found = find_case(choice, parse_run_words);
   const Cause cause = found.fault() != nullptr ? found.fault()->verdict.cause : Cause::none;
   int status = 0;
-  visit_case(found, only_prints ? WithFixtures::no : WithFixtures::yes, [&](const CaseAtHand& at_hand) {
-    CommandLine line = command_line_of(at_hand, purpose_for(debugger, cause));
+  visit_case(found, only_prints ? WithFixtures::no : WithFixtures::yes, [&](const ReadyCase& ready) {
+    CommandLine line = command_line_of(ready, purpose_for(debugger, cause));
     if (debugger.kind != Debugger::Kind::none) put_interpreter_first(line.words);
-    advise(found, at_hand, debugger, cause);
-    const std::string command = debug_command(debugger, at_hand.request.program, std::move(line), cause, inherited);
+    advise(found, ready, debugger, cause);
+    const std::string command = debug_command(debugger, ready.request.program, std::move(line), cause, inherited);
     if (!only_prints) {
       status = run_in_foreground(command);
       return;
     }
-    for (const std::string& fixture : at_hand.entry.fixtures.needs) {
+    for (const std::string& fixture : ready.entry.fixtures.needs) {
       note(fmt::format("it needs the fixture {}, which is set up only without --print", fixture));
     }
     print_out(command + '\n');

@@ -1,4 +1,5 @@
-// cordon doctor: tries each thing that cordon asks of a machine, or else compares the verdicts of tests.
+// cordon doctor: checks each feature that cordon needs from a machine, or compares tests' verdicts with and without
+// aids.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/ptrace.h>
@@ -76,7 +77,7 @@ Finding on_cgroups() {
   if (cgroup.obstacle().empty())
     return {"the kernel enforces --memory and --processes, in " + cgroup.folder().string()};
   return {cgroup.obstacle(),
-          "--memory and --processes are held by measurement, so a case overshoots a little before it ends",
+          "--memory and --processes are enforced by polling, so a case may exceed them briefly before it is killed",
           "start cordon with systemd-run --user --scope -p Delegate=yes"};
 }
 
@@ -90,10 +91,10 @@ Finding on_debuggers() {
   return {"none of gdb, lldb and rr is on the PATH", "cordon debug can only print its command", "install gdb"};
 }
 
-bool conforms(const Node& node, Duration patience) {
+bool conforms(const Node& node, Duration timeout) {
   bool has_passed = true;
   print_out(fmt::format("Executors on {}:\n", printable(node.name)));
-  check_executors(connect_through(node, patience), helper_path("cordon-probe"), [&](const client::CheckResult& result) {
+  check_executors(connect_through(node, timeout), helper_path("cordon-probe"), [&](const client::CheckResult& result) {
     has_passed &= result.failure.empty();
     print_out(fmt::format("{:7}  {}\n", result.failure.empty() ? "ok" : "FAILED", result.name));
     for (const std::string_view line : lines_of(result.failure))

@@ -30,7 +30,7 @@ namespace fs = std::filesystem;
 
 constexpr int most_tries = 3;
 
-// Through a cordon.toml, so that what is checked is what is handed over.
+// Runs it through a cordon.toml, so that the check uses the same configuration that the user gets.
 RunResult run_entry(const Reproduction& reproduction, bool only_lists) {
   const TemporaryFolder folder;
   const std::array config{
@@ -94,12 +94,12 @@ class Extractor {
     }
     CommandLine line;
     std::string own_name;
-    visit_case(found, WithFixtures::no, [&](const CaseAtHand& at_hand) {
-      line = command_line_of(at_hand);
-      take_program(at_hand);
-      if (at_hand.page.recognised.result != Recognised::Result::listed) return;
-      const CaseRecord& one = at_hand.page.cases[at_hand.index];
-      own_name = at_hand.entry.names_its_case ? one.id.name : one.result.name;
+    visit_case(found, WithFixtures::no, [&](const ReadyCase& ready) {
+      line = command_line_of(ready);
+      take_program(ready);
+      if (ready.page.recognised.result != Recognised::Result::listed) return;
+      const CaseRecord& one = ready.page.cases[ready.index];
+      own_name = ready.entry.names_its_case ? one.id.name : one.result.name;
     });
     describe_for_shell(line);
     if (!own_name.empty()) select_case(line, own_name);
@@ -140,7 +140,7 @@ class Extractor {
  private:
   void remark(std::string text) { reproduction_.remarks.push_back(std::move(text)); }
 
-  // By the original's names, which a signature may hold.
+  // Uses the original suite and case names, since a signature may contain them.
   [[nodiscard]] std::optional<Bucket> bucket_of(const Attempt& attempt) const {
     const auto signature = signature_of(attempt, reproduction_.suite, reproduction_.name);
     return signature ? std::optional(signature->bucket()) : std::nullopt;
@@ -159,18 +159,18 @@ class Extractor {
            again.verdict.cause == fault_->verdict.cause;
   }
 
-  void take_program(const CaseAtHand& at_hand) {
-    Program& program = reproduction_.program = at_hand.request.program;
+  void take_program(const ReadyCase& ready) {
+    Program& program = reproduction_.program = ready.request.program;
     Environment environment = Environment::of_this_process();
     environment.apply(program.environment);
     program.path = environment.find_program(program.path, program.directory);
     if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos)
       program.wrapper.front() = fs::path(program.directory) / program.wrapper.front();
-    if (at_hand.page.recognised.result == Recognised::Result::one_case) program.framework = plain_framework;
-    reproduction_.timeout = at_hand.request.supervision.timeout;
+    if (ready.page.recognised.result == Recognised::Result::one_case) program.framework = plain_framework;
+    reproduction_.timeout = ready.request.supervision.timeout;
     if (!program.companions.empty())
       remark("The script starts only the first of its commands; cordon.toml has them all.");
-    for (const std::string& fixture : at_hand.entry.fixtures.needs)
+    for (const std::string& fixture : ready.entry.fixtures.needs)
       remark(fmt::format("It needs the CTest fixture {}, which this does not set up.", fixture));
   }
 

@@ -34,7 +34,7 @@ std::string runs_text(HistoryReader& history, bool all) {
   return text + '\n';
 }
 
-// What needs a look comes first, then what is slow.
+// Failing and flaky cases come first, then slow ones.
 std::string cases_text(std::span<const CaseHistory> cases, bool all) {
   std::vector<std::pair<const CaseHistory*, Trend>> rows;
   for (const CaseHistory& one : cases) rows.emplace_back(&one, trend_of(one.outcomes));
@@ -76,7 +76,7 @@ std::string maintenance_text(std::span<const CaseHistory> cases) {
     if (one.absent || last == nullptr || last->status != Status::unresolved) continue;
     text += fmt::format("  {}   in run {}\n", name_text(one.key), last->run);
   }
-  return text.empty() ? "" : "\nNeed maintenance, being unresolved last time:\n" + text;
+  return text.empty() ? "" : "\nNeed maintenance (unresolved the last time that they ran):\n" + text;
 }
 
 }  // namespace
@@ -89,9 +89,9 @@ int history_verb(const Invocation& invocation) {
   Syntax syntax;
   syntax.string("CASE", "", "A case, part of a name, or a glob (default: every case)", name);
   syntax.string("--suite", "NAME", "Only this suite's cases", suite);
-  syntax.flag("--all", "Leave out no run and no case", all);
+  syntax.flag("--all", "Show every run and every case", all);
   add_store_choice(syntax, choice);
-  syntax.footer("An outcome is its status's initial, and a capital when the run's attempts disagreed.");
+  syntax.footer("Each outcome is the first letter of a status. It is a capital if the attempts of that run disagreed.");
   if (!syntax.parse(invocation)) return 0;
 
   read_history(choice, [&](HistoryReader& history) {

@@ -12,7 +12,7 @@
 namespace cordon {
 namespace {
 
-struct Wishes {
+struct NewRequest {
   std::vector<std::string> names;
   std::string factory;
   FactoryRequest request;
@@ -20,7 +20,7 @@ struct Wishes {
   bool lists = false;
 };
 
-bool parse(const Invocation& invocation, Wishes& into) {
+bool parse(const Invocation& invocation, NewRequest& into) {
   FactoryRequest& request = into.request;
   Syntax verb;
   verb.each("NAME", "", "The test's name, such as Parser.Empty; a factory's name may come first", into.names);
@@ -50,24 +50,24 @@ bool is_factory(const std::string& name) {
 }  // namespace
 
 int new_verb(const Invocation& invocation) {
-  Wishes wishes;
-  if (!parse(invocation, wishes)) return 0;
-  if (wishes.lists) {
+  NewRequest request;
+  if (!parse(invocation, request)) return 0;
+  if (request.lists) {
     for (const auto& factory : factories())
       fmt::print("{:11} {}\n", printable(factory.name), printable(factory.summary));
     return 0;
   }
-  std::vector<std::string>& names = wishes.names;
-  if (wishes.factory.empty() && (names.size() == 2 || (names.size() == 1 && is_factory(names.front())))) {
-    wishes.factory = names.front();
+  std::vector<std::string>& names = request.names;
+  if (request.factory.empty() && (names.size() == 2 || (names.size() == 1 && is_factory(names.front())))) {
+    request.factory = names.front();
     names.erase(names.begin());
   }
   if (names.size() > 1) throw UsageError("a test has one name; put quotes round a name with spaces");
-  if (!names.empty()) wishes.request.name = names.front();
-  if (wishes.factory.empty()) wishes.factory = wishes.request.inputs.empty() ? "gtest" : "inputs";
+  if (!names.empty()) request.request.name = names.front();
+  if (request.factory.empty()) request.factory = request.request.inputs.empty() ? "gtest" : "inputs";
 
-  const FactoryOutput output = factory_named(wishes.factory).make(wishes.request);
-  write_generated_files(output.files, wishes.replaces);
+  const FactoryOutput output = factory_named(request.factory).make(request.request);
+  write_generated_files(output.files, request.replaces);
   for (const GeneratedFile& file : output.files) {
     if (file.path == "-") return 0;
     fmt::print("Wrote {}\n", printable(file.path.string()));

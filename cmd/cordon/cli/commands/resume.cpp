@@ -22,8 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What the user may say anew.
-struct Resumption {
+// The options that may differ from those of the stored run.
+struct ResumeOptions {
   StoreChoice store;
   ReportOptions reports;
   std::optional<std::size_t> jobs;
@@ -38,7 +38,7 @@ struct Unfinished {
   std::optional<Descriptor> claim;
 };
 
-bool parse_resumption(const Invocation& invocation, Resumption& into) {
+bool parse_resume_options(const Invocation& invocation, ResumeOptions& into) {
   Syntax verb;
   add_run_choice(verb, into.store);
   add_store_choice(verb, into.store);
@@ -46,24 +46,25 @@ bool parse_resumption(const Invocation& invocation, Resumption& into) {
   verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
   add_reports(verb, into.reports);
   add_launchers(verb, into.nodes, into.node_timeout);
-  verb.flag("--here", "Run on this machine, whatever the run did", into.runs_here);
-  verb.footer("What is not given is as in the run's own command line.");
+  verb.flag("--here", "Run on this machine, even if the run used others", into.runs_here);
+  verb.footer("Options that are not given keep the values from the run's own command line.");
   if (!verb.parse(invocation)) return false;
-  if (into.runs_here && !into.nodes.empty()) throw UsageError("--here leaves no use for another machine");
+  if (into.runs_here && !into.nodes.empty())
+    throw UsageError("--here cannot be used with an option that names another machine");
   for (auto& [format, file] : into.reports.files) {
     if (file != "-") file = fs::absolute(file);
   }
   return true;
 }
 
-Unfinished take_up(const StoreChoice& choice, const fs::path& state_folder) {
+Unfinished claim_stored_run(const StoreChoice& choice, const fs::path& state_folder) {
   Unfinished found;
   read_history(choice, [&](HistoryReader& history) {
     const RunId id = history.runs(1, choice.run.value_or(INT64_MAX)).front().id;
     if (!choice.run && has_start_mark(state_folder)) {
       throw UsageError(fmt::format(
           "the latest run failed or was killed before its tests began, or is still starting; start a new run, or "
-          "take up the one before it with `cordon resume --run {}`",
+          "resume the previous run with `cordon resume --run {}`",
           id));
     }
     found.claim = claim_run(state_folder, id);
@@ -118,7 +119,7 @@ void refuse_other_programs(const RunRecord& run, std::span<const Entry> entries,
   }
 }
 
-// Their results are about to be dropped, so the run itself must know that their cleanups are due.
+// The results of fixture set-ups that start over are dropped, so the run records that their clean-ups are still due.
 void carry_over_setups(RunRecord& run, ResumeState& recorded) {
   for (const std::size_t entry : std::exchange(run.begun_setups, {})) recorded.entries.at(entry).starts_over = true;
   for (std::size_t entry = 0; entry < recorded.entries.size(); ++entry) {
@@ -126,7 +127,7 @@ void carry_over_setups(RunRecord& run, ResumeState& recorded) {
   }
 }
 
-Arguments arguments_for(const RunRecord& run, const Resumption& given, const fs::path& state_folder) {
+Arguments arguments_for(const RunRecord& run, const ResumeOptions& given, const fs::path& state_folder) {
   Arguments arguments = parse_run_words(run.words);
   arguments.resumed_run = run.id;
   if (!arguments.state_folder.empty() || !given.store.folder.empty()) arguments.state_folder = state_folder;
@@ -144,10 +145,10 @@ Arguments arguments_for(const RunRecord& run, const Resumption& given, const fs:
 }  // namespace
 
 int resume_verb(const Invocation& invocation) {
-  Resumption given;
-  if (!parse_resumption(invocation, given)) return 0;
+  ResumeOptions given;
+  if (!parse_resume_options(invocation, given)) return 0;
   const fs::path state_folder = absolute(find_state_folder(given.store).value_or("."));
-  Unfinished found = take_up(given.store, state_folder);
+  Unfinished found = claim_stored_run(given.store, state_folder);
   const RunRecord& run = found.run;
   const bool is_over = run.finished && !has_work_left(found.result);
   const fs::path folder = fs::weakly_canonical(state_folder / run.folder);
@@ -165,11 +166,11 @@ int resume_verb(const Invocation& invocation) {
     });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
     replay_run(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
-    if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` takes it up.\n", *earlier);
+    if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` resumes it.\n", *earlier);
     return exit_status(found.result);
   }
   return exit_status(*run_cases(arguments, [&](Preparation& preparation) {
-    if (plan_of(preparation.entries) != run.plan) {
+    if (resume_fingerprint(preparation.entries) != run.plan) {
       throw UsageError(fmt::format(
           "cannot resume run {}: its tests' names, folders, arguments, properties or selection changed since it began; "
           "start a new run",

@@ -20,8 +20,8 @@ namespace {
 using Code = RpcError::Code;
 using Respond = std::function<void(Json)>;
 
-// The tests as the client last heard of them.
-class Catalogue {
+// The tests as they were last sent to the client.
+class KnownTests {
  public:
   // Returns what has changed, or null.
   Json update(const Json& listing) {
@@ -30,22 +30,22 @@ class Catalogue {
     for (std::size_t place = 0; place < listing["tests"].size(); ++place) {
       const Json& test = listing["tests"][place];
       const CaseKey key{test.at("suite"), test.at("name")};
-      Json& essence = now[key] = test;
-      essence.erase("outcomes");
-      essence["build"] = listing["builds"][place];
+      Json& compared = now[key] = test;
+      compared.erase("outcomes");
+      compared["build"] = listing["builds"][place];
       const auto before = known_.extract(key);
-      if (!before || before.mapped() != essence) changes[before ? "changed" : "added"].push_back(test);
+      if (!before || before.mapped() != compared) changes[before ? "changed" : "added"].push_back(test);
     }
     for (const auto& gone : std::exchange(known_, std::move(now)))
       changes["removed"].push_back({{"suite", gone.first.suite}, {"name", gone.first.name}});
-    lookout.watch(listing["stamps"].get<Stamps>());
+    detector.track(listing["stamps"].get<Stamps>());
     const bool has_changed =
         std::any_of(changes.begin(), changes.end(), [](const Json& tests) { return !tests.empty(); });
     const bool has_recovered = std::exchange(has_failed, false);
     return std::exchange(is_begun_, true) && (has_changed || has_recovered) ? changes : Json();
   }
 
-  Lookout lookout;
+  RebuildDetector detector;
   bool has_failed = false;  // the client has been told so
 
  private:
@@ -62,15 +62,16 @@ class Service {
       std::vector<pollfd> watched{{is_open_ ? STDIN_FILENO : -1, POLLIN, 0},
                                   {pipes_.has_unsent() ? STDOUT_FILENO : -1, POLLOUT, 0}};
       for (const Task& task : tasks_) watched.push_back({task.descriptor(), POLLIN, 0});
-      checked("waiting for a request", [&] { return poll(watched.data(), watched.size(), Lookout::interval.count()); });
+      checked("waiting for a request",
+              [&] { return poll(watched.data(), watched.size(), RebuildDetector::interval.count()); });
       auto task = tasks_.begin();
       for (const pollfd& one : std::span(watched).subspan(2))
         task = one.revents == 0 || task->pump() ? std::next(task) : tasks_.erase(task);
       if (watched[1].revents != 0) pipes_.write_some();
       if (watched.front().revents != 0) read_requests();
       if (std::chrono::steady_clock::now() < next_look || !is_open_ || is_refreshing_) continue;
-      next_look = std::chrono::steady_clock::now() + Lookout::interval;
-      if (catalogue_.lookout.has_news()) refresh();
+      next_look = std::chrono::steady_clock::now() + RebuildDetector::interval;
+      if (known_tests_.detector.has_rebuilt()) refresh();
     }
   }
 
@@ -134,7 +135,7 @@ class Service {
     if (method == "run") return run(params, respond);
     if (method == "create") return void(tasks_.emplace_back(to_create(params), nullptr, respond));
     if (method == "registry" || method == "shutdown") allow_only(params, {});
-    if (method == "registry") return void(tasks_.emplace_back(to_tell_registry(), nullptr, respond));
+    if (method == "registry") return void(tasks_.emplace_back(to_describe_registry(), nullptr, respond));
     if (method == "cancel") {
       allow_only(params, {"run"});
       const bool cancels = run_ != nullptr && params.value("run", Json(runs_)) == runs_;
@@ -154,7 +155,7 @@ class Service {
     tasks_.emplace_back(to_list(words_, params), nullptr, [=, this, is_whole = params.empty()](Json response) {
       if (response.contains("result")) {
         Json& listing = response["result"];
-        const Json changes = is_whole ? catalogue_.update(listing) : Json();
+        const Json changes = is_whole ? known_tests_.update(listing) : Json();
         if (!changes.is_null()) send(notification("tests-changed", changes));
         listing.erase("builds");
         listing.erase("stamps");
@@ -167,21 +168,21 @@ class Service {
     is_refreshing_ = true;
     list(Json::object(), [this](const Json& response) {
       is_refreshing_ = false;
-      catalogue_.has_failed = response.contains("error");
-      if (catalogue_.has_failed) send(notification("listing-failed", {{"message", response["error"]["message"]}}));
+      known_tests_.has_failed = response.contains("error");
+      if (known_tests_.has_failed) send(notification("listing-failed", {{"message", response["error"]["message"]}}));
     });
   }
 
   void run(const Json& params, const Respond& respond) {
     if (run_ != nullptr) throw RpcError(Code::busy, fmt::format("run {} is still going", runs_));
     run_ = &tasks_.emplace_back(
-        to_run(words_, params), [this](Json event) { tell_event(std::move(event)); },
+        to_run(words_, params), [this](Json event) { send_event(std::move(event)); },
         [this](const Json& response) { end_run(response); });
     respond(success({{"run", ++runs_}}));
   }
 
   // The last event waits for the run's process, so that the client may start another at once.
-  void tell_event(Json event) {
+  void send_event(Json event) {
     event["run"] = runs_;
     if (event["event"] == "run-finished") return void(last_event_ = std::move(event));
     send(notification("event", std::move(event)));
@@ -203,7 +204,7 @@ class Service {
   Words words_;
   RpcPipes pipes_;
   std::list<Task> tasks_;
-  Catalogue catalogue_;
+  KnownTests known_tests_;
   const Task* run_ = nullptr;
   std::int64_t runs_ = 0;
   Json last_event_;

@@ -35,7 +35,7 @@ Replay load(HistoryReader& history, const StoreChoice& choice, const std::option
   return replay;
 }
 
-// What was said of the whole run is not about one case.
+// The run's notices and status do not apply to a single case.
 void narrow_to_case(RunResult& result) {
   result.notices.clear();
   result.signal = 0;

@@ -48,7 +48,7 @@ std::string entry_text(HistoryReader& history, const BucketHistory& known, bool 
 }
 
 std::string summary_text(std::span<const BucketHistory> buckets) {
-  if (buckets.empty()) return "No buckets: no stored case has crashed, hung or drawn a sanitizer's report.\n";
+  if (buckets.empty()) return "No buckets: no stored case has crashed, hung or had a sanitizer report.\n";
   std::string text;
   for (const Bucket::State state : {Bucket::State::is_new, Bucket::State::known, Bucket::State::gone}) {
     const auto count =

@@ -29,7 +29,7 @@ class Watcher {
     const std::optional<RunResult> result =
         run_cases(arguments, [this](Preparation& preparation) { return keep_changed(preparation); });
     if (!std::exchange(error_, {}).empty() && !result) {
-      fmt::print(stderr, "The tests are as they were{}{}.\n{}", standing_trouble_.empty() ? "" : "; ",
+      fmt::print(stderr, "The tests have not changed{}{}.\n{}", standing_trouble_.empty() ? "" : "; ",
                  printable(standing_trouble_), waiting);
     }
     if (!result) return 0;
@@ -48,17 +48,17 @@ class Watcher {
     return result->signal;
   }
 
-  void tell_error(const std::string& error) {
+  void report_error(const std::string& error) {
     if (std::exchange(error_, error) != error) fmt::print(stderr, "cordon: {}\n{}", printable_block(error), waiting);
   }
 
-  // What an error lacks may be a file that is not watched yet.
+  // After an error it returns soon, since the cause may be a missing file that is not tracked yet.
   void await_rebuild() {
     constexpr int polls_after_error = 5;
     for (int polls = 0; error_.empty() || polls < polls_after_error; ++polls) {
-      std::this_thread::sleep_for(Lookout::interval);
-      if (lookout_.has_news()) return;
-      if (!lookout_.is_still()) polls = 0;
+      std::this_thread::sleep_for(RebuildDetector::interval);
+      if (detector_.has_rebuilt()) return;
+      if (!detector_.is_quiet()) polls = 0;
     }
   }
 
@@ -89,8 +89,8 @@ class Watcher {
 
   bool keep_changed(Preparation& preparation) {
     std::vector<Entry>& entries = preparation.entries;
-    Survey found = survey(preparation);
-    lookout_.watch(found.stamps);
+    Snapshot found = take_snapshot(preparation);
+    detector_.track(found.stamps);
     const bool is_first = known_.empty();
     std::map<Key, Known> earlier = std::exchange(known_, {});
     for (const Entry& entry : entries) known_.insert(earlier.extract(key_of(entry)));
@@ -118,7 +118,7 @@ class Watcher {
     return !pending_.empty() || is_first;
   }
 
-  // A round in which they do not run must not look green.
+  // Earlier failures of entries that this round leaves out. They keep the round from looking green.
   std::string standing_failures() {
     constexpr std::size_t most_named = 5;
     std::vector<std::string> names;
@@ -131,7 +131,7 @@ class Watcher {
                        names.size() > most_named ? " and more" : "");
   }
 
-  Lookout lookout_;
+  RebuildDetector detector_;
   std::string error_;  // of the last round
   std::string standing_trouble_;
   std::vector<Entry> entries_;
@@ -158,7 +158,7 @@ int watch_verb(const Invocation& invocation) {
     } catch (const Interrupted& interruption) {
       signal = interruption.signal;
     } catch (const std::runtime_error& error) {
-      watcher.tell_error(error.what());
+      watcher.report_error(error.what());
     }
   }
   return 128 + signal;

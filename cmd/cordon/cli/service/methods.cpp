@@ -87,7 +87,7 @@ class Selection {
   }
 
   [[nodiscard]] Arguments arguments() const {
-    // Alone first, so that an error speaks of it as it was given.
+    // Parsed alone first, so that an error quotes the filter as the client sent it.
     if (!filter_.empty()) std::ignore = Filter(filter_);
     Arguments parsed = parse_run_words(words_);
     if (chosen_.empty()) return parsed;
@@ -139,7 +139,7 @@ std::vector<CaseOutcome> outcomes_of_whole(const std::map<CaseKey, std::vector<C
   return wholes;
 }
 
-// A relative one starts in the compiler's folder, which the program is usually in or below.
+// A relative source path starts from the compiler's folder, which is usually the program's folder or one above it.
 std::string findable(const std::string& file, const std::filesystem::path& program) {
   if (file.starts_with('/')) return file;
   std::error_code unreadable;
@@ -169,7 +169,7 @@ Json list_tests(Arguments arguments) {
   arguments.sources.builds = false;
   arguments.verb = Arguments::Verb::list;
   Preparation preparation = prepare(arguments);
-  const Survey files = survey(preparation);
+  const Snapshot files = take_snapshot(preparation);
   const RunResult result = list_entries(preparation.entries, preparation.options).result;
   Json listing{
       {"tests", Json::array()}, {"notices", result.notices}, {"builds", Json::array()}, {"stamps", files.stamps}};
@@ -200,23 +200,23 @@ void allow_only(const Json& params, std::initializer_list<std::string_view> keys
   }
 }
 
-Deed to_list(const Words& words, const Json& params) {
+Work to_list(const Words& words, const Json& params) {
   return [selection = Selection(words, params)] { return list_tests(selection.arguments()); };
 }
 
-Deed to_run(const Words& words, const Json& params) {
+Work to_run(const Words& words, const Json& params) {
   return [selection = Selection(words, params)] {
     Arguments arguments = selection.arguments();
     if (arguments.verb != Arguments::Verb::run) throw UsageError("-N runs nothing; use the method list");
     if (!arguments.reports.files[&events_format].empty())
-      throw UsageError("the events are notifications, so --events has no use");
+      throw UsageError("--events cannot be used, since the events are sent as notifications");
     arguments.reports.files[&events_format] = "-";
     arguments.reports.has_console = false;
     return Json{{"exit_status", exit_status(*run_cases(arguments))}};
   };
 }
 
-Deed to_create(const Json& params) {
+Work to_create(const Json& params) {
   allow_only(params, {"factory", "name", "location", "tags", "fixture", "headers", "main", "inputs", "arguments",
                       "timeout", "force"});
   const FactoryRequest request{.name = text_parameter(params, "name"),
@@ -240,7 +240,7 @@ Deed to_create(const Json& params) {
   };
 }
 
-Deed to_tell_registry() {
+Work to_describe_registry() {
   return [] {
     Json registry{{"version", CORDON_VERSION}};
     BlockingClient executor(helper_path("cordon-executor"));

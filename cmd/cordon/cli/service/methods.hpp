@@ -11,16 +11,17 @@
 namespace cordon::service {
 
 using Words = std::vector<std::string>;
-using Deed = std::function<Json()>;
+using Work = std::function<Json()>;
 
 // A misspelt `tests` would otherwise run everything.
 void allow_only(const Json& params, std::initializer_list<std::string_view> keys);
 
-// `words` are those of `cordon serve`. Besides `tests`, the result has their `builds`, and the `stamps` for a Lookout.
-Deed to_list(const Words& words, const Json& params);
+// `words` are those of `cordon serve`. Besides `tests`, the result has their `builds`, and the `stamps` for a
+// RebuildDetector.
+Work to_list(const Words& words, const Json& params);
 // Prints the run's events.
-Deed to_run(const Words& words, const Json& params);
-Deed to_create(const Json& params);
-Deed to_tell_registry();
+Work to_run(const Words& words, const Json& params);
+Work to_create(const Json& params);
+Work to_describe_registry();
 
 }  // namespace cordon::service

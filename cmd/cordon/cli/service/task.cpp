@@ -52,7 +52,8 @@ Task::Task(const std::function<Json()>& work, std::function<void(Json)> on_line,
   sigaddset(&held, SIGINT);
   sigprocmask(SIG_BLOCK, &held, &before);
   pid_ = fork();
-  // In a group of its own, it gets each signal once, and shares that with a build. Both sides may be the first.
+  // In a group of its own, it gets each signal once, as does a build that it starts. Both sides set the group,
+  // since either may run first.
   if (pid_ >= 0) setpgid(pid_, 0);
   if (pid_ == 0) {
     pipe.read_end = Descriptor();

@@ -1,4 +1,4 @@
-// Work in a process of its own, so that the service stays free and outlives whatever goes wrong in it.
+// Work in a process of its own, so that the service stays responsive and survives any failure in it.
 #pragma once
 
 #include <sys/types.h>

@@ -58,8 +58,8 @@ std::optional<Words> command_of(Section& section, std::string_view key) {
   return section.holds_text(key) ? Words{"/bin/sh", "-c", *section.text(key)} : section.texts(key);
 }
 
-// What programs share unless they say otherwise.
-void read_surroundings(Section& section, const fs::path& root, Program& program) {
+// The keys that may be set for all programs, or for one.
+void read_program_settings(Section& section, const fs::path& root, Program& program) {
   if (const auto folder = section.text("cwd")) {
     program.directory = folder == "private" ? "" : (root / *folder).lexically_normal().string();
   }
@@ -145,7 +145,7 @@ class Loader {
  private:
   void read_settings(Section& section, Config& config, Program& shared) const {
     read_policy(section, root_, config.defaults);
-    read_surroundings(section, root_, shared);
+    read_program_settings(section, root_, shared);
     take(section.number("jobs", 1, most_jobs), config.jobs);
     take(section.text("variant"), config.variant);
     take(section.flag("fail_fast"), config.fail_fast);
@@ -166,7 +166,7 @@ class Loader {
     }
   }
 
-  // The others are read too, for their mistakes.
+  // The other profiles are read too, to report their mistakes.
   void read_profiles(const std::string& chosen) {
     auto profiles = top_.section("profile");
     const Words names = profiles ? profiles->keys() : Words();
@@ -183,7 +183,8 @@ class Loader {
     }
   }
 
-  // A test that is given no file may find nothing wrong. Other words with wildcards are often its own filters.
+  // A file glob that matches nothing is an error, since the test might then pass without checking anything. Other
+  // words with wildcards are often the test's own filters.
   Words arguments_of(Section& section, std::string_view key, const Entry& entry) {
     ExpandedWords expanded = words_of(section, key, root_, entry.program).value_or(ExpandedWords());
     if (entry.state != Entry::State::runs) return std::move(expanded.words);
@@ -194,17 +195,17 @@ class Loader {
       note(fmt::format("{0} is not set; write ${{{0}:-}} if it may be empty", name));
     for (const std::string& glob : expanded.unmatched) {
       if (glob.starts_with('-') || glob.find_first_of("*?") == std::string::npos) continue;
-      const std::string why = fmt::format("no file matches {}; put it in quotes if it is meant as it stands", glob);
+      const std::string why = fmt::format("no file matches {}; put it in quotes to pass it literally", glob);
       if (glob.find('/') != std::string::npos || glob.find("*.") != std::string::npos) section.refuse(key, why);
       note(why);
     }
     return std::move(expanded.words);
   }
 
-  Entry read_model(Section& section) {
+  Entry read_template(Section& section) {
     Entry model{.program = shared_, .overrides = config_.overrides};
     Program& program = model.program;
-    read_surroundings(section, root_, program);
+    read_program_settings(section, root_, program);
     take(section.text("framework"), program.framework);
     take(command_of(section, "setup"), program.setup);
     take(command_of(section, "teardown"), program.teardown);
@@ -223,7 +224,7 @@ class Loader {
   }
 
   void add_programs(Section& section) {
-    const Entry model = read_model(section);
+    const Entry model = read_template(section);
     const auto name = section.text("name");
     const auto patterns = section.texts("path");
     std::vector<Words> commands = section.commands("commands");
@@ -283,7 +284,7 @@ class Loader {
   }
 
   void add_terminal(Section& section) {
-    Entry& entry = config_.entries.emplace_back(read_model(section));
+    Entry& entry = config_.entries.emplace_back(read_template(section));
     entry.suite = entry.name = section.text("name").value_or("");
     drive_on_terminal(section, root_, arguments_of(section, "command", entry), entry.program);
     if (entry.name.empty()) section.refuse("name", "a terminal test needs one");

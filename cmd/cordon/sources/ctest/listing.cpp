@@ -110,7 +110,7 @@ if(NOT cordon_result EQUAL 0)
 endif()
 )cmake";
 
-// The one that made the tree understands its scripts.
+// The ctest of the CMake that made the tree is sure to understand its scripts.
 std::string ctest_for(const fs::path& tree) {
   const auto own = setting_in(tree / "CMakeCache.txt", "CMAKE_CTEST_COMMAND:INTERNAL=");
   return own && access(own->c_str(), X_OK) == 0 ? *own : "ctest";
@@ -158,7 +158,7 @@ std::vector<Test> parse_tests(std::string_view printed) {
   return tests;
 }
 
-// Plays the recorded calls over the listed tests.
+// Applies the recorded calls to the listed tests.
 class Replay {
  public:
   explicit Replay(std::vector<Test>& tests) {

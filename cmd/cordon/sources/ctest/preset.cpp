@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-// ctest checks the files and weighs the conditions, so what follows meets no cycle and no value of a wrong type.
+// ctest checks the files and evaluates the conditions, so what follows meets no cycle and no value of a wrong type.
 // It cannot print a resolved preset, and to list one's tests it would run the tree's hooks.
 void require_usable(const std::string& name, const fs::path& source, const fs::path& file) {
   const auto ask = [&](const ctest::Words& command) {
@@ -26,7 +26,7 @@ void require_usable(const std::string& name, const fs::path& source, const fs::p
   };
   ctest::Words command = {"ctest", "--list-presets"};
   if (!file.empty()) {
-    // An older one may pass over the option, and check other files.
+    // An older one may ignore the option, and check other files.
     if (ask({"ctest", "--help"}).find("--presets-file") == std::string::npos) {
       throw UsageError(
           "--presets-file needs ctest 4.4 or later on the PATH; or include the file in CMakeUserPresets.json");
@@ -90,7 +90,7 @@ struct Macros {
   }
 };
 
-// Fills in what the child leaves unsaid. Groups of settings merge; any other object is taken whole.
+// Fills in what the child does not set. Groups of settings merge; any other object is taken whole.
 void inherit(Json& child, const Json& parent) {
   static const std::set<std::string> groups = {"environment", "output", "filter", "include", "exclude", "execution"};
   for (const auto& item : parent.items()) {

@@ -62,7 +62,8 @@ void make_unusable(Entry& entry, std::string reason) {
   entry.reason = std::move(reason);
 }
 
-// The change that NAME=operation:value comes to, if it is valid. `original` is the environment that `reset` returns to.
+// The change that NAME=operation:value results in, if it is valid. `original` is the environment that `reset` returns
+// to.
 std::optional<std::string> resolve_modification(const std::string& modification, const Environment& original,
                                                 const Environment& current) {
   const std::size_t equals = modification.find('=');

@@ -1,4 +1,4 @@
-// Gives an entry the meaning of its test's properties.
+// Turns a CTest test's properties into an entry's settings.
 #pragma once
 
 #include <filesystem>
@@ -38,7 +38,7 @@ class PropertyReader {
   Words notices_;
 };
 
-// As ctest reads a number: what is none counts as zero. So does a negative one.
+// As in ctest, text that is not a number counts as zero. So does a negative number.
 Duration seconds_in(const std::string& text);
 
 }  // namespace cordon::ctest

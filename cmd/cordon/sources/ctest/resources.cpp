@@ -140,7 +140,7 @@ std::vector<Resource> read_resources(const Json& spec) {
   std::vector<Resource> resources;
   if (local.empty()) return resources;
   for (const auto& type : local[0].items()) {
-    // ctest passes over what no test could ask for.
+    // ctest ignores resources that no test could ask for.
     if (!is_identifier(type.key()) || !type.value().is_array()) continue;
     for (const Json& item : type.value()) resources.push_back(read_resource(type.key(), item));
   }

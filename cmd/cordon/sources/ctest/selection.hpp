@@ -1,4 +1,4 @@
-// Applies -R and its kin as ctest does.
+// Applies -R, -E, -L and the other selection options as ctest does.
 #pragma once
 
 #include <filesystem>

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A semicolon parts the items of a CMake list, unless it is escaped or in brackets.
+// A semicolon separates the items of a CMake list, unless it is escaped or in brackets.
 Words items_of(std::string_view list) {
   Words items(list.empty() ? 0 : 1);
   int depth = 0;
