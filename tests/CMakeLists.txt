@@ -47,6 +47,7 @@ add_subdirectory(support)
 add_subdirectory(subjects)
 foreach(
   folder
+  cmd/base
   cmd/history
   cmd/model
   cmd/report

@@ -7,9 +7,6 @@
 #include <algorithm>
 #include <random>
 
-#include "base/quantities.hpp"
-#include "base/unique_names.hpp"
-#include "base/usage_error.hpp"
 #include "schedule/jobserver.hpp"
 #include "support/catch.hpp"
 
@@ -130,27 +127,6 @@ TEST_CASE("tokens are taken from make's jobserver, and given back") {
   CHECK(read(pipe.read_end.get(), tokens.data(), tokens.size()) == 1);
   CHECK_FALSE(Jobserver::join("-j2 --jobserver-auth=900,901"));
   CHECK_FALSE(Jobserver::join("-j2"));
-}
-
-TEST_CASE("repeated names are numbered, skipping names in use") {
-  std::vector<std::string> names{"a", "a", "a #2", "b", "a"};
-  std::vector<std::string*> pointers;
-  pointers.reserve(names.size());
-  for (std::string& name : names) pointers.push_back(&name);
-  number_repeats(pointers);
-  CHECK(names == std::vector<std::string>{"a", "a #3", "a #2", "b", "a #4"});
-}
-
-TEST_CASE("times and sizes are read as people type them") {
-  CHECK(parse_duration("90") == 90s);
-  CHECK(parse_duration("1.5m") == 90s);
-  CHECK(parse_duration("1h 30 min") == 90min);
-  CHECK(parse_duration("250ms") == 250ms);
-  CHECK(parse_size("64K") == 65536);
-  for (const char* const text : {"", "s", "-1", "5 parsecs", "1m30", "nan", "inf", "99999999999h"}) {
-    CAPTURE(text);
-    CHECK_THROWS_AS(parse_duration(text), UsageError);
-  }
 }
 
 }  // namespace
