@@ -76,7 +76,7 @@ std::string maintenance_text(std::span<const CaseHistory> cases) {
     if (one.absent || last == nullptr || last->status != Status::unresolved) continue;
     text += fmt::format("  {}   in run {}\n", name_text(one.key), last->run);
   }
-  return text.empty() ? "" : "\nNeed maintenance (unresolved the last time that they ran):\n" + text;
+  return text.empty() ? "" : "\nNeed maintenance, because they were unresolved last time:\n" + text;
 }
 
 }  // namespace
