@@ -1,13 +1,5 @@
-cordon_library(
-  cordon_isolation isolation
-  descriptor.cpp
-  environment.cpp
-  fork_hazards.cpp
-  process_tree.cpp
-  processors.cpp
-  program_image.cpp
-  scratch.cpp
-  spawn.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+cordon_library(cordon_isolation isolation ${sources})
 target_link_libraries(cordon_isolation PUBLIC cordon_protocol PRIVATE PkgConfig::elfutils)
 
 add_subdirectory(limits)

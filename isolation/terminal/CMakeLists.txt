@@ -8,21 +8,9 @@ add_library(cordon_terminal_keys OBJECT keys.cpp)
 target_include_directories(cordon_terminal_keys SYSTEM PRIVATE ${vterm_INCLUDE_DIRS})
 target_link_libraries(cordon_terminal_keys PUBLIC cordon_terminal_headers PRIVATE cordon_warnings fmt::fmt)
 
-add_library(
-  cordon-terminal SHARED
-  app_guest.cpp
-  child.cpp
-  crash_detector.cpp
-  activity_scanner.cpp
-  frame_queue.cpp
-  output_filter.cpp
-  program_guest.cpp
-  pseudo_terminal.cpp
-  recording.cpp
-  screen.cpp
-  terminal.cpp
-  view.cpp
-  ${old_runtime_objects})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/keys.cpp)
+add_library(cordon-terminal SHARED ${sources} ${old_runtime_objects})
 add_library(cordon::terminal ALIAS cordon-terminal)
 cordon_unity(cordon-terminal)
 target_include_directories(cordon-terminal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
