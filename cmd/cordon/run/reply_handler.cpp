@@ -23,7 +23,7 @@ void place_on_timeline(std::size_t slot, const PendingJob& pending, Duration ear
 }  // namespace
 
 void ReplyHandler::take_resource_spec(const std::string& path, Judgement& judgement) {
-  Verdict& verdict = judgement.attempts[judgement.speaker]->verdict;
+  Verdict& verdict = judgement.attempts[judgement.blamed]->verdict;
   try {
     if (verdict.status == Status::passed) resources.use_resources(load_resource_spec(path));
   } catch (const UsageError& error) {

@@ -35,10 +35,10 @@ void Investigations::take_batch(EndedJob ended, Judgement judgement, const std::
   const Job& job = investigation->ended.job;
   std::optional<Attempt> exit_fault;
   if (judgement.before_exit) {
-    Attempt& speaker = *judgement.attempts[judgement.speaker];
-    exit_fault = speaker;
-    speaker.verdict = *judgement.before_exit;
-    speaker.stacks.clear();
+    Attempt& blamed = *judgement.attempts[judgement.blamed];
+    exit_fault = blamed;
+    blamed.verdict = *judgement.before_exit;
+    blamed.stacks.clear();
   }
   std::vector<std::uint32_t> cut_off;
   std::vector<std::uint32_t> ended_well;
@@ -52,9 +52,9 @@ void Investigations::take_batch(EndedJob ended, Judgement judgement, const std::
     } else if (attempt->verdict.status == Status::blocked) {
       cut_off.push_back(index);
     } else if (!is_bad(attempt->verdict.status)) {
-      if (!excused.contains(index) || (exit_fault && place == judgement.speaker)) ended_well.push_back(index);
+      if (!excused.contains(index) || (exit_fault && place == judgement.blamed)) ended_well.push_back(index);
       investigation->attempts.emplace_hint(investigation->attempts.end(), index, std::move(*attempt));
-    } else if (stands_without_rerun(attempt->verdict) || (place == judgement.speaker && judgement.died_in_first)) {
+    } else if (stands_without_rerun(attempt->verdict) || (place == judgement.blamed && judgement.died_in_first)) {
       was_cancelled |= attempt->verdict.cause == Cause::cancelled;
       may_be_excused |= job.policy->retries > 0;
       settle_(investigation->ended, {{index, std::move(*attempt)}});
@@ -91,7 +91,7 @@ void Investigations::schedule_probes(const std::shared_ptr<Investigation>& inves
 void Investigations::take_probe(const Job& job, Judgement judgement, Finality finality) {
   const auto [investigation, number] = probes_.extract(job.probe).mapped();
   investigation->ended.finality = finality;
-  std::optional<Attempt>& last = judgement.attempts[judgement.speaker];
+  std::optional<Attempt>& last = judgement.attempts[judgement.blamed];
   const bool speaks_for_process =
       judgement.before_exit || last->verdict.cause == Cause::pattern || last->verdict.stage == Stage::teardown;
   std::optional<Attempt> fault =

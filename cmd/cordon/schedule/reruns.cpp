@@ -33,7 +33,7 @@ bool may_be_passed_over(const Verdict& verdict) {
 void forget_passed_over(Judgement& judgement) {
   for (std::size_t place = 0; place < judgement.attempts.size(); ++place) {
     std::optional<Attempt>& attempt = judgement.attempts[place];
-    if (attempt && may_be_passed_over(attempt->verdict) && !(judgement.before_exit && place == judgement.speaker))
+    if (attempt && may_be_passed_over(attempt->verdict) && !(judgement.before_exit && place == judgement.blamed))
       attempt.reset();
   }
 }
@@ -59,7 +59,7 @@ std::optional<std::string> Reruns::take(const Job& job, Judgement judgement,
     if (one.is_tolerated() && is_bad(attempt->verdict.status)) excused.insert(*cases[place]);
     if (!one.policy->expects_failure) continue;
     apply_expected_failure(attempt->verdict);
-    if (place == judgement.speaker && judgement.before_exit) apply_expected_failure(*judgement.before_exit);
+    if (place == judgement.blamed && judgement.before_exit) apply_expected_failure(*judgement.before_exit);
   }
   EndedJob ended{job,
                  {},

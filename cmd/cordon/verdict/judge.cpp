@@ -18,7 +18,7 @@ bool is_unused_file_case(const ProcessFacts& facts) {
 }
 
 // The case to blame if the process ended abnormally.
-std::size_t blamed_case(const ProcessFacts& facts) {
+std::size_t case_to_blame(const ProcessFacts& facts) {
   if (facts.latest) {
     const bool after_it = facts.end.stage == Stage::teardown || facts.end.progress == Progress::done;
     if (!facts.cases[*facts.latest].outcome || after_it) return *facts.latest;
@@ -125,7 +125,7 @@ bool failures_explain_status(const ProcessFacts& facts, const Verdicts& verdicts
 void apply_process_fault(const ProcessFacts& facts, const std::optional<Verdict>& abnormal, Verdicts& verdicts,
                          Judgement& judgement) {
   const ProcessEnded& end = facts.end;
-  std::optional<Verdict>& blamed = verdicts[judgement.speaker];
+  std::optional<Verdict>& blamed = verdicts[judgement.blamed];
   std::optional<Verdict> fault = abnormal;
   const Verdict on_exit = verdict_on_exit(end);
   if (!abnormal && end.progress == Progress::done) {
@@ -219,19 +219,19 @@ void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outlin
     judgement.attempts[index]->reported = std::move(one.reported);
     if (launch.route != Route::none) judgement.attempts[index]->usage = usage_of(one, facts);
   }
-  Attempt& speaker = *judgement.attempts[judgement.speaker];
-  if (verdicts.size() == 1 || abnormal) speaker.duration += std::max(end.duration - accounted, Duration::zero());
-  speaker.leaked = std::move(end.leaked);
-  if (abnormal || (end.sanitizer == SanitizerStop::at_exit && speaker.stacks.empty())) {
+  Attempt& blamed = *judgement.attempts[judgement.blamed];
+  if (verdicts.size() == 1 || abnormal) blamed.duration += std::max(end.duration - accounted, Duration::zero());
+  blamed.leaked = std::move(end.leaked);
+  if (abnormal || (end.sanitizer == SanitizerStop::at_exit && blamed.stacks.empty())) {
     // If the test aborts after reporting a crash, such as its child's, the stacks of that crash say more.
-    const auto& failures = facts.cases[judgement.speaker].failures;
-    const bool aborts_over_crash = end.was_aborted() && !speaker.stacks.empty() &&
+    const auto& failures = facts.cases[judgement.blamed].failures;
+    const bool aborts_over_crash = end.was_aborted() && !blamed.stacks.empty() &&
                                    std::any_of(failures.begin(), failures.end(),
                                                [](const Failure& one) { return one.kind == Failure::Kind::crash; });
-    if (!aborts_over_crash) speaker.stacks = std::move(end.stacks);
-    speaker.why_no_stack = std::move(end.why_no_stack);
+    if (!aborts_over_crash) blamed.stacks = std::move(end.stacks);
+    blamed.why_no_stack = std::move(end.why_no_stack);
   }
-  explain_by_child(std::move(end.child_crash), speaker);
+  explain_by_child(std::move(end.child_crash), blamed);
 }
 
 }  // namespace
@@ -243,8 +243,8 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
                                end.main_returned};
   if (end.ending == Ending::dismissed) accept_dismissal(facts);
   const bool is_dismissed = end.ending == Ending::dismissed;
-  Judgement judgement{.speaker = is_dismissed && facts.latest ? *facts.latest : blamed_case(facts)};
-  const std::optional<Verdict> abnormal = verdict_on_abnormal_end(end, facts.cases[judgement.speaker].err, policy);
+  Judgement judgement{.blamed = is_dismissed && facts.latest ? *facts.latest : case_to_blame(facts)};
+  const std::optional<Verdict> abnormal = verdict_on_abnormal_end(end, facts.cases[judgement.blamed].err, policy);
 
   Verdicts verdicts;
   verdicts.reserve(facts.cases.size());
@@ -255,7 +255,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     }
   }
   if (is_dismissed) {
-    std::optional<Verdict>& blamed = verdicts[judgement.speaker];
+    std::optional<Verdict>& blamed = verdicts[judgement.blamed];
     // Not `blocked`, since running it again would end in the same way.
     if (!blamed || blamed->status == Status::blocked) {
       blamed = {Status::unresolved, Cause::no_done, Stage::unknown, "its process ended before reaching it"};
@@ -263,18 +263,18 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     if (end.sanitizer == SanitizerStop::at_exit && !is_bad(blamed->status)) blamed = verdict_on_exit(end);
     end.ending = Ending::exited;
   }
-  if (is_unused_file_case(facts) && judgement.speaker != 0) verdicts.front() = {Status::passed};
-  if (is_unused_file_case(facts) && end.progress == Progress::done && facts.cases[judgement.speaker].is_tolerated) {
-    judgement.speaker = 0;
+  if (is_unused_file_case(facts) && judgement.blamed != 0) verdicts.front() = {Status::passed};
+  if (is_unused_file_case(facts) && end.progress == Progress::done && facts.cases[judgement.blamed].is_tolerated) {
+    judgement.blamed = 0;
   }
   apply_process_fault(facts, abnormal, verdicts, judgement);
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     const std::vector<Failure>& failures = facts.cases[index].failures;
     if (!verdicts[index]) continue;
     verdicts[index]->has_sanitizer_report = std::any_of(failures.begin(), failures.end(), is_from_sanitizer) ||
-                                            (index == judgement.speaker && end.sanitizer != SanitizerStop::none);
+                                            (index == judgement.blamed && end.sanitizer != SanitizerStop::none);
   }
-  if (policy.expectation.uses_ctest_verdicts) apply_ctest_rules(facts, policy.expectation, judgement.speaker, verdicts);
+  if (policy.expectation.uses_ctest_verdicts) apply_ctest_rules(facts, policy.expectation, judgement.blamed, verdicts);
 
   const auto began =
       std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
@@ -282,7 +282,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   judgement.interference = end.interference;
   judgement.server_case = std::move(end.server_case);
   judgement.length = end.duration;
-  judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.speaker;
+  judgement.died_in_first = abnormal && began == 1 && facts.latest == judgement.blamed;
   make_attempts(facts, std::move(verdicts), outline, abnormal.has_value(), judgement);
   for (const ProcessEnded& stage : facts.failed_stages) apply_stage(stage, policy, judgement);
   return judgement;

@@ -13,7 +13,7 @@ namespace cordon {
 struct Judgement {
   // One for each case. Empty if only printed output says that the case ended: it must run again, alone.
   std::vector<std::optional<Attempt>> attempts;
-  std::size_t speaker = 0;  // the case that is blamed for a fault of the process as a whole
+  std::size_t blamed = 0;  // the case that is blamed for a fault of the process as a whole
   // Set when the process failed only after all its cases had ended: the blamed case's verdict before that.
   std::optional<Verdict> before_exit;
   bool any_began = false;

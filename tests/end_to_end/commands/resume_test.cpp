@@ -35,6 +35,17 @@ TEST_CASE("a resumed run keeps what was recorded, and ends as an uninterrupted o
   CHECK(difference_of(run_cordon(workspace, {program, "--no-history"}, secret), resumed) == "");
 }
 
+TEST_CASE("a restored fault keeps its bucket and its diagnosis") {
+  const int signal = GENERATE(SIGINT, SIGKILL);
+  const Workspace workspace;
+  const std::string crashes = workspace.script("crashes", "kill -BUS $$");
+  const std::string stalls = workspace.script("stalls", stall_once);
+  interrupt_run(workspace, {"run", crashes, stalls, "-j1", "--no-rerun-alone"}, signal);
+  const RunOutcome resumed = reported_by(workspace, {"resume"});
+  CHECK(resumed["crashes"]["bucket"] == run_cordon(workspace, {crashes, "--no-history"})["crashes"]["bucket"]);
+  CHECK(contains(resumed.out, ": bus error"));
+}
+
 TEST_CASE("a run can be interrupted and resumed again and again") {
   const int signal = GENERATE(SIGINT, SIGKILL);
   const Workspace workspace;

@@ -49,8 +49,8 @@ class Bisection {
     bool reached = false;  // the victim has a verdict of its own
     bool broke = false;
     Verdict verdict;
-    CaseSet before;             // in the order in which they ran
-    std::uint32_t speaker = 0;  // the case to which the process's end is attributed
+    CaseSet before;            // in the order in which they ran
+    std::uint32_t blamed = 0;  // the case to which the process's end is attributed
   };
 
   [[nodiscard]] const CaseRecord& victim() const { return ready_.page.cases[ready_.index]; }
@@ -81,7 +81,7 @@ class Bisection {
     if (cases.empty()) return {};
     for (;;) {
       Trial trial = run(cases);
-      if (trial.reached || std::erase(cases, trial.speaker) == 0) return trial;
+      if (trial.reached || std::erase(cases, trial.blamed) == 0) return trial;
     }
   }
 
@@ -114,7 +114,7 @@ class Bisection {
     answer.facts.is_part = !request.whole_program;
     take_verdict(judge(std::move(answer.facts), policy_), cases, trial);
     const std::string outcome = trial.reached ? std::string(name_of(trial.verdict.status))
-                                              : printable(name_of_case(trial.speaker)) + " ended the process";
+                                              : printable(name_of_case(trial.blamed)) + " ended the process";
     fmt::print(stderr, "run {}: {}: {}\n", ++runs_,
                cases.size() == 1 ? "alone" : "with " + counted(cases.size() - 1, "case"), outcome);
     return trial;
@@ -122,13 +122,13 @@ class Bisection {
 
   void take_verdict(const Judgement& judgement, const CaseSet& cases, Trial& trial) {
     const auto place = static_cast<std::size_t>(std::ranges::find(cases, ready_.index) - cases.begin());
-    trial.speaker = cases[judgement.speaker];
+    trial.blamed = cases[judgement.blamed];
     const std::optional<Attempt>& attempt = judgement.attempts[place];
     trial.reached = attempt && attempt->verdict.status != Status::blocked;
     if (!trial.reached) return;
     trial.verdict = attempt->verdict;
     // A fault at exit is attributed to the last case. It counts against the victim only if it did so in the stored run.
-    if (judgement.before_exit && judgement.speaker == place && cases.size() > 1) {
+    if (judgement.before_exit && judgement.blamed == place && cases.size() > 1) {
       const bool is_own = is_bad(judgement.before_exit->status);
       if (is_own || fails_by_itself_ || found_.fault() == nullptr) trial.verdict = *judgement.before_exit;
       fails_by_itself_ |= is_own;
