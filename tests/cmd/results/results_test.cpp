@@ -40,7 +40,7 @@ TEST_CASE("selection numbers repeated names, and then applies the filter and the
   OneEntry one;
   one.options.filter = Filter("a*");
   one.entries[0].overrides.push_back({Filter("ab")});
-  one.entries[0].overrides[0].change.retries = 3;
+  one.entries[0].overrides[0].change.edit<&Policy::retries>() = 3;
   one.list({"aa", "b", "aa", "ab"});
   CHECK(one.left_to_run() == CaseNames{"aa", "aa #2", "ab"});
   CHECK((one.store.of(0).filtered_out == 1 && !one.store.of(0).whole_program));
