@@ -68,7 +68,7 @@ void add_selection(Syntax& verb, Arguments& into) {
                   into.jobs = number == 0 ? usable_processors() : number;
                 });
   jobs.bare_value = "0";
-  jobs.takes_next_number = true;
+  jobs.takes_next = [](std::string_view word) { return word.find_first_not_of("0123456789") == std::string::npos; };
   add_case_options(verb, Group::selection, into);
   verb.string("--framework", framework_choices(), "Use this framework instead of detecting it", into.framework);
   verb.string("--cwd", "DIR|private", "Where cases run; private is an empty folder for each", into.directory);

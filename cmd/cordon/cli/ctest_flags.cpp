@@ -35,7 +35,10 @@ void add_ctest_selection(Syntax& verb, Arguments& into) {
   verb.string("--tests-from-file", "FILE", "Entries named in this file, relative to the tree", ctest.names_file);
   verb.string("--exclude-from-file", "FILE", "Leave out entries named in this file", ctest.excluded_names_file);
   verb.string("-I,--tests-information", "NUMBERS", "Entries by number: start,end,stride,number...", ctest.numbers);
-  verb.flag("-U,--union", "Run the entries of -I as well as those of -R", ctest.numbers_add);
+  Syntax::Option& unite = verb.choice<bool>("-U,--union", "Run the entries of -I as well as those of -R",
+                                            ctest.numbers_add, {{"ON", true}, {"OFF", false}});
+  unite.bare_value = "ON";
+  unite.takes_next = [](std::string_view word) { return word == "ON" || word == "OFF"; };
   add_fixture_filters(verb, ctest);
   verb.flag("--rerun-failed", "Entries that failed last time", ctest.rerun_failed);
   verb.each("--test-dir", "DIR", "The same as a PATH", into.paths);

@@ -121,8 +121,7 @@ std::vector<std::string> Syntax::words_for_parser(std::span<const std::string> w
     const bool takes_value = option != nullptr && option->count != Count::flag;
     made.push_back(takes_value && word != name ? with_end_mark(word) : word);
     if (!takes_value || word != name) continue;
-    const bool is_number = next != words.end() && next->find_first_not_of("0123456789") == std::string::npos;
-    if (option->bare_value && !(option->takes_next_number && is_number)) {
+    if (option->bare_value && !(option->takes_next != nullptr && next != words.end() && option->takes_next(*next))) {
       made.push_back(with_end_mark(*option->bare_value));
     } else if (next != words.end()) {
       made.push_back(with_end_mark(*next++));

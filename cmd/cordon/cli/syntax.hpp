@@ -44,7 +44,7 @@ class Syntax {
     std::string group;  // its heading in the help
     // If set, the value may be left out, and is then this. A value must then be attached, as in -j4 or --sandbox=on.
     std::optional<std::string> bare_value;
-    bool takes_next_number = false;  // the value may also be the next word, if that has only digits
+    bool (*takes_next)(std::string_view word) = nullptr;  // or else it is the next word, if this accepts that
   };
 
   Option& text(std::string names, std::string type, std::string help, Take take);

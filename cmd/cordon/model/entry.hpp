@@ -86,6 +86,7 @@ struct Entry {
   [[nodiscard]] bool has_fixtures() const {
     return !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty();
   }
+  [[nodiscard]] bool may_be_built_by_earlier_entry() const { return !after.empty() || rules.may_be_built_during_run; }
   [[nodiscard]] const std::string& reported_suite() const { return discovered ? discovered->suite : suite; }
   // With the overrides that select the entry as a whole.
   [[nodiscard]] Policy overall_policy() const {

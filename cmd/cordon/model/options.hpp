@@ -25,8 +25,8 @@ struct RunOptions {
   std::size_t slots = 1;
   std::vector<Node> nodes;  // other machines, which share the slots; if empty, this machine has them all
   Duration node_timeout = usual_node_timeout;
-  std::shared_ptr<Shard> shard;           // may be null
-  std::shared_ptr<ResumeState> recorded;  // for a run that is resumed, or null
+  std::shared_ptr<Shard> shard;               // may be null
+  std::shared_ptr<ResumeState> resume_state;  // for a run that is resumed, or null
   Filter filter;
   std::shared_ptr<Past> past;  // for the order of the run; may be null
   Launch fastest{Route::fork_at_case};
@@ -45,7 +45,7 @@ struct RunOptions {
   std::string cgroup;
   std::optional<std::uint64_t> total_memory;  // limits the sum of the running cases' recorded peaks; zero: no limit
   std::vector<std::string> notices;           // from preparing the run
-  std::string standing_trouble;               // a notice for the run's end, which makes it fail
+  std::string earlier_failures;               // a notice for the run's end, which makes it fail
   bool live = false;
   bool fail_fast = false;
   bool gets_second_opinions = true;

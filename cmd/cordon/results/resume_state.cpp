@@ -113,7 +113,8 @@ bool has_work_left(const RunResult& run) {
          });
 }
 
-ResumeState sift_results(RunResult stored, std::span<const Entry> entries, const std::vector<bool>& uses_fixtures) {
+ResumeState make_resume_state(RunResult stored, std::span<const Entry> entries,
+                              const std::vector<bool>& uses_fixtures) {
   return ResumeStateBuilder(entries).build(std::move(stored), uses_fixtures);
 }
 

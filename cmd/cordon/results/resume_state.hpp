@@ -37,6 +37,6 @@ bool has_work_left(const RunResult& run);
 
 // What stands of `stored`. A fixture with work left is set up and cleaned up again. `uses_fixtures` says, by entry,
 // whether it needs one and has a case selected.
-ResumeState sift_results(RunResult stored, std::span<const Entry> entries, const std::vector<bool>& uses_fixtures);
+ResumeState make_resume_state(RunResult stored, std::span<const Entry> entries, const std::vector<bool>& uses_fixtures);
 
 }  // namespace cordon

@@ -12,7 +12,7 @@
 namespace cordon {
 
 Resumer::Resumer(std::span<const Entry> entries, const RunOptions& options, ResultStore& store)
-    : entries_(entries), state_(options.recorded.get()), shard_(options.shard.get()), store_(store) {
+    : entries_(entries), state_(options.resume_state.get()), shard_(options.shard.get()), store_(store) {
   has_failure_ = state_ != nullptr && std::ranges::any_of(state_->entries, [](const RecordedEntry& entry) {
                    return std::ranges::any_of(entry.cases, &CaseResult::fails_run, &RecordedCase::result);
                  });

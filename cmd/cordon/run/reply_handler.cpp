@@ -53,7 +53,7 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
   std::optional<Policy> shortened;
   if (job.timeout != Duration::zero()) shortened.emplace(*job.policy).timeout = job.timeout;
   Judgement judgement = judge(std::move(facts), shortened ? *shortened : *job.policy);
-  place_on_timeline(slot, pending, options.recorded ? options.recorded->elapsed : Duration(), judgement);
+  place_on_timeline(slot, pending, options.resume_state ? options.resume_state->elapsed : Duration(), judgement);
   if (!entry.writes_resource_spec.empty()) take_resource_spec(entry.writes_resource_spec, judgement);
   if (!kept.empty()) dispatcher.move_files(slot, {std::move(kept), place_for_artifacts(job, judgement)});
   if (auto text =

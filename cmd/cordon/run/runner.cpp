@@ -6,6 +6,7 @@
 #include <csignal>
 #include <utility>
 
+#include "base/signals.hpp"
 #include "base/usage_error.hpp"
 #include "executors/requests.hpp"
 #include "isolation/processors.hpp"
@@ -19,10 +20,10 @@ namespace cordon {
 
 class Runner::Loop final : public DispatchListener {
  public:
-  Loop(std::vector<Entry> entries, const RunOptions& options, RunSurroundings surroundings)
-      : entries_(std::move(entries)), options_(options), surroundings_(std::move(surroundings)) {
+  Loop(std::vector<Entry> entries, const RunOptions& options, RunHooks hooks)
+      : entries_(std::move(entries)), options_(options), hooks_(std::move(hooks)) {
     if (!options.resource_spec.empty()) resources_.use_resources(load_resource_spec(options.resource_spec));
-    result_.started = options_.recorded ? options_.recorded->started : std::chrono::system_clock::now();
+    result_.started = options_.resume_state ? options_.resume_state->started : std::chrono::system_clock::now();
     const auto will_run = std::ranges::count_if(entries_, [](const Entry& entry) {
       return entry.state != Entry::State::filtered && entry.state != Entry::State::elsewhere;
     });
@@ -51,17 +52,17 @@ class Runner::Loop final : public DispatchListener {
       outcome.went_wrong.push_back(store_.of(entry).went_wrong);
       result_.may_be_empty |= store_.of(entry).is_partial;
     }
-    if (const auto trouble = surroundings_.epilogue ? surroundings_.epilogue() : std::nullopt) break_run(*trouble);
-    if (!options_.standing_trouble.empty()) break_run(options_.standing_trouble);
+    if (const auto trouble = hooks_.epilogue ? hooks_.epilogue() : std::nullopt) break_run(*trouble);
+    if (!options_.earlier_failures.empty()) break_run(options_.earlier_failures);
     for (const std::string& suite : collector_.unlisted_suites()) {
       cut_short(fmt::format("{} could not be listed, so none of this shard's part of it has run", suite));
     }
     const Shard* const shard = options_.shard.get();
     result_.suites = close_suites(entries_, shard, store_, collector_, unreached_);
     result_.buckets = store_.buckets();
-    result_.duration = dispatcher_->now() + (options_.recorded ? options_.recorded->elapsed : Duration());
+    result_.duration = dispatcher_->now() + (options_.resume_state ? options_.resume_state->elapsed : Duration());
     if (shard != nullptr) result_.shard = {shard->index(), shard->count(), shard->split(), options_.may_be_empty};
-    if (surroundings_.review) surroundings_.review(result_);
+    if (hooks_.review) hooks_.review(result_);
     announce(event::RunFinished{result_});
     outcome.result = std::move(result_);
     return outcome;
@@ -147,7 +148,7 @@ class Runner::Loop final : public DispatchListener {
 
   void announce(const Event& event) override {
     const Duration now = dispatcher_->now();
-    for (const auto& observer : surroundings_.observers) observer->observe(event, now);
+    for (const auto& observer : hooks_.observers) observer->observe(event, now);
   }
 
   void add_notice(std::string text) override { announce(event::Notice{result_.notices.emplace_back(std::move(text))}); }
@@ -193,7 +194,7 @@ class Runner::Loop final : public DispatchListener {
   }
 
   bool has_jobserver_token() {
-    Jobserver* const jobserver = surroundings_.jobserver;
+    Jobserver* const jobserver = hooks_.jobserver;
     if (jobserver == nullptr || jobserver->may_start_beside(dispatcher_->busy_slots())) return true;
     dispatcher_->wake_on(jobserver->descriptor());
     return false;
@@ -228,7 +229,7 @@ class Runner::Loop final : public DispatchListener {
       }
     }
     for (const std::size_t slot : started) fill_queue(slot);
-    if (surroundings_.jobserver != nullptr) surroundings_.jobserver->keep_tokens_for(dispatcher_->busy_slots());
+    if (hooks_.jobserver != nullptr) hooks_.jobserver->keep_tokens_for(dispatcher_->busy_slots());
     if (dispatcher_->busy_slots() == 0 && !paused_job_) end_run();
   }
 
@@ -298,7 +299,7 @@ class Runner::Loop final : public DispatchListener {
   std::optional<Request> list_request(std::size_t entry) {
     auto program = planner_.begin(entry, fixtures_, resources_);
     if (!program) return std::nullopt;
-    if (surroundings_.on_turn) surroundings_.on_turn(entries_[entry]);
+    if (hooks_.on_turn) hooks_.on_turn(entries_[entry]);
     return request_to_list(std::move(*program), entries_[entry], options_);
   }
 
@@ -329,7 +330,7 @@ class Runner::Loop final : public DispatchListener {
 
   std::vector<Entry> entries_;
   const RunOptions& options_;
-  RunSurroundings surroundings_;
+  RunHooks hooks_;
   RunResult result_{.variant = options_.variant, .may_be_empty = options_.may_be_empty};
 
   ResultStore store_{entries_, options_.keeps_output, [this](const Event& event) { announce(event); }};
@@ -344,7 +345,7 @@ class Runner::Loop final : public DispatchListener {
       }};
   Reruns reruns_{entries_, options_, store_, scheduler_};
   Overlaps overlaps_{options_.slots};
-  std::unique_ptr<Dispatcher> dispatcher_ = surroundings_.dispatcher({entries_, options_, fixtures_, *this});
+  std::unique_ptr<Dispatcher> dispatcher_ = hooks_.dispatcher({entries_, options_, fixtures_, *this});
   ReplyHandler replies_{entries_, options_, store_, collector_, resources_, reruns_, *dispatcher_, *this};
 
   Stop stop_ = Stop::no;
@@ -357,11 +358,18 @@ class Runner::Loop final : public DispatchListener {
   std::optional<Run> paused_request_;
 };
 
-Runner::Runner(std::vector<Entry> entries, const RunOptions& options, RunSurroundings surroundings)
-    : loop_(std::make_unique<Loop>(std::move(entries), options, std::move(surroundings))) {}
+Runner::Runner(std::vector<Entry> entries, const RunOptions& options, RunHooks hooks)
+    : loop_(std::make_unique<Loop>(std::move(entries), options, std::move(hooks))) {}
 Runner::~Runner() = default;
 
 std::optional<PausedEntry> Runner::run_until(std::size_t entry) { return loop_->run_until(entry); }
 RunOutcome Runner::finish() { return loop_->finish(); }
+
+RunOutcome list_entries(std::vector<Entry> entries, RunOptions options) {
+  options.list_only = true;
+  RunOutcome listing = run_entries(std::move(entries), options, {});
+  if (listing.result.signal != 0) throw Interrupted(listing.result.signal);
+  return listing;
+}
 
 }  // namespace cordon

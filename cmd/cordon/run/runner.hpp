@@ -20,7 +20,7 @@ struct RunOutcome {
 };
 
 // How the caller takes part in a run. Each member may be left out.
-struct RunSurroundings {
+struct RunHooks {
   std::span<const std::unique_ptr<Observer>> observers;
   Jobserver* jobserver = nullptr;
   // Runs after the last case and before the reports. If it returns a text, that fails the run.
@@ -41,7 +41,7 @@ struct PausedEntry {
 
 class Runner {
  public:
-  Runner(std::vector<Entry> entries, const RunOptions& options, RunSurroundings surroundings);
+  Runner(std::vector<Entry> entries, const RunOptions& options, RunHooks hooks);
   ~Runner();
 
   // In a run with one slot: returns when the entry's first case would start, or else when the run is over. None of
@@ -55,8 +55,11 @@ class Runner {
   std::unique_ptr<Loop> loop_;
 };
 
-inline RunOutcome run_entries(std::vector<Entry> entries, const RunOptions& options, RunSurroundings surroundings) {
-  return Runner(std::move(entries), options, std::move(surroundings)).finish();
+inline RunOutcome run_entries(std::vector<Entry> entries, const RunOptions& options, RunHooks hooks) {
+  return Runner(std::move(entries), options, std::move(hooks)).finish();
 }
+
+// Runs no case: each that would run comes out as not run. Throws UsageError, and Interrupted.
+RunOutcome list_entries(std::vector<Entry> entries, RunOptions options);
 
 }  // namespace cordon

@@ -8,17 +8,17 @@
 
 #include "base/append.hpp"
 #include "base/usage_error.hpp"
-#include "sources/config/source.hpp"
-#include "sources/ctest/source.hpp"
-#include "sources/program/source.hpp"
 
 namespace cordon {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A path is of the first kind that opens it. In a run of several kinds, the first one is home to the history.
-constexpr std::array source_kinds{&ctest_source, &config_source, &program_source};
+constexpr std::array source_kinds{
+#define SOURCE(name) &name##_source,
+#include "sources/sources.def"
+#undef SOURCE
+};
 
 std::shared_ptr<TestSource> open_source(const fs::path& path, const SourceOptions& options) {
   std::string markers;

@@ -1,4 +1,4 @@
-// What tests come from: a program, a build tree or a cordon.toml. Each kind has a folder, and a line in loader.cpp.
+// What tests come from: a program, a build tree or a cordon.toml. Each kind has a folder, and a line in sources.def.
 #pragma once
 
 #include <filesystem>
@@ -28,6 +28,10 @@ struct SourceKind {
   // For a run with no source of this kind: throws UsageError if an option needs one. May be null.
   void (*refuse_options)(const SourceOptions&) = nullptr;
 };
+
+#define SOURCE(name) extern const SourceKind name##_source;
+#include "sources/sources.def"
+#undef SOURCE
 
 struct SourceContents {
   std::vector<Entry> entries;  // Entry::after counts from the first of these

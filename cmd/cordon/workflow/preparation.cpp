@@ -6,10 +6,10 @@
 #include "isolation/processors.hpp"
 #include "isolation/program_image.hpp"
 #include "report/formats/json_reader.hpp"
+#include "run/runner.hpp"
 #include "schedule/fixtures.hpp"
 #include "sources/entry_finder.hpp"
 #include "sources/shard.hpp"
-#include "workflow/listing.hpp"
 #include "workflow/recording.hpp"
 #include "workflow/sandbox_setup.hpp"
 

@@ -143,7 +143,7 @@ std::unique_ptr<Recorder> make_recorder(const Arguments& arguments, Preparation&
       preparation.resumed->slots = std::max(preparation.resumed->slots, options.slots);
       preparation.resumed->planned_suites = planned_suites_of(preparation);
       auto recorder = std::make_unique<Recorder>(*preparation.store, *preparation.resumed);
-      recorder->reopen(options.recorded->dropped);
+      recorder->reopen(options.resume_state->dropped);
       return recorder;
     }
     auto recorder =

@@ -41,9 +41,8 @@ void record_failures(const Preparation& preparation, const std::vector<bool>& we
   }
 }
 
-// An earlier entry may have built this one's program.
 void note_files(const Entry& entry, Recorder& recorder) {
-  if (entry.after.empty() && !entry.rules.may_be_built_during_run) return;
+  if (!entry.may_be_built_by_earlier_entry()) return;
   for (const auto& [path, build] : Builds().of(entry.program)) recorder.note_file(path, build);
 }
 
@@ -85,21 +84,21 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   std::unique_ptr<Recorder> made = make_recorder(arguments, preparation);
   Recorder* const recorder = made.get();
   if (made) observers.insert(observers.begin(), std::move(made));
-  RunSurroundings surroundings{observers, jobserver ? &*jobserver : nullptr,
-                               [&] { return run_hooks(preparation, &TestSource::after_tests); }};
+  RunHooks hooks{observers, jobserver ? &*jobserver : nullptr,
+                 [&] { return run_hooks(preparation, &TestSource::after_tests); }};
   const std::vector<Entry> shard_entries = options.shard ? preparation.entries : std::vector<Entry>();
   const std::vector<SuiteBuild> shard_builds = builds_of_suites(shard_entries);
   const bool has_every_entry =
       !options.shard && std::ranges::count(preparation.entries, Entry::State::elsewhere, &Entry::state) == 0;
-  surroundings.review = [&](RunResult& result) {
+  hooks.review = [&](RunResult& result) {
     result.shard_builds = shard_builds;
     clear_builds_made_by_run(result.shard_builds, shard_entries);
     if (has_every_entry) note_unused_overrides(preparation.overrides, result);
     if (recorder != nullptr) finish_recording(*recorder, preparation, arguments.reports, result);
   };
-  if (recorder != nullptr) surroundings.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };
+  if (recorder != nullptr) hooks.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };
   try {
-    RunOutcome outcome = run_entries(std::move(preparation.entries), options, surroundings);
+    RunOutcome outcome = run_entries(std::move(preparation.entries), options, hooks);
     // As under ctest, an interrupted run leaves the list for --rerun-failed as it was.
     if (!has_work_left(outcome.result)) record_failures(preparation, outcome.went_wrong);
     return std::move(outcome.result);

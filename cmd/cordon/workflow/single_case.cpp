@@ -10,7 +10,6 @@
 #include "protocol/codec.hpp"
 #include "protocol/frameworks.hpp"
 #include "run/runner.hpp"
-#include "workflow/listing.hpp"
 #include "workflow/preparation.hpp"
 
 namespace cordon {
@@ -91,19 +90,19 @@ FoundCase find_by_listing(const CaseChoice& choice, RunParser parse) {
 }
 
 // A program that could not be listed is its own case.
-bool is_listable(const EntryResults& page) { return page.recognised.result == Recognised::Result::listed; }
+bool is_listable(const EntryResults& results) { return results.recognised.result == Recognised::Result::listed; }
 
-std::uint32_t index_of(const CaseKey& key, const Entry& entry, const EntryResults& page) {
-  if (!is_listable(page)) return 0;
-  for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
-    const CaseRecord& one = page.cases[index];
+std::uint32_t index_of(const CaseKey& key, const Entry& entry, const EntryResults& results) {
+  if (!is_listable(results)) return 0;
+  for (std::uint32_t index = 0; index < results.cases.size(); ++index) {
+    const CaseRecord& one = results.cases[index];
     if (one.result.name != key.name) continue;
     if (one.availability == Availability::disabled) throw UsageError(fmt::format("{} is disabled", key.name));
     return index;
   }
   // A result that a case reported by its calls is named after that case.
-  for (std::uint32_t index = 0; index < page.cases.size(); ++index) {
-    if (key.name.starts_with(page.cases[index].result.name + "/")) return index;
+  for (std::uint32_t index = 0; index < results.cases.size(); ++index) {
+    if (key.name.starts_with(results.cases[index].result.name + "/")) return index;
   }
   if (key.name == entry.name) throw UsageError(fmt::format("{} lists its cases now; name one of them", key.suite));
   throw UsageError(fmt::format("{} no longer has a case {}", key.suite, key.name));
@@ -165,14 +164,14 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
     try {
       // The run is paused, so its own handler would not stop the process.
       const SignalChange stops(SIGTSTP, SIG_DFL);
-      auto& [entry, page, request] = *paused;
-      const std::uint32_t index = index_of(found.key, entry, page);
-      const CaseRecord& one = page.cases[index];
+      auto& [entry, results, request] = *paused;
+      const std::uint32_t index = index_of(found.key, entry, results);
+      const CaseRecord& one = results.cases[index];
       request.cases = {one.id};
       request.whole_program =
-          page.whole_program && (page.runnable == 1 || one.availability == Availability::unselectable);
+          results.whole_program && (results.runnable == 1 || one.availability == Availability::unselectable);
       request.sharing = SetupSharing::none;
-      visit({arguments, entry, page, index, std::move(request), options.executor});
+      visit({arguments, entry, results, index, std::move(request), options.executor});
     } catch (...) {
       runner.finish();  // cleans up the fixtures
       throw;

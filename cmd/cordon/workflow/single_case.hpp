@@ -48,9 +48,9 @@ FoundCase find_case(const CaseChoice& choice, RunParser parse);
 struct ReadyCase {
   const Arguments& arguments;
   const Entry& entry;
-  const EntryResults& page;  // with all the program's cases
-  std::uint32_t index;       // of this one; of the file's own, if the program names its cases only as it runs
-  Run request;               // for it alone
+  const EntryResults& results;  // with all the program's cases
+  std::uint32_t index;          // of this one; of the file's own, if the program names its cases only as it runs
+  Run request;                  // for it alone
   const std::filesystem::path& executor;
 };
 

@@ -62,8 +62,8 @@ TEST_CASE("sharding gives each case to one shard") {
 
 TEST_CASE("resuming keeps the recorded results") {
   OneEntry one;
-  one.options.recorded = std::make_shared<ResumeState>();
-  RecordedEntry& recorded = one.options.recorded->entries.emplace_back();
+  one.options.resume_state = std::make_shared<ResumeState>();
+  RecordedEntry& recorded = one.options.resume_state->entries.emplace_back();
   for (const char* const name : {"b", "gone"})
     recorded.cases.push_back({{.name = name, .attempts = {{{Status::failed}}}}});
   SECTION("whether or not the listing still names them") {

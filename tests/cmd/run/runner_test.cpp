@@ -45,7 +45,7 @@ struct ScriptedRun {
     observers.push_back(std::make_unique<Tally>(*this));
   }
 
-  RunSurroundings surroundings() {
+  RunHooks hooks() {
     return {.observers = observers, .dispatcher = [this](const DispatchContext& context) {
               return std::make_unique<ScriptedDispatcher>(context, script);
             }};
@@ -53,7 +53,7 @@ struct ScriptedRun {
 
   // Such as "a failed assertion", for each case.
   Names run() {
-    result = run_entries(entries, options, surroundings()).result;
+    result = run_entries(entries, options, hooks()).result;
     Names verdicts;
     for (const SuiteResult& suite : result.suites) {
       for (const CaseResult& one : suite.cases) {
@@ -133,7 +133,7 @@ TEST_CASE("a fixture's cleanup runs whatever happens before it") {
 
 TEST_CASE("a paused run has set up the entry's fixture, and cleans up when it is finished") {
   ScriptedRun run(entries_with_fixture());
-  Runner runner(run.entries, run.options, run.surroundings());
+  Runner runner(run.entries, run.options, run.hooks());
   const std::optional<PausedEntry> paused = runner.run_until(1);
   REQUIRE(paused);
   CHECK(paused->results.cases.size() == 2);

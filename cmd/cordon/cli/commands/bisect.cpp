@@ -53,9 +53,9 @@ class Bisection {
     std::uint32_t blamed = 0;  // the case to which the process's end is attributed
   };
 
-  [[nodiscard]] const CaseRecord& victim() const { return ready_.page.cases[ready_.index]; }
+  [[nodiscard]] const CaseRecord& victim() const { return ready_.results.cases[ready_.index]; }
   [[nodiscard]] const std::string& name_of_case(std::uint32_t index) const {
-    return ready_.page.cases[index].result.name;
+    return ready_.results.cases[index].result.name;
   }
   static std::string headline(const Trial& trial) {
     const Verdict& verdict = trial.verdict;
@@ -67,10 +67,10 @@ class Bisection {
   [[nodiscard]] CaseSet suspects() const {
     const std::set<std::string_view> stored(found_.predecessors.begin(), found_.predecessors.end());
     CaseSet cases;
-    for (std::uint32_t index = 0; index < ready_.page.cases.size(); ++index) {
+    for (std::uint32_t index = 0; index < ready_.results.cases.size(); ++index) {
       const bool may_precede =
           stored.empty() ? index < ready_.index || found_.shuffle_seed != 0 : stored.contains(name_of_case(index));
-      const bool can_share = ready_.page.cases[index].availability == Availability::runnable;
+      const bool can_share = ready_.results.cases[index].availability == Availability::runnable;
       if (may_precede && can_share && index != ready_.index) cases.push_back(index);
     }
     return cases;
@@ -90,8 +90,8 @@ class Bisection {
     std::ranges::sort(cases);
     Run request = ready_.request;
     request.cases.clear();
-    for (const std::uint32_t index : cases) request.cases.push_back(ready_.page.cases[index].id);
-    request.whole_program = ready_.page.whole_program && cases.size() == ready_.page.runnable;
+    for (const std::uint32_t index : cases) request.cases.push_back(ready_.results.cases[index].id);
+    request.whole_program = ready_.results.whole_program && cases.size() == ready_.results.runnable;
     request.fastest = {Route::exec};
     request.supervision.timeout = policy_.timeout;
     request.supervision.timeout_per_case = true;
@@ -202,8 +202,8 @@ int bisect_verb(const Invocation& invocation) {
   const bool is_elsewhere = found.folder != std::filesystem::current_path();
   int status = 0;
   visit_case(found, WithFixtures::yes, [&](const ReadyCase& ready) {
-    if (ready.page.recognised.result != Recognised::Result::listed ||
-        ready.page.cases[ready.index].availability != Availability::runnable) {
+    if (ready.results.recognised.result != Recognised::Result::listed ||
+        ready.results.cases[ready.index].availability != Availability::runnable) {
       throw UsageError(
           fmt::format("{} has no way to run {} with only some of its other cases", found.key.suite, found.key.name));
     }

@@ -44,7 +44,7 @@ void put_interpreter_first(std::vector<std::string>& words) {
 
 void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debugger, Cause cause) {
   const Run& request = ready.request;
-  if (ready.page.is_self_listing() || (request.whole_program && ready.page.runnable > 1)) {
+  if (ready.results.is_self_listing() || (request.whole_program && ready.results.runnable > 1)) {
     note("this program cannot select the case, so all of it runs");
   }
   if (cause == Cause::order_dependent || (cause != Cause::none && !found.predecessors.empty())) {

@@ -16,10 +16,10 @@
 #include "isolation/scratch.hpp"
 #include "protocol/frameworks.hpp"
 #include "report/case_text.hpp"
+#include "run/runner.hpp"
 #include "sources/programs.hpp"
 #include "verdict/signature.hpp"
 #include "workflow/debugger.hpp"
-#include "workflow/listing.hpp"
 #include "workflow/preparation.hpp"
 #include "workflow/single_case.hpp"
 
@@ -97,8 +97,8 @@ class Extractor {
     visit_case(found, WithFixtures::no, [&](const ReadyCase& ready) {
       line = command_line_of(ready);
       take_program(ready);
-      if (ready.page.recognised.result != Recognised::Result::listed) return;
-      const CaseRecord& one = ready.page.cases[ready.index];
+      if (ready.results.recognised.result != Recognised::Result::listed) return;
+      const CaseRecord& one = ready.results.cases[ready.index];
       own_name = ready.entry.names_its_case ? one.id.name : one.result.name;
     });
     describe_for_shell(line);
@@ -166,7 +166,7 @@ class Extractor {
     program.path = environment.find_program(program.path, program.directory);
     if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos)
       program.wrapper.front() = fs::path(program.directory) / program.wrapper.front();
-    if (ready.page.recognised.result == Recognised::Result::one_case) program.framework = plain_framework;
+    if (ready.results.recognised.result == Recognised::Result::one_case) program.framework = plain_framework;
     reproduction_.timeout = ready.request.supervision.timeout;
     if (!program.companions.empty())
       remark("The script starts only the first of its commands; cordon.toml has them all.");

@@ -51,7 +51,7 @@ std::vector<VerbHelp> help_of_verbs() {
                                                                     option.help,
                                                                     option.required,
                                                                     option.count == Syntax::Option::Count::each,
-                                                                    option.bare_value && !option.takes_next_number});
+                                                                    option.bare_value && option.takes_next == nullptr});
              std::istringstream names(option.names);
              for (std::string name; std::getline(names, name, ',');) one.names.push_back(name);
            }

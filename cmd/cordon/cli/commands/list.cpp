@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cli/verbs.hpp"
 #include "isolation/descriptor.hpp"
-#include "workflow/listing.hpp"
+#include "run/runner.hpp"
 #include "workflow/preparation.hpp"
 
 namespace cordon {

@@ -177,12 +177,12 @@ int resume_verb(const Invocation& invocation) {
           run.id));
     }
     preparation.resumed = run;
-    preparation.options.recorded = std::make_shared<ResumeState>(
-        sift_results(std::move(found.result), preparation.entries, preparation.uses_fixtures));
-    carry_over_setups(*preparation.resumed, *preparation.options.recorded);
-    refuse_other_programs(run, preparation.entries, *preparation.options.recorded);
+    preparation.options.resume_state = std::make_shared<ResumeState>(
+        make_resume_state(std::move(found.result), preparation.entries, preparation.uses_fixtures));
+    carry_over_setups(*preparation.resumed, *preparation.options.resume_state);
+    refuse_other_programs(run, preparation.entries, *preparation.options.resume_state);
     std::size_t kept = 0;
-    for (const RecordedEntry& entry : preparation.options.recorded->entries) kept += entry.cases.size();
+    for (const RecordedEntry& entry : preparation.options.resume_state->entries) kept += entry.cases.size();
     fmt::print(stderr, "Resuming {}, which has {}.\n", heading_of(run), counted(kept, "result"));
     return true;
   }));

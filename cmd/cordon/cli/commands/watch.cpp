@@ -29,8 +29,8 @@ class Watcher {
     const std::optional<RunResult> result =
         run_cases(arguments, [this](Preparation& preparation) { return keep_changed(preparation); });
     if (!std::exchange(error_, {}).empty() && !result) {
-      fmt::print(stderr, "The tests have not changed{}{}.\n{}", standing_trouble_.empty() ? "" : "; ",
-                 printable(standing_trouble_), waiting);
+      fmt::print(stderr, "The tests have not changed{}{}.\n{}", earlier_failures_.empty() ? "" : "; ",
+                 printable(earlier_failures_), waiting);
     }
     if (!result) return 0;
     for (const auto& [key, digest] : pending_) known_[key] = {digest};
@@ -114,12 +114,12 @@ class Watcher {
       }
     }
     entries_ = entries;
-    standing_trouble_ = preparation.options.standing_trouble = standing_failures();
+    earlier_failures_ = preparation.options.earlier_failures = describe_earlier_failures();
     return !pending_.empty() || is_first;
   }
 
   // Earlier failures of entries that this round leaves out. They keep the round from looking green.
-  std::string standing_failures() {
+  std::string describe_earlier_failures() {
     constexpr std::size_t most_named = 5;
     std::vector<std::string> names;
     for (const Entry& entry : entries_) {
@@ -133,7 +133,7 @@ class Watcher {
 
   RebuildDetector detector_;
   std::string error_;  // of the last round
-  std::string standing_trouble_;
+  std::string earlier_failures_;
   std::vector<Entry> entries_;
   std::map<Key, Known> known_;
   std::map<Key, std::string> pending_;  // the builds of this round's entries

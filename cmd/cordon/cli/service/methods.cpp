@@ -14,9 +14,9 @@
 #include "executors/launchers.hpp"
 #include "generate/factory.hpp"
 #include "history/reader.hpp"
+#include "run/runner.hpp"
 #include "sources/entry_finder.hpp"
 #include "sources/programs.hpp"
-#include "workflow/listing.hpp"
 #include "workflow/rebuild_detector.hpp"
 #include "workflow/running.hpp"
 

@@ -66,10 +66,7 @@ std::optional<JobFilter> RemoteDispatcher::room_in_queue(std::size_t slot) const
 }
 
 const std::vector<ExpectedBuild>& RemoteDispatcher::expected_builds(const Job& job, const Program& program) {
-  const Entry& entry = entries[job.entry];
-  // An earlier entry may have built it.
-  if (job.purpose == Job::Purpose::list && (!entry.after.empty() || entry.rules.may_be_built_during_run))
-    builds_.forget();
+  if (job.purpose == Job::Purpose::list && entries[job.entry].may_be_built_by_earlier_entry()) builds_.forget();
   const auto [known, is_new] = expected_builds_.try_emplace(job.entry);
   if (is_new) known->second = builds_.to_expect(program);
   return known->second;

@@ -1,9 +1,8 @@
-#include "sources/config/source.hpp"
-
+// A cordon.toml as a source of tests.
 #include "base/usage_error.hpp"
 #include "sources/build_command.hpp"
 #include "sources/config/config.hpp"
-#include "sources/ctest/source.hpp"
+#include "sources/ctest/tree.hpp"
 
 namespace cordon {
 namespace {

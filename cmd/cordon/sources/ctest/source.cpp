@@ -1,5 +1,4 @@
-#include "sources/ctest/source.hpp"
-
+// A CTest build folder as a source of tests.
 #include <fmt/format.h>
 #include <re2/re2.h>
 

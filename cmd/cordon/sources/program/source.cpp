@@ -1,6 +1,6 @@
-#include "sources/program/source.hpp"
-
+// A single program as a source of tests.
 #include "sources/programs.hpp"
+#include "sources/test_source.hpp"
 
 namespace cordon {
 namespace {
