@@ -3,7 +3,6 @@
 
 #include "dispatch/pool_dispatcher.hpp"
 #include "dispatch/remote/remote_dispatcher.hpp"
-#include "isolation/process_tree.hpp"
 #include "isolation/scratch.hpp"
 
 namespace cordon {
@@ -26,8 +25,6 @@ class LocalDispatcher final : public PoolDispatcher {
   }
 
  private:
-  static constexpr int most_failed_starts = 3;
-
   void start_executor(std::size_t slot) { pool.start(slot, {.command = {options.executor}}, 20s); }
 
   void prepare(std::size_t slot, PendingJob& pending, Request& /*request*/) override {
@@ -63,16 +60,7 @@ class LocalDispatcher final : public PoolDispatcher {
     }
   }
 
-  // A test may stop its executor, which then cannot even time the test out.
-  void on_tick() override {
-    for (std::size_t slot = 0; slot < pool.size(); ++slot) {
-      Executor* const executor = pool.in(slot);
-      if (executor == nullptr || executor->silence <= 2s || executor->silence % 1s != Duration::zero()) continue;
-      const auto process = process_info(executor->process.pid());
-      if (process && process->state == 'T') pool.drop(*executor, "was stopped by a signal");
-    }
-    listener.on_tick();
-  }
+  void on_tick() override { listener.on_tick(); }
 
   std::vector<int> failed_starts_ = std::vector<int>(options.slots);  // in a row, by slot
 };

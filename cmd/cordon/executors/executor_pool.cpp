@@ -46,6 +46,16 @@ struct PipedExecutor : Executor {
       remove_tree(scratch);
   }
 
+  // A test may stop its executor, which then cannot time the test out. A launcher that has greeted is pinged instead,
+  // and one that waits in a queue is left alone.
+  [[nodiscard]] bool seems_stopped() const {
+    using namespace std::chrono_literals;
+    if (process.is_launcher() && (has_greeted || greeting_timeout == 0s)) return false;
+    if (silence <= 2s || silence % 1s != 0s) return false;
+    const auto info = process_info(process.pid());
+    return info && info->state == 'T';
+  }
+
   asio::posix::stream_descriptor requests;
   asio::posix::stream_descriptor reports;
   asio::steady_timer exit_timer;  // SIGCHLD cuts it short
@@ -219,6 +229,7 @@ class ExecutorPool::Loop {
         executor.without_news += tick_interval;
         const Duration timeout = executor.has_greeted ? slot.reply_timeout : executor.greeting_timeout;
         if (timeout != Duration::zero() && executor.without_news > timeout) drop(executor, "stopped answering");
+        if (executor.seems_stopped()) drop(executor, "was stopped by a signal");
       }
       listener.on_tick();
     }

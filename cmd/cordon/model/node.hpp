@@ -9,6 +9,8 @@
 namespace cordon {
 
 inline constexpr std::chrono::seconds usual_node_timeout{20};
+// A slot is given up once its executor has failed to start this many times in a row.
+inline constexpr int most_failed_starts = 3;
 
 struct Node {
   std::string name;                  // empty for this machine

@@ -1,7 +1,6 @@
 // Gives the store the results that a resumed run starts with. In any other run, it does nothing.
 #pragma once
 
-#include <algorithm>
 #include <span>
 
 #include "model/options.hpp"

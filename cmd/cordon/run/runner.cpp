@@ -216,7 +216,7 @@ class Runner::Loop final : public DispatchListener {
       const std::optional<JobFilter> accepts = is_idle(slot) ? dispatcher_->vacancy(slot) : std::nullopt;
       if (accepts && !has_jobserver_token()) break;
       const JobFilter only_checks = [&](const Job& job) {
-        return job.purpose == Job::Purpose::check && can_start(slot, job);
+        return job.purpose == Job::Purpose::check && (!*accepts || (*accepts)(job));
       };
       auto granted = accepts ? scheduler_.take(slot, awaits_second_opinion() ? only_checks : *accepts) : std::nullopt;
       if (!granted && accepts && !*accepts) break;  // no later slot accepts more
@@ -303,7 +303,7 @@ class Runner::Loop final : public DispatchListener {
     return request_to_list(std::move(*program), entries_[entry], options_);
   }
 
-  std::optional<Request> run_request(GrantedJob& granted) {
+  Run run_request(GrantedJob& granted) {
     Job& job = granted.job;
     // A check that compares aids says itself which it has.
     if (job.purpose != Job::Purpose::check || job.runs_alone()) {

@@ -27,7 +27,8 @@ TEST_CASE("tests are selected by number, and fixtures left out, as under ctest")
     sh(other true))cmake");
   project.write("build/numbers", "4,4\n");
   for (const Words& flags : {Words{"-I", "2,2"}, Words{"-I", "numbers"}, Words{"-R", "query", "-FA", "db"},
-                             Words{"-R", "query", "-FS", "db"}, Words{"-R", "query", "-FC", "db"}}) {
+                             Words{"-R", "query", "-FS", "db"}, Words{"-R", "query", "-FC", "db"},
+                             Words{"-R", "other", "-I", "1,1", "-U", "ON"}}) {
     CHECK(in_ctest_terms(project.compare(flags)).size() < 4);
   }
 }

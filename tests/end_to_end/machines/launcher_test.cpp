@@ -81,7 +81,7 @@ TEST_CASE("a case that is signalled just before its executor gets no verdict fro
   check_verdicts(outcome_of(workspace, cordon.wait()), {{"fails", "failed exit-code"}});
 }
 
-TEST_CASE("a case that outlasts the node timeout is no silence") {
+TEST_CASE("an executor answers pings during a case that outlasts the node timeout") {
   const Workspace workspace;
   const RunOutcome run = run_cordon(
       workspace, Words{workspace.script("slow", "echo >>log; sleep 3"), "--node-timeout=2s"} + node_named("a"));
@@ -162,6 +162,26 @@ TEST_CASE("a fixture lends its executor when there is room for no other") {
     sh(plain true DEPENDS up)
     sh(use "test -e $TMPDIR/made" FIXTURES_REQUIRED f DEPENDS plain))");
   CHECK(run_cordon(workspace, {"--launcher", "flock -n lock"}).status == 0);
+}
+
+TEST_CASE("a fixture's user waits while the fixture's executor is lent out") {
+  const Workspace workspace;
+  // The disabled entry ends without an executor, so the user is due just as the loan begins.
+  write_tree(workspace, R"(
+    sh(up "echo $PPID >$TMPDIR/made" FIXTURES_SETUP f)
+    sh(off true DEPENDS up DISABLED TRUE)
+    sh(slow "sleep 0.3" DEPENDS up)
+    sh(use "grep -qx $PPID $TMPDIR/made" FIXTURES_REQUIRED f DEPENDS off))");
+  check_verdicts(run_cordon(workspace, {"-j2", "--launcher", "flock lock"}),
+                 {{"up", "passed"}, {"off", "skipped"}, {"slow", "passed"}, {"use", "passed"}});
+}
+
+TEST_CASE("a launcher that is stopped before it greets is given up") {
+  const Workspace workspace;
+  workspace.script("stops", "kill -STOP $$");
+  const RunOutcome run = run_cordon(workspace, {subject("plain_crash"), "-j1", "--launcher", "./stops"});
+  CHECK(run.status == 1);
+  CHECK(contains(run.out + run.err, "was stopped by a signal"));
 }
 
 TEST_CASE("a set-up that runs again finds an empty folder, and only its last attempt counts") {

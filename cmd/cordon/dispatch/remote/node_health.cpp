@@ -5,7 +5,6 @@
 namespace cordon {
 namespace {
 
-constexpr int most_failed_starts = 3;
 // By default, sshd drops connections once ten are logging in.
 constexpr std::size_t most_starting = 8;
 constexpr Duration pause_after_failure = std::chrono::milliseconds(300);

@@ -25,9 +25,10 @@ void RemoteDispatcher::shut_down() {
   executors_.drop_unstarted();
 }
 
-// A fixture's entry brings the executor that its fixture has.
+// A fixture's entry brings the executor that its fixture has. While that is lent out, the entry waits.
 bool RemoteDispatcher::has_executor_for(std::size_t slot, const Job& job) const {
   const auto holder = fixtures.holder_of(job.entry);
+  if (holder && holder == lender_) return false;
   return ((holder && pool.in(*holder) != nullptr) || executors_.is_ready(slot)) &&
          executors_.health().suits(slot, job.lost_on);
 }
@@ -35,7 +36,7 @@ bool RemoteDispatcher::has_executor_for(std::size_t slot, const Job& job) const 
 // A fixture may hold the only executor that there is room for, and wait for a job that is not its own. Only the last
 // slot borrows, so that every other has had its chance.
 std::optional<std::size_t> RemoteDispatcher::spare_holder(std::size_t slot) const {
-  if (slot + 1 != options.slots || queues.busy() > queues.length(slot)) return std::nullopt;
+  if (!is_last(slot) || queues.busy() > queues.length(slot)) return std::nullopt;
   if (!is_borrowing_ && awaits_executors() && now() - last_busy_ <= wait_before_borrowing) return std::nullopt;
   for (const std::size_t holder : fixtures.open_holders()) {
     if (executors_.is_ready(holder)) return holder;
@@ -53,7 +54,7 @@ std::optional<JobFilter> RemoteDispatcher::vacancy(std::size_t slot) const {
 
 std::optional<JobFilter> RemoteDispatcher::room_in_queue(std::size_t slot) const {
   const auto shares = [this](const Job& job) { return may_share_grant(job, entries[job.entry], options.slots); };
-  if (slots_[slot].is_withdrawing || slots_[slot].lender || !executors_.is_ready(slot) ||
+  if (slots_[slot].is_withdrawing || (lender_ && is_last(slot)) || !executors_.is_ready(slot) ||
       queues.length(slot) >= depth_.for_round_trip(executors_.round_trip(slot)) ||
       !shares(queues.first(slot).granted.job)) {
     return std::nullopt;
@@ -82,8 +83,8 @@ void RemoteDispatcher::prepare(std::size_t slot, PendingJob& pending, Request& r
   BusySlot& busy = slots_[slot] = {.sandbox = supervision.sandbox};
   if (fixtures.holder_of(job.entry)) {
     join_fixture(slot, pending, supervision);
-  } else if (!has_executor_for(slot, job) && (busy.lender = spare_holder(slot))) {
-    pool.exchange(slot, *busy.lender);
+  } else if (!has_executor_for(slot, job) && is_last(slot) && (lender_ = spare_holder(slot))) {
+    pool.exchange(slot, *lender_);
     is_borrowing_ = true;
   }
   if (run != nullptr && supervision.keep_processes) busy.setup = *run;
@@ -133,7 +134,7 @@ void RemoteDispatcher::review(std::size_t slot, PendingJob& pending) {
 }
 
 void RemoteDispatcher::return_executor(std::size_t slot, std::size_t entry, bool keeps_processes) {
-  if (slots_[slot].lender) return pool.exchange(slot, *slots_[slot].lender);
+  if (lender_ && is_last(slot)) return pool.exchange(slot, *std::exchange(lender_, std::nullopt));
   PoolDispatcher::return_executor(slot, entry, keeps_processes);
 }
 
@@ -151,7 +152,7 @@ void RemoteDispatcher::take_back(std::size_t slot, std::size_t count) {
 void RemoteDispatcher::on_exit(Executor& executor, Ending ending, const std::string& why) {
   const bool had_started = executors_.on_exit(executor, why);
   if (pool.is_shutting_down()) return;
-  if (had_started && queues.length(executor.slot) > 0) fail_over(executor, ending, why);
+  if (queues.length(executor.slot) > 0) fail_over(executor, ending, why);
   if (had_started) executors_.start_missing();
   listener.on_vacancy();
 }

@@ -30,7 +30,6 @@ class RemoteDispatcher final : public PoolDispatcher {
     bool is_withdrawing = false;
     std::optional<Run> setup;  // the job's request, if it sets up a fixture
     FixtureReplay replay;
-    std::optional<std::size_t> lender;  // the holder whose executor it has borrowed, for want of any other
   };
 
   void on_greeting(Executor& executor) override { executors_.probe(executor); }
@@ -41,6 +40,7 @@ class RemoteDispatcher final : public PoolDispatcher {
   void review(std::size_t slot, PendingJob& pending) override;
   void return_executor(std::size_t slot, std::size_t entry, bool keeps_processes) override;
 
+  [[nodiscard]] bool is_last(std::size_t slot) const { return slot + 1 == options.slots; }
   [[nodiscard]] bool has_executor_for(std::size_t slot, const Job& job) const;
   [[nodiscard]] std::optional<std::size_t> spare_holder(std::size_t slot) const;
   const std::vector<ExpectedBuild>& expected_builds(const Job& job, const Program& program);
@@ -56,6 +56,7 @@ class RemoteDispatcher final : public PoolDispatcher {
   std::map<std::size_t, std::vector<FixtureSetup>> setups_;            // by holder
   std::set<std::size_t> lost_nodes_;                                   // that have had their notice
   const bool has_fixtures_ = std::ranges::any_of(entries, &Entry::has_fixtures);
+  std::optional<std::size_t> lender_;  // the holder whose executor the last slot has borrowed
   Duration last_busy_{};
   bool has_begun_ = false;
   bool has_told_of_wait_ = false;
