@@ -104,7 +104,9 @@ class JsonMapping {
       json.get_to(value.emplace());
     } else if constexpr (std::ranges::range<T>) {
       for (const auto& item : json.get_ref<const nlohmann::json::array_t&>()) read(item, value.emplace_back());
-    } else if (!json.is_null()) {
+    } else {
+      // A format that keeps its marked keys never writes null, so there it is damage.
+      if (json.is_null() && !Format::keeps_marked_keys) return;
       const auto& object = json.get_ref<const nlohmann::json::object_t&>();
       each_key(value, [&]<typename Member>(const char* key, Member&& member, bool /*is_marked*/ = false) {
         if constexpr (std::is_lvalue_reference_v<Member>) {

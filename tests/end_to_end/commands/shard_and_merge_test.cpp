@@ -1,6 +1,7 @@
 // --shard and cordon merge.
 #include "sources/shard.hpp"
 
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "support/runs.hpp"
@@ -135,6 +136,32 @@ TEST_CASE("merge keeps variants apart, and refuses what is missing, repeated or 
     CHECK(refused.status == 2);
     INFO(refused.err);
     CHECK(contains(refused.err, complaint));
+  }
+}
+
+TEST_CASE("merge refuses a report with a null item, or without a key that it needs") {
+  const Workspace workspace;
+  const auto whole = nlohmann::json::parse(R"({
+    "format": 1, "shard": {"index": 1, "count": 1, "builds": [{}]}, "buckets": [{}],
+    "suites": [{"name": "s", "cases": [{"name": "c", "status": "passed", "attempts": [{"status": "passed"}],
+                                        "stacks": [{"frames": [{}]}], "leaked": [{}], "stages": [{}]}]}]})");
+  const auto status_after = [&](const nlohmann::json& change) {
+    workspace.write("part.json", whole.patch(nlohmann::json::array({change})).dump());
+    return verb(workspace, {"merge", "part.json"}).status;
+  };
+  const std::string one = "/suites/0/cases/0";
+  REQUIRE(status_after({{"op", "replace"}, {"path", one + "/name"}, {"value", "harmless"}}) == 0);
+  CHECK(status_after({{"op", "replace"}, {"path", one + "/status"}, {"value", ""}}) == 2);
+  for (const std::string& item :
+       Words{"/shard", "/shard/builds/0", "/buckets/0", "/suites/0", one, one + "/attempts/0", one + "/stacks/0",
+             one + "/stacks/0/frames/0", one + "/leaked/0", one + "/stages/0"}) {
+    INFO(item);
+    CHECK(status_after({{"op", "replace"}, {"path", item}, {"value", nullptr}}) == 2);
+  }
+  for (const std::string& key : Words{"/format", "/shard/index", "/shard/count", "/suites", "/suites/0/name",
+                                      "/suites/0/cases", one + "/name", one + "/status", one + "/attempts/0/status"}) {
+    INFO(key);
+    CHECK(status_after({{"op", "remove"}, {"path", key}}) == 2);
   }
 }
 
