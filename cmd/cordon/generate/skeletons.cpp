@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/append.hpp"
 #include "base/usage_error.hpp"
 #include "generate/config_text.hpp"
 #include "generate/factory.hpp"
@@ -227,7 +228,7 @@ std::vector<std::vector<std::string>> commands_to_try(const Template& form, cons
   const std::string program = fs::path(file).replace_extension(form.framework == "tap" ? ".t" : "");
   std::vector<std::string> build = split_words(form.extension == ".c" ? "cc -g" : "c++ -std=c++17 -g");
   build.insert(build.end(), {file, "-o", program});
-  for (std::string& flag : split_words(std::string(form.libraries))) build.push_back(std::move(flag));
+  append(build, split_words(std::string(form.libraries)));
   return {std::move(build), {"cordon", "run", program}};
 }
 

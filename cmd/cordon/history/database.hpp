@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -71,6 +72,14 @@ class Database {
     const std::int64_t first = has_row ? rows.number(0) : 0;
     while (has_row && rows.next()) continue;
     return first;
+  }
+
+  // Returns the first column of every row.
+  template <typename... Values>
+  std::vector<std::int64_t> numbers(const char* sql, const Values&... values) {
+    std::vector<std::int64_t> column;
+    for (Rows rows = query(sql, values...); rows.next();) column.push_back(rows.number(0));
+    return column;
   }
 
   void run_script(const std::string& sql);

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t doubtful_cases_shown = 10;
+constexpr std::size_t candidates_shown = 10;
 
 bool holds_store(const fs::path& folder) {
   std::error_code unreadable;
@@ -128,7 +128,7 @@ CaseHistory only_case(std::vector<CaseHistory> cases, const std::string& text) {
   if (cases.size() == 1) return cases.front();
   std::string message =
       fmt::format("'{}' could be any of {} cases; give a whole name, or --suite:", text, cases.size());
-  for (const CaseHistory& one : std::span(cases).first(std::min(cases.size(), doubtful_cases_shown))) {
+  for (const CaseHistory& one : std::span(cases).first(std::min(cases.size(), candidates_shown))) {
     message += fmt::format("\n  {}  {}", printable(one.key.suite), printable(one.key.name));
   }
   throw UsageError(message);

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -49,6 +48,8 @@ class HistoryReader {
   static std::optional<std::string> variant_of(Database& database, std::optional<RunId> run);
 
   [[nodiscard]] const std::string& variant() const { return variant_; }
+  // Zero for a suite that is not stored.
+  std::int64_t suite_id(std::string_view name);
 
   // The latest first, from `latest` back.
   std::vector<RunRecord> runs(std::size_t most, RunId latest = INT64_MAX);
@@ -68,11 +69,8 @@ class HistoryReader {
   void add_past_outcomes(RunResult& result, RunId run, bool for_every_case);
 
  private:
-  // The runs that a signal, --run-timeout or kill -9 ended.
-  std::set<RunId> runs_cut_off();
   // For each suite, the latest killed run that did not finish it, unless a later run has run all its cases.
   std::map<std::string, RunId> suites_left_by_kills(std::span<const Entry> entries, RunId before);
-  std::int64_t suite_id(std::string_view name);
   void read_cases(RunId run, const CaseKey* only, std::span<SuiteResult> suites);
 
   Database& database_;

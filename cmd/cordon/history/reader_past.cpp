@@ -21,26 +21,10 @@ CasePast past_from(std::span<const CaseOutcome> outcomes, std::uint64_t peak_mem
 
 }  // namespace
 
-std::set<RunId> HistoryReader::runs_cut_off() {
-  std::set<RunId> ids;
-  for (Rows rows =
-           database_.query(R"(SELECT id FROM runs WHERE variant = ? AND bytes IS NOT NULL AND)"
-                           R"( (duration IS NULL OR instr(details, '"signal":') OR instr(details, '"cut_short":')))",
-                           variant_);
-       rows.next();) {
-    ids.insert(rows.number(0));
-  }
-  return ids;
-}
-
 std::map<std::string, RunId> HistoryReader::suites_left_by_kills(std::span<const Entry> entries, RunId before) {
-  std::vector<RunId> killed;
-  for (Rows rows = database_.query(
-           "SELECT id FROM runs WHERE variant = ? AND id < ? AND duration IS NULL AND bytes IS NOT NULL ORDER BY id",
-           variant_, before);
-       rows.next();) {
-    killed.push_back(rows.number(0));
-  }
+  const std::vector<RunId> killed = database_.numbers(
+      "SELECT id FROM runs WHERE variant = ? AND id < ? AND duration IS NULL AND bytes IS NOT NULL ORDER BY id",
+      variant_, before);
   std::map<std::string, RunId> left;
   for (const RunId id : killed) {
     const std::vector<std::string> planned = run(id).value_or(RunRecord()).planned_suites;
@@ -73,7 +57,11 @@ std::map<std::string, RunId> HistoryReader::suites_left_by_kills(std::span<const
 }
 
 Past HistoryReader::past_of(std::span<const Entry> entries, RunId before) {
-  const std::set<RunId> cut_off = runs_cut_off();
+  // The runs that a signal, --run-timeout or kill -9 ended.
+  const std::vector<RunId> cut_off = database_.numbers(
+      R"(SELECT id FROM runs WHERE variant = ? AND bytes IS NOT NULL AND)"
+      R"( (duration IS NULL OR instr(details, '"signal":') OR instr(details, '"cut_short":')) ORDER BY id)",
+      variant_);
   const std::map<std::string, RunId> left = suites_left_by_kills(entries, before);
   Past past;
   for (const Entry& entry : entries) {
@@ -89,7 +77,7 @@ Past HistoryReader::past_of(std::span<const Entry> entries, RunId before) {
       std::erase_if(outcomes, [&](const CaseOutcome& one) { return one.run >= before; });
       if (outcomes.empty()) continue;
       CasePast last = past_from(outcomes, static_cast<std::uint64_t>(rows.number(2)));
-      last.is_left_over = is_bad(outcomes.front().status) && cut_off.contains(last.run);
+      last.is_left_over = is_bad(outcomes.front().status) && std::ranges::binary_search(cut_off, last.run);
       suite->add(rows.text(0), last);
     }
   }

@@ -1,6 +1,7 @@
 #include "history/recorder.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "protocol/overloaded.hpp"
@@ -35,7 +36,7 @@ Recorder::Recorder(Database& database, RunRecord run, Retention retention)
     : database_(database), run_(std::move(run)), retention_(retention), running_(run_.slots) {
   if (run_.id != 0) return;
   run_.result.started = std::chrono::system_clock::now();
-  for (BucketHistory& known : HistoryReader(database_, run_.result.variant).buckets()) {
+  for (BucketHistory& known : reader().buckets()) {
     if (known.bucket.state != Bucket::State::gone) run_.buckets_before.push_back(std::move(known.bucket.id));
   }
 }
@@ -78,8 +79,7 @@ void Recorder::reopen(std::span<const std::pair<std::string, std::string>> dropp
     }
     std::set<std::pair<std::int64_t, std::string>> keys;
     for (const auto& [suite, name] : dropped) {
-      const std::int64_t id =
-          database_.run("SELECT id FROM suites WHERE variant = ? AND name = ?", run_.result.variant, suite);
+      const std::int64_t id = reader().suite_id(suite);
       keys.emplace(id, name);
       forget_outcome(id, name);
     }

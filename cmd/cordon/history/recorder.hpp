@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -53,6 +52,7 @@ class Recorder final : public Observer {
     std::int64_t count = 0;
   };
 
+  HistoryReader reader() { return {database_, run_.result.variant}; }
   Suites::iterator suite_named(std::string_view name);
   void note_start(const event::CaseStarted& started);
   void note_end(std::size_t slot);

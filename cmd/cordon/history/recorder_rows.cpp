@@ -22,12 +22,11 @@ void Recorder::write_pending() {
 std::int64_t Recorder::id_of(Suites::iterator suite) {
   auto& [name, known] = *suite;
   if (known.id != 0) return known.id;
-  const std::string& variant = run_.result.variant;
-  database_.run("INSERT OR IGNORE INTO suites (variant, name) VALUES (?, ?)", variant, name);
-  known.id = database_.run("SELECT id FROM suites WHERE variant = ? AND name = ?", variant, name);
+  database_.run("INSERT OR IGNORE INTO suites (variant, name) VALUES (?, ?)", run_.result.variant, name);
+  known.id = reader().suite_id(name);
   database_.run(
-      "INSERT INTO run_suites (run, suite, framework) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET framework = "
-      "max(framework, ?3)",
+      "INSERT INTO run_suites (run, suite, framework) VALUES (?1, ?2, ?3)"
+      " ON CONFLICT DO UPDATE SET framework = max(framework, ?3)",
       run_.id, known.id, known.framework);
   return known.id;
 }
@@ -112,7 +111,7 @@ void Recorder::write_suite(const SuiteResult& result, std::int64_t place) {
 }
 
 void Recorder::settle_buckets(std::vector<Bucket>& buckets) {
-  for (const BucketHistory& known : HistoryReader(database_, run_.result.variant).buckets()) {
+  for (const BucketHistory& known : reader().buckets()) {
     const Bucket& stored = known.bucket;
     if (const auto seen = std::ranges::find(buckets, stored.id, &Bucket::id); seen != buckets.end()) {
       seen->state = known.first_run == run_.id ? Bucket::State::is_new : Bucket::State::known;

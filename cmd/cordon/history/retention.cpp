@@ -10,15 +10,11 @@ void delete_old_runs(Database& database, const Retention& retention, RunId curre
   const auto now = std::chrono::system_clock::now();
   const RunId last_forgotten =
       database.run("SELECT max(id) FROM runs WHERE started < ? AND id < ?", stored_time(now - retention.age), current);
-  std::vector<RunId> dropped;
-  for (Rows rows = database.query(
-           "SELECT id FROM (SELECT id, started, duration, sum(bytes) OVER (ORDER BY id DESC) AS total,"
-           " row_number() OVER (PARTITION BY variant ORDER BY id DESC) AS rank FROM runs WHERE bytes IS NOT NULL)"
-           " WHERE id < ? AND (id <= ? OR ((rank > ? OR total > ?) AND (duration IS NOT NULL OR started < ?)))",
-           current, last_forgotten, retention.runs, retention.bytes, stored_time(now - longest_run));
-       rows.next();) {
-    dropped.push_back(rows.number(0));
-  }
+  const std::vector<RunId> dropped = database.numbers(
+      "SELECT id FROM (SELECT id, started, duration, sum(bytes) OVER (ORDER BY id DESC) AS total,"
+      " row_number() OVER (PARTITION BY variant ORDER BY id DESC) AS rank FROM runs WHERE bytes IS NOT NULL)"
+      " WHERE id < ? AND (id <= ? OR ((rank > ? OR total > ?) AND (duration IS NOT NULL OR started < ?)))",
+      current, last_forgotten, retention.runs, retention.bytes, stored_time(now - longest_run));
   for (const RunId run : dropped) {
     database.run("DELETE FROM attempts WHERE id >= ? AND id < ?", first_row_of(run), first_row_of(run + 1));
     database.run("DELETE FROM processes WHERE id >= ? AND id < ?", first_row_of(run), first_row_of(run + 1));
@@ -30,8 +26,8 @@ void delete_old_runs(Database& database, const Retention& retention, RunId curre
   database.run("DELETE FROM cases WHERE last_run <= ?", last_forgotten);
   database.run("DELETE FROM sightings WHERE last_run <= ?", last_forgotten);
   database.run(
-      "DELETE FROM buckets WHERE (variant, id) NOT IN (SELECT variant, bucket FROM sightings JOIN suites ON suite = "
-      "id)");
+      "DELETE FROM buckets WHERE (variant, id) NOT IN"
+      " (SELECT variant, bucket FROM sightings JOIN suites ON suite = id)");
 }
 
 }  // namespace cordon

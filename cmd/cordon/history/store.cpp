@@ -123,8 +123,8 @@ void bring_up_to_date(Database& database) {
 }
 
 bool is_writable(const fs::path& folder) {
-  const bool file_is = access((folder / store_name).c_str(), W_OK) == 0 || errno == ENOENT;
-  return file_is && access(folder.c_str(), W_OK) == 0;
+  const bool file_allows = access((folder / store_name).c_str(), W_OK) == 0 || errno == ENOENT;
+  return file_allows && access(folder.c_str(), W_OK) == 0;
 }
 
 // A folder that holds the user's own files is not hidden as a whole.

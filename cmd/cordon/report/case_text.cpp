@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "report/places.hpp"
 #include "report/stack_text.hpp"
 
 namespace cordon {
@@ -101,8 +102,7 @@ std::string own_output(const Attempt& attempt) {
   std::string text;
   bool in_failure = false;
   for (const std::string_view line : lines_of(attempt.out)) {
-    const bool is_mark =
-        std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) { return line.starts_with(mark); });
+    const bool is_mark = std::ranges::any_of(marks, [&](std::string_view mark) { return line.starts_with(mark); });
     const bool is_count =
         line.ends_with(" FAILED TEST") || line.ends_with(" FAILED TESTS") || line.ends_with(" FAILED TEST SUITE");
     in_failure = line.ends_with(": Failure") || (in_failure && attempt.verdict.message.find(line) != std::string::npos);
@@ -124,7 +124,7 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
   const bool placed =
       !attempt.stacks.empty() || attempt.verdict.message.find(file_name(result.file)) != std::string::npos;
   if (!placed && result.line != 0) {
-    text += fmt::format("    declared at {}:{}\n", printable(short_path(result.file, style.folder)), result.line);
+    text += fmt::format("    declared at {}\n", place_text({result.file, result.line}, style.folder));
   }
   if (!attempt.why_no_stack.empty()) text += fmt::format("    no stack: {}\n", printable(attempt.why_no_stack));
   const std::size_t error_lines =
@@ -136,12 +136,11 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
 // A flaky pass is explained by its first bad attempt.
 std::string attempts_text(const CaseResult& result, const TextStyle& style, BucketsShown& shown) {
   const auto& attempts = result.attempts;
-  const auto first_bad = std::find_if(attempts.begin(), attempts.end(), went_wrong);
+  const auto first_bad = std::ranges::find_if(attempts, went_wrong);
   const auto total = std::ranges::count_if(attempts, is_counted);
   if (total == 1 || first_bad == attempts.end()) return {};
   if (!result.flaky) {
-    return fmt::format("    {} of {} attempts went wrong\n", std::count_if(first_bad, attempts.end(), went_wrong),
-                       total);
+    return fmt::format("    {} of {} attempts went wrong\n", std::ranges::count_if(attempts, went_wrong), total);
   }
   const Explanation explanation = explain(first_bad->verdict);
   return fmt::format("    attempt {} {}: {}\n{}{}", first_bad - attempts.begin() + 1,
@@ -204,8 +203,7 @@ std::string what_happened(const Verdict& verdict) {
 
 bool deserves_attention(const CaseResult& result) {
   return is_bad(result.status()) || result.flaky || !result.notes.empty() ||
-         std::any_of(result.attempts.begin(), result.attempts.end(),
-                     [](const Attempt& attempt) { return !attempt.leaked.empty(); });
+         std::ranges::any_of(result.attempts, [](const Attempt& attempt) { return !attempt.leaked.empty(); });
 }
 
 std::string bucket_text(const Bucket& bucket) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
@@ -24,7 +25,6 @@ constexpr Duration reminder_interval = 1min;
 constexpr std::size_t longest_live_line = 4096;
 // One crash or Ctrl-C can leave thousands of cases unstarted; only this many of each status are named.
 constexpr std::size_t unstarted_shown = 10;
-constexpr std::array unstarted_statuses{Status::blocked, Status::filtered, Status::not_run};
 constexpr std::string_view erase_line = "\r\x1b[K";
 
 std::string_view environment(const char* name) {
@@ -54,7 +54,8 @@ class Screen {
   void draw(std::string bar) {
     if (lines_.empty() && bar == bar_) return;
     if (!bar_.empty()) output_.write(erase_line);
-    output_.write(safe_for_log(lines_ + bar));
+    lines_ += bar;
+    output_.write(on_github_actions() ? without_commands(lines_, text_escapes) : lines_);
     output_.flush();
     lines_.clear();
     bar_ = std::move(bar);
@@ -138,7 +139,8 @@ class Console : public Observer {
     if (result.attempt().launch.route != Route::none && !finished.is_restored) ++ran_;
     if (!style_.verbose) {
       if ((interactive_ || finished.is_restored) && !deserves_attention(result)) return;
-      if (is_unstarted(status) && counts_[status] > unstarted_shown) return unnamed_.add(status);
+      const bool is_unstarted = status == Status::blocked || status == Status::filtered || status == Status::not_run;
+      if (is_unstarted && counts_[status] > unstarted_shown) return unnamed_.add(status);
     }
     buckets_shown_.buckets = finished.buckets;
     screen_.print(case_text(finished.suite, result, style_, buckets_shown_));
@@ -170,10 +172,6 @@ class Console : public Observer {
     if (unnamed_.total() > 0) screen_.print(fmt::format("Not named above: {}.\n", counts_text(unnamed_)));
     screen_.print(run_summary(finished.result, style_));
     screen_.draw({});
-  }
-
-  static bool is_unstarted(Status status) {
-    return std::find(unstarted_statuses.begin(), unstarted_statuses.end(), status) != unstarted_statuses.end();
   }
 
   Slot& slot_at(std::size_t index) {
@@ -209,7 +207,7 @@ class Console : public Observer {
     for (const Slot& slot : slots_) {
       if (slot.busy) busy.push_back(&slot);
     }
-    std::stable_sort(busy.begin(), busy.end(), [](const Slot* a, const Slot* b) { return a->since < b->since; });
+    std::ranges::stable_sort(busy, {}, &Slot::since);
     std::string text;
     for (const Slot* slot : busy) {
       text += (text.empty() ? "" : ", ") + printable(slot->name);
@@ -247,7 +245,7 @@ class Console : public Observer {
       if (counts_[status] > 0) bar += fmt::format(", {} {}", grouped(counts_[status]), name_of(status));
     }
     bar += time_left();
-    const bool running = std::any_of(slots_.begin(), slots_.end(), [](const Slot& slot) { return slot.busy; });
+    const bool running = std::ranges::any_of(slots_, &Slot::busy);
     return fitted(running ? bar + "  " + running_cases() : bar, columns);
   }
 

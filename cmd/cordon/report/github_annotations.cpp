@@ -110,8 +110,8 @@ std::string command_for(std::string_view level, const Annotation& annotation) {
 
 // Returns false when there is no room for it.
 bool add(std::vector<Annotation>& annotations, Place place, std::string_view suite, const CaseResult& result) {
-  const auto same = std::find_if(annotations.begin(), annotations.end(),
-                                 [&](const Annotation& earlier) { return place.line != 0 && earlier.place == place; });
+  const auto same = std::ranges::find_if(
+      annotations, [&](const Annotation& earlier) { return place.line != 0 && earlier.place == place; });
   if (same != annotations.end()) {
     same->cases.push_back(&result);
     return true;

@@ -29,9 +29,4 @@ std::string without_commands(std::string_view lines, const Escapes& escapes) {
   return text;
 }
 
-std::string safe_for_log(std::string lines) {
-  if (on_github_actions()) return without_commands(lines, text_escapes);
-  return lines;
-}
-
 }  // namespace cordon

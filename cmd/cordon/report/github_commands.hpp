@@ -22,7 +22,4 @@ inline constexpr Escapes xml_escapes{"&#58;", "&#91;"};
 // Takes whole lines.
 std::string without_commands(std::string_view lines, const Escapes& escapes);
 
-// Plain text: without commands on GitHub Actions, and unchanged elsewhere.
-std::string safe_for_log(std::string lines);
-
 }  // namespace cordon

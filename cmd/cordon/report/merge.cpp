@@ -19,14 +19,14 @@ std::string of_variant(const RunResult& run) {
 
 // The parts have one variant, and are in the order of their shards. Returns whether they split the cases in the same
 // way.
-bool check_shards(std::span<const MergePart> parts) {
-  const auto is_shard = [](const MergePart& part) { return part.run.shard.index != 0; };
+bool check_shards(std::span<const JsonReport> parts) {
+  const auto is_shard = [](const JsonReport& part) { return part.run.shard.index != 0; };
   parts = {std::ranges::find_if(parts, is_shard), parts.end()};
   if (parts.empty()) return true;
-  const MergePart& first = parts.front();
+  const JsonReport& first = parts.front();
   const std::uint32_t count = first.run.shard.count;
   for (std::size_t place = 1; place < parts.size(); ++place) {
-    const MergePart& part = parts[place];
+    const JsonReport& part = parts[place];
     if (part.run.shard.count != count) {
       throw UsageError(fmt::format("{} is one of {} shards, but {} is one of {}", first.file, count, part.file,
                                    part.run.shard.count));
@@ -43,19 +43,19 @@ bool check_shards(std::span<const MergePart> parts) {
                                  lacking > 1 ? fmt::format(", and {} more", lacking - 1) : ""));
   }
   return std::ranges::all_of(parts,
-                             [&](const MergePart& part) { return part.run.shard.split == first.run.shard.split; });
+                             [&](const JsonReport& part) { return part.run.shard.split == first.run.shard.split; });
 }
 
 // The parts have one variant. Returns a notice, or nothing if their builds agree.
-std::string difference_in_builds(std::span<const MergePart> parts) {
+std::string difference_in_builds(std::span<const JsonReport> parts) {
   std::set<std::string_view> made_by_run;
-  for (const MergePart& part : parts) {
+  for (const JsonReport& part : parts) {
     for (const SuiteBuild& one : part.run.shard_builds) {
       if (one.build.empty()) made_by_run.insert(one.suite);
     }
   }
   std::map<std::string_view, std::pair<std::string_view, std::string_view>> first_seen;
-  for (const MergePart& part : parts) {
+  for (const JsonReport& part : parts) {
     for (const SuiteBuild& one : part.run.shard_builds) {
       const auto& [build, file] = first_seen.try_emplace(one.suite, one.build, part.file).first->second;
       if (build == one.build || made_by_run.contains(one.suite)) continue;
@@ -90,11 +90,11 @@ void settle_statuses(SuiteResult& suite) {
   }
 }
 
-std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
+std::vector<SuiteResult> join_suites(std::span<JsonReport> parts) {
   std::vector<SuiteResult> suites;
   std::unordered_map<std::string, std::size_t> places;
-  std::map<std::pair<std::size_t, std::string>, const MergePart*> sources;
-  for (MergePart& part : parts) {
+  std::map<std::pair<std::size_t, std::string>, const JsonReport*> sources;
+  for (JsonReport& part : parts) {
     for (SuiteResult& suite : part.run.suites) {
       if (suite.cases.empty()) continue;
       const std::size_t place = places.try_emplace(suite.name, suites.size()).first->second;
@@ -104,7 +104,7 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
       if (joined.why_exit_status_only.empty()) joined.why_exit_status_only = suite.why_exit_status_only;
       joined.filtered_out = std::max(joined.filtered_out, suite.filtered_out);
       for (CaseResult& one : suite.cases) {
-        const MergePart* const source = sources.try_emplace({place, one.name}, &part).first->second;
+        const JsonReport* const source = sources.try_emplace({place, one.name}, &part).first->second;
         // Names that differ only in bytes that are not UTF-8 look the same in JSON.
         const bool may_differ = one.order != 0 && one.name.find("\uFFFD") != std::string::npos;
         if (source != &part && !may_differ) {
@@ -127,11 +127,11 @@ std::vector<SuiteResult> join_suites(std::span<MergePart> parts) {
   return suites;
 }
 
-bool may_be_empty(const MergePart& part) {
+bool may_be_empty(const JsonReport& part) {
   return part.run.shard.index != 0 ? part.run.shard.may_be_empty : part.run.may_be_empty;
 }
 
-void add_run_fields(const MergePart& part, RunResult& merged) {
+void add_run_fields(const JsonReport& part, RunResult& merged) {
   const RunResult& run = part.run;
   merged.started = std::min(merged.started, run.started);
   merged.duration = std::max(merged.duration, run.duration);
@@ -154,20 +154,20 @@ void add_run_fields(const MergePart& part, RunResult& merged) {
 
 }  // namespace
 
-RunResult merge_runs(std::vector<MergePart> parts) {
+RunResult merge_runs(std::vector<JsonReport> parts) {
   std::ranges::stable_sort(parts, {},
-                           [](const MergePart& part) { return std::tie(part.run.variant, part.run.shard.index); });
+                           [](const JsonReport& part) { return std::tie(part.run.variant, part.run.shard.index); });
   const bool has_variants = parts.front().run.variant != parts.back().run.variant;
   RunResult merged{.started = parts.front().run.started,
                    .variant = has_variants ? "" : parts.front().run.variant,
                    .may_be_empty = true,
                    .is_merge = true};
-  for (const MergePart& part : parts) add_run_fields(part, merged);
+  for (const JsonReport& part : parts) add_run_fields(part, merged);
   std::set<std::string> names;
   for (auto first = parts.begin(); first != parts.end();) {
     const std::string& variant = first->run.variant;
     const std::span same(
-        first, std::find_if(first, parts.end(), [&](const MergePart& part) { return part.run.variant != variant; }));
+        first, std::find_if(first, parts.end(), [&](const JsonReport& part) { return part.run.variant != variant; }));
     if (!check_shards(same)) {
       merged.broken = true;
       merged.notices.push_back(
@@ -195,12 +195,12 @@ RunResult merge_runs(std::vector<MergePart> parts) {
   return merged;
 }
 
-bool may_be_earlier_merge(const JsonReport& report, std::span<const MergePart> parts) {
+bool may_be_earlier_merge(const JsonReport& report, std::span<const JsonReport> parts) {
   if (report.run.shard.index != 0) return false;
   const std::set<std::string> held = suite_names_of(report.run);
   std::size_t parts_held = 0;
   bool holds_shard = false;
-  for (const MergePart& part : parts) {
+  for (const JsonReport& part : parts) {
     if (std::ranges::none_of(suite_names_of(part.run), [&](const std::string& name) { return held.contains(name); }))
       continue;
     ++parts_held;

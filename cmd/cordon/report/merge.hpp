@@ -8,12 +8,10 @@
 
 namespace cordon {
 
-using MergePart = JsonReport;
-
 // Throws UsageError for a shard that is missing or repeated, and for a case that two parts hold.
-RunResult merge_runs(std::vector<MergePart> parts);
+RunResult merge_runs(std::vector<JsonReport> parts);
 
 // Whether `report` could be what an earlier merge of such parts wrote, and not one more part.
-bool may_be_earlier_merge(const JsonReport& report, std::span<const MergePart> parts);
+bool may_be_earlier_merge(const JsonReport& report, std::span<const JsonReport> parts);
 
 }  // namespace cordon

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/text.hpp"
 #include "verdict/frames.hpp"
 
 namespace cordon {
@@ -20,6 +21,11 @@ std::vector<Place> places_in_stacks(std::span<const Stack> stacks) {
 }
 
 }  // namespace
+
+std::string place_text(const Place& place, std::string_view folder) {
+  const std::string file = printable(short_path(place.file, folder));
+  return place.line == 0 ? file : file + ':' + std::to_string(place.line);
+}
 
 std::vector<Place> places_in_message(std::string_view message) {
   static const RE2 located(R"((?m)^[ \t]*([^\s:][^:\n]*):([1-9]\d{0,8})(?::|\r?$))", RE2::Latin1);

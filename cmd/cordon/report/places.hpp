@@ -17,6 +17,9 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
+// "file:line", printable, and relative to `folder` where that is shorter.
+std::string place_text(const Place& place, std::string_view folder);
+
 // From the lines that begin with "file:line:".
 std::vector<Place> places_in_message(std::string_view message);
 

@@ -62,7 +62,7 @@ std::string buckets_text(const RunResult& run) {
     faults += cases[bucket.id].size();
   }
   if (faults < 2) return {};
-  std::stable_sort(buckets.begin(), buckets.end(), [&](const Bucket* one, const Bucket* other) {
+  std::ranges::stable_sort(buckets, [&](const Bucket* one, const Bucket* other) {
     return one->state != other->state ? one->state < other->state : cases[one->id].size() > cases[other->id].size();
   });
   std::string text = fmt::format("{} in {}:\n", counted(faults, "fault"), counted(buckets.size(), "bucket"));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "report/places.hpp"
 #include "report/source_lines.hpp"
 #include "verdict/frames.hpp"
 
@@ -27,12 +28,9 @@ std::string source_line(const Frame& frame) {
 }
 
 std::string place_of(const Frame& frame, std::string_view folder) {
-  if (frame.file.empty()) {
-    if (frame.module.empty()) return fmt::format("{:#x}", frame.offset);
-    return fmt::format("{}+{:#x}", printable(file_name(frame.module)), frame.offset);
-  }
-  const std::string file = printable(short_path(frame.file, folder));
-  return frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
+  if (!frame.file.empty()) return place_text({frame.file, frame.line}, folder);
+  if (frame.module.empty()) return fmt::format("{:#x}", frame.offset);
+  return fmt::format("{}+{:#x}", printable(file_name(frame.module)), frame.offset);
 }
 
 struct Layout {
@@ -50,9 +48,8 @@ struct ShownFrame {
 // The lines that say which frames were folded or cut at `index`, whether that frame is shown or not.
 std::string folding_at(std::size_t index, const Frame& frame, std::span<const ShownFrame> shown) {
   std::string text;
-  const auto in_cycle = std::count_if(shown.begin(), shown.end(), [&](const ShownFrame& earlier) {
-    return earlier.index <= index && earlier.index + frame.cycle > index;
-  });
+  const auto in_cycle = std::ranges::count_if(
+      shown, [&](const ShownFrame& earlier) { return earlier.index <= index && earlier.index + frame.cycle > index; });
   if (frame.repeats > 1 && in_cycle > 0) {
     const std::string subject = in_cycle == 1 ? "frame above occurs" : fmt::format("{} frames above occur", in_cycle);
     text = fmt::format("    (the {} {} times in a row)\n", subject, grouped(frame.repeats));
@@ -104,11 +101,11 @@ struct SameStack {
   std::size_t others;
 };
 
-std::vector<SameStack> merged(std::span<const Stack> stacks) {
+std::vector<SameStack> group_equal_stacks(std::span<const Stack> stacks) {
   std::vector<SameStack> groups;
   for (const Stack& stack : stacks) {
-    const auto same = std::find_if(groups.begin(), groups.end(),
-                                   [&](const SameStack& group) { return group.first->frames == stack.frames; });
+    const auto same =
+        std::ranges::find_if(groups, [&](const SameStack& group) { return group.first->frames == stack.frames; });
     if (same == groups.end()) {
       groups.push_back({&stack, 0});
     } else {
@@ -139,7 +136,7 @@ std::string console_stacks(std::span<const Stack> stacks, std::string_view folde
 
   std::size_t groups_shown = 0;
   std::size_t threads_cut = 0;
-  for (const SameStack& group : merged(stacks.subspan(1))) {
+  for (const SameStack& group : group_equal_stacks(stacks.subspan(1))) {
     if (!verbose && ++groups_shown > other_threads) {
       threads_cut += group.others + 1;
       continue;

@@ -19,9 +19,7 @@ Timeline timeline_of(const RunResult& run) {
       ++case_number;
     }
   }
-  std::stable_sort(spans.begin(), spans.end(), [](const Span& one, const Span& other) {
-    return std::pair(one.attempt().slot, one.start) < std::pair(other.attempt().slot, other.start);
-  });
+  std::ranges::stable_sort(spans, {}, [](const Span& span) { return std::pair(span.attempt().slot, span.start); });
   // Starts and durations come from different clocks, and trace viewers drop spans that overlap in part.
   for (std::size_t index = 1; index < spans.size(); ++index) {
     const Span& previous = spans[index - 1];

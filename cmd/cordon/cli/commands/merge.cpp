@@ -25,10 +25,10 @@ std::optional<JsonReport> report_in(const std::string& file) {
 }
 
 // Only --json can replace a JSON report. In `--json r*.json` it takes the first of the parts.
-void refuse_to_replace_part(const std::string& target, std::span<const MergePart> parts,
+void refuse_to_replace_part(const std::string& target, std::span<const JsonReport> parts,
                             std::span<const std::string> words) {
   bool precedes_part = false;
-  for (const MergePart& part : parts) {
+  for (const JsonReport& part : parts) {
     if (std::error_code absent; std::filesystem::equivalent(target, part.file, absent)) {
       throw UsageError(fmt::format("--json {} would replace {}, which is being merged; give --json a file of its own",
                                    target, part.file));
@@ -57,7 +57,7 @@ int merge_verb(const Invocation& invocation) {
   add_reports(syntax, reports);
   if (!syntax.parse(invocation)) return 0;
 
-  std::vector<MergePart> parts;
+  std::vector<JsonReport> parts;
   parts.reserve(files.size());
   for (const std::string& file : files) {
     parts.push_back(read_json_report(file));

@@ -101,7 +101,7 @@ class CaseDescriber {
     PageData object = PageData::object();
     object["suite"] = suite;
     object["name"] = printable(result.name);
-    if (!result.file.empty()) object["declared"] = place_text(result.file, result.line);
+    if (!result.file.empty()) object["declared"] = place_text({result.file, result.line}, folder_);
     if (result.deciding != 0) object["deciding"] = result.deciding;
     if (result.flaky) object["flaky"] = true;
     if (result.quarantine) object["quarantine"] = printable(*result.quarantine);
@@ -172,7 +172,7 @@ class CaseDescriber {
     PageData object = PageData::object();
     put_text(object, "name", frame.function);
     object["place"] = frame.file.empty() ? fmt::format("{}+{:#x}", printable(file_name(frame.module)), frame.offset)
-                                         : place_text(frame.file, frame.line);
+                                         : place_text({frame.file, frame.line}, folder_);
     if (foreign) object["foreign"] = true;
     if (frame.inlined) object["inlined"] = true;
     if (frame.repeats > 1) object["recursion"] = {{"cycle", frame.cycle}, {"repeats", frame.repeats}};
@@ -182,11 +182,6 @@ class CaseDescriber {
       object["source"] = {{"first", excerpt.first_line}, {"line", frame.line}, {"lines", excerpt.lines}};
     }
     return object;
-  }
-
-  [[nodiscard]] std::string place_text(const std::string& file, std::uint32_t line) const {
-    const std::string path = printable(short_path(file, folder_));
-    return line == 0 ? path : fmt::format("{}:{}", path, line);
   }
 
   std::size_t bad_limit_;
