@@ -13,6 +13,7 @@
 
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
+#include "isolation/text.hpp"
 #include "protocol/kernel.hpp"
 
 namespace cordon {
@@ -117,7 +118,7 @@ std::string_view hazard_held_by(pid_t process, std::span<const int> allowed, std
   for (std::string line; std::getline(lines, line);) {
     const std::string_view permissions = std::string_view(line).substr(line.find(' ') + 1, 4);
     // glibc maps its table of character sets shared, to read it.
-    const bool harmless = line.find(allowed_mapping) != std::string::npos || line.ends_with("gconv-modules.cache");
+    const bool harmless = holds(line, allowed_mapping) || line.ends_with("gconv-modules.cache");
     if (permissions.ends_with('s') && !harmless) return "maps shared memory";
   }
   return {};

@@ -14,6 +14,8 @@
 #include <cstring>
 #include <span>
 
+#include "isolation/text.hpp"
+
 namespace cordon {
 namespace {
 
@@ -51,19 +53,12 @@ std::optional<GElf_Sym> find_symbol(Elf* elf, std::string_view name, bool define
   return std::nullopt;
 }
 
-constexpr std::string_view blanks = " \t\r\n";
-
-std::string_view without_blanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 // As the kernel splits it: a program, and at most one argument.
 std::vector<std::string> words_after_shebang(std::string_view line) {
-  line = without_blanks(line.substr(2));
+  line = trimmed(line.substr(2));
   const std::size_t gap = line.find_first_of(" \t");
   std::vector<std::string> words{std::string(line.substr(0, gap))};
-  if (gap != std::string_view::npos) words.emplace_back(without_blanks(line.substr(gap)));
+  if (gap != std::string_view::npos) words.emplace_back(trimmed(line.substr(gap)));
   return words;
 }
 
@@ -106,7 +101,7 @@ void ProgramImage::read_script(std::string_view start) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   constexpr std::size_t bytes_that_tell_text = 256;
   const bool has_mark = start.starts_with(byte_order_mark);
-  const std::string_view text = without_blanks(start.substr(has_mark ? byte_order_mark.size() : 0));
+  const std::string_view text = trimmed(start.substr(has_mark ? byte_order_mark.size() : 0));
   const std::string_view line = text.substr(0, text.find('\n'));
   const bool has_return = line.find('\r') != std::string_view::npos;
   if (line.starts_with("#!")) {
@@ -209,19 +204,16 @@ std::optional<std::uint64_t> ProgramImage::size_of(std::string_view symbol) cons
   return found ? std::optional(found->st_size) : std::nullopt;
 }
 
-bool ProgramImage::has_runtime(std::string_view entry_point, std::string_view library) const {
-  return links_symbol(entry_point) || links_symbol(library);
-}
-
 bool ProgramImage::checks_leaks() const {
   // GCC's -static-libasan exports no entry point.
-  return has_runtime("__asan_init", "libasan.so") || has_runtime("__lsan_init", "liblsan.so") ||
-         (links_symbol("__sanitizer_") && holds_text("LSAN_OPTIONS"));
+  return links_symbol("__asan_init") || links_symbol("libasan.so") || links_symbol("__lsan_init") ||
+         links_symbol("liblsan.so") || (links_symbol("__sanitizer_") && holds_text("LSAN_OPTIONS"));
 }
 
 bool ProgramImage::is_sanitized() const {
-  return checks_leaks() || has_runtime("__tsan_init", "libtsan.so") || has_runtime("__ubsan_handle", "libubsan.so") ||
-         links_symbol("__msan_init") || links_symbol("__rtsan_init") || links_symbol("__tysan_init");
+  return checks_leaks() || links_symbol("__tsan_init") || links_symbol("libtsan.so") ||
+         links_symbol("__ubsan_handle") || links_symbol("libubsan.so") || links_symbol("__msan_init") ||
+         links_symbol("__rtsan_init") || links_symbol("__tysan_init");
 }
 
 }  // namespace cordon

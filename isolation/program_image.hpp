@@ -60,7 +60,6 @@ class ProgramImage {
  private:
   void read_script(std::string_view start);
   void read_headers();
-  [[nodiscard]] bool has_runtime(std::string_view entry_point, std::string_view library) const;
 
   Descriptor file_;
   Elf* elf_ = nullptr;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "isolation/processors.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon {
 namespace {
@@ -33,7 +34,7 @@ void give_back(const fs::path& group) {
 // Empty on success.
 std::string take_over(const fs::path& group) {
   const std::string controllers = text_of(group / "cgroup.controllers");
-  if (controllers.find("memory") == std::string::npos || controllers.find("pids") == std::string::npos) {
+  if (!holds(controllers, "memory") || !holds(controllers, "pids")) {
     return "cordon is in no cgroup v2 with the memory and pids controllers";
   }
   if (text_of(group / "cgroup.procs") != fmt::format("{}\n", getpid())) {

@@ -89,8 +89,7 @@ TreeUsage measure_descendants(std::span<const pid_t> spared, pid_t server, std::
   if (resident <= std::max(known_memory, usage.memory)) return usage;
   std::uint64_t shares = 0;
   for (const ProcessInfo& process : holders) {
-    if (borrows_memory(process)) continue;
-    shares += bytes_in(process.pid, "smaps_rollup", "Pss:");
+    if (!borrows_memory(process)) shares += bytes_in(process.pid, "smaps_rollup", "Pss:");
   }
   usage.memory = std::max(usage.memory, shares);
   return usage;

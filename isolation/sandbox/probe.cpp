@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstring>
 
 #include "isolation/sandbox/active_sandbox.hpp"
 #include "isolation/sandbox/landlock.hpp"

@@ -55,8 +55,7 @@ std::vector<std::string> routes_to(pid_t thread, const CodeMapping& mapping) {
 }  // namespace
 
 const CodeMapping* AddressSpace::code_at(Address address) const {
-  const auto found =
-      std::partition_point(code.begin(), code.end(), [&](const CodeMapping& each) { return each.end <= address; });
+  const auto found = std::ranges::partition_point(code, [&](const CodeMapping& each) { return each.end <= address; });
   return found != code.end() && found->begin <= address ? &*found : nullptr;
 }
 
@@ -120,7 +119,7 @@ std::shared_ptr<Module> ModuleCache::vdso_module(pid_t thread, const CodeMapping
 
 void ModuleCache::drop_unused() {
   const auto unused = [](const auto& entry) { return entry.second.use_count() <= 1; };
-  const auto count = std::count_if(modules_.begin(), modules_.end(), unused);
+  const auto count = std::ranges::count_if(modules_, unused);
   if (static_cast<std::size_t>(count) > most_unused_modules) std::erase_if(modules_, unused);
 }
 

@@ -177,9 +177,6 @@ std::unique_ptr<DebugInfo> DebugInfo::load(const ElfFile& file) {
   return std::unique_ptr<DebugInfo>(new DebugInfo(file, std::move(session), DieIndex(std::move(ranges))));
 }
 
-DebugInfo::DebugInfo(const ElfFile& file, Session session, DieIndex units)
-    : file_(file), session_(std::move(session)), units_(std::move(units)) {}
-
 const DebugInfo::DieIndex& DebugInfo::functions_of(Dwarf_Die unit) {
   if (const auto known = functions_.find(unit.cu); known != functions_.end()) return known->second;
   DieRanges ranges;

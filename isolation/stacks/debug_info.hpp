@@ -27,7 +27,8 @@ class DebugInfo {
   using Session = std::unique_ptr<Dwarf, decltype(&dwarf_end)>;
   using DieIndex = RangeIndex<Dwarf_Die>;
 
-  DebugInfo(const ElfFile& file, Session session, DieIndex units);
+  DebugInfo(const ElfFile& file, Session session, DieIndex units)
+      : file_(file), session_(std::move(session)), units_(std::move(units)) {}
   const DieIndex& functions_of(Dwarf_Die unit);
 
   const ElfFile& file_;

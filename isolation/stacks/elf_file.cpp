@@ -61,7 +61,7 @@ std::optional<std::uint64_t> ElfFile::code_address(std::uint64_t offset, std::ui
 }
 
 bool ElfFile::is_code(std::uint64_t address) const {
-  return std::any_of(segments_.begin(), segments_.end(), [&](const GElf_Phdr& segment) {
+  return std::ranges::any_of(segments_, [&](const GElf_Phdr& segment) {
     return (segment.p_flags & PF_X) != 0 && address >= segment.p_vaddr && address - segment.p_vaddr < segment.p_memsz;
   });
 }

@@ -5,13 +5,10 @@
 
 namespace cordon {
 
-Module::Module(std::filesystem::path path, std::string identity, ElfFile file)
-    : path_(std::move(path)), identity_(std::move(identity)), file_(std::move(file)) {}
-
 bool Module::is_c_runtime() const {
   constexpr std::array prefixes{"libc.so", "libc-2.", "ld-linux", "ld-2."};
   const std::string name = path_.filename();
-  return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 bool Module::is_cpp_runtime() const { return path_.filename().string().starts_with("libstdc++.so"); }

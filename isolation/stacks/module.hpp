@@ -21,7 +21,8 @@ namespace cordon {
 class Module {
  public:
   // No two versions of any file have the same `identity`.
-  Module(std::filesystem::path path, std::string identity, ElfFile file);
+  Module(std::filesystem::path path, std::string identity, ElfFile file)
+      : path_(std::move(path)), identity_(std::move(identity)), file_(std::move(file)) {}
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 

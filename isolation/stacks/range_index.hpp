@@ -24,7 +24,7 @@ class RangeIndex {
 
   // Those that begin nearest come first, and of those the ones that were given first.
   [[nodiscard]] std::vector<Value> covering(std::uint64_t address) const {
-    auto range = std::partition_point(ranges_.begin(), ranges_.end(), [&](const Range& candidate) {
+    auto range = std::ranges::partition_point(ranges_, [&](const Range& candidate) {
       return candidate.begin <= address && address - candidate.begin >= longest_;
     });
     std::vector<const Range*> found;

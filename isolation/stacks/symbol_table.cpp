@@ -64,8 +64,7 @@ std::string FunctionSymbols::name_at(std::uint64_t address) const {
     return std::tuple(name.find_first_not_of('_'), !alias.global, name.size());
   };
   const auto aliases = aliases_.covering(address);
-  const auto best = std::min_element(aliases.begin(), aliases.end(),
-                                     [&](const Alias& a, const Alias& b) { return obscurity(a) < obscurity(b); });
+  const auto best = std::ranges::min_element(aliases, {}, obscurity);
   return best == aliases.end() ? std::string() : readable_name(best->name);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cordon/client.hpp>
-#include <cstring>
 
 #include "protocol/signal_names.hpp"
 #include "view.hpp"

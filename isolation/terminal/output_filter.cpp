@@ -22,7 +22,7 @@ bool is_within(char byte, int first, int last) {
 
 bool fits(std::string_view parameters) {
   const auto separates = [](char byte) { return byte == ';' || byte == ':'; };
-  return std::count_if(parameters.begin(), parameters.end(), separates) < most_parameters;
+  return std::ranges::count_if(parameters, separates) < most_parameters;
 }
 
 std::string_view take_field(std::string_view& fields) {

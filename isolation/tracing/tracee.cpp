@@ -9,10 +9,10 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 
 #include "isolation/descriptor.hpp"
 #include "isolation/process_tree.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon {
 
@@ -50,8 +50,8 @@ Fault fault_of(pid_t thread, int signal, const Position& position) {
 
 std::string_view obstacle_to_tracing(pid_t process, const ProgramImage& image) {
   const std::string variables = read_file(fmt::format("/proc/{}/environ", process)).value_or("");
-  const auto preloads = [&](std::string_view library) { return variables.find(library) != std::string::npos; };
-  if (image.checks_leaks() || preloads("libasan.so") || preloads("liblsan.so") || preloads("libclang_rt.asan")) {
+  if (image.checks_leaks() || holds(variables, "libasan.so") || holds(variables, "liblsan.so") ||
+      holds(variables, "libclang_rt.asan")) {
     return "it checks for leaks";
   }
   const bool emulates = image.holds_text("VALGRIND_LAUNCHER") || image.holds_text("qemu: uncaught target signal");

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -28,9 +27,6 @@ long system_call_of(pid_t thread) {
 }
 
 }  // namespace
-
-Tracer::Tracer(pid_t process, StackReader& reader, TracerHooks hooks)
-    : process_(process), reader_(reader), hooks_(std::move(hooks)) {}
 
 bool Tracer::attach() {
   const long forks = descendants_ ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0;

@@ -34,7 +34,8 @@ struct TracerHooks {
 
 class Tracer {
  public:
-  Tracer(pid_t process, StackReader& reader, TracerHooks hooks);
+  Tracer(pid_t process, StackReader& reader, TracerHooks hooks)
+      : process_(process), reader_(reader), hooks_(std::move(hooks)) {}
 
   // Call it before the process runs any code of the program. Without it, only `capture` gives evidence.
   bool attach();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "isolation/text.hpp"
+
 namespace cordon {
 
 #define FRAMEWORK(id, ...) const Framework& id##_adapter();
@@ -23,16 +25,25 @@ std::string_view Framework::name() const {
 }
 
 const Framework* framework_named(std::string_view name) {
-  for (const Framework* framework : frameworks()) {
-    if (framework->name() == name) return framework;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(frameworks(), name, &Framework::name);
+  return found != frameworks().end() ? *found : nullptr;
+}
+
+bool runs_nothing(std::span<const ListedCase> cases) {
+  return std::ranges::all_of(cases, [](const ListedCase& one) {
+    return one.availability == Availability::filtered || one.availability == Availability::disabled;
+  });
+}
+
+bool changes_variable(const Program& program, std::string_view variable) {
+  return std::ranges::any_of(program.environment,
+                             [&](std::string_view change) { return change.substr(0, change.find('=')) == variable; });
 }
 
 void Throw::explain(Failure& failure) const {
   if (frames.empty() || !failure.stacks.empty()) return;
   failure.stacks.push_back({type + " thrown", frames, type});
-  if (failure.text.find(type) == std::string::npos) failure.text += "\nits type: " + type;
+  if (!holds(failure.text, type)) failure.text += "\nits type: " + type;
 }
 
 }  // namespace cordon

@@ -73,6 +73,11 @@ struct Listing {
   std::string why_exit_status_only;
 };
 
+// Whether every case is filtered or disabled.
+bool runs_nothing(std::span<const ListedCase> cases);
+// Whether the program's own settings set or unset the variable. An inherited one does not count.
+bool changes_variable(const Program& program, std::string_view variable);
+
 // Where an exception was thrown. Empty when that is not known.
 struct Throw {
   std::string type;

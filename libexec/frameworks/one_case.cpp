@@ -85,6 +85,11 @@ Listing as_written(std::string why) {
           .why_exit_status_only = std::move(why)};
 }
 
+Listing for_conflict(const Program& program, std::string_view framework_title, std::string reason) {
+  if (!program.keep_arguments) return {Recognised::Result::refused, "", std::move(reason)};
+  return as_written(fmt::format("its own flags conflict with those that cordon gives {}", framework_title));
+}
+
 Listing without_listing(const Subject& subject, const Trial& trial, std::string_view framework_title,
                         bool has_foreign_arguments) {
   const Program& program = subject.program;

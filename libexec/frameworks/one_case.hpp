@@ -25,6 +25,9 @@ inline bool is_one_case(std::string_view dialect) {
 Listing as_written(std::string why);
 inline constexpr std::string_view patterns_read_output = "patterns read its output";
 
+// For arguments that conflict with cordon's own flags. They are refused with `reason`, unless they are a CTest entry's.
+Listing for_conflict(const Program& program, std::string_view framework_title, std::string reason);
+
 // For a trial that gave no listing: the program is broken, ignores the framework's flags, or runs no tests at all.
 // A CTest entry with arguments that the framework does not know may start an application that only contains tests.
 Listing without_listing(const Subject& subject, const Trial& trial, std::string_view framework_title,

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "frameworks/xml_stream.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon {
 namespace {
@@ -36,9 +37,7 @@ class JunitParser final : public XmlListener {
 
   void on_close(std::string_view name) override {
     if (failure_) {
-      std::string& text = failure_->text;
-      text.erase(text.find_last_not_of(" \n") + 1).erase(0, text.find_first_not_of(" \n"));
-      report_.failures.push_back(std::move(*failure_));
+      report_.failures.push_back({std::move(failure_->name), std::string(trimmed(failure_->text, " \n"))});
       failure_.reset();
     }
     if (name != "testsuite") return;
@@ -59,7 +58,7 @@ struct Match {
   OwnReport::Remark remark;
 };
 
-// At most the last `most_remarks`.
+// At most `most_remarks`: the earliest ones, and always the last.
 std::vector<Match> matches_in(const std::string& text, const std::string& wording) {
   std::vector<Match> matches;
   if (wording.empty()) return matches;

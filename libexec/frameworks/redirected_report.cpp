@@ -7,6 +7,7 @@
 
 #include "frameworks/numbers.hpp"
 #include "frameworks/written_text.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon {
 namespace {
@@ -146,8 +147,7 @@ class RedirectedReportReader final : public ReportReader {
 
   [[nodiscard]] bool names_every_case(const std::vector<std::string>& texts) const {
     return std::ranges::all_of(cases_, [&](const CaseId& id) {
-      return std::ranges::any_of(texts,
-                                 [&](const std::string& text) { return text.find(id.name) != std::string::npos; });
+      return std::ranges::any_of(texts, [&](const std::string& text) { return holds(text, id.name); });
     });
   }
 
@@ -175,7 +175,7 @@ class RedirectedReportReader final : public ReportReader {
     for (const Stack& stack : stacks) {
       bool inside_framework = false;
       for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
-        inside_framework |= frame->function.find("::runTest(") != std::string::npos;
+        inside_framework |= holds(frame->function, "::runTest(");
         if (const Index index = inside_framework ? case_at(frame->file, frame->line) : std::nullopt) return index;
       }
     }

@@ -17,6 +17,10 @@ struct XmlTag {
   [[nodiscard]] std::string_view operator[](std::string_view attribute) const;
   // Zero when absent, or not a number.
   [[nodiscard]] std::uint32_t number(std::string_view attribute) const;
+  // "file:line", from the attributes that Catch2 and doctest give a case or an assertion.
+  [[nodiscard]] std::string place() const {
+    return std::string((*this)["filename"]) + ":" + std::to_string(number("line"));
+  }
 };
 
 // Nothing checks that tags nest or match. <Empty/> is an opening tag and then a closing one.

@@ -1,7 +1,6 @@
 // Redirects a framework's report into the journal. The framework opens a file or a socket as usual, and gets a
 // descriptor number that no real file has, so a test cannot close it or reuse it. If `main` sends the report to a
 // file of its own, the journal gets a copy of what is written there.
-// the report to a file of its own, the journal gets a copy of what is written there.
 #include <netdb.h>
 #include <sys/socket.h>
 #include <sys/uio.h>

@@ -187,7 +187,7 @@ bool CallRouter::is_excused(pid_t pid, int wait_status) {
   if (stopped_.empty()) return false;
   if (WIFSIGNALED(wait_status)) return is_stop_signal(WTERMSIG(wait_status));
   return is_stop_signal(WEXITSTATUS(wait_status) - 128) ||
-         std::any_of(stopped_.begin(), stopped_.end(), [&](const ProcessInfo& process) { return process.pid == pid; });
+         std::ranges::any_of(stopped_, [&](const ProcessInfo& process) { return process.pid == pid; });
 }
 
 void CallRouter::close(TrackedProcess& tracked) {
@@ -225,9 +225,9 @@ bool CallRouter::wants_exit_stack_of(pid_t pid) {
 
 bool CallRouter::awaits_any(const std::vector<ProcessInfo>& processes) {
   const auto is_among = [&](pid_t pid) {
-    return std::any_of(processes.begin(), processes.end(), [&](const ProcessInfo& one) { return one.pid == pid; });
+    return std::ranges::any_of(processes, [&](const ProcessInfo& one) { return one.pid == pid; });
   };
-  return std::any_of(processes_.all().begin(), processes_.all().end(), [&](const auto& entry) {
+  return std::ranges::any_of(processes_.all(), [&](const auto& entry) {
     const auto& [pid, tracked] = entry;
     if (tracked.spawned && !is_torn_down()) return true;
     if (!cases_[case_of(pid)].awaits(pid)) return false;

@@ -54,12 +54,13 @@ Incoming CallSocket::receive() {
   for (const epoll_event& event : std::span(ready).first(static_cast<std::size_t>(count))) {
     const Ticket ticket = event.data.u64;
     has_new |= ticket == listener_ticket;
-    const auto found = lines_.find(ticket);
-    if (found == lines_.end()) continue;
-    Line& line = found->second;
-    const bool was_waiting = line.has_called && line.unsent.empty();
+    const auto found = connections_.find(ticket);
+    if (found == connections_.end()) continue;
+    Connection& connection = found->second;
+    const bool was_waiting = connection.has_called && connection.unsent.empty();
     if (was_waiting) incoming.withdrawn.push_back(ticket);
-    if (was_waiting || !(line.has_called ? send_rest(line) : hear(ticket, line, incoming))) lines_.erase(found);
+    if (was_waiting || !(connection.has_called ? send_rest(connection) : read_call(ticket, connection, incoming)))
+      connections_.erase(found);
   }
   if (has_new) accept_all(incoming);
   return incoming;
@@ -67,67 +68,67 @@ Incoming CallSocket::receive() {
 
 void CallSocket::accept_all(Incoming& incoming) {
   for (std::size_t count = 0; count < most_open_calls; ++count) {
-    Line line{Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK))};
-    if (!line.socket) return;
+    Connection connection{Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK))};
+    if (!connection.socket) return;
     ucred credentials{};
     socklen_t size = sizeof credentials;
-    getsockopt(line.socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size);
-    line.sender = credentials.pid;
+    getsockopt(connection.socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size);
+    connection.sender = credentials.pid;
     const Ticket ticket = ++last_ticket_;
-    if (lines_.size() == most_open_calls) {
+    if (connections_.size() == most_open_calls) {
       const call::Misuse misuse{fmt::format("more than {} calls are open at once", most_open_calls)};
-      incoming.calls.push_back({ticket, line.sender, 0, misuse});
+      incoming.calls.push_back({ticket, connection.sender, 0, misuse});
       continue;
     }
-    set_events(EPOLL_CTL_ADD, line.socket.get(), EPOLLIN, ticket);
-    if (hear(ticket, line, incoming)) lines_.emplace(ticket, std::move(line));
+    set_events(EPOLL_CTL_ADD, connection.socket.get(), EPOLLIN, ticket);
+    if (read_call(ticket, connection, incoming)) connections_.emplace(ticket, std::move(connection));
   }
 }
 
-bool CallSocket::hear(Ticket ticket, Line& line, Incoming& incoming) {
+bool CallSocket::read_call(Ticket ticket, Connection& connection, Incoming& incoming) {
   const auto deliver = [&](Call call, bool cut_short = false) {
-    incoming.calls.push_back({ticket, line.sender, line.ancestors.value_or(0), std::move(call), cut_short});
-    line.has_called = true;
+    incoming.calls.push_back({ticket, connection.sender, connection.ancestors.value_or(0), std::move(call), cut_short});
+    connection.has_called = true;
   };
   static std::array<char, 65536> block;
-  while (!line.has_called) {
-    const ssize_t size = recv(line.socket.get(), block.data(), block.size(), 0);
+  while (!connection.has_called) {
+    const ssize_t size = recv(connection.socket.get(), block.data(), block.size(), 0);
     if (size < 0 && errno == EAGAIN) return true;
     if (size <= 0) {
-      if (!line.has_spoken) return false;
+      if (!connection.has_spoken) return false;
       deliver(call::Misuse{"a message that was cut short"}, true);
       break;
     }
-    line.has_spoken = true;
-    line.decoder.feed({block.data(), static_cast<std::size_t>(size)});
+    connection.has_spoken = true;
+    connection.decoder.feed({block.data(), static_cast<std::size_t>(size)});
     try {
-      while (auto message = line.has_called ? std::nullopt : line.decoder.next()) {
-        const auto* const preface = line.ancestors ? nullptr : std::get_if<call::OnBehalf>(&*message);
-        preface != nullptr ? void(line.ancestors = preface->ancestors) : deliver(std::move(*message));
+      while (auto message = connection.has_called ? std::nullopt : connection.decoder.next()) {
+        const auto* const preface = connection.ancestors ? nullptr : std::get_if<call::OnBehalf>(&*message);
+        preface != nullptr ? void(connection.ancestors = preface->ancestors) : deliver(std::move(*message));
       }
     } catch (const ProtocolError& error) {
       deliver(call::Misuse{error.what()});
     }
   }
-  line.decoder = {};
+  connection.decoder = {};
   // From now on only a hang-up matters, and epoll always reports that.
-  set_events(EPOLL_CTL_MOD, line.socket.get(), 0, ticket);
+  set_events(EPOLL_CTL_MOD, connection.socket.get(), 0, ticket);
   return true;
 }
 
-bool CallSocket::send_rest(Line& line) {
-  const ssize_t sent = send(line.socket.get(), line.unsent.data(), line.unsent.size(), MSG_NOSIGNAL);
+bool CallSocket::send_rest(Connection& connection) {
+  const ssize_t sent = send(connection.socket.get(), connection.unsent.data(), connection.unsent.size(), MSG_NOSIGNAL);
   if (sent < 0) return errno == EAGAIN;
-  return !line.unsent.erase(0, static_cast<std::size_t>(sent)).empty();
+  return !connection.unsent.erase(0, static_cast<std::size_t>(sent)).empty();
 }
 
 void CallSocket::answer(Ticket ticket, const Reply& reply) {
-  const auto found = lines_.find(ticket);
-  if (found == lines_.end()) return;
-  Line& line = found->second;
-  encode(reply, line.unsent);
-  if (send_rest(line)) return set_events(EPOLL_CTL_MOD, line.socket.get(), EPOLLOUT, ticket);
-  lines_.erase(found);
+  const auto found = connections_.find(ticket);
+  if (found == connections_.end()) return;
+  Connection& connection = found->second;
+  encode(reply, connection.unsent);
+  if (send_rest(connection)) return set_events(EPOLL_CTL_MOD, connection.socket.get(), EPOLLOUT, ticket);
+  connections_.erase(found);
 }
 
 }  // namespace cordon

@@ -40,10 +40,10 @@ class CallSocket {
 
   Incoming receive();
   void answer(Ticket ticket, const Reply& reply);
-  void hang_up_all() { lines_.clear(); }
+  void hang_up_all() { connections_.clear(); }
 
  private:
-  struct Line {
+  struct Connection {
     Descriptor socket;
     pid_t sender = 0;
     Decoder<Call> decoder{call_size_limit};
@@ -55,14 +55,14 @@ class CallSocket {
 
   void accept_all(Incoming& incoming);
   // Both return whether the connection stays open.
-  bool hear(Ticket ticket, Line& line, Incoming& incoming);
-  static bool send_rest(Line& line);
+  bool read_call(Ticket ticket, Connection& connection, Incoming& incoming);
+  static bool send_rest(Connection& connection);
   void set_events(int operation, int descriptor, std::uint32_t events, Ticket ticket) const;
 
   std::filesystem::path path_;
   Descriptor events_;
   Descriptor listener_;
-  std::map<Ticket, Line> lines_;
+  std::map<Ticket, Connection> connections_;
   Ticket last_ticket_ = 0;
 };
 

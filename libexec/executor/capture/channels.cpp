@@ -127,8 +127,8 @@ void Channels::deliver_records(const OnArrival& deliver) {
     copy_from_ring(bytes.data(), bytes.size());
     for (std::size_t stream = 0; stream < 2; ++stream) deliver_output(stream, record.printed.at(stream), deliver);
     using enum Arrival::Kind;
-    constexpr std::array kinds{report, thrown, file_copy, exit_entered,
-                               sanitizer_stop};  // in the order of Record::Kind
+    // In the order of Record::Kind.
+    constexpr std::array kinds{report, thrown, file_copy, exit_entered, sanitizer_stop};
     deliver({kinds.at(static_cast<std::size_t>(record.kind)), bytes, Duration(record.monotonic_nanoseconds),
              from_journal(record.usage), record.file});
   }

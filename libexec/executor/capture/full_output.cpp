@@ -77,7 +77,7 @@ void PatternSearch::append(std::string_view bytes) {
   }
   write(text);
   if (matched_for_timeout_ || line_start_ == before) return;
-  matched_for_timeout_ = std::any_of(timeout_patterns_.begin(), timeout_patterns_.end(), [&](const auto& pattern) {
+  matched_for_timeout_ = std::ranges::any_of(timeout_patterns_, [&](const auto& pattern) {
     return matches(*pattern, before - std::min(before, timeout_match_reach), line_start_);
   });
 }

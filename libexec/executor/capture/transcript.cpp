@@ -15,7 +15,7 @@ void Transcript::take(const Arrival& arrival) {
       const Stream stream = arrival.kind == Arrival::Kind::out ? Stream::out : Stream::err;
       recorder_.note_output(stream, arrival.bytes);
       reader_.on_output(stream, arrival.bytes);
-      sanitizer_findings_.hear(stream, arrival.bytes, recorder_.latest_case());
+      sanitizer_findings_.scan(stream, arrival.bytes, recorder_.latest_case());
       break;
     }
     case Arrival::Kind::report:

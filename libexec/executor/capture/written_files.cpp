@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "isolation/descriptor.hpp"
+#include "isolation/text.hpp"
 #include "preload/journal.hpp"
 
 namespace cordon {
@@ -17,7 +18,7 @@ void read_written_files(const std::filesystem::path& folder, std::filesystem::fi
        file != std::filesystem::directory_iterator() && count < journal::most_copied_files; file.increment(error)) {
     if (!file->is_regular_file(error) || file->last_write_time(error) < since) continue;
     const std::string text = file->file_size(error) <= largest_report ? read_file(file->path()).value_or("") : "";
-    if (!text.empty() && text.find(mark) != std::string::npos) reader.on_file(count++, text);
+    if (!text.empty() && holds(text, mark)) reader.on_file(count++, text);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "isolation/text.hpp"
+
 namespace cordon {
 namespace {
 
@@ -49,7 +51,7 @@ KnownProgram::KnownProgram(Program described, Environment inherited)
   if (image.holds_text("LLVM_PROFILE_FILE")) {
     const std::string pattern = environment.get("LLVM_PROFILE_FILE").value_or("default_%m.profraw");
     environment.apply("LLVM_PROFILE_FILE=" + pattern);
-    merges_profiles = pattern.find("%m") != std::string::npos && pattern.find("%p") == std::string::npos;
+    merges_profiles = holds(pattern, "%m") && !holds(pattern, "%p");
   }
 }
 

@@ -41,7 +41,7 @@ void lead_data_out(ActiveSandbox& active_sandbox, const KnownProgram& known, con
                    Environment& environment) {
   const auto prefix = environment.get("GCOV_PREFIX");
   const auto profile = environment.get("LLVM_PROFILE_FILE");
-  const auto log = SanitizerOptions(known.environment).log_prefix();
+  const auto log = sanitizer_options::log_prefix(known.environment);
   const std::string door = active_sandbox.door(known.has_gcov || prefix || profile || log);
   if (door.empty()) return;
   const auto through_door = [&](const std::string& path) {
@@ -52,7 +52,7 @@ void lead_data_out(ActiveSandbox& active_sandbox, const KnownProgram& known, con
     environment.apply("GCOV_PREFIX=" + through_door(prefix.value_or(strips ? "." : "/")));
   }
   if (profile) environment.apply("LLVM_PROFILE_FILE=" + through_door(*profile));
-  if (log) SanitizerOptions::set_log_prefix(environment, through_door(*log));
+  if (log) sanitizer_options::set_log_prefix(environment, through_door(*log));
 }
 
 std::pair<SpawnPlan, Environment> spawn_context_of(Slot& slot, const LaunchPlan& plan) {
@@ -98,7 +98,7 @@ SpawnPlan test_spawn_plan(Slot& slot, const LaunchPlan& plan, journal::ForkPoint
   auto [spawn, environment] = spawn_context_of(slot, plan);
   spawn.command = plan.known.command_line(plan.command.arguments);
   environment.apply(plan.command.environment);
-  SanitizerOptions::add_own(environment);
+  sanitizer_options::add_own(environment);
   if (fork_point == journal::ForkPoint::none) environment.apply(plan.command.case_environment);
   slot.channels.journal().settings = {};
   if (plan.preloaded) add_preload(slot, plan, fork_point, environment, spawn);
@@ -109,7 +109,7 @@ SpawnPlan test_spawn_plan(Slot& slot, const LaunchPlan& plan, journal::ForkPoint
 SpawnPlan companion_spawn_plan(Slot& slot, const LaunchPlan& plan, std::vector<std::string> command) {
   auto [spawn, environment] = spawn_context_of(slot, plan);
   spawn.command = std::move(command);
-  SanitizerOptions::add_own(environment);
+  sanitizer_options::add_own(environment);
   spawn.environment = environment.entries();
   return std::move(spawn);
 }

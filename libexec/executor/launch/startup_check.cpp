@@ -25,7 +25,7 @@ void StartupCheck::on_mark() {
     if (process && process->threads > 1) note_hazard("leaves a thread running");
     if (active_sandbox_ != nullptr && active_sandbox_->has_traces()) note_hazard("writes what the sandbox throws away");
     const std::vector<ProcessInfo> tree = descendants();
-    if (std::count_if(tree.begin(), tree.end(), [](const ProcessInfo& one) { return !one.has_ended(); }) > 1) {
+    if (std::ranges::count_if(tree, [](const ProcessInfo& one) { return !one.has_ended(); }) > 1) {
       note_hazard("leaves a process running");
     }
   } else if (journal_.settings.fork_point == journal::ForkPoint::at_case && hazard_.empty()) {

@@ -29,7 +29,7 @@ std::string whole_path(const std::string& module, const Scene& scene) {
   };
   if (module.empty()) return module;
   if (module.starts_with('.') && is_file(scene.directory / module)) return scene.directory / module;
-  for (const std::string& prefix : SanitizerOptions(scene.known.environment).stripped_prefixes()) {
+  for (const std::string& prefix : sanitizer_options::stripped_prefixes(scene.known.environment)) {
     if (is_file(prefix + module)) return prefix + module;
   }
   std::string program = std::filesystem::weakly_canonical(scene.known.path, error);
@@ -97,7 +97,7 @@ void end_with(SanitizerReport& report, const Scene& scene, ProcessEnded& end) {
 
 }  // namespace
 
-void SanitizerFindings::hear(Stream stream, std::string_view bytes, std::uint32_t case_index) {
+void SanitizerFindings::scan(Stream stream, std::string_view bytes, std::uint32_t case_index) {
   scanners_.at(static_cast<std::size_t>(stream)).feed(bytes, case_index);
 }
 
@@ -106,7 +106,7 @@ std::vector<SanitizerReport> SanitizerFindings::read_logs(const Scene& scene) co
   constexpr std::chrono::seconds slack(2);
   ReportScanner scanner;
   for (const auto& path :
-       SanitizerOptions(scene.known.environment).logs_of(scene.process, scene.known.path, scene.directory)) {
+       sanitizer_options::logs_of(scene.known.environment, scene.process, scene.known.path, scene.directory)) {
     std::error_code missing;
     if (last_write_time(path, missing) < began_ - slack) continue;
     std::ifstream file(path);
@@ -123,7 +123,7 @@ void SanitizerFindings::settle(const Scene& scene, CaseLog& log, ProcessEnded& e
   reports.insert(reports.end(), logged.begin(), logged.end());
 
   const bool may_lack_stack = !reports.empty() && (end.sanitizer != SanitizerStop::none ||
-                                                   SanitizerOptions(scene.known.environment).hide_stacks());
+                                                   sanitizer_options::hide_stacks(scene.known.environment));
   std::erase_if(reports, [&](const SanitizerReport& report) {
     if (report.is_minimal) return !is_own(report, scene);
     return report.stacks.empty() && !(may_lack_stack && scene.known.sanitized && is_own(report, scene));

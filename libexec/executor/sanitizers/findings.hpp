@@ -22,7 +22,7 @@ class SanitizerFindings {
     bool was_exiting;  // `main` had returned, or `exit` was entered
   };
 
-  void hear(Stream stream, std::string_view bytes, std::uint32_t case_index);
+  void scan(Stream stream, std::string_view bytes, std::uint32_t case_index);
   // The report that ended the process, or came at its exit, goes into `end`. Each other one fails its case.
   void settle(const Scene& scene, CaseLog& log, ProcessEnded& end);
 

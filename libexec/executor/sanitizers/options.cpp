@@ -7,8 +7,9 @@
 #include <array>
 
 #include "executor/sanitizers/report_scanner.hpp"
+#include "isolation/text.hpp"
 
-namespace cordon {
+namespace cordon::sanitizer_options {
 namespace {
 
 // A runtime reads up to three of these, and takes from each the options that all sanitizers share.
@@ -20,7 +21,7 @@ std::vector<std::string> values_of(const Environment& environment, std::string_v
   std::vector<std::string> values;
   for (const char* const variable : variables) {
     const std::string text = environment.get(variable).value_or("");
-    if (text.find(option) == std::string::npos) continue;
+    if (!holds(text, option)) continue;
     static const RE2 setting(R"re((\w+)=(?:"([^"]*)"|'([^']*)'|([^\s,:]*)))re", RE2::Latin1);
     re2::StringPiece rest(text);
     std::string name;
@@ -36,7 +37,7 @@ bool means_no(const std::string& value) { return value == "0" || value == "no" |
 
 }  // namespace
 
-void SanitizerOptions::add_own(Environment& environment) {
+void add_own(Environment& environment) {
   const bool sets_format = values_of(environment, "stack_trace_format").empty();
   for (const std::string_view variable : variables) {
     std::string own = sets_format ? fmt::format("stack_trace_format='{}':", sanitizer_frame_format) : "";
@@ -45,34 +46,35 @@ void SanitizerOptions::add_own(Environment& environment) {
   }
 }
 
-void SanitizerOptions::set_log_prefix(Environment& environment, const std::string& path) {
+void set_log_prefix(Environment& environment, const std::string& path) {
   const char quote = path.find('"') == std::string::npos ? '"' : '\'';
   for (const std::string_view variable : variables) {
     const std::string users = environment.get(variable).value_or("");
-    if (users.find("log_path") == std::string::npos) continue;
+    if (!holds(users, "log_path")) continue;
     environment.apply(fmt::format("{0}={1}:log_path={2}{3}{2}", variable, users, quote, path));
   }
 }
 
-std::optional<std::string> SanitizerOptions::log_prefix() const {
-  std::vector<std::string> paths = values_of(users_, "log_path");
+std::optional<std::string> log_prefix(const Environment& users) {
+  std::vector<std::string> paths = values_of(users, "log_path");
   std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "stdout" || path == "stderr"; });
   return paths.empty() ? std::nullopt : std::optional(paths.back());
 }
 
-std::vector<std::string> SanitizerOptions::stripped_prefixes() const { return values_of(users_, "strip_path_prefix"); }
+std::vector<std::string> stripped_prefixes(const Environment& users) { return values_of(users, "strip_path_prefix"); }
 
-bool SanitizerOptions::hide_stacks() const {
-  const std::vector<std::string> prints = values_of(users_, "print_stacktrace");
-  return !values_of(users_, "stack_trace_format").empty() || std::any_of(prints.begin(), prints.end(), means_no);
+bool hide_stacks(const Environment& users) {
+  return !values_of(users, "stack_trace_format").empty() ||
+         std::ranges::any_of(values_of(users, "print_stacktrace"), means_no);
 }
 
-std::vector<std::filesystem::path> SanitizerOptions::logs_of(pid_t process, const std::filesystem::path& program,
-                                                             const std::filesystem::path& directory) const {
+std::vector<std::filesystem::path> logs_of(const Environment& users, pid_t process,
+                                           const std::filesystem::path& program,
+                                           const std::filesystem::path& directory) {
   std::vector<std::filesystem::path> logs;
-  const std::vector<std::string> prefixes = values_of(users_, "log_path");
+  const std::vector<std::string> prefixes = values_of(users, "log_path");
   if (prefixes.empty()) return logs;
-  std::vector<std::string> suffixes = values_of(users_, "log_suffix");
+  std::vector<std::string> suffixes = values_of(users, "log_suffix");
   suffixes.emplace_back();
   for (const std::string& prefix : prefixes) {
     for (const std::string& suffix : suffixes) {
@@ -85,4 +87,4 @@ std::vector<std::filesystem::path> SanitizerOptions::logs_of(pid_t process, cons
   return logs;
 }
 
-}  // namespace cordon
+}  // namespace cordon::sanitizer_options

@@ -8,29 +8,22 @@
 
 #include "isolation/environment.hpp"
 
-namespace cordon {
+namespace cordon::sanitizer_options {
 
-class SanitizerOptions {
- public:
-  // `users` must outlive this.
-  explicit SanitizerOptions(const Environment& users) : users_(users) {}
+// Asks for stacks that cordon can read, wherever the user has said nothing else.
+void add_own(Environment& environment);
+// Overrides every log_path.
+void set_log_prefix(Environment& environment, const std::string& path);
 
-  // Asks for stacks that cordon can read, wherever the user has said nothing else.
-  static void add_own(Environment& environment);
-  // Overrides every log_path.
-  static void set_log_prefix(Environment& environment, const std::string& path);
-  // The last log_path that names a file.
-  [[nodiscard]] std::optional<std::string> log_prefix() const;
-  // Each strip_path_prefix.
-  [[nodiscard]] std::vector<std::string> stripped_prefixes() const;
-  // Whether a real report may come without such a stack.
-  [[nodiscard]] bool hide_stacks() const;
-  // The files that the user's log_path names for this process.
-  [[nodiscard]] std::vector<std::filesystem::path> logs_of(pid_t process, const std::filesystem::path& program,
-                                                           const std::filesystem::path& directory) const;
+// The last log_path that names a file.
+std::optional<std::string> log_prefix(const Environment& users);
+// Each strip_path_prefix.
+std::vector<std::string> stripped_prefixes(const Environment& users);
+// Whether a real report may come without a stack that cordon can read.
+bool hide_stacks(const Environment& users);
+// The files that the user's log_path names for this process.
+std::vector<std::filesystem::path> logs_of(const Environment& users, pid_t process,
+                                           const std::filesystem::path& program,
+                                           const std::filesystem::path& directory);
 
- private:
-  const Environment& users_;
-};
-
-}  // namespace cordon
+}  // namespace cordon::sanitizer_options

@@ -23,9 +23,8 @@ constexpr std::size_t listing_text_limit = std::size_t{32} << 20;
 // Works only when the frames have names.
 bool left_before_main(const std::vector<Stack>& stacks) {
   const auto holds = [&](std::string_view name) {
-    const std::vector<Frame>& frames = stacks.front().frames;
-    return std::any_of(frames.begin(), frames.end(),
-                       [&](const Frame& frame) { return frame.function.starts_with(name); });
+    return std::ranges::any_of(stacks.front().frames,
+                               [&](const Frame& frame) { return frame.function.starts_with(name); });
   };
   return !stacks.empty() && (holds("_GLOBAL__sub_I") ||
                              (holds("__libc_start_main") && !holds("main") && !holds("__libc_start_call_main")));

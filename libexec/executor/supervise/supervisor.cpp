@@ -16,8 +16,7 @@ constexpr Duration straggler_wait = 1s;
 constexpr std::size_t most_processes_named = 1000;
 
 bool calls_exit(const Stack& stack) {
-  return std::any_of(stack.frames.begin(), stack.frames.end(),
-                     [](const Frame& frame) { return frame.function == "exit"; });
+  return std::ranges::any_of(stack.frames, [](const Frame& frame) { return frame.function == "exit"; });
 }
 
 }  // namespace

@@ -60,9 +60,9 @@ constexpr std::array<std::string_view, 9> other_flags{
 const Flag* flag_named(std::string_view name) {
   const auto fits = [&](const Flag& flag) { return flag.name.starts_with(name); };
   const auto fits_other = [&](std::string_view other) { return other.starts_with(name); };
-  if (std::count_if(known_flags.begin(), known_flags.end(), fits) != 1) return nullptr;
-  if (std::any_of(other_flags.begin(), other_flags.end(), fits_other)) return nullptr;
-  return std::find_if(known_flags.begin(), known_flags.end(), fits);
+  if (std::ranges::count_if(known_flags, fits) != 1) return nullptr;
+  if (std::ranges::any_of(other_flags, fits_other)) return nullptr;
+  return std::ranges::find_if(known_flags, fits);
 }
 
 struct Given {
@@ -73,8 +73,7 @@ struct Given {
 
 Given read_flag(std::string_view word, std::string_view next) {
   if (word.size() == 2 && word[0] == '-') {
-    const auto* const flag = std::find_if(known_flags.begin(), known_flags.end(),
-                                          [&](const Flag& known) { return known.letter == word[1]; });
+    const auto* const flag = std::ranges::find(known_flags, word[1], &Flag::letter);
     if (flag == known_flags.end()) return {};
     const bool has_value = !next.empty() && !next.starts_with('-');
     return {flag, std::string(has_value ? next : ""), has_value};
@@ -106,11 +105,6 @@ bool take(const Flag& flag, const std::string& value, Arguments& sorted) {
   return false;
 }
 
-bool sets(const Program& program, std::string_view variable) {
-  return std::any_of(program.environment.begin(), program.environment.end(),
-                     [&](std::string_view change) { return change.substr(0, change.find('=')) == variable; });
-}
-
 std::string conflict_text(std::string_view setting, const Flag& flag) {
   return fmt::format("{} cannot be honoured; {}", setting, flag.advice.empty() ? "check its value" : flag.advice);
 }
@@ -139,7 +133,7 @@ Arguments sort_arguments(const Program& program, const Environment& environment)
     sorted.environment.emplace_back(flag.variable);
     if (std::count(given_flags.begin(), given_flags.end(), &flag) != 0) continue;
     const bool is_empty_filter = flag.role == Role::filter && value->empty();
-    if (!is_empty_filter && !take(flag, *value, sorted) && sets(program, flag.variable)) {
+    if (!is_empty_filter && !take(flag, *value, sorted) && changes_variable(program, flag.variable)) {
       sorted.conflict = conflict_text(flag.variable, flag);
     }
   }
@@ -164,10 +158,12 @@ std::vector<std::string> untouched_environment(const Program& program) {
   std::vector<std::string> changes;
   for (const Flag& flag : known_flags) {
     const bool falsifies = flag.role == Role::must_be_on || flag.role == Role::replaces;
-    if (falsifies && !flag.variable.empty() && !sets(program, flag.variable)) changes.emplace_back(flag.variable);
+    if (falsifies && !flag.variable.empty() && !changes_variable(program, flag.variable))
+      changes.emplace_back(flag.variable);
   }
   // Boost would turn a crash into an exit status.
-  if (!sets(program, "BOOST_TEST_CATCH_SYSTEM_ERRORS")) changes.emplace_back("BOOST_TEST_CATCH_SYSTEM_ERRORS=no");
+  if (!changes_variable(program, "BOOST_TEST_CATCH_SYSTEM_ERRORS"))
+    changes.emplace_back("BOOST_TEST_CATCH_SYSTEM_ERRORS=no");
   return changes;
 }
 

@@ -1,7 +1,6 @@
 // The adapter for Boost.Test.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <limits>
 
 #include "frameworks/boost_test/arguments.hpp"
@@ -10,6 +9,7 @@
 #include "frameworks/boost_test/stack.hpp"
 #include "frameworks/one_case.hpp"
 #include "frameworks/redirected_report.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon {
 namespace boost_test {
@@ -33,6 +33,10 @@ Command command_with(std::vector<std::string> flags, const Arguments& arguments,
   flags.insert(flags.end(), arguments.others.begin(), arguments.others.end());
   command.arguments = std::move(flags);
   return command;
+}
+
+void add_selection(const Run& run, const Arguments& arguments, std::vector<std::string>& flags) {
+  for (const std::string& filter : filters_for(run, arguments.filters)) flags.push_back("--run_test=" + filter);
 }
 
 // Passes the same flags as a run, to find out now whether `main` repeats one, which Boost refuses.
@@ -61,11 +65,6 @@ const ReportWording& boost_wording() {
 // If both used one file, the final report would overwrite the log. So the report goes to the input file.
 std::string separate_results_path(const Subject& subject) { return subject.preloaded ? "" : subject.input_path; }
 
-Listing refusal(const Program& program, std::string reason) {
-  if (!program.keep_arguments) return {Recognised::Result::refused, "", std::move(reason)};
-  return as_written("its own flags conflict with those that cordon gives Boost.Test");
-}
-
 class BoostTest final : public Framework {
  public:
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
@@ -76,11 +75,11 @@ class BoostTest final : public Framework {
 
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     const Arguments arguments = sort_arguments(subject.program, subject.environment);
-    if (!arguments.conflict.empty()) return refusal(subject.program, arguments.conflict);
+    if (!arguments.conflict.empty()) return for_conflict(subject.program, "Boost.Test", arguments.conflict);
     if (subject.program.keep_output) return as_written(std::string(patterns_read_output));
     std::string dialect;
     Trial trial = try_listing(subject, arguments, dialect, try_program);
-    if (trial.err.find("Duplicate argument value") != std::string::npos) {
+    if (holds(trial.err, "Duplicate argument value")) {
       dialect = variables_dialect;
       trial = try_listing(subject, arguments, dialect, try_program);
     }
@@ -92,10 +91,7 @@ class BoostTest final : public Framework {
       const bool main_adds_filters = subject.image.holds_text("--run_test=");
       Listing listing{.dialect = dialect, .cases = list_cases(*tree, arguments.filters, main_adds_filters)};
       // Boost counts it as a failure when nothing runs, and so would the runner that the arguments were written for.
-      const bool runs_nothing = std::all_of(listing.cases.begin(), listing.cases.end(), [](const ListedCase& one) {
-        return one.availability == Availability::filtered || one.availability == Availability::disabled;
-      });
-      if (!runs_nothing || !subject.program.keep_arguments) return listing;
+      if (!runs_nothing(listing.cases) || !subject.program.keep_arguments) return listing;
       return {Recognised::Result::one_case, std::string(no_case_dialect)};
     }
     if (trial.report.starts_with("Test setup error: ")) {
@@ -103,9 +99,10 @@ class BoostTest final : public Framework {
       try_program(command_with({"--list_content=DOT"}, arguments, dialect));
       return {Recognised::Result::broken};
     }
-    const bool rejects_flags = trial.exit_status == usage_error_status && !arguments.others.empty() &&
-                               (trial.err.find(" parameter") != std::string::npos);
-    if (rejects_flags) return refusal(subject.program, "Boost.Test says: " + trial.err.substr(0, trial.err.find('\n')));
+    const bool rejects_flags =
+        trial.exit_status == usage_error_status && !arguments.others.empty() && holds(trial.err, " parameter");
+    const std::string complaint = trial.err.substr(0, trial.err.find('\n'));
+    if (rejects_flags) return for_conflict(subject.program, "Boost.Test", "Boost.Test says: " + complaint);
     return without_listing(subject, trial, "Boost.Test", !arguments.others.empty());
   }
 
@@ -122,9 +119,7 @@ class BoostTest final : public Framework {
         fmt::format("--logger=HRF,{},{}", logs_successes ? "all" : "test_suite", subject.report_path),
         "--report_format=XML", "--report_level=detailed",
         "--report_sink=" + (results_path.empty() ? subject.report_path : results_path)};
-    for (const std::string& filter : filters_for(run, arguments.filters)) {
-      flags.push_back("--run_test=" + filter);
-    }
+    add_selection(run, arguments, flags);
     // To Boost, seed 1 means the time of day.
     const std::uint32_t seed = run.shuffle_seed == 1 ? std::numeric_limits<int>::max() : run.shuffle_seed;
     if (seed != 0) flags.push_back(fmt::format("--random={}", seed));
@@ -138,9 +133,7 @@ class BoostTest final : public Framework {
     if (is_one_case(run.dialect)) return select(subject, run);
     const Arguments arguments = sort_arguments(subject.program, subject.environment);
     std::vector<std::string> flags;
-    for (const std::string& filter : filters_for(run, arguments.filters)) {
-      flags.push_back("--run_test=" + filter);
-    }
+    add_selection(run, arguments, flags);
     Command command = command_with(std::move(flags), arguments, run.dialect);
     if (request.purpose == Describe::Purpose::stop_at_throw) command.breakpoints = {"__cxa_throw"};
     // At the default log level, only a failure is logged.

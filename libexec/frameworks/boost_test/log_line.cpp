@@ -3,18 +3,13 @@
 #include <fmt/format.h>
 
 #include "frameworks/numbers.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::boost_test {
 namespace {
 
 using Kind = LogLine::Kind;
 constexpr std::size_t nowhere = std::string_view::npos;
-
-bool skip(std::string_view& text, std::string_view start) {
-  if (!text.starts_with(start)) return false;
-  text.remove_prefix(start.size());
-  return true;
-}
 
 LogLine with_name(Kind kind, std::string_view rest, std::size_t name_end, std::size_t mark_size) {
   if (name_end == nowhere) return {.kind = kind, .name = rest, .is_unfinished = true};
@@ -26,7 +21,8 @@ LogLine about_unit(Kind kind, std::string_view rest) {
   const LogLine::Unit unit = rest.starts_with('c')   ? LogLine::Unit::test_case
                              : rest.starts_with('s') ? LogLine::Unit::suite
                                                      : LogLine::Unit::module;
-  if (!skip(rest, "case \"") && !skip(rest, "suite \"") && !skip(rest, "module \"")) return {};
+  if (!consume_prefix(rest, "case \"") && !consume_prefix(rest, "suite \"") && !consume_prefix(rest, "module \""))
+    return {};
   const std::string_view mark = kind == Kind::skipped ? "\" is skipped because " : "\"; testing time: ";
   std::size_t name_end = kind == Kind::entering ? nowhere : rest.rfind(mark);
   const bool has_mark = name_end != nowhere;
@@ -39,19 +35,19 @@ LogLine about_unit(Kind kind, std::string_view rest) {
 
 LogLine parse_entry(std::string_view rest) {
   const auto in_unit = [&](Kind kind) { return with_name(kind, rest, rest.find("\": "), 3); };
-  if (skip(rest, "Entering test ")) return about_unit(Kind::entering, rest);
-  if (skip(rest, "Leaving test ")) return about_unit(Kind::leaving, rest);
-  if (skip(rest, "error: in \"")) return in_unit(Kind::error);
-  if (skip(rest, "fatal error: in \"")) return in_unit(Kind::fatal_error);
-  if (skip(rest, "warning: in \"")) return in_unit(Kind::warning);
-  if (skip(rest, "Test setup error: ")) return {.kind = Kind::setup_error, .text = rest};
+  if (consume_prefix(rest, "Entering test ")) return about_unit(Kind::entering, rest);
+  if (consume_prefix(rest, "Leaving test ")) return about_unit(Kind::leaving, rest);
+  if (consume_prefix(rest, "error: in \"")) return in_unit(Kind::error);
+  if (consume_prefix(rest, "fatal error: in \"")) return in_unit(Kind::fatal_error);
+  if (consume_prefix(rest, "warning: in \"")) return in_unit(Kind::warning);
+  if (consume_prefix(rest, "Test setup error: ")) return {.kind = Kind::setup_error, .text = rest};
   if (rest.starts_with("last checkpoint")) return {.kind = Kind::checkpoint, .text = rest};
   if (rest.starts_with("info: ")) return {.kind = Kind::info, .text = rest};
   const bool is_chatter =
       (rest.starts_with("Running ") && (rest.ends_with(" case...") || rest.ends_with(" cases..."))) ||
       (rest.starts_with("Test case ") && rest.ends_with(" did not check any assertions"));
   if (is_chatter) return {Kind::chatter};
-  return skip(rest, "Test ") ? about_unit(Kind::skipped, rest) : LogLine{};
+  return consume_prefix(rest, "Test ") ? about_unit(Kind::skipped, rest) : LogLine{};
 }
 
 }  // namespace

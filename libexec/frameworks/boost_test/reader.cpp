@@ -266,7 +266,7 @@ class Reader final : public ReportReader {
     std::uint32_t next = 0;
     const std::string prefix = running_ ? "" : suites_.back().prefix;
     while (next < ids_.size() && (cases_[next].outcome || !ids_[next].name.starts_with(prefix))) ++next;
-    const bool any_ended = std::any_of(cases_.begin(), cases_.end(), [](const Case& one) { return one.outcome; });
+    const bool any_ended = std::ranges::any_of(cases_, [](const Case& one) { return one.outcome.has_value(); });
     if (next == ids_.size() || end.stage == Stage::teardown) {
       if (any_ended && !running_) end.stage = Stage::teardown;
       if (any_ended || next == ids_.size()) return;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "isolation/text.hpp"
+
 namespace cordon::boost_test {
 namespace {
 
@@ -23,11 +25,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 // A star counts only at either end.
 bool name_matches(std::string_view pattern, std::string_view name) {
-  const bool open_start = pattern.starts_with('*');
-  pattern.remove_prefix(open_start ? 1 : 0);
+  const bool open_start = consume_prefix(pattern, "*");
   const bool open_end = pattern.ends_with('*');
   pattern.remove_suffix(open_end ? 1 : 0);
-  if (open_start) return open_end ? name.find(pattern) != std::string_view::npos : name.ends_with(pattern);
+  if (open_start) return open_end ? holds(name, pattern) : name.ends_with(pattern);
   return open_end ? name.starts_with(pattern) : name == pattern;
 }
 
@@ -41,8 +42,8 @@ void add_matches(const Tree& tree, std::string_view filter, Units& found) {
       matches = std::count(tree[unit].labels.begin(), tree[unit].labels.end(), filter.substr(1)) != 0;
     } else if (const std::size_t depth = lineage(tree, unit).size(); depth <= levels.size()) {
       const std::vector<std::string_view> patterns = split(levels[depth - 1], ',');
-      descends = std::any_of(patterns.begin(), patterns.end(),
-                             [&](std::string_view pattern) { return name_matches(pattern, tree[unit].name); });
+      descends = std::ranges::any_of(patterns,
+                                     [&](std::string_view pattern) { return name_matches(pattern, tree[unit].name); });
       matches = descends && depth == levels.size();
     }
     if (matches) found.push_back(unit);

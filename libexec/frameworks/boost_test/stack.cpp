@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "isolation/text.hpp"
+
 namespace cordon::boost_test {
 namespace {
 
@@ -18,7 +20,7 @@ Stage stage_on(const Stack& stack) {
   std::string_view invoked;
   for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
     const std::string_view function = function_of(*frame);
-    const auto has = [&](std::string_view part) { return function.find(part) != std::string_view::npos; };
+    const auto has = [&](std::string_view part) { return holds(function, part); };
     if (function.ends_with(body) || has("::test_method<")) return Stage::test;
     if (has("boost::unit_test::")) {
       if (function.ends_with("::setup()") || has("::setup_conditional<")) return Stage::setup;

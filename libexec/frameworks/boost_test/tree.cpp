@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "frameworks/numbers.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::boost_test {
 namespace {
@@ -20,7 +21,7 @@ class DotParser {
     // It may stand among other output.
     if (!take_until("digraph G {rankdir=LR;\n") || !read_unit()) return std::nullopt;
     while (!open_.empty()) {
-      if (skip("}\n")) {
+      if (consume_prefix(rest_, "}\n")) {
         tree_[open_.back().index].end = tree_.size();
         open_.pop_back();
       } else if (!read_unit()) {
@@ -32,7 +33,7 @@ class DotParser {
       if (found == index_of_.end()) return std::nullopt;
       tree_[unit].dependencies.push_back(found->second);
     }
-    return skip("}\n") ? std::optional(std::move(tree_)) : std::nullopt;
+    return consume_prefix(rest_, "}\n") ? std::optional(std::move(tree_)) : std::nullopt;
   }
 
  private:
@@ -40,12 +41,6 @@ class DotParser {
     std::size_t index;
     std::string_view id;
   };
-
-  bool skip(std::string_view start) {
-    if (!rest_.starts_with(start)) return false;
-    rest_.remove_prefix(start.size());
-    return true;
-  }
 
   std::optional<std::string_view> take_until(std::string_view mark) {
     const std::size_t place = rest_.find(mark);
@@ -87,10 +82,10 @@ class DotParser {
     const std::size_t index = tree_.size();
     Unit unit{.enabled = style->ends_with("green"), .parent = is_master ? 0 : open_.back().index, .end = index + 1};
     if (!label || (!is_master && !read_label(*label, unit))) return false;
-    for (const std::string edge = fmt::format("{} -> ", *id); skip(edge);) {
+    for (const std::string edge = fmt::format("{} -> ", *id); consume_prefix(rest_, edge);) {
       dependencies_.emplace_back(index, take_until("[color=red,style=dotted,constraint=false];\n").value_or(""));
     }
-    unit.is_suite = skip("{\n");
+    unit.is_suite = consume_prefix(rest_, "{\n");
     if (unit.is_suite) open_.push_back({index, *id});
     index_of_[*id] = index;
     tree_.push_back(std::move(unit));

@@ -71,7 +71,7 @@ std::vector<const Option*> options_in(std::string_view flag) {
   const bool is_long = flag.starts_with("--");
   std::vector<const Option*> found;
   for (std::size_t place = 1; place < (is_long ? 2 : flag.size()); ++place) {
-    const auto* const option = std::find_if(options.begin(), options.end(), [&](const Option& candidate) {
+    const auto* const option = std::ranges::find_if(options, [&](const Option& candidate) {
       return is_long ? candidate.name == flag.substr(2) : candidate.letter == flag[place];
     });
     if (option == options.end()) return {};
@@ -130,7 +130,7 @@ Arguments::Arguments(std::span<const std::string> words, SpecWords spec_words) {
 }
 
 bool Arguments::has(Role role) const {
-  return std::any_of(words_.begin(), words_.end(), [&](const Word& word) { return word.role == role; });
+  return std::ranges::any_of(words_, [&](const Word& word) { return word.role == role; });
 }
 
 std::optional<std::string> Arguments::invalid_spec() const {

@@ -1,6 +1,8 @@
 // The adapter for Catch2 2 and 3.
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "frameworks/catch2/dialect.hpp"
 #include "frameworks/catch2/discovery.hpp"
 #include "frameworks/catch2/readers.hpp"
@@ -108,7 +110,9 @@ Stage stage_of_fixture_call(const std::string& function) {
 class Catch2 final : public Framework {
  public:
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
-    return holds_catch2(image);
+    const auto is_catch2 = [](const std::string& library) { return library.starts_with("libCatch2"); };
+    return image.links_symbol("_ZN5Catch7AutoReg") || std::ranges::any_of(image.libraries(), is_catch2) ||
+           image.holds_text("A Catch2 test executable");
   }
 
   [[nodiscard]] bool surely_holds_cases(const ProgramImage& image) const override {

@@ -8,6 +8,7 @@
 #include "frameworks/catch2/readers.hpp"
 #include "frameworks/line_splitter.hpp"
 #include "frameworks/numbers.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::catch2 {
 namespace {
@@ -20,7 +21,7 @@ bool is_rule(std::string_view line, char mark) { return line.size() >= 20 && lin
 
 std::size_t visible_size(std::string_view text) {
   return static_cast<std::size_t>(
-      std::count_if(text.begin(), text.end(), [](char byte) { return byte != '-' && blanks.find(byte) == nowhere; }));
+      std::ranges::count_if(text, [](char byte) { return byte != '-' && blanks.find(byte) == nowhere; }));
 }
 
 // A skip's place and its wrapped message.

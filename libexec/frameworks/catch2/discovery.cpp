@@ -10,14 +10,10 @@
 #include "frameworks/catch2/listing.hpp"
 #include "frameworks/catch2/names.hpp"
 #include "frameworks/one_case.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::catch2 {
 namespace {
-
-bool needs_catch2_library(const ProgramImage& image) {
-  return std::any_of(image.libraries().begin(), image.libraries().end(),
-                     [](const std::string& library) { return library.starts_with("libCatch2"); });
-}
 
 // Looks for texts that Catch2 streams. An optimiser may break up those that become a std::string, such as flags.
 std::optional<Version> version_in(const ProgramImage& image) {
@@ -28,7 +24,7 @@ std::optional<Version> version_in(const ProgramImage& image) {
 }
 
 bool is_hidden(const ListedCase& listed) {
-  return std::any_of(listed.tags.begin(), listed.tags.end(), [](const std::string& tag) {
+  return std::ranges::any_of(listed.tags, [](const std::string& tag) {
     return tag == "." || lower_case(tag) == "!hide" || lower_case(tag) == "!benchmark";
   });
 }
@@ -68,13 +64,13 @@ class Discovery {
   Listing run() {
     if (program_.keep_output) return as_written(std::string(patterns_read_output));
     if (program_.keep_arguments && subject_.environment.get("BAZEL_TEST")) return as_written("BAZEL_TEST is set");
-    if (!arguments().conflict().empty()) return refusal(arguments().conflict());
+    if (!arguments().conflict().empty()) return for_conflict(program_, "Catch2", arguments().conflict());
     if (arguments().has(Role::order) && !program_.keep_arguments) {
-      return refusal("--order: cordon orders the cases itself; use cordon's --shuffle");
+      return for_conflict(program_, "Catch2", "--order: cordon orders the cases itself; use cordon's --shuffle");
     }
     if (!find_version() || !find_spec_words()) return explain_last_trial();
     if (const auto spec = arguments().invalid_spec())
-      return refusal("Catch2 rejects its arguments: Invalid Filter: " + *spec);
+      return for_conflict(program_, "Catch2", "Catch2 rejects its arguments: Invalid Filter: " + *spec);
 
     std::optional<Cases> cases = list({Role::spec, Role::order}, "*");
     if (!cases) return explain_last_trial();
@@ -91,24 +87,17 @@ class Discovery {
       }
     }
     // Whether running nothing is a failure depends on the version and its flags, so the program must say.
-    const bool runs_nothing = !cases->empty() && std::ranges::all_of(*cases, [](const ListedCase& listed) {
-      return listed.availability == Availability::filtered || listed.availability == Availability::disabled;
-    });
+    const bool selects_nothing = !cases->empty() && runs_nothing(*cases);
     const auto is_filtered = [](const ListedCase& listed) { return listed.availability == Availability::filtered; };
     const bool main_selects_nothing =
-        runs_nothing && !arguments().has(Role::spec) && std::ranges::any_of(*cases, is_filtered);
+        selects_nothing && !arguments().has(Role::spec) && std::ranges::any_of(*cases, is_filtered);
     if (main_selects_nothing) return {Recognised::Result::one_case, std::string(unproven_dialect)};
-    if (program_.keep_arguments && runs_nothing) return {Recognised::Result::one_case, std::string(no_case_dialect)};
+    if (program_.keep_arguments && selects_nothing) return {Recognised::Result::one_case, std::string(no_case_dialect)};
     return {Recognised::Result::listed, dialect_.text(), "", std::move(*cases)};
   }
 
  private:
   [[nodiscard]] Arguments arguments() const { return {program_.arguments, dialect_.spec_words}; }
-
-  [[nodiscard]] Listing refusal(std::string reason) const {
-    if (!program_.keep_arguments) return {Recognised::Result::refused, "", std::move(reason)};
-    return as_written("its own flags conflict with those that cordon gives Catch2");
-  }
 
   void start(Words words) {
     // Catch2 2 always prints its listing.
@@ -193,7 +182,7 @@ class Discovery {
     std::string on_flags;
     std::string on_spec;
     if (!program_.arguments.empty() && RE2::PartialMatch(trial_.err + trial_.out, complaint, &on_flags, &on_spec)) {
-      return refusal("Catch2 rejects its arguments: " + on_flags + on_spec);
+      return for_conflict(program_, "Catch2", "Catch2 rejects its arguments: " + on_flags + on_spec);
     }
     return without_listing(subject_, trial_, "Catch2", !program_.arguments.empty());
   }
@@ -206,11 +195,6 @@ class Discovery {
 };
 
 }  // namespace
-
-bool holds_catch2(const ProgramImage& image) {
-  return image.links_symbol("_ZN5Catch7AutoReg") || needs_catch2_library(image) ||
-         image.holds_text("A Catch2 test executable");
-}
 
 Listing discover(const Subject& subject, const TryProgram& try_program) {
   return Discovery(subject, try_program).run();

@@ -6,6 +6,7 @@
 
 #include "frameworks/catch2/names.hpp"
 #include "frameworks/numbers.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::catch2 {
 namespace {

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "isolation/text.hpp"
+
 namespace cordon::catch2 {
 namespace {
 
@@ -27,7 +29,7 @@ std::string pattern_for(std::string_view key) {
 
 bool wildcard_finds(std::string_view key, std::string_view other) {
   if (!key.starts_with('*')) return other.starts_with(key);
-  return key.ends_with('*') ? other.find(key) != std::string_view::npos : other.ends_with(key);
+  return key.ends_with('*') ? holds(other, key) : other.ends_with(key);
 }
 
 // The other names that the pattern matches are longer, so excluding them does not exclude this one.
@@ -41,19 +43,6 @@ std::string spec_for(const std::string& key, const std::vector<std::string>& key
 }
 
 }  // namespace
-
-std::string_view trimmed(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
-  return text.empty() ? text : text.substr(text.find_first_not_of(blanks));
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& byte : lower) {
-    if (byte >= 'A' && byte <= 'Z') byte = static_cast<char>(byte - 'A' + 'a');
-  }
-  return lower;
-}
 
 std::string with_bytes_restored(std::string_view text) {
   std::string bytes;
@@ -80,8 +69,8 @@ void assign_selectors(std::span<ListedCase> cases, Version version, bool ignores
     const std::string& key = keys[index];
     listed.id.matches = twins[key];
     // Version 3 lists in XML, where \x may stand for another byte. But it can select by place.
-    const bool by_place = version == Version::three && (ignores_spec || listed.id.matches > 1 || has_wildcard(key) ||
-                                                        key.find("\\x") != std::string::npos);
+    const bool by_place =
+        version == Version::three && (ignores_spec || listed.id.matches > 1 || has_wildcard(key) || holds(key, "\\x"));
     const std::string_view file_name = std::string_view(listed.file).substr(listed.file.rfind('/') + 1);
     listed.id.selector = fmt::format("{}/{}/{}", listed.line, file_name, by_place ? "*" : spec_for(key, keys));
     if (by_place) {

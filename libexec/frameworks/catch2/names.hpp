@@ -12,11 +12,6 @@ namespace cordon::catch2 {
 
 enum class Version : std::uint8_t { two, three };
 
-// The white space that Catch2 takes off a name.
-inline constexpr std::string_view blanks = " \t\r\n";
-
-std::string_view trimmed(std::string_view text);
-std::string lower_case(std::string_view text);
 // Catch2's XML has \xNN for control bytes and bad UTF-8, and does not escape a backslash.
 std::string with_bytes_restored(std::string_view text);
 // The same for a name as any listing or report gives it.
@@ -30,7 +25,5 @@ void assign_selectors(std::span<ListedCase> cases, Version version, bool ignores
 std::string_view spec_of(const CaseId& id);
 std::string_view line_of(const CaseId& id);
 std::string_view file_name_of(const CaseId& id);
-
-inline bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace cordon::catch2

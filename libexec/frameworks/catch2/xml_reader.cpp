@@ -9,6 +9,7 @@
 #include "frameworks/catch2/names.hpp"
 #include "frameworks/catch2/readers.hpp"
 #include "frameworks/xml_stream.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::catch2 {
 namespace {
@@ -21,8 +22,6 @@ std::string indented(std::string_view text) {
   for (const char byte : text) lines.append(1, byte).append(byte == '\n' ? "  " : "");
   return lines;
 }
-
-std::string place_of(const XmlTag& tag) { return fmt::format("{}:{}", tag["filename"], tag.number("line")); }
 
 bool is_root(std::string_view name) { return name == "Catch" || name == "Catch2TestRun"; }
 
@@ -106,7 +105,7 @@ class XmlReader final : public ReportReader, private XmlListener {
       at_start_of_capture_ = true;
     } else if (tag.name == "Expression" || tag.name == "Failure" || tag.name == "Exception" || tag.name == "Skip") {
       if (!case_->assertion) {
-        case_->assertion = {tag.name, place_of(tag), std::string(tag["type"]), tag["success"] == "true"};
+        case_->assertion = {tag.name, tag.place(), std::string(tag["type"]), tag["success"] == "true"};
       }
     }
   }
@@ -143,8 +142,8 @@ class XmlReader final : public ReportReader, private XmlListener {
     if (case_ && case_->index) case_->failures.report(log_, *case_->index);
     const std::string tags = lower_case(tag["tags"]);
     case_ = {.name = std::string(tag["name"]),
-             .should_fail = tags.find("[!shouldfail]") != std::string::npos,
-             .may_fail = tags.find("[!mayfail]") != std::string::npos};
+             .should_fail = holds(tags, "[!shouldfail]"),
+             .may_fail = holds(tags, "[!mayfail]")};
     if (twins_before_ > 0) {
       --twins_before_;
       return;
@@ -201,8 +200,7 @@ class XmlReader final : public ReportReader, private XmlListener {
     for (std::size_t depth = 0; depth < std::min(case_->sections.size(), deepest_section); ++depth) {
       text += indented(case_->sections[depth]);
     }
-    const bool may_not_count =
-        assertion.macro.ends_with("_NOFAIL") || assertion.macro.find("CHECKED_") != std::string::npos;
+    const bool may_not_count = assertion.macro.ends_with("_NOFAIL") || holds(assertion.macro, "CHECKED_");
     (may_not_count ? case_->perhaps_failures : case_->failures)
         .add(assertion.threw ? Failure::Kind::exception : Failure::Kind::assertion, std::move(text),
              assertion.threw ? log_.last_throw() : Throw{});

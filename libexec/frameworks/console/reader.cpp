@@ -98,7 +98,7 @@ class Reader final : public ReportReader {
   };
 
   [[nodiscard]] bool has(Meaning meaning) const {
-    return std::any_of(rules_.begin(), rules_.end(), [&](const CompiledRule& rule) { return rule.meaning == meaning; });
+    return std::ranges::any_of(rules_, [&](const CompiledRule& rule) { return rule.meaning == meaning; });
   }
 
   void on_line(std::string_view text) {

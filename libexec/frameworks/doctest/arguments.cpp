@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "isolation/text.hpp"
+
 namespace cordon::doctest {
 namespace {
 
@@ -61,11 +63,10 @@ const Flag* flag_in(std::string_view argument, const ProgramImage& image) {
   if (dashes == 0 || dashes == std::string_view::npos) return nullptr;
   const std::size_t equals = argument.find('=');
   std::string_view name = argument.substr(0, equals).substr(dashes);
-  const bool prefixed = name.starts_with("dt-");
-  if (prefixed) name.remove_prefix(3);
+  const bool prefixed = consume_prefix(name, "dt-");
   if (name == "?") name = "help";
   const Form form = equals == std::string_view::npos ? Form::bare : Form::valued;
-  const auto* const flag = std::find_if(flags.begin(), flags.end(), [&](const Flag& known) {
+  const auto* const flag = std::ranges::find_if(flags, [&](const Flag& known) {
     return (name == known.name || name == known.short_name) && (known.form == form || known.form == Form::either);
   });
   return flag == flags.end() || (!prefixed && needs_prefix(image)) ? nullptr : flag;

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <limits>
 #include <map>
 #include <unordered_map>
 
 #include "frameworks/one_case.hpp"
+#include "frameworks/xml_stream.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::doctest {
 namespace {
@@ -58,15 +59,9 @@ std::vector<std::uint32_t> ranks_in(const Entries& some, const Entries& all) {
   return ranks;
 }
 
-std::string lower_case(std::string text) {
-  for (char& byte : text) byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
-  return text;
-}
-
 // Wildcards have no escape, and the listing writes a byte that XML cannot hold as \xNN.
 bool is_literal(std::string_view name) {
-  return !name.empty() && name.find_first_of("*?") == std::string_view::npos &&
-         name.find("\\x") == std::string_view::npos;
+  return !name.empty() && name.find_first_of("*?") == std::string_view::npos && !holds(name, "\\x");
 }
 
 std::vector<ListedCase> describe(const Entries& all, const Entries& wanted, const Entries& running,
@@ -113,7 +108,7 @@ bool are_neighbours(const std::vector<CaseId>& cases) {
   const auto leaves_gap = [](const CaseId& one, const CaseId& next) {
     return Selector::parse(one.selector).rank + 1 != Selector::parse(next.selector).rank;
   };
-  return std::adjacent_find(cases.begin(), cases.end(), leaves_gap) == cases.end();
+  return std::ranges::adjacent_find(cases, leaves_gap) == cases.end();
 }
 
 }  // namespace
@@ -129,8 +124,6 @@ Selector Selector::parse(std::string_view text) {
 }
 
 std::string Selector::text() const { return fmt::format("{} {} {}", rank, unsorted_rank, place); }
-
-std::string place_of(const XmlTag& tag) { return fmt::format("{}:{}", tag["filename"], tag.number("line")); }
 
 std::optional<Entries> parse_listing(std::string_view xml) {
   ListingParser parser;
@@ -155,16 +148,16 @@ Listing list_cases(const Subject& subject, const Arguments& arguments, const Try
   // Its `main` may give another seed at each start, and so another rank to each case.
   const bool is_shuffled = trial.everything().find(" order_by=\"rand\"") != std::string::npos;
   const auto wanted = all && !filters.empty() ? ask(filters + everything) : all;
-  const bool skips =
-      wanted && std::any_of(wanted->begin(), wanted->end(), [](const Entry& entry) { return entry.may_be_skipped; });
+  const bool skips = wanted && std::ranges::any_of(*wanted, [](const Entry& entry) { return entry.may_be_skipped; });
   const auto running = skips ? ask(filters + arguments.no_skip + Flags{file_order}) : wanted;
   if (!all || !wanted || !running) return without_listing(subject, trial, "doctest", !arguments.others.empty());
   const auto unsorted = running->size() >= many_cases ? ask(filters + arguments.no_skip + Flags{no_order}) : Entries();
   return {.cases = describe(*all, *wanted, *running, unsorted.value_or(Entries()), is_shuffled)};
 }
 
-Flags selecting_flags(const Arguments& arguments, const Run& run) {
-  const Flags common = arguments.other_filters + arguments.no_skip;
+Flags arguments_to_run(const Subject& subject, const Run& run) {
+  const Arguments arguments = sort_arguments(subject.program, subject.image);
+  const Flags common = arguments.others + arguments.other_filters + arguments.no_skip;
   const Flags users = common + arguments.name_filters;
   const Selector first = Selector::parse(run.cases.front().selector);
   if (run.cases.size() == 1 && first.rank != 0) {

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "frameworks/doctest/arguments.hpp"
-#include "frameworks/xml_stream.hpp"
 
 namespace cordon::doctest {
 
@@ -22,9 +21,6 @@ struct Selector {
   static Selector parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 };
-
-// The file:line of a case, a subcase or an assertion.
-std::string place_of(const XmlTag& tag);
 
 struct Entry {
   std::string name;
@@ -41,7 +37,7 @@ std::optional<std::vector<Entry>> parse_listing(std::string_view xml);
 
 Listing list_cases(const Subject& subject, const Arguments& arguments, const TryProgram& try_program);
 
-// The flags that make one process run just these cases, the user's filters among them.
-std::vector<std::string> selecting_flags(const Arguments& arguments, const Run& run);
+// The user's arguments, and then the flags that make one process run just these cases.
+std::vector<std::string> arguments_to_run(const Subject& subject, const Run& run);
 
 }  // namespace cordon::doctest

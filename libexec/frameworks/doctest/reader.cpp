@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "frameworks/doctest/listing.hpp"
+#include "frameworks/xml_stream.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::doctest {
 namespace {
@@ -29,11 +30,6 @@ std::string_view label_of(std::string_view element) {
   if (element == "ExpectedExceptionString") return "\n  expected an exception that says: ";
   if (element == "Info") return "\n  logged: ";
   return "";
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \n") + 1);
 }
 
 class Reader final : public ReportReader, private XmlListener {
@@ -88,7 +84,7 @@ class Reader final : public ReportReader, private XmlListener {
     } else if (remark_ && name == remark_->tag.name) {
       take(*std::exchange(remark_, std::nullopt));
     } else if (remark_ && remark_->text.size() < longest_text) {
-      const std::string_view text = trimmed(text_);
+      const std::string_view text = trimmed_text();
       remark_->text += name == "Original" ? fmt::format("{}( {} )", remark_->tag["type"], text)
                                           : fmt::format("{}{}", label_of(name), text);
     } else if (name == "SubCase" && !subcases_.empty()) {
@@ -96,13 +92,15 @@ class Reader final : public ReportReader, private XmlListener {
     }
   }
 
+  [[nodiscard]] std::string_view trimmed_text() const { return trimmed(text_, " \n"); }
+
   void start_case(const XmlTag& tag) {
     if (running_) report_failures(*running_);
     running_.reset();
     remark_.reset();
     subcases_.clear();
     done_ = false;
-    const Key key{tag["name"], place_of(tag)};
+    const Key key{tag["name"], tag.place()};
     const auto found = pending_.lower_bound(key);
     if (found == pending_.end() || found->first != key) return;
     running_ = listening_ = found->second;
@@ -114,9 +112,8 @@ class Reader final : public ReportReader, private XmlListener {
   void take(Remark remark) {
     const XmlTag& tag = remark.tag;
     const bool is_exception = tag.name == "Exception";
-    std::string text = is_exception
-                           ? fmt::format("{}: the case threw an exception: {}", place_of(case_), trimmed(text_))
-                           : fmt::format("{}: {}", place_of(tag), remark.text);
+    std::string text = is_exception ? fmt::format("{}: the case threw an exception: {}", case_.place(), trimmed_text())
+                                    : fmt::format("{}: {}", tag.place(), remark.text);
     for (const std::string& subcase : subcases_) text.append("\n  in subcase: ").append(subcase);
     if (tag["type"].starts_with("WARN") || tag["success"] == "true") {
       log_.output(listening_, Stream::out, text + "\n");
@@ -142,7 +139,7 @@ class Reader final : public ReportReader, private XmlListener {
     const bool objects = !totals["test_case_success"].empty() && totals["test_case_success"] != "true";
     const bool passed = expectation.value_or(!failed) && !objects;
     const auto explain = [&](Failure::Kind kind, std::string_view why) {
-      log_.fail(index, {kind, Stage::unknown, fmt::format("{}: {}", place_of(case_), why)});
+      log_.fail(index, {kind, Stage::unknown, fmt::format("{}: {}", case_.place(), why)});
     };
     if (passed) {
       failures_.clear();

@@ -7,6 +7,7 @@
 #include "frameworks/gtest/readers.hpp"
 #include "frameworks/numbers.hpp"
 #include "frameworks/one_case.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -54,30 +55,24 @@ class EventReader final : public ReportReader {
   // Each event is one write. The rest of one that is longer than a record is dropped.
   void on_report(std::string_view event) override {
     if (event.ends_with('\n')) event.remove_suffix(1);
-    const auto is = [&](std::string_view start) {
-      if (!event.starts_with(start)) return false;
-      event.remove_prefix(start.size());
-      return true;
-    };
-    if (is("event=TestStart&name=")) return start_case(event);
-    if (is("event=TestEnd&passed=")) return end_case(event.starts_with('1'));
-    if (is("event=TestPartResult")) return add_message(event);
-    if (is("event=TestCaseStart&name=")) return start_suite(event);
-    if (is("event=TestCaseEnd&passed=")) return end_suite(event.starts_with('1'));
-    if (is("event=TestIterationEnd&passed=")) return end_iteration(event.starts_with('1'));
-    if (is("event=TestProgramStart")) program_started_ = true;
-    if (is("event=TestProgramEnd")) program_ended_ = true;
+    if (consume_prefix(event, "event=TestStart&name=")) return start_case(event);
+    if (consume_prefix(event, "event=TestEnd&passed=")) return end_case(event.starts_with('1'));
+    if (consume_prefix(event, "event=TestPartResult")) return add_message(event);
+    if (consume_prefix(event, "event=TestCaseStart&name=")) return start_suite(event);
+    if (consume_prefix(event, "event=TestCaseEnd&passed=")) return end_suite(event.starts_with('1'));
+    if (consume_prefix(event, "event=TestIterationEnd&passed=")) return end_iteration(event.starts_with('1'));
+    if (consume_prefix(event, "event=TestProgramStart")) program_started_ = true;
+    if (consume_prefix(event, "event=TestProgramEnd")) program_ended_ = true;
   }
 
   void on_output(Stream stream, std::string_view bytes) override {
-    broke_on_closed_stream_ |=
-        program_ended_ && stream == Stream::err && bytes.find("sockfd_ != -1") != std::string_view::npos;
+    broke_on_closed_stream_ |= program_ended_ && stream == Stream::err && holds(bytes, "sockfd_ != -1");
     // The printer's line for a case's end follows the event.
     if (stream == Stream::out && closing_) {
       const std::size_t newline = bytes.find('\n');
       const std::string_view line = bytes.substr(0, newline == std::string_view::npos ? newline : newline + 1);
       if (!unpassed_.empty() && unpassed_.back().index == *closing_) {
-        unpassed_.back().printed_as_skipped = line.find("[  SKIPPED ]") != std::string_view::npos;
+        unpassed_.back().printed_as_skipped = holds(line, "[  SKIPPED ]");
       }
       log_.output(*std::exchange(closing_, std::nullopt), stream, line);
       bytes.remove_prefix(line.size());

@@ -10,6 +10,7 @@
 #include "frameworks/gtest/readers.hpp"
 #include "frameworks/one_case.hpp"
 #include "frameworks/redirected_report.hpp"
+#include "isolation/text.hpp"
 #include "preload/journal.hpp"
 
 namespace cordon {
@@ -130,7 +131,7 @@ void select_cases(const Subject& subject, const Run& run, Command& command) {
   for (const CaseId& id : run.cases) filter.append(pattern_for(id.name)).append(":");
   if (filter.size() > longest_filter_argument) {
     command.input = std::move(filter);
-    const bool has_abseil = run.dialect.find(with_abseil) != std::string::npos;
+    const bool has_abseil = holds(run.dialect, with_abseil);
     filter = std::string(has_abseil ? abseil_file_flag : own_file_flag) + subject.input_path;
   }
   command.arguments.push_back(std::move(filter));
@@ -184,13 +185,13 @@ class GoogleTest final : public Framework {
     Command command = command_to_list(subject, settings, settings.filter ? std::optional("*") : std::nullopt);
     if (tries_stream) command.startup_environment = {stream_variable()};
     Trial trial = try_program(command);
-    if (tries_stream && trial.streamed.empty() && trial.err.find("stream_result_to") != std::string::npos) {
+    if (tries_stream && trial.streamed.empty() && holds(trial.err, "stream_result_to")) {
       command.startup_environment.clear();
       trial = try_program(command);
     }
 
     std::optional<Listed> listed = listed_in(trial, subject.image);
-    if (!listed && trial.out.find(help_text) != std::string::npos) {
+    if (!listed && holds(trial.out, help_text)) {
       return {Recognised::Result::refused,
               std::string(settings.has_foreign_arguments ? one_case_dialect : unproven_dialect),
               "GoogleTest printed its help and would run nothing: check its flags"};
@@ -211,10 +212,7 @@ class GoogleTest final : public Framework {
       dialect += with_abseil;
     }
     prepare_selection(listed->cases, settings, dialect.ends_with(by_position));
-    const auto runs = [](const ListedCase& one) {
-      return one.availability != Availability::disabled && one.availability != Availability::filtered;
-    };
-    if (settings.fails_without_cases && std::ranges::none_of(listed->cases, runs)) {
+    if (settings.fails_without_cases && runs_nothing(listed->cases)) {
       return as_written("it selects no case, and is set to fail when none is selected");
     }
     return {Recognised::Result::listed, std::move(dialect), "", std::move(listed->cases)};

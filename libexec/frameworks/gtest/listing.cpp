@@ -8,6 +8,7 @@
 
 #include "frameworks/line_splitter.hpp"
 #include "frameworks/numbers.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -101,9 +102,7 @@ class Collector final : public nlohmann::json::json_sax_t {
 };
 
 bool is_disabled(const CaseId& id) {
-  const auto marked = [](std::string_view part) {
-    return part.starts_with("DISABLED_") || part.find("/DISABLED_") != std::string_view::npos;
-  };
+  const auto marked = [](std::string_view part) { return part.starts_with("DISABLED_") || holds(part, "/DISABLED_"); };
   return marked(suite_of(id)) || marked(std::string_view(id.name).substr(suite_of(id).size() + 1));
 }
 
@@ -139,9 +138,8 @@ void count_positions(const std::vector<ListedCase*>& enabled) {
 std::string pattern_for(std::string_view name) {
   std::string pattern(name);
   // Line ends would split a flag file.
-  std::replace_if(
-      pattern.begin(), pattern.end(),
-      [](char byte) { return std::string_view("-:*\n\r").find(byte) != std::string_view::npos; }, '?');
+  std::ranges::replace_if(
+      pattern, [](char byte) { return std::string_view("-:*\n\r").find(byte) != std::string_view::npos; }, '?');
   return pattern;
 }
 
@@ -158,7 +156,7 @@ std::optional<Listed> parse_printed_listing(std::string_view out) {
   static const RE2 suite_line(R"(.*?(\S+)\.(?:  # TypeParam = .*)?\n)", RE2::Latin1);
   static const RE2 case_line(R"(  (\S+)(?:  # GetParam\(\) = .*)?\n)", RE2::Latin1);
   // It has run its cases.
-  if (out.find("[==========]") != std::string_view::npos) return std::nullopt;
+  if (holds(out, "[==========]")) return std::nullopt;
   Listed listed{.is_partial = true};
   std::string suite;
   LineSplitter().feed(out, [&](std::string_view text) {

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
+
+#include "isolation/text.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -55,11 +56,9 @@ Settings settings_of(const Program& program, const Environment& environment) {
   settings.fails_without_cases = environment.get("GTEST_FAIL_IF_NO_TEST_SELECTED").value_or("0") != "0";
   for (const std::string_view variable : falsifying_variables) {
     const bool is_programs_own =
-        program.keep_arguments && variable != "GTEST_FILTER" &&
-        std::any_of(program.environment.begin(), program.environment.end(),
-                    [&](std::string_view change) { return change.substr(0, change.find('=')) == variable; });
+        program.keep_arguments && variable != "GTEST_FILTER" && changes_variable(program, variable);
     if (!is_programs_own) settings.environment.emplace_back(variable);
-    settings.has_own_report |= is_programs_own && variable.find("OUTPUT") != std::string_view::npos;
+    settings.has_own_report |= is_programs_own && holds(variable, "OUTPUT");
     settings.has_own_shard |= is_programs_own && variable == "GTEST_TOTAL_SHARDS";
     settings.shuffles_by_variable |= is_programs_own && variable == "GTEST_SHUFFLE";
   }

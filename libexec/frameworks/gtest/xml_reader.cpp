@@ -7,6 +7,7 @@
 #include "frameworks/gtest/readers.hpp"
 #include "frameworks/line_splitter.hpp"
 #include "frameworks/numbers.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -19,8 +20,7 @@ std::optional<std::string_view> after_mark(std::string_view line, std::string_vi
   const std::size_t place = line.find(mark);
   if (place == std::string_view::npos) return std::nullopt;
   line.remove_prefix(place + mark.size());
-  constexpr std::string_view colour_end = "\x1b[m";
-  if (line.starts_with(colour_end)) line.remove_prefix(colour_end.size());
+  consume_prefix(line, "\x1b[m");  // the end of a colour
   return line.substr(0, line.find('\n'));
 }
 
@@ -65,7 +65,7 @@ class XmlReader final : public ReportReader {
     }
     end.progress = Progress::before_done;
     for (std::uint32_t index = 0; index < cases_.size(); ++index) {
-      for (const std::string& text : printed_[index]) log_.fail(index, failure_from(with_place(text), Stage::unknown));
+      for (const std::string& text : printed_[index]) fail(index, text);
     }
     report_shared_failures();
   }
@@ -76,6 +76,10 @@ class XmlReader final : public ReportReader {
     std::optional<std::string> suite;  // nothing: the whole program
     std::vector<std::string> texts;
   };
+
+  void fail(std::uint32_t index, const std::string& text, Stage stage = Stage::unknown) {
+    log_.fail(index, failure_from(with_place(text), stage));
+  }
 
   void on_line(std::string_view line) {
     constexpr std::string_view failure_mark = ": Failure\n";
@@ -150,7 +154,7 @@ class XmlReader final : public ReportReader {
   // Where `main` runs the cases more than once, the report holds only the last time.
   void report_earlier_failures() {
     for (const auto& [index, texts] : failed_in_earlier_run_) {
-      for (const std::string& text : texts) log_.fail(index, failure_from(with_place(text), Stage::unknown));
+      for (const std::string& text : texts) fail(index, text);
       log_.end_case(index, Outcome::failed, "");
     }
   }
@@ -162,7 +166,7 @@ class XmlReader final : public ReportReader {
         // Without the printer's marks, a case's own failure would look shared.
         const Stage stage = marked_ ? shared.stage : Stage::unknown;
         for (const std::string& text : shared.texts) {
-          if (marked_ || !reported_failure_) log_.fail(index, failure_from(with_place(text), stage));
+          if (marked_ || !reported_failure_) fail(index, text, stage);
         }
       }
     }
@@ -172,7 +176,7 @@ class XmlReader final : public ReportReader {
     const pugi::xml_node node = root.find_child_by_attribute("name", "NonTestSuiteFailure").child("testcase");
     for (const pugi::xml_node& failure : node.children("failure")) {
       for (std::uint32_t index = 0; index < cases_.size(); ++index) {
-        log_.fail(index, failure_from(with_place(failure.attribute("message").value()), Stage::unknown));
+        fail(index, failure.attribute("message").value());
       }
     }
   }
@@ -205,7 +209,7 @@ class XmlReader final : public ReportReader {
   void read_case(std::uint32_t index, const pugi::xml_node& node) {
     for (const pugi::xml_node& failure : node.children("failure")) {
       reported_failure_ = true;
-      log_.fail(index, failure_from(with_place(failure.attribute("message").value()), Stage::unknown));
+      fail(index, failure.attribute("message").value());
     }
     // When a global environment skips, cases are "completed", but at the start of 1970.
     const std::string_view timestamp = node.attribute("timestamp").as_string("9999");

@@ -9,6 +9,7 @@
 #include "frameworks/self_listing.hpp"
 #include "frameworks/tap/line.hpp"
 #include "frameworks/tap/plan.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon::tap {
 namespace {
@@ -90,7 +91,7 @@ class Reader final : public ReportReader {
  private:
   void on_line(std::string_view text) {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    consume_prefix(text, byte_order_mark);
     const bool starts_line = std::exchange(at_line_start_, text.ends_with('\n'));
     const Line line = starts_line && !stop_ ? parse_line(text) : Line{.indent = yaml_indent_.value_or(0)};
     if (is_note(line)) return add_note(text);
