@@ -13,3 +13,4 @@ add_custom_command(
   DEPENDS ${CMAKE_CURRENT_LIST_DIR}/embed.cmake ${page_files}
   VERBATIM)
 target_sources(cordon_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
