@@ -104,9 +104,8 @@ class LockedLog {
     for (const Pid pid : replay_.rules.connected()) {
       if (has_ended(pid)) append(Entry::Kind::close, pid);
     }
-    const std::vector<Pid> living = replay_.rules.connected();
-    const bool any_promise =
-        std::any_of(living.begin(), living.end(), [&](Pid pid) { return replay_.rules.has_promised(pid); });
+    const auto has_promised = [&](Pid pid) { return replay_.rules.has_promised(pid); };
+    const bool any_promise = std::ranges::any_of(replay_.rules.connected(), has_promised);
     if (any_promise && !Rules(replay_.rules).tick(now()).empty()) append(Entry::Kind::tick, 0);
   }
 
@@ -215,8 +214,7 @@ Outcome conclude_call_log() {
     LockedLog log;
     if (log->rules.is_connected(log_opener)) log.append(Entry::Kind::release, log_opener);
     log.note_ends();
-    const std::vector<Pid> connected = log->rules.connected();
-    if (std::any_of(connected.begin(), connected.end(), [&](Pid pid) { return log->rules.awaits(pid); })) continue;
+    if (std::ranges::any_of(log->rules.connected(), [&](Pid pid) { return log->rules.awaits(pid); })) continue;
     log.append(Entry::Kind::finish, 0);
     return log->outcome;
   }

@@ -134,8 +134,7 @@ void Rules::apply(Connection& from, Ticket ticket, Call call, Duration now, Effe
 
 void Rules::put(call::Put item, Effects& effects) {
   queues_[item.key].push_back(std::move(item.value));
-  const auto waiter =
-      std::find_if(waiters_.begin(), waiters_.end(), [&](const Waiter& one) { return one.key == item.key; });
+  const auto waiter = std::ranges::find(waiters_, item.key, &Waiter::key);
   if (waiter == waiters_.end()) return;
   effects.emplace_back(effect::Answer{waiter->ticket, *get(item.key)});
   waiters_.erase(waiter);
@@ -245,7 +244,7 @@ std::string Rules::describe_waiting() const {
   };
   for (const Waiter& waiter : waiters_) add(waiter.pid, fmt::format("waits for the key '{}'", label(waiter.key)));
   for (const Pid pid : connected()) {
-    const bool waits = std::any_of(waiters_.begin(), waiters_.end(), [&](const Waiter& one) { return one.pid == pid; });
+    const bool waits = std::ranges::count(waiters_, pid, &Waiter::pid) > 0;
     if (awaits(pid) && !waits) add(pid, has_promised(pid) ? "has yet to terminate" : "has not called done");
   }
   return lines;

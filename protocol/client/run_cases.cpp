@@ -40,9 +40,8 @@ struct Options {
   const char* steps = nullptr;
 
   [[nodiscard]] bool selects(const ListedCase& one) const {
-    return (names.empty() || std::find(names.begin(), names.end(), one.id.name) != names.end()) &&
-           (tags.empty() ||
-            std::find_first_of(tags.begin(), tags.end(), one.tags.begin(), one.tags.end()) != tags.end());
+    return (names.empty() || std::ranges::find(names, one.id.name) != names.end()) &&
+           (tags.empty() || std::ranges::find_first_of(tags, one.tags) != tags.end());
   }
 };
 

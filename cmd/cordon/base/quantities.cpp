@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
-#include <optional>
 
 #include "base/usage_error.hpp"
 
@@ -41,12 +39,9 @@ std::optional<double> sum_of(std::string_view text, std::initializer_list<Unit> 
 }  // namespace
 
 std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < least || number > most) {
-    throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
-  }
-  return number;
+  const auto number = number_from<std::uint64_t>(text);
+  if (number && *number >= least && *number <= most) return *number;
+  throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
 }
 
 Duration parse_duration(std::string_view text) {

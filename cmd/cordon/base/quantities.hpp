@@ -1,12 +1,22 @@
 // Numbers, times and sizes as people type them.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "protocol/facts.hpp"
 
 namespace cordon {
+
+// Nothing unless all of the text is such a number.
+template <typename Number>
+std::optional<Number> number_from(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
 
 // A whole number in that range. Throws UsageError.
 std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most);

@@ -21,6 +21,9 @@ std::string printable_block(std::string_view bytes);
 std::vector<std::string_view> lines_of(std::string_view text);
 std::string_view first_line(std::string_view text);
 
+// Empty parts are kept.
+std::vector<std::string> split(std::string_view text, std::string_view separator);
+
 // At most `bytes` from the start, not ending inside a character.
 std::string_view whole_characters(std::string_view text, std::size_t bytes);
 

@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <random>
 
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
 #include "cli/ctest_flags.hpp"
-#include "cli/defaults.hpp"
 #include "cli/shared_options.hpp"
 #include "isolation/processors.hpp"
 #include "protocol/frameworks.hpp"
 #include "sources/case_options.hpp"
+#include "sources/loader.hpp"
 #include "sources/programs.hpp"
 
 namespace cordon {
@@ -37,12 +36,9 @@ void add_case_options(Syntax& verb, Group group, Arguments& into) {
 }
 
 double factor_from(std::string_view text) {
-  double factor = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), factor);
-  if (error != std::errc() || end != text.end() || !(factor >= 0.001 && factor <= 1000)) {
-    throw UsageError(fmt::format("'{}' is not a number from 0.001 to 1000", text));
-  }
-  return factor;
+  const auto factor = number_from<double>(text);
+  if (factor && *factor >= 0.001 && *factor <= 1000) return *factor;
+  throw UsageError(fmt::format("'{}' is not a number from 0.001 to 1000", text));
 }
 
 std::string framework_choices() {
@@ -238,7 +234,9 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   const bool names_tests = !arguments.paths.empty() || !arguments.preset.empty();
   if (examines && !names_tests && (arguments.words.empty() || !arguments.run.nodes.empty())) return arguments;
   note_misplaced_options(arguments);
-  fill_in_defaults(arguments);
+  if (!arguments.preset.empty()) take_preset(arguments);
+  if (arguments.paths.empty()) arguments.paths = {default_source_path()};
+  apply_ctest_flags(arguments);
   return arguments;
 }
 

@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/text.hpp"
 #include "base/usage_error.hpp"
 
 namespace cordon {
@@ -21,14 +22,6 @@ std::string with_end_mark(const std::string& value) { return value + value_end; 
 
 std::string without_end_mark(const std::string& value) {
   return value.ends_with(value_end) ? value.substr(0, value.size() - 1) : value;
-}
-
-std::vector<std::string_view> names_in(std::string_view names) {
-  std::vector<std::string_view> each;
-  for (std::size_t start = 0; start < names.size(); start += each.back().size() + 1) {
-    each.push_back(names.substr(start, names.find(',', start) - start));
-  }
-  return each;
 }
 
 void declare(CLI::App& app, const Syntax::Option& option) {
@@ -80,12 +73,12 @@ void Syntax::refuse_choice(std::string_view given, std::string_view words) {
 }
 
 void Syntax::refuse(std::string_view names, const std::string& advice) {
-  for (const std::string_view name : names_in(names)) refusals_.emplace(name, advice);
+  for (const std::string& name : split(names, ",")) refusals_.emplace(name, advice);
 }
 
 const Syntax::Option* Syntax::option_named(std::string_view name) const {
   const auto found = std::ranges::find_if(
-      options_, [&](const Option& option) { return std::ranges::count(names_in(option.names), name) > 0; });
+      options_, [&](const Option& option) { return std::ranges::count(split(option.names, ","), name) > 0; });
   return found == options_.end() ? nullptr : &*found;
 }
 

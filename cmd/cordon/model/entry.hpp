@@ -83,6 +83,10 @@ struct Entry {
   // It may complete the program, or make the entry unusable.
   std::function<void(Entry&)> on_turn;
 
+  void make_unusable(std::string why) {
+    state = State::unusable;
+    reason = std::move(why);
+  }
   [[nodiscard]] bool has_fixtures() const {
     return !fixtures.sets_up.empty() || !fixtures.needs.empty() || !fixtures.cleans_up.empty();
   }

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 #include <utility>
 
 #include "base/digest.hpp"
+#include "base/text.hpp"
 #include "isolation/program_image.hpp"
 
 namespace cordon {
@@ -78,8 +78,7 @@ void Builds::add(const std::string& path, const std::string& library_path, std::
   const File& file = file_at(path);
   if (library_path.empty() && file.library_path.empty()) return;
   for (const std::string& library : file.libraries) {
-    std::istringstream folders(library_path + ":" + file.library_path);
-    for (std::string folder; std::getline(folders, folder, ':');) {
+    for (std::string folder : split(library_path + ":" + file.library_path, ":")) {
       for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
         if (folder.starts_with(origin)) folder.replace(0, origin.size(), std::filesystem::path(path).parent_path());
       }

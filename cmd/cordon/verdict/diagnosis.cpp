@@ -53,8 +53,7 @@ std::string output_tail(const Attempt& attempt) {
 bool may_have_called(const Attempt& attempt, Phrases functions) {
   const auto frames = faulting_frames(attempt);
   const auto any_named = [&](Phrases names) {
-    return std::any_of(frames.begin(), frames.end(),
-                       [&](const Frame& frame) { return contains_any(frame.function, names); });
+    return std::ranges::any_of(frames, [&](const Frame& frame) { return contains_any(frame.function, names); });
   };
   return any_named(functions) || !any_named({"abort"});
 }

@@ -59,9 +59,6 @@ void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation
   const ProcessEnded& end = facts.end;
   if (end.ending != Ending::exited) return;
   Verdict& blamed = *verdicts[blamed_case];
-  const auto none_is_bad = [&] {
-    return std::none_of(verdicts.begin(), verdicts.end(), [](const auto& one) { return one && is_bad(one->status); });
-  };
   // From here on, the exit status means what the properties say.
   const Verdict on_exit = blamed;
   if (blamed.cause == Cause::exit_code) {
@@ -89,7 +86,7 @@ void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation
     }
     return say_that_ctest_differs(verdicts);
   }
-  if (!none_is_bad()) return;
+  if (std::ranges::any_of(verdicts, [](const auto& one) { return one && is_bad(one->status); })) return;
   if (!failure) {
     if (facts.is_rest) return;
     blamed = {Status::failed, Cause::unexpected_pass, Stage::unknown, "it succeeded, but WILL_FAIL is set"};

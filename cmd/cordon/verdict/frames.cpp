@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "base/text.hpp"
+
 namespace cordon {
 namespace {
 
@@ -37,14 +39,11 @@ std::size_t operator_length(std::string_view text) {
   return std::min(text.find_first_of("(< [", keyword.size()), text.size());
 }
 
-std::string_view module_name(const Frame& frame) {
-  return std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
-}
-
 // Tests may themselves be declared in the framework's namespace.
 bool is_framework(const Frame& frame, std::string_view name) {
-  return starts_with_any(module_name(frame), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
-                                              "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
+  return starts_with_any(file_name(frame.module),
+                         {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
+                          "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
          (name.starts_with("testing::") && !contains_any(name, {"_Test::"})) ||
          is_any(name, {"RUN_ALL_TESTS", "UnityDefaultTestRun"}) ||
          starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::",
@@ -70,7 +69,7 @@ bool is_named_like_libc(std::string_view name) {
 
 // Names and source paths matter where the runtime is inlined or linked statically.
 bool is_runtime(const Frame& frame, std::string_view name) {
-  return starts_with_any(module_name(frame),
+  return starts_with_any(file_name(frame.module),
                          {"libc.so", "libc-2.", "libpthread.so", "libm.so", "ld-linux", "ld-musl", "libstdc++.",
                           "libc++.", "libc++abi.", "libgcc_s.", "libunwind.", "libasan.", "liblsan.", "libtsan.",
                           "libubsan.", "libclang_rt.", "libcordon-preload", "[vdso]", "linux-vdso"}) ||

@@ -32,17 +32,14 @@ bool is_numbered_test(std::string_view name);
 
 using Phrases = std::initializer_list<std::string_view>;
 
-inline bool is_any(std::string_view text, Phrases phrases) {
-  return std::find(phrases.begin(), phrases.end(), text) != phrases.end();
-}
+inline bool is_any(std::string_view text, Phrases phrases) { return std::ranges::find(phrases, text) != phrases.end(); }
 
 inline bool starts_with_any(std::string_view text, Phrases phrases) {
-  return std::any_of(phrases.begin(), phrases.end(), [&](std::string_view one) { return text.starts_with(one); });
+  return std::ranges::any_of(phrases, [&](std::string_view one) { return text.starts_with(one); });
 }
 
 inline bool contains_any(std::string_view text, Phrases phrases) {
-  return std::any_of(phrases.begin(), phrases.end(),
-                     [&](std::string_view one) { return text.find(one) != std::string_view::npos; });
+  return std::ranges::any_of(phrases, [&](std::string_view one) { return text.find(one) != std::string_view::npos; });
 }
 
 }  // namespace cordon

@@ -24,8 +24,7 @@ std::size_t case_to_blame(const ProcessFacts& facts) {
     if (!facts.cases[*facts.latest].outcome || after_it) return *facts.latest;
   }
   // An end between two cases is blamed on the next one's set-up, or on a self-listing program's placeholder.
-  const auto next = std::find_if(facts.cases.begin(), facts.cases.end(),
-                                 [](const CaseFacts& candidate) { return !candidate.outcome; });
+  const auto next = std::ranges::find_if(facts.cases, [](const CaseFacts& candidate) { return !candidate.outcome; });
   const bool all_is_over = facts.end.progress == Progress::done && facts.end.ending == Ending::exited;
   if (all_is_over && is_unused_file_case(facts)) return facts.cases.size() - 1;
   if (next != facts.cases.end()) return static_cast<std::size_t>(next - facts.cases.begin());
@@ -57,10 +56,8 @@ Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcom
       return 3;
     return failure.stage == Stage::setup ? 2 : failure.stage == Stage::teardown ? 0 : 1;
   };
-  const auto heaviest =
-      std::max_element(failures.begin(), failures.end(), [&](const Failure& left, const Failure& right) {
-        return std::pair(weight(left), is_from_sanitizer(left)) < std::pair(weight(right), is_from_sanitizer(right));
-      });
+  const auto rank = [&](const Failure& failure) { return std::pair(weight(failure), is_from_sanitizer(failure)); };
+  const auto heaviest = std::ranges::max_element(failures, {}, rank);
   if (heaviest != failures.end()) {
     return {weight(*heaviest) == 1 ? Status::failed : Status::unresolved, cause_of(heaviest->kind), heaviest->stage};
   }
@@ -225,9 +222,8 @@ void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outlin
   if (abnormal || (end.sanitizer == SanitizerStop::at_exit && blamed.stacks.empty())) {
     // If the test aborts after reporting a crash, such as its child's, the stacks of that crash say more.
     const auto& failures = facts.cases[judgement.blamed].failures;
-    const bool aborts_over_crash = end.was_aborted() && !blamed.stacks.empty() &&
-                                   std::any_of(failures.begin(), failures.end(),
-                                               [](const Failure& one) { return one.kind == Failure::Kind::crash; });
+    const bool reported_crash = std::ranges::count(failures, Failure::Kind::crash, &Failure::kind) > 0;
+    const bool aborts_over_crash = end.was_aborted() && !blamed.stacks.empty() && reported_crash;
     if (!aborts_over_crash) blamed.stacks = std::move(end.stacks);
     blamed.why_no_stack = std::move(end.why_no_stack);
   }
@@ -269,15 +265,13 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   }
   apply_process_fault(facts, abnormal, verdicts, judgement);
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
-    const std::vector<Failure>& failures = facts.cases[index].failures;
     if (!verdicts[index]) continue;
-    verdicts[index]->has_sanitizer_report = std::any_of(failures.begin(), failures.end(), is_from_sanitizer) ||
+    verdicts[index]->has_sanitizer_report = std::ranges::any_of(facts.cases[index].failures, is_from_sanitizer) ||
                                             (index == judgement.blamed && end.sanitizer != SanitizerStop::none);
   }
   if (policy.expectation.uses_ctest_verdicts) apply_ctest_rules(facts, policy.expectation, judgement.blamed, verdicts);
 
-  const auto began =
-      std::count_if(facts.cases.begin(), facts.cases.end(), [](const CaseFacts& one) { return one.started; });
+  const auto began = std::ranges::count(facts.cases, true, &CaseFacts::started);
   judgement.any_began = began > 0;
   judgement.interference = end.interference;
   judgement.server_case = std::move(end.server_case);

@@ -110,9 +110,8 @@ bool is_filler(std::string_view word) {
 // Whether the name has only key words and fillers, like "assert_true" but unlike "assert_sorted".
 bool is_generic(const Call& call, bool (*is_key_word)(std::string_view)) {
   const std::vector<std::string> words = words_of(call.name);
-  return std::any_of(words.begin(), words.end(), is_key_word) &&
-         std::all_of(words.begin(), words.end(),
-                     [&](const auto& word) { return is_key_word(word) || is_filler(word); });
+  return std::ranges::any_of(words, is_key_word) &&
+         std::ranges::all_of(words, [&](const auto& word) { return is_key_word(word) || is_filler(word); });
 }
 
 bool takes_first(const Call& call, std::string_view type) {
@@ -128,8 +127,7 @@ bool is_told_what_failed(const Call& call) {
 }
 
 bool checks_for_caller(const Call& call) {
-  const std::vector<std::string> words = words_of(call.name);
-  return std::any_of(words.begin(), words.end(), is_checking_word) || takes_first(call, "bool");
+  return std::ranges::any_of(words_of(call.name), is_checking_word) || takes_first(call, "bool");
 }
 
 // An accessor, an allocator or a lock fails because of the arguments that its caller gives it.
@@ -216,8 +214,7 @@ std::vector<std::string> sampled(const Thread& thread, const Diagnosis& diagnosi
   if (std::all_of(calls.begin(), calls.end(), [](const Call& call) { return is_installed(*call.frame); })) return {};
   if (wait_of(thread) != Wait::none || contains_any(thread.entered, {" raise ", " kill "}))
     return blamed(thread, diagnosis);
-  const auto entry =
-      std::find_if(calls.begin(), calls.end(), [](const Call& call) { return is_entry_point(call.name); });
+  const auto entry = std::ranges::find_if(calls, is_entry_point, &Call::name);
   return {(entry == calls.begin() ? entry : std::prev(entry))->label};
 }
 

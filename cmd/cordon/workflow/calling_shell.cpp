@@ -35,9 +35,7 @@ bool reads_from(pid_t process, const std::string& file) {
 // Its parent is the same shell, and waits at the other end of its output.
 bool is_command_substitution(const ProcessInfo& process) {
   const std::string output = link_in(process.pid, "fd/1");
-  if (!output.starts_with("pipe:") || command_of(process.pid) != command_of(process.parent)) {
-    return false;
-  }
+  if (!output.starts_with("pipe:") || command_of(process.pid) != command_of(process.parent)) return false;
   // A shell that starts a pipeline holds that end too, but lets go of it before it next sleeps.
   const auto deadline = std::chrono::steady_clock::now() + 5s;
   for (;; std::this_thread::sleep_for(200us)) {

@@ -40,9 +40,7 @@ void mark_flawed_scripts_unusable(std::span<Entry> entries) {
     if (entry.state != Entry::State::runs || !entry.program.path.starts_with('/')) continue;
     const auto [flaw, is_new] = flaws.try_emplace(entry.program.path);
     if (is_new) flaw->second = ProgramImage(entry.program.path).flaw();
-    if (flaw->second.empty()) continue;
-    entry.state = Entry::State::unusable;
-    entry.reason = flaw->second;
+    if (!flaw->second.empty()) entry.make_unusable(std::string(flaw->second));
   }
 }
 

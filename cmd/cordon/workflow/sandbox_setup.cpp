@@ -13,9 +13,7 @@ namespace {
 // The strictest that any of its cases may get.
 SandboxMode strictest_mode(const Entry& entry) {
   SandboxMode strictest = entry.policy.sandbox;
-  for (const Override& rule : entry.overrides) {
-    strictest = std::max(strictest, rule.change.values().sandbox);
-  }
+  for (const Override& rule : entry.overrides) strictest = std::max(strictest, rule.change.values().sandbox);
   return strictest;
 }
 

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "base/append.hpp"
 #include "base/usage_error.hpp"
 #include "executors/blocking_client.hpp"
 #include "history/secrets.hpp"
@@ -71,7 +72,7 @@ std::optional<FoundCase> find_in_history(const CaseChoice& choice, const fs::pat
 void add_program_arguments(const CaseChoice& choice, std::vector<std::string>& words) {
   if (choice.program_arguments.empty()) return;
   if (std::ranges::count(words, "--") == 0) words.emplace_back("--");
-  words.insert(words.end(), choice.program_arguments.begin(), choice.program_arguments.end());
+  append(words, choice.program_arguments);
 }
 
 FoundCase find_by_listing(const CaseChoice& choice, RunParser parse) {
@@ -89,11 +90,9 @@ FoundCase find_by_listing(const CaseChoice& choice, RunParser parse) {
   return found;
 }
 
-// A program that could not be listed is its own case.
-bool is_listable(const EntryResults& results) { return results.recognised.result == Recognised::Result::listed; }
-
 std::uint32_t index_of(const CaseKey& key, const Entry& entry, const EntryResults& results) {
-  if (!is_listable(results)) return 0;
+  // A program that could not be listed is its own case.
+  if (results.recognised.result != Recognised::Result::listed) return 0;
   for (std::uint32_t index = 0; index < results.cases.size(); ++index) {
     const CaseRecord& one = results.cases[index];
     if (one.result.name != key.name) continue;

@@ -1,7 +1,6 @@
 // cordon bisect: the earlier cases that break one which passes alone.
-#include "verdict/polluter_search.hpp"
-
 #include <fmt/format.h>
+#include "base/append.hpp"
 
 #include <set>
 
@@ -15,6 +14,7 @@
 #include "executors/reply_collector.hpp"
 #include "verdict/expectations.hpp"
 #include "verdict/judge.hpp"
+#include "verdict/polluter_search.hpp"
 #include "workflow/single_case.hpp"
 
 namespace cordon {
@@ -153,7 +153,7 @@ class Bisection {
       filter = fmt::format("suite:{} and ({})", Filter::quoted(found_.key.suite), filter);
     }
     std::vector<std::string> words{"cordon", "run"};
-    words.insert(words.end(), given.paths.begin(), given.paths.end());
+    append(words, given.paths);
     words.insert(words.end(), {"--isolate", "program", "-k", filter});
     if (found_.shuffle_seed != 0) words.push_back(fmt::format("--shuffle={}", found_.shuffle_seed));
     const auto repeat = [&](const char* option, const std::string& value) {
@@ -165,7 +165,7 @@ class Bisection {
     repeat("--wrapper", shell_line(given.wrapper));
     repeat("-C", given.sources.ctest.configuration);
     if (!given.program_arguments.empty()) words.emplace_back("--");
-    words.insert(words.end(), given.program_arguments.begin(), given.program_arguments.end());
+    append(words, given.program_arguments);
     return shell_line(words);
   }
 

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <sstream>
-
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "cli/verbs.hpp"
@@ -39,23 +37,21 @@ struct VerbHelp {
   bool takes_words = false;
 };
 
+VerbHelp help_of(const Verb& verb, const Syntax& syntax) {
+  VerbHelp help{verb, {}, syntax.footer(), syntax.takes_words_after_dashes()};
+  for (const Syntax::Option& option : syntax.options()) {
+    const bool repeats = option.count == Syntax::Option::Count::each;
+    const bool may_lack_value = option.bare_value && option.takes_next == nullptr;
+    help.options.push_back(
+        {split(option.names, ","), option.type, option.help, option.required, repeats, may_lack_value});
+  }
+  return help;
+}
+
 std::vector<VerbHelp> help_of_verbs() {
   std::vector<VerbHelp> all;
   for (const Verb& verb : verbs()) {
-    verb.carry_out(
-        {verb.name, verb.summary, {}, [&](const Syntax& syntax) {
-           VerbHelp& help = all.emplace_back(VerbHelp{verb, {}, syntax.footer(), syntax.takes_words_after_dashes()});
-           for (const Syntax::Option& option : syntax.options()) {
-             OptionHelp& one = help.options.emplace_back(OptionHelp{{},
-                                                                    option.type,
-                                                                    option.help,
-                                                                    option.required,
-                                                                    option.count == Syntax::Option::Count::each,
-                                                                    option.bare_value && option.takes_next == nullptr});
-             std::istringstream names(option.names);
-             for (std::string name; std::getline(names, name, ',');) one.names.push_back(name);
-           }
-         }});
+    verb.carry_out({verb.name, verb.summary, {}, [&](const Syntax& syntax) { all.push_back(help_of(verb, syntax)); }});
   }
   return all;
 }

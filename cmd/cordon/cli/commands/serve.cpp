@@ -135,7 +135,7 @@ class Service {
     if (method == "run") return run(params, respond);
     if (method == "create") return void(tasks_.emplace_back(to_create(params), nullptr, respond));
     if (method == "registry" || method == "shutdown") allow_only(params, {});
-    if (method == "registry") return void(tasks_.emplace_back(to_describe_registry(), nullptr, respond));
+    if (method == "registry") return void(tasks_.emplace_back(describe_registry, nullptr, respond));
     if (method == "cancel") {
       allow_only(params, {"run"});
       const bool cancels = run_ != nullptr && params.value("run", Json(runs_)) == runs_;

@@ -29,9 +29,9 @@ Replay load(HistoryReader& history, const StoreChoice& choice, const std::option
     replay.run = history.runs(1, choice.run.value_or(INT64_MAX)).front();
     replay.result = history.results(replay.run);
   }
-  const RunId id = replay.run.id;
   require_results(replay.run);
-  if (name && replay.result.suites.empty()) throw UsageError(fmt::format("run {} has no case '{}'", id, *name));
+  if (name && replay.result.suites.empty())
+    throw UsageError(fmt::format("run {} has no case '{}'", replay.run.id, *name));
   return replay;
 }
 

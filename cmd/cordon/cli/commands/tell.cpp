@@ -1,10 +1,10 @@
 // `cordon tell`: the calls of multi-process tests, for scripts.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/quantities.hpp"
@@ -19,13 +19,6 @@ namespace cordon {
 namespace {
 
 using CallWords = std::span<const std::string>;
-
-template <typename Number>
-std::optional<Number> number_from(const std::string& word) {
-  Number number{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  return error == std::errc() && end == word.data() + word.size() ? std::optional(number) : std::nullopt;
-}
 
 Duration time_from(const std::string& word) {
   const auto seconds = number_from<double>(word);
@@ -43,11 +36,7 @@ bool failed_from(const std::string& word) {
   throw UsageError(fmt::format("'{}' does not say whether it failed: give 1 or 0, or true or false", word));
 }
 
-std::string joined(CallWords words) {
-  std::string text;
-  for (const std::string& word : words) text += (&word == words.data() ? "" : " ") + word;
-  return text;
-}
+std::string joined(CallWords words) { return fmt::to_string(fmt::join(words, " ")); }
 
 struct CallSyntax {
   std::string_view name;
@@ -84,8 +73,7 @@ std::string usage_of(const CallSyntax& verb) {
 
 Call call_from(CallWords words) {
   if (words.empty()) throw UsageError("tell needs a verb; see cordon tell --help");
-  const auto* const verb =
-      std::find_if(known_calls.begin(), known_calls.end(), [&](const CallSyntax& one) { return one.name == words[0]; });
+  const auto* const verb = std::ranges::find(known_calls, words[0], &CallSyntax::name);
   if (verb == known_calls.end())
     throw UsageError(fmt::format("tell has no verb '{}'; see cordon tell --help", words[0]));
   const std::size_t given = words.size() - 1;

@@ -240,18 +240,16 @@ Work to_create(const Json& params) {
   };
 }
 
-Work to_describe_registry() {
-  return [] {
-    Json registry{{"version", CORDON_VERSION}};
-    BlockingClient executor(helper_path("cordon-executor"));
-    for (const std::string& name : executor.greeting().frameworks) registry["frameworks"].push_back({{"name", name}});
-    registry["launchers"].push_back({{"name", "local"}, {"summary", "Run on this machine"}});
-    for (const Launcher& launcher : launchers())
-      registry["launchers"].push_back({{"name", launcher.name}, {"summary", launcher.help}});
-    for (const auto& factory : factories())
-      registry["factories"].push_back({{"name", factory.name}, {"summary", factory.summary}});
-    return registry;
-  };
+Json describe_registry() {
+  Json registry{{"version", CORDON_VERSION}};
+  BlockingClient executor(helper_path("cordon-executor"));
+  for (const std::string& name : executor.greeting().frameworks) registry["frameworks"].push_back({{"name", name}});
+  registry["launchers"].push_back({{"name", "local"}, {"summary", "Run on this machine"}});
+  for (const Launcher& launcher : launchers())
+    registry["launchers"].push_back({{"name", launcher.name}, {"summary", launcher.help}});
+  for (const auto& factory : factories())
+    registry["factories"].push_back({{"name", factory.name}, {"summary", factory.summary}});
+  return registry;
 }
 
 }  // namespace cordon::service

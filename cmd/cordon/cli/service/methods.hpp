@@ -22,6 +22,7 @@ Work to_list(const Words& words, const Json& params);
 // Prints the run's events.
 Work to_run(const Words& words, const Json& params);
 Work to_create(const Json& params);
-Work to_describe_registry();
+// This method has no parameters, so it is the work itself.
+Json describe_registry();
 
 }  // namespace cordon::service

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/usage_error.hpp"
+#include "base/append.hpp"
 #include "isolation/environment.hpp"
 #include "protocol/frameworks.hpp"
 #include "sources/case_options.hpp"
@@ -22,16 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-// Runs `read`, and gives a UsageError from it the key's line.
-template <typename Read>
-auto at_key(const Section& section, std::string_view key, Read read) {
-  try {
-    return read();
-  } catch (const UsageError& error) {
-    section.refuse(key, error.what());
-  }
-}
 
 template <typename T>
 void take(std::optional<T> value, auto& target) {
@@ -50,7 +40,7 @@ std::optional<ExpandedWords> words_of(Section& section, std::string_view key, co
     return words ? std::optional(ExpandedWords{std::move(*words)}) : std::nullopt;
   }
   const std::string text = *section.text(key);
-  return at_key(section, key, [&] { return expand_words(text, program.directory, root); });
+  return section.at_key(key, [&] { return expand_words(text, program.directory, root); });
 }
 
 // A string is for the shell.
@@ -69,7 +59,7 @@ void read_program_settings(Section& section, const fs::path& root, Program& prog
   }
   take(section.flag("clean_env"), program.clean_environment);
   for (const std::string& name : section.texts("keep_env").value_or(Words())) {
-    program.environment.push_back(at_key(section, "keep_env", [&] { return inherited_variable(name); }));
+    program.environment.push_back(section.at_key("keep_env", [&] { return inherited_variable(name); }));
   }
   auto variables = section.section("env");
   for (const std::string& name : variables ? variables->keys() : Words()) {
@@ -162,7 +152,7 @@ class Loader {
       rule.refuse_unknown_keys();
       if (!expression) rule.refuse("filter", "an override needs one, to say which cases it is for");
       config.overrides.push_back(
-          {at_key(rule, "filter", [&] { return Filter(*expression); }), std::move(change), rule.place_of("filter")});
+          {rule.at_key("filter", [&] { return Filter(*expression); }), std::move(change), rule.place_of("filter")});
     }
   }
 
@@ -234,7 +224,7 @@ class Loader {
         section.refuse("commands", "this takes the place of path, args and framework");
       }
       if (!name) section.refuse("name", "a test of several commands needs one");
-      return add_entry(section, together(model, std::move(commands)), *name, *name, "name");
+      return add_entry(section, with_commands(model, std::move(commands)), *name, *name, "name");
     }
     if (!patterns || patterns->empty()) section.refuse("path", "a program needs one");
     std::vector<Entry> found;
@@ -243,8 +233,8 @@ class Loader {
         found.push_back({.suite = pattern, .name = fs::path(pattern).filename()});
         continue;
       }
-      const MatchedPrograms matched = at_key(section, "path", [&] { return match_programs(pattern, root_); });
-      found.insert(found.end(), matched.entries.begin(), matched.entries.end());
+      const MatchedPrograms matched = section.at_key("path", [&] { return match_programs(pattern, root_); });
+      append(found, matched.entries);
       if (matched.doubtful.empty()) continue;
       config_.notices.push_back(fmt::format("{}: {} also matches files that are not executable, and do not run: {}",
                                             section.place_of("path"), pattern, fmt::join(matched.doubtful, ", ")));
@@ -254,15 +244,12 @@ class Loader {
     for (Entry& one : found) {
       Entry entry = model;
       entry.program.path = std::move(one.program.path);
-      if (one.state == Entry::State::unusable) {
-        entry.state = one.state;
-        entry.reason = std::move(one.reason);
-      }
+      if (one.state == Entry::State::unusable) entry.make_unusable(std::move(one.reason));
       add_entry(section, std::move(entry), name.value_or(one.suite), name.value_or(one.name), name ? "name" : "path");
     }
   }
 
-  [[nodiscard]] Entry together(Entry entry, std::vector<Words> commands) const {
+  [[nodiscard]] Entry with_commands(Entry entry, std::vector<Words> commands) const {
     for (Words& command : commands) {
       if (command.front().find('/') != std::string::npos)
         command.front() = (root_ / command.front()).lexically_normal();

@@ -104,9 +104,8 @@ MatchedPrograms match_programs(const std::string& pattern, const fs::path& root)
       matched.entries.push_back(entry_for_file(path, root));
       extensions.insert(path.extension());
     } else if (!fs::exists(path, absent) || ProgramImage(path).is_program()) {
-      Entry& entry = matched.entries.emplace_back(entry_for_file(path, root));
-      entry.state = Entry::State::unusable;
-      entry.reason = fmt::format("{} matches it, but {}", pattern, why);
+      matched.entries.push_back(entry_for_file(path, root));
+      matched.entries.back().make_unusable(fmt::format("{} matches it, but {}", pattern, why));
     } else if (fs::is_regular_file(path, absent)) {
       data.push_back(path);
     }

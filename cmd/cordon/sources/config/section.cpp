@@ -9,7 +9,6 @@
 #include <set>
 
 #include "base/quantities.hpp"
-#include "base/usage_error.hpp"
 #include "isolation/descriptor.hpp"
 
 namespace cordon {
@@ -82,9 +81,7 @@ void Section::refuse_unknown_keys() const {
   const auto& known = table_->known;
   for (const std::string& key : keys()) {
     if (known.contains(key)) continue;
-    const auto nearest = std::min_element(known.begin(), known.end(), [&](const auto& left, const auto& right) {
-      return distance(key, left) < distance(key, right);
-    });
+    const auto nearest = std::ranges::min_element(known, {}, [&](const auto& one) { return distance(key, one); });
     refuse(key, fmt::format("unknown key; the nearest known one is '{}'", *nearest));
   }
 }
@@ -126,22 +123,14 @@ std::optional<Duration> Section::duration(std::string_view key) {
   const toml::node* const node = table_->ask(key);
   if (node == nullptr) return std::nullopt;
   const std::string written = node->is_number() ? fmt::format("{:f}", node->value_or(-1.0)) : *text(key);
-  try {
-    return parse_duration(written);
-  } catch (const UsageError& error) {
-    refuse(key, error.what());
-  }
+  return at_key(key, [&] { return parse_duration(written); });
 }
 
 std::optional<std::uint64_t> Section::size(std::string_view key, std::uint64_t (*reader)(std::string_view)) {
   const toml::node* const node = table_->ask(key);
   if (node == nullptr) return std::nullopt;
   const std::string written = node->is_integer() ? std::to_string(node->value_or(std::int64_t{0})) : *text(key);
-  try {
-    return reader(written);
-  } catch (const UsageError& error) {
-    refuse(key, error.what());
-  }
+  return at_key(key, [&] { return reader(written); });
 }
 
 std::optional<std::vector<std::string>> Section::texts(std::string_view key) {

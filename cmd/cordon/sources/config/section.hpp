@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/usage_error.hpp"
 #include "protocol/facts.hpp"
 
 namespace cordon {
@@ -41,6 +42,14 @@ class Section {
   // Such as "cordon.toml:12": the key's line, or the table's if the key is absent.
   [[nodiscard]] std::string place_of(std::string_view key) const;
   [[noreturn]] void refuse(std::string_view key, std::string_view why) const;
+  // Runs `read`, and adds the key's line to a UsageError from it.
+  auto at_key(std::string_view key, auto read) const {
+    try {
+      return read();
+    } catch (const UsageError& error) {
+      refuse(key, error.what());
+    }
+  }
 
  private:
   struct Table;

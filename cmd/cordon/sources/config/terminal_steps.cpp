@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/append.hpp"
 #include "protocol/frameworks.hpp"
 #include "sources/programs.hpp"
 #include "terminal/keys.hpp"
@@ -236,9 +237,7 @@ void drive_on_terminal(Section& section, const fs::path& root, std::vector<std::
   for (const std::string& word : words) sum += word.size() + 1 + sizeof(char*);
   if (sum > largest_sum) section.refuse("steps", "they take more than 1 MiB; split the test, or replay a recording");
   words.emplace_back(terminal::end_of_steps);
-  for (const auto& part : {std::exchange(program.wrapper, {}), command, program.arguments}) {
-    words.insert(words.end(), part.begin(), part.end());
-  }
+  for (const auto& part : {std::exchange(program.wrapper, {}), command, program.arguments}) append(words, part);
   program.arguments = std::move(words);
   program.framework = plain_framework;
   program.path = helper_path("cordon-terminal-driver");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/text.hpp"
 #include "isolation/descriptor.hpp"
 
 namespace cordon::ctest {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/spawn.hpp"
 #include "sources/ctest/tree.hpp"
@@ -66,16 +67,6 @@ Printed output_of(const Words& command, const std::filesystem::path& directory, 
     throw UsageError(fmt::format("{}: {}{}{}", doing, *problem, said.empty() ? "" : "\n", said));
   }
   return printed;
-}
-
-Words split(std::string_view text, std::string_view separator) {
-  Words parts;
-  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
-    parts.emplace_back(text.substr(0, end));
-    text.remove_prefix(end + separator.size());
-  }
-  parts.emplace_back(text);
-  return parts;
 }
 
 std::optional<std::string> setting_in(const std::filesystem::path& file, std::string_view key) {

@@ -22,9 +22,6 @@ struct Printed {
 Printed output_of(const Words& command, const std::filesystem::path& directory, const Environment& environment,
                   std::string_view doing);
 
-// Empty parts are kept.
-Words split(std::string_view text, std::string_view separator);
-
 // The rest of the last line that starts with `key`, without the white space around it.
 std::optional<std::string> setting_in(const std::filesystem::path& file, std::string_view key);
 

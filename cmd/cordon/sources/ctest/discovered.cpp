@@ -9,15 +9,17 @@ namespace {
 
 using Arguments = std::span<const std::string>;
 
+// The SKIP_REGULAR_EXPRESSION that gtest_discover_tests gives to every test.
+constexpr std::string_view stock_skip_pattern = R"(\[  SKIPPED \])";
+
 struct Selected {
   std::string name;
   bool has_own_flags = false;
 };
 
 bool any_starts_with(Arguments arguments, std::initializer_list<std::string_view> prefixes) {
-  return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& argument) {
-    return std::any_of(prefixes.begin(), prefixes.end(),
-                       [&](std::string_view prefix) { return argument.starts_with(prefix); });
+  return std::ranges::any_of(arguments, [&](const std::string& argument) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return argument.starts_with(prefix); });
   });
 }
 
@@ -74,10 +76,9 @@ std::optional<Selected> by_any_framework(const Test& test, std::string_view sele
 }
 
 bool has_own_patterns(const Test& test) {
-  const Words& skips = test.list("SKIP_REGULAR_EXPRESSION");
-  return std::any_of(skips.begin(), skips.end(), [](const std::string& skip) { return skip != stock_skip_pattern; }) ||
-         test.value("PASS_REGULAR_EXPRESSION") || test.value("FAIL_REGULAR_EXPRESSION") ||
-         test.value("TIMEOUT_AFTER_MATCH");
+  const auto is_own = [](const std::string& skip) { return skip != stock_skip_pattern; };
+  return std::ranges::any_of(test.list("SKIP_REGULAR_EXPRESSION"), is_own) || test.value("PASS_REGULAR_EXPRESSION") ||
+         test.value("FAIL_REGULAR_EXPRESSION") || test.value("TIMEOUT_AFTER_MATCH");
 }
 
 }  // namespace

@@ -4,14 +4,10 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "sources/ctest/listing.hpp"
 
 namespace cordon::ctest {
-
-// The SKIP_REGULAR_EXPRESSION that gtest_discover_tests gives to every test.
-inline constexpr std::string_view stock_skip_pattern = R"(\[  SKIPPED \])";
 
 struct Discovery {
   std::string program;

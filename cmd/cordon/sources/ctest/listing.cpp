@@ -9,6 +9,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/scratch.hpp"
 

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/descriptor.hpp"
 #include "sources/ctest/command.hpp"
@@ -35,7 +36,7 @@ void require_usable(const std::string& name, const fs::path& source, const fs::p
   }
   const std::string offered = ask(command);
   std::string names;
-  for (const std::string& line : ctest::split(offered, "\n")) {
+  for (const std::string& line : split(offered, "\n")) {
     if (!line.starts_with("  \"")) continue;
     if ((line + " ").starts_with(fmt::format("  \"{}\" ", name))) return;
     names += (names.empty() ? "" : ", ") + line.substr(2, line.find('"', 3) - 1);
@@ -105,7 +106,7 @@ void inherit(Json& child, const Json& parent) {
 // From version 12 on, it is the folder of the file that holds the macro, whichever preset inherits it.
 void expand_file_folder(Json& value, const std::string& folder) {
   if (value.is_string()) {
-    value = fmt::to_string(fmt::join(ctest::split(value.get<std::string>(), "${fileDir}"), folder));
+    value = fmt::to_string(fmt::join(split(value.get<std::string>(), "${fileDir}"), folder));
   } else if (value.is_structured()) {
     for (Json& part : value) expand_file_folder(part, folder);
   }
@@ -159,25 +160,21 @@ class PresetFiles {
 };
 
 // A resolved test preset, read by paths such as "/filter/include/name".
-class Settings {
- public:
-  Settings(Json settings, Macros macros) : settings_(std::move(settings)), macros_(std::move(macros)) {}
+struct Settings {
+  Json json;
+  Macros macros;
 
   // Null when absent.
   [[nodiscard]] Json at(const std::string& path) const {
     const Json::json_pointer pointer(path);
-    return settings_.contains(pointer) ? settings_[pointer] : Json();
+    return json.contains(pointer) ? json[pointer] : Json();
   }
   // Empty when absent.
   [[nodiscard]] std::string text(const std::string& path) const {
     const Json value = at(path);
     if (value.is_null()) return "";
-    return value.is_string() ? macros_.expand(value.get<std::string>()) : value.dump();
+    return value.is_string() ? macros.expand(value.get<std::string>()) : value.dump();
   }
-
- private:
-  Json settings_;
-  Macros macros_;
 };
 
 std::string numbers_in(const Settings& settings) {
@@ -190,8 +187,7 @@ std::string numbers_in(const Settings& settings) {
   return numbers;
 }
 
-void read_filter(const Settings& settings, CtestPreset& preset) {
-  CtestOptions& options = preset.options;
+void read_filter(const Settings& settings, CtestOptions& options) {
   options.include = settings.text("/filter/include/name");
   options.exclude = settings.text("/filter/exclude/name");
   options.numbers = numbers_in(settings);
@@ -211,16 +207,14 @@ void read_execution(const Settings& settings, CtestPreset& preset) {
   if (const Json jobs = settings.at("/execution/jobs"); !jobs.is_null()) {
     preset.jobs = jobs.is_number_unsigned() ? jobs.get<std::uint32_t>() : 0;
   }
-  if (const Json stop = settings.at("/execution/stopOnFailure"); !stop.is_null()) preset.stop_on_failure = stop == true;
+  preset.stop_on_failure = settings.at("/execution/stopOnFailure") == true;
   if (const Json timeout = settings.at("/execution/timeout"); !timeout.is_null()) {
     preset.options.timeout = std::chrono::seconds(timeout.get<std::int32_t>());
   }
   if (const std::string mode = settings.text("/execution/repeat/mode"); !mode.empty()) {
     preset.repeat = mode + ":" + settings.text("/execution/repeat/count");
   }
-  if (const std::string action = settings.text("/execution/noTestsAction"); !action.empty() && action != "default") {
-    preset.no_tests = action;
-  }
+  preset.no_tests = settings.text("/execution/noTestsAction");
   if (const std::string file = settings.text("/execution/resourceSpecFile"); !file.empty()) {
     preset.resource_spec_file = preset.folder / file;
   }
@@ -260,8 +254,8 @@ CtestPreset read_preset(const std::string& name, const fs::path& source, const f
     if (variable.value().is_null()) continue;
     preset.options.environment.push_back(variable.key() + "=" + macros.value_of("env", variable.key()));
   }
-  const Settings settings(test.settings, macros);
-  read_filter(settings, preset);
+  const Settings settings{test.settings, macros};
+  read_filter(settings, preset.options);
   read_execution(settings, preset);
   return preset;
 }

@@ -15,11 +15,12 @@ struct CtestPreset {
   std::filesystem::path folder;       // the build folder
   CtestOptions options;               // with the preset's environment, which load_ctest_tree gives to each entry
   std::optional<std::uint32_t> jobs;  // zero: as many as there are processors
-  std::optional<bool> stop_on_failure;
-  std::optional<std::string> repeat;    // as for ctest: "until-fail:3"
-  std::optional<std::string> no_tests;  // "error" or "ignore"
-  std::optional<std::filesystem::path> resource_spec_file;
-  std::optional<std::filesystem::path> junit_file;
+  bool stop_on_failure = false;
+  // These four are empty if the preset does not set them.
+  std::string repeat;    // as for ctest: "until-fail:3"
+  std::string no_tests;  // "default", "error" or "ignore"
+  std::filesystem::path resource_spec_file;
+  std::filesystem::path junit_file;
   std::vector<std::string> test_arguments;
   bool verbose = false;
   std::vector<std::string> notices;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/append.hpp"
 #include "sources/ctest/regex.hpp"
 
 namespace cordon::ctest {
@@ -57,11 +58,6 @@ bool is_on(const Test& test, std::string_view property) { return test.value(prop
 
 bool is_negative(const std::string& number) { return std::strtod(number.c_str(), nullptr) < 0; }
 
-void make_unusable(Entry& entry, std::string reason) {
-  entry.state = Entry::State::unusable;
-  entry.reason = std::move(reason);
-}
-
 // The change that NAME=operation:value results in, if it is valid. `original` is the environment that `reset` returns
 // to.
 std::optional<std::string> resolve_modification(const std::string& modification, const Environment& original,
@@ -94,10 +90,10 @@ void read_timeout_signal(const Test& test, Entry& entry) {
   const auto period = test.value("TIMEOUT_SIGNAL_GRACE_PERIOD");
   const Duration grace = seconds_in(period.value_or("1"));
   if (name && !signals.contains(*name)) {
-    make_unusable(
-        entry, fmt::format("its TIMEOUT_SIGNAL_NAME, {}, is not SIGINT, SIGQUIT, SIGTERM, SIGUSR1 or SIGUSR2", *name));
+    entry.make_unusable(
+        fmt::format("its TIMEOUT_SIGNAL_NAME, {}, is not SIGINT, SIGQUIT, SIGTERM, SIGUSR1 or SIGUSR2", *name));
   } else if (grace == Duration::zero() || grace > std::chrono::minutes(1)) {
-    make_unusable(entry, fmt::format("its TIMEOUT_SIGNAL_GRACE_PERIOD, {}, is not above 0 and at most 60", *period));
+    entry.make_unusable(fmt::format("its TIMEOUT_SIGNAL_GRACE_PERIOD, {}, is not above 0 and at most 60", *period));
   } else if (name) {
     entry.policy.timeout_signal = signals.at(*name);
     entry.policy.grace = grace;
@@ -170,10 +166,10 @@ Entry PropertyReader::entry_for(const Test& test) {
     entry.state = Entry::State::disabled;
     entry.reason = "disabled";
   } else if (!test.available) {
-    make_unusable(entry, listing_.configuration.empty()
-                             ? "it is not available without a configuration; name one with -C, as in -C Debug"
-                             : fmt::format("it is not available in the configuration {}; name another with -C",
-                                           listing_.configuration));
+    entry.make_unusable(
+        listing_.configuration.empty()
+            ? "it is not available without a configuration; name one with -C, as in -C Debug"
+            : fmt::format("it is not available in the configuration {}; name another with -C", listing_.configuration));
   } else if (entry.state == Entry::State::runs) {
     defer_checks(test, entry);
   }
@@ -184,7 +180,7 @@ void PropertyReader::read_environment(const Test& test, Entry& entry) const {
   Words& changes = entry.program.environment;
   changes = listing_.environment;
   const Words& settings = test.list("ENVIRONMENT");
-  changes.insert(changes.end(), settings.begin(), settings.end());
+  append(changes, settings);
   entry.written_environment = settings;
   if (const Words& modifications = test.list("ENVIRONMENT_MODIFICATION"); !modifications.empty()) {
     // Only the variables that are named, since this is done for each of many thousand tests.
@@ -198,9 +194,10 @@ void PropertyReader::read_environment(const Test& test, Entry& entry) const {
       if (const auto change = resolve_modification(modification, original, current)) {
         current.apply(changes.emplace_back(*change));
       } else {
-        make_unusable(entry, fmt::format("its ENVIRONMENT_MODIFICATION `{}` is not NAME=operation:value with an "
-                                         "operation that ctest knows",
-                                         modification));
+        entry.make_unusable(
+            fmt::format("its ENVIRONMENT_MODIFICATION `{}` is not NAME=operation:value with an "
+                        "operation that ctest knows",
+                        modification));
       }
     }
   }
@@ -251,7 +248,7 @@ void PropertyReader::defer_checks(const Test& test, Entry& entry) const {
     for (const std::string& file : files) {
       const fs::path path = fs::path(due.program.directory) / file;
       if (std::error_code error; !exists(path, error)) {
-        make_unusable(due, fmt::format("the file {}, which it requires, does not exist", path.string()));
+        due.make_unusable(fmt::format("the file {}, which it requires, does not exist", path.string()));
         return;
       }
     }
@@ -259,7 +256,7 @@ void PropertyReader::defer_checks(const Test& test, Entry& entry) const {
     if (const auto found = find_late(due.program, configuration, *environment)) {
       due.program.path = *found;
     } else {
-      make_unusable(due, fmt::format("cannot find the program {}; build it first, or use --build", due.program.path));
+      due.make_unusable(fmt::format("cannot find the program {}; build it first, or use --build", due.program.path));
     }
   };
 }

@@ -11,8 +11,7 @@ namespace {
 
 using Bytes = std::bitset<256>;
 
-class InvalidPattern : public std::runtime_error {
- public:
+struct InvalidPattern : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 

@@ -10,6 +10,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/descriptor.hpp"
 #include "sources/ctest/command.hpp"
@@ -25,7 +26,8 @@ constexpr std::string_view failure_log = "LastTestsFailed";
 
 fs::path log_folder(const fs::path& tree) { return tree / "Testing" / "Temporary"; }
 
-std::string_view first_line(std::string_view text) { return text.substr(0, text.find_first_of("\r\n")); }
+// Unlike first_line, this ends at a lone carriage return too.
+std::string_view until_line_end(std::string_view text) { return text.substr(0, text.find_first_of("\r\n")); }
 
 // The patterns of one option. Empty ones do not count.
 class Patterns {
@@ -44,12 +46,11 @@ class Patterns {
 
   [[nodiscard]] bool empty() const { return compiled_.empty(); }
   [[nodiscard]] bool any_matches(const std::string& text) const {
-    return std::any_of(compiled_.begin(), compiled_.end(),
-                       [&](const auto& re) { return RE2::PartialMatch(text, *re); });
+    return std::ranges::any_of(compiled_, [&](const auto& re) { return RE2::PartialMatch(text, *re); });
   }
   [[nodiscard]] bool each_matches_one_of(const Words& texts) const {
-    return std::all_of(compiled_.begin(), compiled_.end(), [&](const auto& re) {
-      return std::any_of(texts.begin(), texts.end(), [&](const auto& text) { return RE2::PartialMatch(text, *re); });
+    return std::ranges::all_of(compiled_, [&](const auto& re) {
+      return std::ranges::any_of(texts, [&](const auto& text) { return RE2::PartialMatch(text, *re); });
     });
   }
 
@@ -66,7 +67,7 @@ Words lines_in(std::string_view option, const fs::path& file) {
   constexpr std::string_view mark = "\xef\xbb\xbf";
   Words lines;
   for (const std::string& line : split(text->substr(text->starts_with(mark) ? mark.size() : 0), "\n")) {
-    if (first_line(line).find_first_not_of(" \t") != std::string::npos) lines.emplace_back(first_line(line));
+    if (until_line_end(line).find_first_not_of(" \t") != std::string::npos) lines.emplace_back(until_line_end(line));
   }
   return lines;
 }
@@ -119,7 +120,7 @@ class Numbers {
   explicit Numbers(const std::string& text) {
     const Words parts = split(text, ",");
     for (std::size_t place = 0; place < parts.size(); ++place) {
-      if (first_line(parts[place]).empty()) continue;
+      if (until_line_end(parts[place]).empty()) continue;
       const long number = std::strtol(parts[place].c_str(), nullptr, 10);
       if (place == 0) start_ = number;
       if (place == 1) end_ = number;
@@ -158,16 +159,16 @@ Chosen failed_last_time(const std::string& log, const Words& names) {
   for (const std::string& line : split(log, "\n")) {
     const std::size_t colon = line.find(':');
     if (colon == std::string::npos) continue;
-    const std::string_view name = first_line(std::string_view(line).substr(colon + 1));
+    const std::string_view name = until_line_end(std::string_view(line).substr(colon + 1));
     const std::size_t index = std::strtoul(line.c_str(), nullptr, 10) - 1;
-    if (index < names.size() && first_line(names[index]) == name) {
+    if (index < names.size() && until_line_end(names[index]) == name) {
       chosen[index] = true;
     } else {
       moved.emplace(name);
     }
   }
   for (std::size_t index = 0; index < names.size(); ++index) {
-    if (moved.contains(std::string(first_line(names[index])))) chosen[index] = true;
+    if (moved.contains(std::string(until_line_end(names[index])))) chosen[index] = true;
   }
   return chosen;
 }
@@ -232,17 +233,14 @@ void select_entries(CtestTree& tree, const fs::path& folder, const CtestOptions&
 
 namespace cordon {
 
-void record_failed_tests(const std::filesystem::path& folder, const CtestTree& tree,
-                         const std::vector<std::string>& failed) {
-  if (failed.empty()) return;
-  const std::unordered_set<std::string_view> names(failed.begin(), failed.end());
+void record_failed_tests(const std::filesystem::path& folder, const CtestTree& tree, const std::vector<bool>& failed) {
+  if (std::find(failed.begin(), failed.end(), true) == failed.end()) return;
   const std::filesystem::path path = ctest::log_folder(folder) / fmt::format("{}.log", ctest::failure_log);
   std::error_code error;
   create_directories(path.parent_path(), error);
   std::ofstream log(path);
-  for (std::size_t index = 0; index < tree.entries.size(); ++index) {
-    if (!names.contains(tree.entries[index].name)) continue;
-    log << index + 1 << ':' << ctest::first_line(tree.ctest_names[index]) << '\n';
+  for (std::size_t index = 0; index < failed.size(); ++index) {
+    if (failed[index]) log << index + 1 << ':' << ctest::until_line_end(tree.ctest_names[index]) << '\n';
   }
   if (!log.flush()) throw_system_error(fmt::format("writing {}", path.string()));
 }

@@ -50,7 +50,7 @@ class CtestSource : public TestSource {
     if (options.timeout) chosen.timeout = options.timeout;
     tree_ = load_ctest_tree(path, chosen);
     if (tree_.entries.empty()) tree_.notices.push_back(fmt::format("{} has no tests", path.string()));
-    return {.entries = tree_.entries, .notices = tree_.notices, .resource_spec = tree_.resource_spec_file.value_or("")};
+    return {.entries = tree_.entries, .notices = tree_.notices, .resource_spec = tree_.resource_spec_file};
   }
 
   [[nodiscard]] std::vector<fs::path> defining_files() const override {
@@ -80,13 +80,7 @@ class CtestSource : public TestSource {
     return run_ctest_hooks(path, tree_.after_tests, tree_.environment);
   }
 
-  void record_failures(const std::vector<bool>& went_wrong) override {
-    std::vector<std::string> failed;
-    for (std::size_t index = 0; index < went_wrong.size(); ++index) {
-      if (went_wrong[index]) failed.push_back(tree_.entries[index].name);
-    }
-    record_failed_tests(path, tree_, failed);
-  }
+  void record_failures(const std::vector<bool>& went_wrong) override { record_failed_tests(path, tree_, went_wrong); }
 
  private:
   // ctest reads its own variables after it has set those of the preset.

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/append.hpp"
 #include "base/unique_names.hpp"
 #include "base/usage_error.hpp"
 #include "sources/ctest/discovered.hpp"
@@ -87,9 +88,8 @@ void order_entries(const std::vector<Test>& tests, std::vector<Entry>& entries) 
   for (std::size_t index = 0; index < tests.size(); ++index) {
     Indexes& after = entries[index].after;
     // ctest lists the order of fixtures among DEPENDS too, but by name, which does not tell namesakes apart.
-    const auto add = [&](const Indexes& others) { after.insert(after.end(), others.begin(), others.end()); };
-    for (const std::string& fixture : entries[index].fixtures.needs) add(setups[fixture]);
-    for (const std::string& fixture : entries[index].fixtures.cleans_up) add(before_cleanup[fixture]);
+    for (const std::string& fixture : entries[index].fixtures.needs) append(after, setups[fixture]);
+    for (const std::string& fixture : entries[index].fixtures.cleans_up) append(after, before_cleanup[fixture]);
     std::erase(after, index);
     for (const std::string& name : tests[index].list("DEPENDS")) {
       if (const auto found = first_named.find(name); found != first_named.end()) after.push_back(found->second);
@@ -148,8 +148,7 @@ void check_generated_resources(const std::vector<Entry>& entries) {
   if (generator == nullptr) return;
   const std::string& fixture = generator->fixtures.sets_up.front();
   for (const Entry& entry : entries) {
-    const auto& needs = entry.fixtures.needs;
-    if (entry.policy.claims.resource_groups.empty() || std::count(needs.begin(), needs.end(), fixture) > 0) continue;
+    if (entry.policy.claims.resource_groups.empty() || std::ranges::count(entry.fixtures.needs, fixture) > 0) continue;
     throw UsageError(
         fmt::format("{} has RESOURCE_GROUPS, so it must require the fixture {}, which generates the resources",
                     entry.name, fixture));

@@ -1,4 +1,5 @@
 #include "sources/ctest/regex.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -66,7 +67,7 @@ TEST_CASE("seeded patterns match what they match in cmake") {
 
   const Workspace workspace;
   const Finished finished = workspace.execute({"cmake", "-P", workspace.write("valid", cmake_script(valid, texts))});
-  const Words answers = ctest::split(finished.err, "\n");
+  const Words answers = split(finished.err, "\n");
   REQUIRE(answers.size() > 1);
   for (std::size_t index = 0; index < valid.size(); ++index) {
     INFO(valid[index]);

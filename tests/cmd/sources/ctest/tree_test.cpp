@@ -278,8 +278,8 @@ TEST_CASE("each runner reruns what failed under the other") {
   folder.execute({"ctest"});
   CHECK(running(folder.load(script, {.rerun_failed = true})) == Words{"twin #2", "bad"});
 
-  record_failed_tests(folder.path(), tree, {"good", "twin #2"});
-  record_failed_tests(folder.path(), tree, {});
+  record_failed_tests(folder.path(), tree, {true, false, true, false});
+  record_failed_tests(folder.path(), tree, {false, false, false, false});
   CHECK(captures(folder.execute({"ctest", "-N", "--rerun-failed"}).out, R"(Test +#(\d+: \w+))") ==
         Words{"1: good", "3: twin"});
   CHECK(running(folder.load("add_test(new true)\nadd_test(good true)", {.rerun_failed = true})) == Words{"good"});
