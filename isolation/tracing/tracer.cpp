@@ -144,7 +144,7 @@ void Tracer::capture(pid_t first_thread, const std::string& label, std::optional
   if (evidence_) return;
   SnapshotRequest request{process_, first_thread, label};
   for (const auto& [thread, handled] : handled_faults_) request.faults[thread] = handled.position;
-  evidence_ = {take_snapshot(request, reader_), fault};
+  evidence_ = {take_snapshot(request, reader_), std::move(fault)};
   if (const pid_t thread = evidence_->snapshot.thread_in_fault_handler; thread != 0) {
     evidence_->fault = handled_faults_[thread].fault;
   }

@@ -27,7 +27,7 @@ std::string detail_or(const ProcessEnded& end, const char* fallback) {
 }  // namespace
 
 std::optional<Verdict> verdict_on_abnormal_end(const ProcessEnded& end, std::string_view err, const Policy& policy) {
-  const auto unresolved = [&](Cause cause, std::string message, std::optional<Fault> fault = {}) {
+  const auto unresolved = [&](Cause cause, std::string message, const std::optional<Fault>& fault = {}) {
     return Verdict{Status::unresolved, cause, end.stage, std::move(message), fault.value_or(end.fault)};
   };
   const bool early = end.progress == Progress::before_done;
