@@ -1,9 +1,9 @@
 // cordon, the controller.
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/print.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
@@ -21,7 +21,7 @@ int main(int count, char** words) {
   } catch (const Interrupted& interruption) {
     return 128 + interruption.signal;
   } catch (const std::exception& error) {
-    std::fputs(fmt::format("cordon: {}\n", printable_block(error.what())).c_str(), stderr);
+    print_err("cordon: {}\n", printable_block(error.what()));
     return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : EX_SOFTWARE;
   }
 }

@@ -246,5 +246,20 @@ TEST_CASE("every tree runs, and what has no effect gets a note") {
   CHECK(!contains(console, "cordon.toml:6"));
 }
 
+TEST_CASE("no verb lets a case's name act as a workflow command of GitHub") {
+  const Workspace workspace;
+  workspace.script("t.t", "echo 1..1; echo 'not ok 1 - x##[error]text'");
+  workspace.script("##[error]y", "true");
+  REQUIRE(run_cordon(workspace, {"t.t"}).status == 1);
+  for (const Words& verb : {Words{"history"}, Words{"show"}, Words{"list", "##[error]y"}, Words{"run", "##[error]z"}}) {
+    CAPTURE(verb);
+    Words command = verb;
+    command.insert(command.begin(), cordon_path());
+    const Finished done = workspace.execute(command, {"GITHUB_ACTIONS=true"});
+    CHECK(contains(done.out + done.err, "##\\x5berror]"));
+    CHECK_FALSE(contains(done.out + done.err, "##["));
+  }
+}
+
 }  // namespace
 }  // namespace cordon::testing

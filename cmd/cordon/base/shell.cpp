@@ -1,13 +1,11 @@
 #include "base/shell.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 
 #include "base/text.hpp"
-#include "isolation/descriptor.hpp"
 
 namespace cordon {
 
@@ -35,10 +33,6 @@ std::string shell_line(std::span<const std::string> words) {
   std::string line;
   for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
   return line;
-}
-
-void print_out(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) throw_system_error("writing to standard output");
 }
 
 }  // namespace cordon

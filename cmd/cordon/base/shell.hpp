@@ -11,7 +11,4 @@ namespace cordon {
 std::string shell_word(std::string_view word);
 std::string shell_line(std::span<const std::string> words);
 
-// To standard output, at once. A reader that has left is no error.
-void print_out(std::string_view text);
-
 }  // namespace cordon

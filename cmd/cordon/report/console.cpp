@@ -10,8 +10,8 @@
 #include <filesystem>
 #include <set>
 
+#include "base/github_commands.hpp"
 #include "base/text.hpp"
-#include "report/github_commands.hpp"
 #include "report/output.hpp"
 #include "report/run_summary.hpp"
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "base/github_commands.hpp"
 #include "model/events.hpp"
-#include "report/github_commands.hpp"
 #include "report/output.hpp"
 
 namespace cordon {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/github_commands.hpp"
 #include "base/text.hpp"
-#include "report/github_commands.hpp"
 #include "report/output.hpp"
 #include "report/places.hpp"
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <map>
 
-#include "base/shell.hpp"
+#include "base/print.hpp"
 #include "base/text.hpp"
 #include "workflow/running.hpp"
 
@@ -43,11 +43,11 @@ int compare_with_bare_run(Arguments arguments) {
   std::vector<RunResult> runs;
   for (const char* const way :
        {"with cordon's aids: forking, tracing and a preloaded library", "bare: no fork, no tracer and no preload"}) {
-    fmt::print(stderr, "Running the cases {}\n", way);
+    print_err("Running the cases {}\n", way);
     const RunResult& run = runs.emplace_back(*run_cases(arguments));
     if (run.signal != 0 || run.broken || exit_status(run) == 3) {
-      for (const std::string& notice : run.notices) fmt::print(stderr, "note: {}\n", printable(notice));
-      fmt::print(stderr, "{}\n", exit_status(run) == 3 ? "No case was selected." : "Nothing was compared.");
+      for (const std::string& notice : run.notices) print_err("note: {}\n", printable(notice));
+      print_err("{}\n", exit_status(run) == 3 ? "No case was selected." : "Nothing was compared.");
       return exit_status(run);
     }
     arguments.sources.builds = false;

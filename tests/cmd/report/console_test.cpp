@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/github_commands.hpp"
 #include "base/text.hpp"
 #include "made_up.hpp"
 #include "report/github_annotations.hpp"
-#include "report/github_commands.hpp"
 #include "report/stack_text.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"

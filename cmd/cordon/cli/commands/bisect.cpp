@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/print.hpp"
 #include "base/quantities.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -115,8 +116,8 @@ class Bisection {
     take_verdict(judge(std::move(answer.facts), policy_), cases, trial);
     const std::string outcome = trial.reached ? std::string(name_of(trial.verdict.status))
                                               : printable(name_of_case(trial.blamed)) + " ended the process";
-    fmt::print(stderr, "run {}: {}: {}\n", ++runs_,
-               cases.size() == 1 ? "alone" : "with " + counted(cases.size() - 1, "case"), outcome);
+    print_err("run {}: {}: {}\n", ++runs_, cases.size() == 1 ? "alone" : "with " + counted(cases.size() - 1, "case"),
+              outcome);
     return trial;
   }
 

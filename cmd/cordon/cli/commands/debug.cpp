@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "base/print.hpp"
 #include "base/shell.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
@@ -19,7 +20,7 @@
 namespace cordon {
 namespace {
 
-void note(std::string_view text) { fmt::print(stderr, "note: {}\n", printable(text)); }
+void note(std::string_view text) { print_err("note: {}\n", printable(text)); }
 
 // A framework that stopped at each failed check would stop short of a crash or a hang.
 Describe::Purpose purpose_for(const Debugger& debugger, Cause cause) {

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "base/shell.hpp"
+#include "base/print.hpp"
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
 #include "cli/verbs.hpp"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/print.hpp"
 #include "base/quantities.hpp"
 #include "base/shell.hpp"
 #include "base/signals.hpp"

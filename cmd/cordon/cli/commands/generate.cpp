@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/print.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "cli/verbs.hpp"

@@ -3,7 +3,7 @@
 
 #include <tuple>
 
-#include "base/shell.hpp"
+#include "base/print.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "cli/shared_options.hpp"

@@ -1,11 +1,10 @@
 #include "cli/commands/list.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include "base/print.hpp"
 #include "base/text.hpp"
 #include "cli/verbs.hpp"
-#include "isolation/descriptor.hpp"
 #include "run/runner.hpp"
 #include "workflow/preparation.hpp"
 
@@ -25,7 +24,7 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
 int list_cases(const Arguments& arguments) {
   Preparation preparation = prepare(arguments);
   const RunResult result = list_entries(std::move(preparation.entries), preparation.options).result;
-  for (const std::string& notice : result.notices) fmt::print(stderr, "note: {}\n", printable(notice));
+  for (const std::string& notice : result.notices) print_err("note: {}\n", printable(notice));
 
   std::string lines;
   bool broken = false;
@@ -33,15 +32,15 @@ int list_cases(const Arguments& arguments) {
     for (const CaseResult& one : suite.cases) {
       if (one.status() == Status::unresolved) {
         broken = true;
-        fmt::print(stderr, "cordon: {}: {}\n", printable(suite.name), printable(one.attempt().verdict.message));
+        print_err("cordon: {}: {}\n", printable(suite.name), printable(one.attempt().verdict.message));
       } else if (one.is_selected()) {
         lines += line_for(suite, one, arguments.reports.verbose);
       }
     }
   }
-  if (!write_all(STDOUT_FILENO, lines) && errno != EPIPE) throw_system_error("writing the list");
+  print_out(lines);
   if (broken) return 1;
-  if (lines.empty()) fmt::print(stderr, "No case was selected.\n");
+  if (lines.empty()) print_err("No case was selected.\n");
   return lines.empty() && !result.may_be_empty ? 3 : 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/print.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
@@ -166,7 +167,7 @@ int resume_verb(const Invocation& invocation) {
     });
     arguments.reports.debug_command = debug_command_for(arguments.state_folder);
     replay_run(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
-    if (earlier) fmt::print(stderr, "Run {0} has not finished; `cordon resume --run {0}` resumes it.\n", *earlier);
+    if (earlier) print_err("Run {0} has not finished; `cordon resume --run {0}` resumes it.\n", *earlier);
     return exit_status(found.result);
   }
   return exit_status(*run_cases(arguments, [&](Preparation& preparation) {
@@ -183,7 +184,7 @@ int resume_verb(const Invocation& invocation) {
     refuse_other_programs(run, preparation.entries, *preparation.options.resume_state);
     std::size_t kept = 0;
     for (const RecordedEntry& entry : preparation.options.resume_state->entries) kept += entry.cases.size();
-    fmt::print(stderr, "Resuming {}, which has {}.\n", heading_of(run), counted(kept, "result"));
+    print_err("Resuming {}, which has {}.\n", heading_of(run), counted(kept, "result"));
     return true;
   }));
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/print.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
@@ -91,7 +92,7 @@ int tell(const Call& call) {
     }
     return 0;
   } catch (const std::runtime_error& error) {
-    fmt::print(stderr, "cordon: {}\n", printable(error.what()));
+    print_err("cordon: {}\n", printable(error.what()));
     return 1;
   }
 }
@@ -120,7 +121,7 @@ int tell_verb(const Invocation& invocation) {
   } catch (const UsageError& error) {
     if (!is_inside_test()) throw;
     // A script that ignores this command's status must not pass.
-    fmt::print(stderr, "cordon: {}\n", printable(error.what()));
+    print_err("cordon: {}\n", printable(error.what()));
     tell(call::Misuse{error.what()});
     return 2;
   }

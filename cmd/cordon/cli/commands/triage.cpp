@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "base/print.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/append.hpp"
+#include "base/print.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
@@ -29,8 +30,8 @@ class Watcher {
     const std::optional<RunResult> result =
         run_cases(arguments, [this](Preparation& preparation) { return keep_changed(preparation); });
     if (!std::exchange(error_, {}).empty() && !result) {
-      fmt::print(stderr, "The tests have not changed{}{}.\n{}", earlier_failures_.empty() ? "" : "; ",
-                 printable(earlier_failures_), waiting);
+      print_err("The tests have not changed{}{}.\n{}", earlier_failures_.empty() ? "" : "; ",
+                printable(earlier_failures_), waiting);
     }
     if (!result) return 0;
     for (const auto& [key, digest] : pending_) known_[key] = {digest};
@@ -44,12 +45,12 @@ class Watcher {
         if (one.is_owed()) known.build.clear();
       }
     }
-    if (result->signal == 0) fmt::print(stderr, "{}", waiting);
+    if (result->signal == 0) print_err("{}", waiting);
     return result->signal;
   }
 
   void report_error(const std::string& error) {
-    if (std::exchange(error_, error) != error) fmt::print(stderr, "cordon: {}\n{}", printable_block(error), waiting);
+    if (std::exchange(error_, error) != error) print_err("cordon: {}\n{}", printable_block(error), waiting);
   }
 
   // After an error it returns soon, since the cause may be a missing file that is not tracked yet.

@@ -1,4 +1,4 @@
-#include "report/github_commands.hpp"
+#include "base/github_commands.hpp"
 
 #include <cstdlib>
 
