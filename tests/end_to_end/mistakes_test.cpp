@@ -261,5 +261,20 @@ TEST_CASE("no verb lets a case's name act as a workflow command of GitHub") {
   }
 }
 
+TEST_CASE("a dotted key of too many parts is refused, wherever it stands") {
+  const Workspace workspace;
+  const std::string part = GENERATE("a.", "\"a\\\".b\" . ", "'a'.");
+  std::string key;
+  for (int count = 0; count < 100'000; ++count) key += part;
+  key += "z";
+  for (const std::string& line :
+       {key + " = 1", "[" + key + "]", "[[ " + key + " ]]", "env = { x = 1, " + key + " = 1 }"}) {
+    workspace.write("cordon.toml", "timeout = 1\n" + line + "\n");
+    const RunOutcome run = run_cordon(workspace, {});
+    CHECK(run.status == 2);
+    CHECK(contains(run.err, "cordon.toml:2: a dotted key may have at most 32 parts"));
+  }
+}
+
 }  // namespace
 }  // namespace cordon::testing

@@ -1,6 +1,7 @@
 #include "sources/config/section.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -35,6 +36,17 @@ std::pair<bool, std::size_t> distance(std::string_view typed, std::string_view k
   return {edits > 2 && typed.substr(0, 3) != known.substr(0, 3), edits};
 }
 
+// toml++ limits the nesting of values but not the parts of a dotted key, and it recurses through both.
+void refuse_long_keys(const std::filesystem::path& file, const std::string& text) {
+  static const RE2 long_key(R"re((?m)((?:^(?:\xef\xbb\xbf)?|[\[{,])[ \t]*))re"
+                            R"re((?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){32})re",
+                            RE2::Latin1);
+  re2::StringPiece start;
+  if (!RE2::PartialMatch(text, long_key, &start)) return;
+  const auto line = 1 + std::count(text.data(), start.data(), '\n');
+  throw UsageError(fmt::format("{}:{}: a dotted key may have at most 32 parts", file.string(), line));
+}
+
 }  // namespace
 
 struct Section::Table {
@@ -59,6 +71,7 @@ Section Section::parse(const std::filesystem::path& file) {
   if (!error && size > largest_file) throw UsageError(fmt::format("{} is larger than 16 MiB", file.string()));
   const auto text = read_file(file);
   if (!text) throw UsageError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
+  refuse_long_keys(file, *text);
   try {
     auto document = std::make_shared<const toml::table>(toml::parse(*text));
     return Section(std::make_shared<Table>(Table{document, *document, file}));
