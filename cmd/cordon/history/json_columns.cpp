@@ -1,5 +1,7 @@
 #include "history/json_columns.hpp"
 
+#include <boost/locale/encoding_utf.hpp>
+
 #include "model/json_mapping.hpp"
 
 namespace cordon {
@@ -72,12 +74,22 @@ struct HistoryKeys : SharedKeys {
     key("shard_builds", run.result.shard_builds);
   }
 
+  // A JSON string cannot hold text that is not UTF-8, such as some paths. That is stored as an array of its bytes.
+  static Json encode(const std::string& text) {
+    if (boost::locale::conv::utf_to_utf<char>(text) == text) return text;
+    return std::vector<std::uint8_t>(text.begin(), text.end());
+  }
   static Json encode(Duration duration) { return duration.count(); }
   static Json encode(Date date) { return stored_time(date); }
   static Json encode(const Counts& counts) {
     Json json;
     for (const Status status : all_statuses) json[std::string(name_of(status))] = counts[status];
     return json;
+  }
+  static void decode(const Json& json, std::string& text) {
+    if (!json.is_array()) return void(json.get_to(text));
+    const auto bytes = json.get<std::vector<std::uint8_t>>();
+    text.assign(bytes.begin(), bytes.end());
   }
   static void decode(const Json& json, Duration& duration) { duration = Duration(json.get<std::int64_t>()); }
   static void decode(const Json& json, Date& date) { date = date_of(json.get<std::int64_t>()); }

@@ -63,10 +63,10 @@ class JsonMapping {
   // Null for a struct whose keys are all left out.
   template <typename T>
   static Json write(const T& value) {
-    if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
-      return value;
-    } else if constexpr (requires { Format::encode(value); }) {
+    if constexpr (requires { Format::encode(value); }) {
       return Format::encode(value);
+    } else if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
+      return value;
     } else if constexpr (std::is_enum_v<T>) {
       return name_of(value);
     } else if constexpr (requires { value.has_value(); }) {
@@ -94,10 +94,10 @@ class JsonMapping {
   // copies its members as it grows, and so would recurse through a deeply nested file.
   template <typename T>
   static void read(const nlohmann::json& json, T& value) {
-    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
-      json.get_to(value);
-    } else if constexpr (requires { Format::decode(json, value); }) {
+    if constexpr (requires { Format::decode(json, value); }) {
       Format::decode(json, value);
+    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+      json.get_to(value);
     } else if constexpr (std::is_enum_v<T>) {
       value = named<T>(json.get<std::string>());
     } else if constexpr (requires { value.has_value(); }) {

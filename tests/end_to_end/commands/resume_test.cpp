@@ -290,5 +290,14 @@ TEST_CASE("100 runs killed at random points all resume to the uninterrupted repo
   CHECK(std::ranges::min(kills) >= 20);
 }
 
+TEST_CASE("resume knows a program whose path is not UTF-8") {
+  const Workspace workspace;
+  workspace.script("caf\xe9", "true");
+  REQUIRE(run_cordon(workspace, {"caf\xe9"}).status == 0);
+  CHECK(workspace.execute({cordon_path(), "resume"}).status == 0);
+  workspace.script("caf\xe9", "false");
+  CHECK(workspace.execute({cordon_path(), "resume"}).status == 2);
+}
+
 }  // namespace
 }  // namespace cordon::testing
