@@ -46,7 +46,8 @@ bool stays_here(std::string_view variable) {
 ExecutorProcess::ExecutorProcess(const Node& node) : is_local_(node.is_local()), has_spoken_(is_local_) {
   static const rlimit usual_descriptors = raise_descriptor_limit();
   const std::string& word = node.command.front();
-  const Environment environment = Environment::of_this_process();
+  Environment environment = Environment::of_this_process();
+  environment.apply(node.unset_variables);
   Pipe down = make_pipe();
   Pipe up = make_pipe();
   if (!is_local_) errors_ = make_memory_file("launcher");

@@ -36,7 +36,10 @@ std::vector<Node> slurm_nodes(const std::string& text, const std::string& execut
     words.push_back(executor);
     return words;
   };
-  if (std::getenv("SLURM_JOB_ID") == nullptr) return {{"Slurm", srun({}), slots, true}};
+  // With these, srun would label or redirect the streams that carry the executor's messages.
+  const std::vector<std::string> redirections{"SLURM_LABELIO", "SLURM_STDINMODE", "SLURM_STDOUTMODE",
+                                              "SLURM_STDERRMODE"};
+  if (std::getenv("SLURM_JOB_ID") == nullptr) return {{"Slurm", srun({}), slots, true, redirections}};
   const char* const allocated = std::getenv("SLURM_JOB_NUM_NODES");
   const std::size_t count =
       std::min<std::size_t>(slots, number_in(allocated != nullptr ? allocated : "1", 1, UINT32_MAX));
@@ -44,7 +47,7 @@ std::vector<Node> slurm_nodes(const std::string& text, const std::string& execut
   for (std::size_t node = 0; node < count; ++node) {
     nodes.push_back({fmt::format("Slurm's node {}", node),
                      srun({"--overlap", "--cpu-bind=none", fmt::format("--relative={}", node)}),
-                     (slots + count - 1 - node) / count});
+                     (slots + count - 1 - node) / count, false, redirections});
   }
   return nodes;
 }

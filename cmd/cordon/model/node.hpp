@@ -16,7 +16,8 @@ struct Node {
   std::string name;                  // empty for this machine
   std::vector<std::string> command;  // starts one executor, which speaks on the command's input and output
   std::size_t slots = 0;
-  bool may_queue = false;  // the command may wait for its turn, for any time
+  bool may_queue = false;                    // the command may wait for its turn, for any time
+  std::vector<std::string> unset_variables;  // that the command must not see; its tests still do
 
   [[nodiscard]] bool is_local() const { return name.empty(); }
 };

@@ -56,7 +56,8 @@ TEST_CASE("executors over ssh and under Slurm conform, and report as local ones 
   const auto [prefix, launcher] =
       GENERATE(table<Words, Words>({{{}, {"--ssh", "one:2"}}, {{}, {"--slurm", "2"}}, {allocation, {"--slurm", "1"}}}));
   CAPTURE(prefix, launcher);
-  const Words environment = SshNode::environment(workspace) + Words{"WORD=hello"};
+  const Words environment =
+      SshNode::environment(workspace) + Words{"WORD=hello", "SLURM_LABELIO=1", "SLURM_STDOUTMODE=/dev/null"};
   const Finished doctor = workspace.execute(prefix + Words{cordon_path(), "doctor"} + launcher, environment);
   INFO(doctor.out << doctor.err);
   CHECK(doctor.status == 0);
