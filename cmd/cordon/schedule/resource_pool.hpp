@@ -26,6 +26,7 @@ class ResourcePool {
   // Without it, resource groups are ignored, as by ctest.
   void use_resources(CtestResources pool) { resources_ = std::move(pool); }
   [[nodiscard]] bool could_ever_grant(const Claims& claims) const;
+  [[nodiscard]] bool is_locked(const std::string& lock) const { return locks_.contains(lock); }
   [[nodiscard]] bool is_full() const { return free_slots_ == 0; }
 
   // A claim for more slots, processors or memory than there is takes it all.

@@ -132,28 +132,45 @@ void Scheduler::give_back(const GrantedJob& granted) {
   finish(granted);
 }
 
-std::optional<GrantedJob> Scheduler::choose(std::size_t slot, const JobFilter& accepts, bool follows) {
-  for (const std::size_t rank : to_list_early_) {
-    if (auto granted = take_from(rank, accepts, follows)) return granted;
+// A held lock that keeps back every job of the queue that `take_from` would try. Null if there is none.
+const std::string* Scheduler::lock_awaited_by(const Queue& queue) const {
+  if (queue.jobs.empty()) return nullptr;
+  const auto tried_end =
+      std::next(queue.jobs.begin(), static_cast<std::ptrdiff_t>(std::min(queue.jobs.size(), lookahead)));
+  for (const std::string& lock : queue.jobs.front().policy->claims.locks) {
+    const auto needs_lock = [&](const Job& job) { return std::ranges::count(job.policy->claims.locks, lock) > 0; };
+    if (resources_.is_locked(lock) && std::all_of(queue.jobs.begin(), tried_end, needs_lock)) return &lock;
   }
-  for (auto rank = failed_lately_.begin(); rank != failed_lately_.end();) {
-    const std::list<Job>& jobs = queues_[*rank].jobs;
+  return nullptr;
+}
+
+std::optional<GrantedJob> Scheduler::choose(std::size_t slot, const JobFilter& accepts, bool follows) {
+  const auto take_first = [&](RankSet& ranks, const auto& qualifies) -> std::optional<GrantedJob> {
+    for (auto rank = ranks.next(0, resources_); rank; rank = ranks.next(*rank + 1, resources_)) {
+      if (!qualifies(*rank)) continue;
+      if (auto granted = take_from(*rank, accepts, follows)) return granted;
+      if (const std::string* const lock = lock_awaited_by(queues_[*rank])) ranks.park(*rank, *lock);
+    }
+    return std::nullopt;
+  };
+  if (auto granted = take_first(to_list_early_, [](std::size_t /*rank*/) { return true; })) return granted;
+  const auto has_failed_job = [this](std::size_t rank) {
+    const std::list<Job>& jobs = queues_[rank].jobs;
     // A retry may have been put in front.
     const bool has_one =
         !jobs.empty() && (jobs.front().failed_lately || (jobs.size() > 1 && std::next(jobs.begin())->failed_lately));
-    if (auto granted = has_one ? take_from(*rank, accepts, follows) : std::nullopt) return granted;
-    rank = has_one ? std::next(rank) : failed_lately_.erase(rank);
-  }
+    if (!has_one) failed_lately_.erase(rank);
+    return has_one;
+  };
+  if (auto granted = take_first(failed_lately_, has_failed_job)) return granted;
   std::optional<std::size_t>& last_rank = last_rank_of_slot_[slot];
   if (auto granted = last_rank ? take_from(*last_rank, accepts, follows) : std::nullopt) return granted;
   for (const bool shares_entry : {false, true}) {
-    for (const std::size_t rank : with_jobs_) {
-      if (auto granted =
-              (queues_[rank].running > 0) == shares_entry ? take_from(rank, accepts, follows) : std::nullopt) {
-        last_rank = rank;
-        return granted;
-      }
-    }
+    auto granted =
+        take_first(with_jobs_, [&](std::size_t rank) { return (queues_[rank].running > 0) == shares_entry; });
+    if (!granted) continue;
+    last_rank = rank_of_[granted->job.entry];
+    return granted;
   }
   return std::nullopt;
 }

@@ -5,13 +5,13 @@
 #include <functional>
 #include <list>
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
 #include "model/entry.hpp"
 #include "model/job.hpp"
 #include "model/past.hpp"
+#include "schedule/rank_set.hpp"
 #include "schedule/resource_pool.hpp"
 
 namespace cordon {
@@ -65,6 +65,7 @@ class Scheduler {
 
   void open(std::size_t entry);
   std::optional<GrantedJob> choose(std::size_t slot, const JobFilter& accepts, bool follows);
+  [[nodiscard]] const std::string* lock_awaited_by(const Queue& queue) const;
   std::optional<GrantedJob> take_from(std::size_t rank, const JobFilter& accepts, bool follows);
 
   std::span<const Entry> entries_;
@@ -72,9 +73,9 @@ class Scheduler {
   std::vector<Queue> queues_;  // by rank
   std::list<GrantedJob> held_;
   std::vector<std::size_t> rank_of_;
-  std::set<std::size_t> with_jobs_;
-  std::set<std::size_t> to_list_early_;
-  std::set<std::size_t> failed_lately_;
+  RankSet with_jobs_;
+  RankSet to_list_early_;
+  RankSet failed_lately_;
   std::vector<std::optional<std::size_t>> last_rank_of_slot_;
   std::size_t unfinished_ = 0;
 };

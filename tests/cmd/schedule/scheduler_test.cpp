@@ -129,5 +129,27 @@ TEST_CASE("tokens are taken from make's jobserver, and given back") {
   CHECK_FALSE(Jobserver::join("-j2"));
 }
 
+TEST_CASE("entries that wait for one lock are not all tried again for each job") {
+  constexpr std::size_t count = 1000;
+  std::vector<Entry> entries(count);
+  const bool is_listed_in_turn = GENERATE(true, false);
+  for (Entry& entry : entries) {
+    entry.policy.claims.locks = {"database"};
+    entry.rules.may_be_built_during_run = is_listed_in_turn;
+  }
+  ResourcePool resources(2, {});
+  Scheduler scheduler(entries, resources, 2, 0);
+  std::size_t tried = 0;
+  const JobFilter counts = [&](const Job& /*job*/) { return ++tried > 0; };
+  for (std::size_t entry = 0; entry < count; ++entry) {
+    const auto granted = scheduler.take(0, counts);
+    REQUIRE((granted && granted->job.entry == entry));
+    REQUIRE_FALSE(scheduler.take(1, counts));
+    scheduler.finish(*granted);
+  }
+  CHECK_FALSE(scheduler.has_jobs());
+  CHECK(tried <= 3 * count);
+}
+
 }  // namespace
 }  // namespace cordon
