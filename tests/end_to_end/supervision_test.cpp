@@ -193,5 +193,18 @@ TEST_CASE("each side refuses another version of the protocol") {
   }
 }
 
+TEST_CASE("with no room for another executor, the run goes on with fewer") {
+  const Workspace workspace;
+  Words command{"/bin/sh", "-c", "ulimit -n 64 && exec \"$@\"", "sh"};
+  Words arguments{"-j40"};
+  for (int number = 0; number < 40; ++number)
+    workspace.script(arguments.emplace_back(fmt::format("t{}", number)), "true");
+  for (const std::string& word : cordon_command(arguments)) command.push_back(word);
+  const RunOutcome run = outcome_of(workspace, workspace.execute(command));
+  CHECK(run.status == 0);
+  CHECK(run.verdicts().size() == 40);
+  CHECK(contains(run.out, "no room for another executor"));
+}
+
 }  // namespace
 }  // namespace cordon::testing

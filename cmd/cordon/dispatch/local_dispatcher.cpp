@@ -1,6 +1,9 @@
 // Runs jobs on this machine. A slot's first job starts its executor, and a lost executor costs its job the attempt.
 #include <fmt/format.h>
 
+#include <set>
+#include <utility>
+
 #include "dispatch/pool_dispatcher.hpp"
 #include "dispatch/remote/remote_dispatcher.hpp"
 #include "isolation/scratch.hpp"
@@ -14,7 +17,21 @@ class LocalDispatcher final : public PoolDispatcher {
  public:
   using PoolDispatcher::PoolDispatcher;
 
-  [[nodiscard]] std::optional<JobFilter> vacancy(std::size_t /*slot*/) const override { return JobFilter(); }
+  bool handle_event() override {
+    if (stranded_.empty()) return PoolDispatcher::handle_event();
+    for (const std::size_t slot : std::exchange(stranded_, {})) {
+      GrantedJob granted = queues.take_first(slot).granted;
+      pool.set_reply_timeout(slot, {});
+      return_executor(slot, granted.job.entry, false);
+      listener.on_lost(slot, std::move(granted));
+    }
+    listener.on_vacancy();
+    return true;
+  }
+
+  [[nodiscard]] std::optional<JobFilter> vacancy(std::size_t slot) const override {
+    return closed_slots_.contains(slot) ? std::nullopt : std::optional(JobFilter());
+  }
   [[nodiscard]] std::optional<JobFilter> room_in_queue(std::size_t /*slot*/) const override { return std::nullopt; }
   [[nodiscard]] bool awaits_executors() const override { return false; }
   [[nodiscard]] std::optional<std::string> outage() const override { return std::nullopt; }
@@ -25,7 +42,22 @@ class LocalDispatcher final : public PoolDispatcher {
   }
 
  private:
-  void start_executor(std::size_t slot) { pool.start(slot, {.command = {options.executor}}, 20s); }
+  // If the machine has no room for it, the run goes on without this slot.
+  void start_executor(std::size_t slot) {
+    try {
+      pool.start(slot, {.command = {options.executor}}, 20s);
+    } catch (const std::system_error& error) {
+      const int code = error.code().value();
+      const bool lacks_room = code == EMFILE || code == ENFILE || code == EAGAIN || code == ENOMEM;
+      if (!lacks_room || closed_slots_.size() + 1 == options.slots) throw;
+      if (closed_slots_.empty()) {
+        listener.add_notice(fmt::format("there is no room for another executor, so fewer than {} jobs run at once ({})",
+                                        options.slots, error.what()));
+      }
+      closed_slots_.insert(slot);
+      if (queues.length(slot) > 0) stranded_.push_back(slot);
+    }
+  }
 
   void prepare(std::size_t slot, PendingJob& pending, Request& /*request*/) override {
     if (const auto holder = fixtures.holder_of(pending.granted.job.entry)) pool.exchange(slot, *holder);
@@ -62,6 +94,8 @@ class LocalDispatcher final : public PoolDispatcher {
 
   void on_tick() override { listener.on_tick(); }
 
+  std::set<std::size_t> closed_slots_;
+  std::vector<std::size_t> stranded_;  // closed slots whose job has yet to be handed back
   std::vector<int> failed_starts_ = std::vector<int>(options.slots);  // in a row, by slot
 };
 
