@@ -73,6 +73,12 @@ void discard_pending(const sigset_t& signals) {
   while (syscall(SYS_rt_sigtimedwait, &signals, nullptr, &no_wait, NSIG / 8) > 0) continue;
 }
 
+// The server dies with the executor, and so a case does too, as it would after an exec.
+void die_with(long server) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+  if (syscall(SYS_getppid) != server) syscall(SYS_kill, syscall(SYS_getpid), SIGKILL);
+}
+
 void reenter_folder() {
   std::array<char, PATH_MAX> path;
   if (syscall(SYS_getcwd, path.data(), path.size()) < 0 || syscall(SYS_chdir, path.data()) != 0) abort();
@@ -121,6 +127,7 @@ bool serve_forks() {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     Fork* const fork_quietly = quiet_fork();
     if (!shared->settings.sanitized) settle_heap();
+    const long server = syscall(SYS_getpid);
     pid_t child = 0;
     while (order == Order::fork && (child = fork_quietly()) != 0) {
       if (child < 0) {
@@ -132,7 +139,11 @@ bool serve_forks() {
       order = next_order(socket);
     }
     prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0);
-    if (order != Order::fork) discard_pending(all);
+    if (order == Order::fork) {
+      die_with(server);
+    } else {
+      discard_pending(all);
+    }
     claim_journal();
     sigaction(SIGCHLD, &program_action, nullptr);
     while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);

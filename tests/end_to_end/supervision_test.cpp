@@ -121,6 +121,33 @@ TEST_CASE("a killed or stopped executor costs one case, and is replaced") {
   check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "unresolved executor-lost"}, {"S.c", "passed"}});
 }
 
+TEST_CASE("a forked case does not outlive a controller and an executor that are killed together") {
+  CaughtRun caught({"--attach", GENERATE("start", "late")});
+  const pid_t executor = caught.executor();
+  const std::vector<ProcessInfo> before = descendants();
+  // Stopped first, so that neither can clean up after the other.
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    for (const pid_t process : {caught.cordon.pid(), executor}) kill(process, signal);
+  }
+  std::size_t checked_count = 0;
+  for (const ProcessInfo& process : before) {
+    if (process.pid == caught.script || contains(command_of(process.pid), "case.sh")) continue;
+    ++checked_count;
+    CHECK(eventually([&] { return process_info(process.pid).value_or(ProcessInfo{.state = 'Z'}).has_ended(); }));
+  }
+  CHECK(checked_count >= 4);  // with the fork server and the case
+}
+
+TEST_CASE("a case whose fork server is killed runs again") {
+  CaughtRun caught;
+  pid_t server = caught.script;
+  while (process_info(server).value().parent != caught.executor()) server = process_info(server).value().parent;
+  kill(server, SIGKILL);
+  CHECK(std::stoi(caught.news.receive()) != caught.script);
+  caught.go.send("on");
+  check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "passed"}, {"S.c", "passed"}});
+}
+
 TEST_CASE("a babbling executor costs one case, and is replaced") {
   const auto encoded = [](const Report& report) {
     std::string bytes;
