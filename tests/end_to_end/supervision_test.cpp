@@ -1,4 +1,5 @@
 // Timeouts, signals, and the loss of any of cordon's own processes.
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -145,6 +146,21 @@ TEST_CASE("a case whose fork server is killed runs again") {
   kill(server, SIGKILL);
   CHECK(std::stoi(caught.news.receive()) != caught.script);
   caught.go.send("on");
+  check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "passed"}, {"S.c", "passed"}});
+}
+
+TEST_CASE("a fork server that is stopped between two cases is replaced") {
+  CaughtRun caught({"--timeout", "30s"});
+  const pid_t executor = caught.executor();
+  pid_t server = caught.script;
+  while (process_info(server).value().parent != executor) server = process_info(server).value().parent;
+  // With the controller stopped, the next case is not sent before the server has reported this one.
+  kill(caught.cordon.pid(), SIGSTOP);
+  caught.go.send("on");
+  const std::string waits_in = fmt::format("/proc/{}/syscall", server);
+  REQUIRE(eventually([&] { return read_file(waits_in).value().starts_with(fmt::format("{} ", SYS_read)); }));
+  kill(server, SIGSTOP);
+  kill(caught.cordon.pid(), SIGCONT);
   check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "passed"}, {"S.c", "passed"}});
 }
 

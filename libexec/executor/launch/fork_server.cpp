@@ -1,6 +1,5 @@
 #include "executor/launch/fork_server.hpp"
 
-#include <poll.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -38,9 +37,7 @@ void ForkServer::adopt(pid_t process) {
 
 void ForkServer::order(journal::Order order) { send(socket_.get(), &order, sizeof order, MSG_NOSIGNAL); }
 
-std::optional<journal::ServerEvent> ForkServer::await_event(int milliseconds) {
-  pollfd readable{socket_.get(), POLLIN, 0};
-  if (milliseconds > 0) retry_interrupted([&] { return poll(&readable, 1, milliseconds); });
+std::optional<journal::ServerEvent> ForkServer::next_event() {
   journal::ServerEvent event{};
   if (recv(socket_.get(), &event, sizeof event, MSG_DONTWAIT) != sizeof event) return std::nullopt;
   return event;

@@ -43,8 +43,8 @@ class ForkServer {
   [[nodiscard]] std::vector<EarlyText>& early_text() { return early_text_; }
 
   void order(journal::Order order);
-  // Nothing when the server has gone, or has said nothing in that time.
-  std::optional<journal::ServerEvent> await_event(int milliseconds);
+  // Nothing when the server has gone, or has said nothing yet. Never waits.
+  std::optional<journal::ServerEvent> next_event();
 
  private:
   Program program_;

@@ -1,7 +1,9 @@
 #include "executor/launch/process_starter.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 
+#include <array>
 #include <csignal>
 
 #include "executor/capture/written_files.hpp"
@@ -15,7 +17,7 @@ namespace cordon {
 namespace {
 
 constexpr std::size_t most_early_text = std::size_t{1} << 20;
-constexpr int fork_timeout_milliseconds = 60'000;
+constexpr std::chrono::seconds longest_fork{60};
 
 class ProcessStarter {
  public:
@@ -219,6 +221,28 @@ class ProcessStarter {
     slot_.server.reset();
   }
 
+  // Nothing if the server has gone, is stopped or takes too long, or if the run is cancelled first.
+  std::optional<journal::ServerEvent> await_fork(ForkServer& server) {
+    constexpr int check_milliseconds = 100;
+    const Duration timeout = plan_.supervision.timeout;
+    const Duration deadline =
+        slot_.link.now() + (timeout == Duration::zero() ? longest_fork : std::min<Duration>(timeout, longest_fork));
+    std::array<pollfd, 3> polled{
+        {{server.socket(), POLLIN, 0}, {slot_.link.input(), POLLIN, 0}, {slot_.signals.get(), POLLIN, 0}}};
+    bool took_signals = false;
+    do {
+      const int ready =
+          checked("waiting for a fork", [&] { return poll(polled.data(), polled.size(), check_milliseconds); });
+      if (polled[0].revents != 0) break;
+      if (polled[1].revents != 0) slot_.link.receive();
+      if (polled[2].revents != 0) slot_.take_signals();
+      took_signals |= polled[2].revents != 0;
+      if (ready == 0 && process_info(server.process()).value_or(ProcessInfo()).state == 'T') break;
+    } while (slot_.link.cancel_signal() == 0 && slot_.link.now() < deadline);
+    if (took_signals) raise(SIGCHLD);  // the supervisor has yet to look at what caused them
+    return server.next_event();
+  }
+
   // The last case of a shared set-up runs in the server itself, which then tears down.
   bool use_server() {
     ForkServer& server = *slot_.server;
@@ -236,8 +260,7 @@ class ProcessStarter {
     if (is_last) {
       server.disown();
       slot_.server.reset();
-    } else if (const auto event = server.await_event(fork_timeout_milliseconds);
-               event && event->kind == journal::ServerEvent::Kind::forked) {
+    } else if (const auto event = await_fork(server); event && event->kind == journal::ServerEvent::Kind::forked) {
       process = event->value;
     } else {
       slot_.kill_all();

@@ -80,7 +80,7 @@ void Supervisor::lose_server() {
 }
 
 void Supervisor::read_server_event() {
-  const auto event = slot_.server->await_event(0);
+  const auto event = slot_.server->next_event();
   if (!event) {
     lose_server();
     collect_children();
