@@ -82,11 +82,7 @@ AddressSpace ModuleCache::address_space_of(pid_t thread) {
   return space;
 }
 
-std::shared_ptr<Module> ModuleCache::module_at(const std::string& path) {
-  std::shared_ptr<Module> module = file_module("", path, {path});
-  drop_unused();
-  return module;
-}
+std::shared_ptr<Module> ModuleCache::module_at(const std::string& path) { return file_module("", path, {path}); }
 
 std::shared_ptr<Module> ModuleCache::file_module(const std::string& file_id, const std::string& path,
                                                  const std::vector<std::string>& routes) {
@@ -119,8 +115,14 @@ std::shared_ptr<Module> ModuleCache::vdso_module(pid_t thread, const CodeMapping
 
 void ModuleCache::drop_unused() {
   const auto unused = [](const auto& entry) { return entry.second.use_count() <= 1; };
-  const auto count = std::ranges::count_if(modules_, unused);
-  if (static_cast<std::size_t>(count) > most_unused_modules) std::erase_if(modules_, unused);
+  std::size_t count = 0;
+  std::uint64_t bytes = 0;
+  for (const auto& entry : modules_) {
+    if (!unused(entry)) continue;
+    ++count;
+    bytes += entry.second ? entry.second->loaded_size() : 0;
+  }
+  if (count > most_unused_modules || bytes > most_bytes_) std::erase_if(modules_, unused);
 }
 
 }  // namespace cordon

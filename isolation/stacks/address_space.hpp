@@ -37,19 +37,24 @@ struct AddressSpace {
 
 class ModuleCache {
  public:
+  // The limit is for the symbols and debug information of modules that are not in use.
+  explicit ModuleCache(std::uint64_t most_bytes = std::uint64_t{96} << 20) : most_bytes_(most_bytes) {}
+
   // Takes a thread, since /proc shows no mappings for a thread-group leader that has ended.
   AddressSpace address_space_of(pid_t thread);
 
   // Null when the file cannot be read.
   std::shared_ptr<Module> module_at(const std::string& path);
+  // Drops the modules that nobody else holds, if there are too many or they are too large.
+  void drop_unused();
 
  private:
   // The first of `routes` that leads to it is opened.
   std::shared_ptr<Module> file_module(const std::string& file_id, const std::string& path,
                                       const std::vector<std::string>& routes);
   std::shared_ptr<Module> vdso_module(pid_t thread, const CodeMapping& mapping);
-  void drop_unused();
 
+  std::uint64_t most_bytes_;
   std::map<std::string, std::shared_ptr<Module>> modules_;
 };
 

@@ -4,6 +4,19 @@
 #include <array>
 
 namespace cordon {
+namespace {
+
+// Of the sections that a process does not load. Once libdw has opened a compressed one, its header has the full size.
+std::uint64_t size_of_tables(const ElfFile& file) {
+  std::uint64_t size = 0;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) != nullptr && (header.sh_flags & SHF_ALLOC) == 0) size += header.sh_size;
+  }
+  return size;
+}
+
+}  // namespace
 
 bool Module::is_c_runtime() const {
   constexpr std::array prefixes{"libc.so", "libc-2.", "ld-linux", "ld-2."};
@@ -38,7 +51,10 @@ void Module::load_symbols() {
 }
 
 std::vector<Frame> Module::look_up(std::uint64_t address) {
-  if (symbols_.empty()) load_symbols();
+  if (symbols_.empty()) {
+    load_symbols();
+    loaded_size_ = size_of_tables(file_) + (debug_file_ ? size_of_tables(*debug_file_) : 0);
+  }
   std::vector<Frame> frames;
   if (debug_info_) frames = debug_info_->frames_at(address);
   if (frames.empty()) frames.emplace_back();

@@ -28,6 +28,8 @@ class Module {
 
   [[nodiscard]] const std::string& identity() const { return identity_; }
   [[nodiscard]] const ElfFile& file() const { return file_; }
+  // Roughly, the memory that its symbols and debug information take. Zero until they are first needed.
+  [[nodiscard]] std::uint64_t loaded_size() const { return loaded_size_; }
   [[nodiscard]] bool is_c_runtime() const;
   [[nodiscard]] bool is_cpp_runtime() const;
 
@@ -45,6 +47,7 @@ class Module {
   std::optional<ElfFile> debug_file_;
   std::unique_ptr<DebugInfo> debug_info_;
   std::vector<FunctionSymbols> symbols_;  // empty until first needed
+  std::uint64_t loaded_size_ = 0;
   std::unordered_map<std::uint64_t, std::vector<Frame>> frames_;
   std::map<std::string, std::optional<std::uint64_t>> variables_;
 };

@@ -76,12 +76,15 @@ std::vector<Frame> StackReader::describe(std::span<const CodePlace> calls) {
   // Equal calls get the same number, so that recursion folds.
   std::vector<Address> numbers;
   numbers.reserve(calls.size());
+  std::map<std::string, std::shared_ptr<Module>> modules;
   for (const CodePlace& call : calls) {
+    if (!modules.contains(call.module)) modules[call.module] = modules_->module_at(call.module);
     numbers.push_back(static_cast<Address>(std::find(calls.begin(), calls.end(), call) - calls.begin()));
   }
+  modules_->drop_unused();
   return folded_frames(numbers, [&](Address number) -> std::vector<Frame> {
     const CodePlace& call = calls[number];
-    if (const auto module = modules_->module_at(call.module)) return module->frames_at(call.offset);
+    if (const auto& module = modules[call.module]) return module->frames_at(call.offset);
     return {Frame{.module = call.module, .offset = call.offset}};
   });
 }

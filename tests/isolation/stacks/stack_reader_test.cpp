@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "isolation/stacks/address_space.hpp"
 #include "isolation/stacks/elf_file.hpp"
 #include "isolation/stacks/symbol_table.hpp"
 #include "support/catch.hpp"
@@ -273,6 +274,22 @@ TEST_CASE("symbols read as the source spells them") {
   CHECK(readable_name("_ZN4shop3payEi.isra.0.cold") == "shop::pay(int)");
   CHECK(readable_name("f") == "f");
   CHECK(readable_name("_Znonsense") == "_Znonsense");
+}
+
+TEST_CASE("the cache drops the debug information of unused modules once it is over its limit") {
+  const std::uint64_t limit = GENERATE(std::uint64_t{1} << 10, std::uint64_t{1} << 40);
+  ModuleCache cache(limit);
+  std::shared_ptr<Module> module = cache.module_at("/proc/self/exe");
+  REQUIRE(module);
+  module->frames_at(0);
+  const bool is_over_limit = limit == 1024;
+  REQUIRE((module->loaded_size() > limit) == is_over_limit);
+  const std::weak_ptr<Module> cached = module;
+  cache.drop_unused();
+  CHECK(cached.use_count() == 2);
+  module.reset();
+  cache.drop_unused();
+  CHECK(cached.expired() == is_over_limit);
 }
 
 }  // namespace
