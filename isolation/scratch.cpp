@@ -84,26 +84,37 @@ void let_tests_through(const std::filesystem::path& folder) {
 
 void remove_tree(const std::filesystem::path& path) { remove_entry(AT_FDCWD, path.c_str()); }
 
-void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to) {
+std::error_code copy_tree(const std::filesystem::path& from, const std::filesystem::path& to) {
   namespace fs = std::filesystem;
-  std::error_code left_out;
-  create_directories(to, left_out);
-  for (const fs::directory_entry& entry : fs::directory_iterator(from, left_out)) {
+  std::error_code no_space;
+  std::error_code error;
+  const auto note_error = [&] {
+    if (error.value() == ENOSPC || error.value() == EDQUOT || error.value() == EIO) no_space = error;
+  };
+  create_directories(to, error);
+  note_error();
+  for (const fs::directory_entry& entry : fs::directory_iterator(from, error)) {
     const fs::path target = to / entry.path().filename();
-    if (entry.is_symlink(left_out) || entry.is_regular_file(left_out)) {
-      fs::copy(entry.path(), target, fs::copy_options::copy_symlinks, left_out);
-    } else if (entry.is_directory(left_out)) {
-      copy_tree(entry.path(), target);
+    if (entry.is_symlink(error) || entry.is_regular_file(error)) {
+      fs::copy(entry.path(), target, fs::copy_options::copy_symlinks, error);
+      // The library may stop after a short write, and report nothing.
+      if (!error && !entry.is_symlink(error) && file_size(target, error) < entry.file_size(error))
+        error = std::make_error_code(std::errc::no_space_on_device);
+    } else if (entry.is_directory(error)) {
+      error = copy_tree(entry.path(), target);
     }
+    note_error();
   }
+  return no_space;
 }
 
-void move_tree(const std::filesystem::path& from, const std::filesystem::path& to) {
+std::error_code move_tree(const std::filesystem::path& from, const std::filesystem::path& to) {
   std::error_code other_file_system;
   rename(from, to, other_file_system);
-  if (!other_file_system) return;
-  copy_tree(from, to);
+  if (!other_file_system) return {};
+  const std::error_code no_space = copy_tree(from, to);
   remove_tree(from);
+  return no_space;
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -18,10 +18,11 @@ void let_tests_through(const std::filesystem::path& folder);
 void remove_tree(const std::filesystem::path& path);
 
 // Adds what is in one folder to another, which it makes. Sockets, devices and what cannot be read are left out.
-void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);
+// Returns an error only if something was cut for lack of space.
+std::error_code copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);
 
 // As copy_tree, but `from` is gone afterwards.
-void move_tree(const std::filesystem::path& from, const std::filesystem::path& to);
+std::error_code move_tree(const std::filesystem::path& from, const std::filesystem::path& to);
 
 // A private folder in TMPDIR, or in /tmp where that would leave no room for a socket's name.
 class TemporaryFolder {

@@ -323,6 +323,7 @@ struct ProcessEnded {
   serverCase @21 :CaseId;
   mainReturned @22 :Bool;
   fault @23 :Fault;
+  whyFilesCut @24 :Data;
 }
 
 struct StageFailed {

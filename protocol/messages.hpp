@@ -332,6 +332,7 @@ struct ProcessEnded {
 
   // The fault of a `deserted` ending may be another process's.
   [[nodiscard]] bool was_aborted() const { return fault.signal == SIGABRT && ending != Ending::deserted; }
+  std::string why_files_cut;  // if `kept_files` lacks some of the output
 };
 
 // The set-up or the teardown command failed; `end.stage` says which.

@@ -1,5 +1,6 @@
 // What the options of `run` and `list` do, and how wrong ones are refused.
 #include "support/scenes.hpp"
+#include "support/skip.hpp"
 
 namespace cordon::testing {
 namespace {
@@ -185,6 +186,28 @@ TEST_CASE("wrong usage is named, with status 2, before any test runs") {
   CHECK(run.status == 2);
   CHECK(contains(run.err, row.complaint));
   CHECK_FALSE(exists(workspace.path() / "ran"));
+}
+
+TEST_CASE("a full disk changes no verdict under --artifacts, and no cut file is passed off as whole") {
+  const Workspace workspace;
+  if (workspace.execute({"unshare", "-rm", "true"}).status != 0) skip("user namespaces are not allowed");
+  workspace.script("passes", "seq 300000");
+  workspace.script("fails", "seq 300000; exit 1");
+  const TemporaryFolder small;
+  const bool is_scratch_full = GENERATE(true, false);
+  const std::string kept = is_scratch_full ? "kept" : small.path() / "kept";
+  const Words mount{"unshare", "-rm", "sh", "-c", "mount -t tmpfs -o size=256k none $0 && exec \"$@\"", small.path()};
+  const RunOutcome run =
+      outcome_of(workspace, workspace.execute(mount + cordon_command({"passes", "fails", "-j1", "--artifacts", kept}),
+                                              is_scratch_full ? Words{"TMPDIR=" + small.path().string()} : Words()));
+  check_verdicts(run, {{"passes", "passed"}, {"fails", "failed exit-code"}});
+  CHECK(contains(run.out, "are incomplete: "));
+
+  const Words full{
+      "unshare",   "-rm", "sh", "-c", "mount -t tmpfs -o size=4k none $0 && echo >$0/filler && ! \"$@\" && ls $0",
+      small.path()};
+  CHECK(workspace.execute(full + Words{cordon_path(), "new", "gtest", "A.B", "-o", small.path() / "a.cpp"}).out ==
+        "filler\n");
 }
 
 }  // namespace

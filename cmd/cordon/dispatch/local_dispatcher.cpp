@@ -38,7 +38,9 @@ class LocalDispatcher final : public PoolDispatcher {
 
   void move_files(std::size_t /*slot*/, MoveFiles files) override {
     if (!std::filesystem::path(files.kept).filename().string().starts_with("kept-")) return;
-    files.place.empty() ? remove_tree(files.kept) : move_tree(files.kept, files.place);
+    if (files.place.empty()) return remove_tree(files.kept);
+    if (const std::error_code error = move_tree(files.kept, files.place))
+      listener.add_notice(fmt::format("the files in {} are incomplete: {}", files.place, error.message()));
   }
 
  private:

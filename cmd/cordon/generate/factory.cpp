@@ -57,8 +57,12 @@ void write_generated_files(std::span<const GeneratedFile> files, bool may_replac
     fs::create_directories(fs::absolute(file.path).parent_path(), error);
     if (error) refuse(error.value());
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_replace ? O_TRUNC : O_EXCL);
+    const bool is_new = !fs::exists(fs::symlink_status(file.path, error));
     const Descriptor opened(open(file.path.c_str(), flags, file.text.starts_with("#!") ? 0777 : 0666));
-    if (!opened || !write_all(opened.get(), file.text)) refuse(errno);
+    if (opened && write_all(opened.get(), file.text)) continue;
+    const int number = errno;
+    if (opened && is_new) fs::remove(file.path, error);
+    refuse(number);
   }
 }
 

@@ -37,6 +37,7 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
   const Entry& entry = entries[job.entry];
   const EntryResults& results = store.of(job.entry);
   std::string kept = std::move(facts.end.kept_files);
+  const std::string why_cut = std::move(facts.end.why_files_cut);
   std::vector<std::optional<std::uint32_t>> cases(job.cases.begin(), job.cases.end());
   if (results.is_self_listing()) {
     std::vector<std::string> found;
@@ -55,7 +56,12 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
   Judgement judgement = judge(std::move(facts), shortened ? *shortened : *job.policy);
   place_on_timeline(slot, pending, options.resume_state ? options.resume_state->elapsed : Duration(), judgement);
   if (!entry.writes_resource_spec.empty()) take_resource_spec(entry.writes_resource_spec, judgement);
-  if (!kept.empty()) dispatcher.move_files(slot, {std::move(kept), place_for_artifacts(job, judgement)});
+  if (!kept.empty()) {
+    const std::string place = place_for_artifacts(job, judgement);
+    if (!place.empty() && !why_cut.empty())
+      listener.add_notice(fmt::format("the files in {} are incomplete: {}", place, why_cut));
+    dispatcher.move_files(slot, {std::move(kept), place});
+  }
   if (auto text =
           reruns.take(job, std::move(judgement), cases, is_provisional ? Finality::provisional : Finality::final))
     listener.add_notice(std::move(*text));

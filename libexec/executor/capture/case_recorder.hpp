@@ -31,6 +31,7 @@ class CaseRecorder final : public CaseLog {
   // When the output first matched Supervision::after_match.
   [[nodiscard]] std::optional<Duration> matched_at() const { return matched_at_; }
   std::vector<std::uint32_t> matched_patterns() { return search_ ? search_->finish() : std::vector<std::uint32_t>(); }
+  [[nodiscard]] std::string why_files_cut() const { return kept_ ? kept_->why_cut() : ""; }
   [[nodiscard]] std::string kept_folder() const { return kept_ ? kept_->folder().string() : ""; }
   // Keeps a journal record of a throw. It is decoded only if a reader asks for it.
   void note_throw(std::string_view record) { last_throw_ = record; }

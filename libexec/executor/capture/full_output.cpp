@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <tuple>
 #include <utility>
 
 namespace cordon {
@@ -109,9 +111,10 @@ KeptFiles::KeptFiles(const std::filesystem::path& scratch) {
 }
 
 void KeptFiles::append(Stream stream, std::string_view bytes) {
-  if (!write_all(files_.at(static_cast<std::size_t>(stream)).get(), bytes)) {
-    throw_system_error("keeping a test's output in " + folder_.string());
-  }
+  if (!why_cut_.empty() || write_all(files_.at(static_cast<std::size_t>(stream)).get(), bytes)) return;
+  why_cut_ = std::strerror(errno);
+  // The test's own TMPDIR is on the same disk, and keeping its output must not make it fail.
+  for (const Descriptor& file : files_) std::ignore = ftruncate(file.get(), 0);
 }
 
 }  // namespace cordon

@@ -51,11 +51,14 @@ class KeptFiles {
   explicit KeptFiles(const std::filesystem::path& scratch);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  // Empty unless a write has failed. The files are then emptied, and nothing more is kept.
+  [[nodiscard]] const std::string& why_cut() const { return why_cut_; }
   void append(Stream stream, std::string_view bytes);
 
  private:
   std::filesystem::path folder_;
   std::array<Descriptor, 2> files_;
+  std::string why_cut_;
 };
 
 }  // namespace cordon

@@ -34,6 +34,7 @@ class CaseRun {
     }
     router_.finish();
     end.kept_files = recorder_.kept_folder();
+    end.why_files_cut = recorder_.why_files_cut();
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
     slot_.clear_up(request_.supervision.sandbox);
     slot_.link.send(std::move(end));

@@ -29,7 +29,7 @@ void ControllerLink::digest() {
     } else if (const auto* const files = std::get_if<MoveFiles>(&*request)) {
       if (!files->kept.starts_with(scratch_ + "/"))
         throw ProtocolError("a request to move files that are outside this executor's folder");
-      files->place.empty() ? remove_tree(files->kept) : move_tree(files->kept, files->place);
+      files->place.empty() ? remove_tree(files->kept) : void(move_tree(files->kept, files->place));
     } else {
       requests_.push_back(std::move(*request));
     }
