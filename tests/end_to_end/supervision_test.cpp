@@ -249,5 +249,43 @@ TEST_CASE("with no room for another executor, the run goes on with fewer") {
   CHECK(contains(run.out, "no room for another executor"));
 }
 
+TEST_CASE("a reader that pauses holds up no case and no signal, and misses nothing") {
+  const Words stream = GENERATE(Words{}, Words{"--events", "-"});
+  const bool is_signalled = GENERATE(true, false);
+  CAPTURE(stream, is_signalled);
+  const Remains remains;
+  const Workspace workspace;
+  const Mailbox news(workspace, "news");
+  const Mailbox unread(workspace, "unread");
+  workspace.script("loud", std::string("seq 30000; echo printed >news; ") + (is_signalled ? "sleep 300" : ""));
+  Child cordon(Words{"/bin/sh", "-c", "exec \"$@\" >unread", "sh"} + cordon_command(Words{"loud", "--live"} + stream),
+               workspace.path(), remains.environment());
+  REQUIRE(news.receive() == "printed");
+  if (is_signalled) kill(cordon.pid(), SIGTERM);
+  REQUIRE(eventually([&] { return exists(workspace.path() / "report.json"); }));
+  std::string text;
+  for (std::string line; !is_signalled && !contains(line, stream.empty() ? "1 passed in" : "run-finished");) {
+    line = unread.receive();
+    text += line + "\n";
+  }
+  const RunOutcome run = outcome_of(workspace, cordon.wait());
+  CHECK(run.status == (is_signalled ? 128 + SIGTERM : 0));
+  if (is_signalled || !stream.empty()) return;
+  std::string expected;
+  for (int number = 1; number <= 30'000; ++number) expected += fmt::format("loud | {}\n", number);
+  CHECK(contains(text, expected));
+}
+
+TEST_CASE("a console that cannot be written is an error, and the reports are still written") {
+  const Workspace workspace;
+  workspace.script("passes", "true");
+  const RunOutcome run = outcome_of(
+      workspace,
+      workspace.execute(Words{"/bin/sh", "-c", "exec \"$@\" >/dev/full", "sh"} + cordon_command({"passes"})));
+  CHECK(run.status == 70);
+  CHECK(contains(run.err, "writing to the console: No space left on device"));
+  CHECK(run["passes"].verdict == "passed");
+}
+
 }  // namespace
 }  // namespace cordon::testing

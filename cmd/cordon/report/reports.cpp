@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/usage_error.hpp"
+#include "report/backlog.hpp"
 #include "report/console.hpp"
 #include "report/destination.hpp"
 #include "report/github_annotations.hpp"
@@ -116,6 +117,7 @@ std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& optio
   if (on_github_actions()) observers.push_back(make_annotator(console));
   if (options.has_console) observers.push_back(make_console(console, options.verbose, options.debug_command));
   observers.push_back(std::move(reports));
+  if (options.is_live) observers.push_back(make_backlog(console));
   return observers;
 }
 

@@ -14,6 +14,7 @@ struct ReportOptions {
   std::map<const ReportFormat*, std::string> files;  // "-" is standard output, and empty is no report
   bool verbose = false;
   bool has_console = true;
+  bool is_live = false;       // tests are running, so nothing may wait for a slow reader
   std::string debug_command;  // debugs a bucket when its id is added; empty without a history
 
   // Whether a report that was asked for has this need, such as &ReportFormat::needs_output.

@@ -70,6 +70,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   ReportOptions reports = arguments.reports;
   if (arguments.uses_history) reports.debug_command = debug_command_for(arguments.state_folder);
+  reports.is_live = true;
   auto observers = make_observers(reports);
   Preparation preparation = prepare(arguments);
   if (adjust && !adjust(preparation)) return std::nullopt;
