@@ -1,5 +1,6 @@
 // Forks the started program once for each case, one child at a time.
 #include <malloc.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -73,10 +74,16 @@ void discard_pending(const sigset_t& signals) {
   while (syscall(SYS_rt_sigtimedwait, &signals, nullptr, &no_wait, NSIG / 8) > 0) continue;
 }
 
-// The server dies with the executor, and so a case does too, as it would after an exec.
+// A traced case dies with its tracer, the executor. Any other dies with the server, which dies with the executor.
 void die_with(long server) {
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
   if (syscall(SYS_getppid) != server) syscall(SYS_kill, syscall(SYS_getpid), SIGKILL);
+}
+
+bool is_hung_up(int socket) {
+  pollfd polled{socket, 0, 0};
+  const timespec no_wait{};
+  return syscall(SYS_ppoll, &polled, 1, &no_wait, nullptr, 0) > 0;
 }
 
 void reenter_folder() {
@@ -139,14 +146,16 @@ bool serve_forks() {
       order = next_order(socket);
     }
     prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0);
-    if (order == Order::fork) {
-      die_with(server);
-    } else {
-      discard_pending(all);
-    }
+    if (order != Order::fork) discard_pending(all);
     claim_journal();
     sigaction(SIGCHLD, &program_action, nullptr);
-    while (shared->state.released == 0) await_change(shared->state.released, 0, 1000);
+    while (shared->state.released == 0) {
+      await_change(shared->state.released, 0, 1000);
+      // An executor closes the socket before it has released a child only if it has died.
+      const bool is_orphaned = order == Order::fork && shared->state.released == 0 && is_hung_up(socket);
+      if (is_orphaned && shared->state.released == 0) vanish();
+    }
+    if (order == Order::fork && shared->settings.call_for_stacks) die_with(server);
     if (shared->settings.reenters_folder) reenter_folder();
   }
   if (shared->settings.has_case_environment)

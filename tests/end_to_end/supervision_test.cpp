@@ -139,14 +139,20 @@ TEST_CASE("a forked case does not outlive a controller and an executor that are 
   CHECK(checked_count >= 4);  // with the fork server and the case
 }
 
-TEST_CASE("a case whose fork server is killed runs again") {
+TEST_CASE("a traced case goes on when its fork server is killed") {
   CaughtRun caught;
   pid_t server = caught.script;
   while (process_info(server).value().parent != caught.executor()) server = process_info(server).value().parent;
   kill(server, SIGKILL);
-  CHECK(std::stoi(caught.news.receive()) != caught.script);
   caught.go.send("on");
   check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "passed"}, {"S.c", "passed"}});
+}
+
+TEST_CASE("a case that kills its own process group, and so its fork server, gets no second chance") {
+  const Workspace workspace;
+  const std::string program = scripted(workspace, {"a", "b", "c"}, "if [ $1 = 1 ] && mkdir once; then kill -9 0; fi");
+  const RunOutcome run = run_cordon(workspace, {program, "-j1"});
+  CHECK(run["S.b"].status == "unresolved");
 }
 
 TEST_CASE("a fork server that is stopped between two cases is replaced") {

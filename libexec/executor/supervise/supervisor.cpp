@@ -170,7 +170,7 @@ void Supervisor::describe_end(ProcessEnded& end) {
   end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   end.clean_status = end.exit_status == 0;
   if (delayed_child_ && !stopped_for_) end.interference = Interference::delayed_child;
-  if (lost_server_ && end.signal == SIGKILL && !stopped_for_) end.interference = Interference::killed_server;
+  if (lost_status_) end.interference = Interference::killed_server;
   end.progress = transcript_.progress();
   end.sanitizer = transcript_.sanitizer();
   end.stacks = std::move(evidence.snapshot.stacks);

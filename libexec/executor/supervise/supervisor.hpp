@@ -66,7 +66,7 @@ class Supervisor {
   std::optional<Tracer> tracer_;
 
   std::optional<int> wait_status_;
-  bool lost_server_ = false;
+  bool lost_status_ = false;
   bool server_has_reported_ = false;
   bool has_orphans_ = false;
   bool flooding_ = false;

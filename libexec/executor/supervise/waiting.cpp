@@ -72,11 +72,12 @@ void Supervisor::collect_children() {
   }
 }
 
-// The test dies with its server, and becomes the executor's to reap. If the server had reaped it, its status is lost.
+// If the test still exists, it becomes the executor's child. If the server had reaped it, its status is lost.
 void Supervisor::lose_server() {
   slot_.server.reset();
-  lost_server_ = !server_has_reported_;
-  if (!wait_status_ && kill(process_, 0) != 0 && errno == ESRCH) wait_status_ = SIGKILL;
+  if (wait_status_ || kill(process_, 0) == 0 || errno != ESRCH) return;
+  wait_status_ = SIGKILL;
+  lost_status_ = true;
 }
 
 void Supervisor::read_server_event() {
