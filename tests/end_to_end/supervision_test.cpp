@@ -282,6 +282,17 @@ TEST_CASE("a reader that pauses holds up no case and no signal, and misses nothi
   CHECK(contains(text, expected));
 }
 
+TEST_CASE("one reader can take two reports from pipes, one after the other") {
+  const Workspace workspace;
+  workspace.script("loud", "seq 30000; exit 1");
+  const std::string script =
+      "mkfifo one two; \"$0\" run loud --json one --junit two & exec 3<one 4<two; "
+      "timeout 30 cat <&3 >json && cat <&4 >junit || kill -9 $!";
+  workspace.execute({"/bin/sh", "-c", script, cordon_path()});
+  CHECK(contains(workspace.read("json"), "30000"));
+  CHECK(contains(workspace.read("junit"), "</testsuites>"));
+}
+
 TEST_CASE("a console that cannot be written is an error, and the reports are still written") {
   const Workspace workspace;
   workspace.script("passes", "true");

@@ -2,13 +2,16 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <map>
 #include <system_error>
 
@@ -17,8 +20,6 @@
 namespace cordon {
 namespace {
 
-// Past this, the run waits for the reader after all, so as not to fill the disk that the tests use.
-constexpr off_t largest_backlog = off_t{1} << 30;
 constexpr int for_ever = -1;
 constexpr int milliseconds_of_turn = 100;
 constexpr int milliseconds_after_signal = 1000;
@@ -35,6 +36,18 @@ int write_without_sigpipe(int descriptor, std::string_view bytes) {
   if (error == EPIPE) retry_interrupted([&] { return sigtimedwait(&broken_pipe, nullptr, &at_once); });
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   return error;
+}
+
+// Past this, the run waits for the reader after all. The tests need the same disk, and SIGXFSZ would kill the
+// controller.
+std::uint64_t largest_backlog() {
+  constexpr std::uint64_t most = std::uint64_t{1} << 30;
+  constexpr std::uint64_t share_of_disk = 10;
+  rlimit file_size{};
+  getrlimit(RLIMIT_FSIZE, &file_size);
+  std::error_code error;
+  const std::uint64_t free = std::filesystem::space(P_tmpdir, error).available;
+  return std::min<std::uint64_t>({most, file_size.rlim_cur, error ? 0 : free / share_of_disk});
 }
 
 // The stream's file description is shared with other processes, so it is polled and not made non-blocking.
@@ -81,7 +94,7 @@ class DeferredStream {
 
   bool store(std::string_view bytes) {
     if (!spool_) spool_.reset(std::tmpfile());
-    if (!spool_ || stored_ > largest_backlog) return false;
+    if (!spool_ || static_cast<std::uint64_t>(stored_) + bytes.size() > most_stored_) return false;
     fcntl(fileno(spool_.get()), F_SETFD, FD_CLOEXEC);
     if (!write_all(fileno(spool_.get()), bytes)) return false;
     stored_ += std::ssize(bytes);
@@ -90,6 +103,7 @@ class DeferredStream {
 
   Descriptor stream_;
   std::unique_ptr<std::FILE, Close> spool_;
+  std::uint64_t most_stored_ = largest_backlog();
   off_t sent_ = 0;
   off_t stored_ = 0;
   int error_;
@@ -104,10 +118,10 @@ class Backlog final : public Observer {
   Backlog& operator=(const Backlog&) = delete;
   ~Backlog() override {
     current = nullptr;
-    // In turns, so that a reader that has paused does not keep another waiting.
-    for (bool is_left = true; is_left && !was_signalled_;) {
-      is_left = false;
-      for (auto& [file, stream] : streams_) is_left |= !stream.catch_up(milliseconds_of_turn);
+    // In turns, and each is closed once it is empty, since a reader may wait for the end of one to read another.
+    while (!streams_.empty() && !was_signalled_) {
+      for (auto stream = streams_.begin(); stream != streams_.end();)
+        stream = stream->second.catch_up(milliseconds_of_turn) ? streams_.erase(stream) : std::next(stream);
     }
     for (auto& [file, stream] : streams_) stream.catch_up(milliseconds_after_signal);
   }
