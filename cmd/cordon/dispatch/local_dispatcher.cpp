@@ -44,26 +44,37 @@ class LocalDispatcher final : public PoolDispatcher {
   }
 
  private:
-  // If the machine has no room for it, the run goes on without this slot.
-  void start_executor(std::size_t slot) {
+  // False if the machine has no room for it, while another slot may still have.
+  bool start_executor(std::size_t slot) {
     try {
       pool.start(slot, {.command = {options.executor}}, 20s);
+      return true;
     } catch (const std::system_error& error) {
       const int code = error.code().value();
       const bool lacks_room = code == EMFILE || code == ENFILE || code == EAGAIN || code == ENOMEM;
       if (!lacks_room || closed_slots_.size() + 1 == options.slots) throw;
-      if (closed_slots_.empty()) {
-        listener.add_notice(fmt::format("there is no room for another executor, so fewer than {} jobs run at once ({})",
-                                        options.slots, error.what()));
-      }
-      closed_slots_.insert(slot);
-      if (queues.length(slot) > 0) stranded_.push_back(slot);
+      why_no_room_ = error.what();
+      return false;
     }
   }
 
+  // The run goes on without it.
+  void close_slot(std::size_t slot) {
+    if (closed_slots_.empty()) {
+      listener.add_notice(fmt::format("there is no room for another executor, so fewer than {} jobs run at once ({})",
+                                      options.slots, why_no_room_));
+    }
+    closed_slots_.insert(slot);
+    if (queues.length(slot) > 0) stranded_.push_back(slot);
+  }
+
   void prepare(std::size_t slot, PendingJob& pending, Request& /*request*/) override {
-    if (const auto holder = fixtures.holder_of(pending.granted.job.entry)) pool.exchange(slot, *holder);
-    if (pool.in(slot) == nullptr) start_executor(slot);
+    const auto holder = fixtures.holder_of(pending.granted.job.entry);
+    if (holder) pool.exchange(slot, *holder);
+    if (pool.in(slot) != nullptr || start_executor(slot)) return;
+    // With no room for an executor of its own, a fixture takes the slot's.
+    if (holder && pool.in(*holder) != nullptr) return pool.exchange(slot, *holder);
+    close_slot(slot);
   }
 
   void review(std::size_t /*slot*/, PendingJob& pending) override {
@@ -85,7 +96,7 @@ class LocalDispatcher final : public PoolDispatcher {
     if (!executor.has_greeted) {
       if (++failed_starts_[executor.home] >= most_failed_starts)
         throw std::runtime_error(fmt::format("{} does not start: it {}", options.executor.string(), why));
-      if (slot < options.slots) start_executor(slot);
+      if (slot < options.slots && !start_executor(slot)) close_slot(slot);
     } else if (slot >= options.slots) {
       if (!executor.was_told_to_quit) fixtures.lose(slot);
     } else if (queues.length(slot) > 0) {
@@ -96,6 +107,7 @@ class LocalDispatcher final : public PoolDispatcher {
 
   void on_tick() override { listener.on_tick(); }
 
+  std::string why_no_room_;
   std::set<std::size_t> closed_slots_;
   std::vector<std::size_t> stranded_;  // closed slots whose job has yet to be handed back
   std::vector<int> failed_starts_ = std::vector<int>(options.slots);  // in a row, by slot
