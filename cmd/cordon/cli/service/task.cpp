@@ -11,6 +11,7 @@
 
 #include "base/signals.hpp"
 #include "base/usage_error.hpp"
+#include "executors/executor_process.hpp"
 
 namespace cordon::service {
 namespace {
