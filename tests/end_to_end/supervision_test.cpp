@@ -287,7 +287,7 @@ TEST_CASE("one reader can take two reports from pipes, one after the other") {
   workspace.script("loud", "seq 30000; exit 1");
   const std::string script =
       "mkfifo one two; \"$0\" run loud --json one --junit two & exec 3<one 4<two; "
-      "timeout 30 cat <&3 >json && cat <&4 >junit || kill -9 $!";
+      "timeout 30 cat <&3 >json && cat <&4 >junit || kill -9 $!; wait";
   workspace.execute({"/bin/sh", "-c", script, cordon_path()});
   CHECK(contains(workspace.read("json"), "30000"));
   CHECK(contains(workspace.read("junit"), "</testsuites>"));
