@@ -19,12 +19,7 @@ class LocalDispatcher final : public PoolDispatcher {
 
   bool handle_event() override {
     if (stranded_.empty()) return PoolDispatcher::handle_event();
-    for (const std::size_t slot : std::exchange(stranded_, {})) {
-      GrantedJob granted = queues.take_first(slot).granted;
-      pool.set_reply_timeout(slot, {});
-      return_executor(slot, granted.job.entry, false);
-      listener.on_lost(slot, std::move(granted));
-    }
+    for (const std::size_t slot : std::exchange(stranded_, {})) hand_back_running_job(slot);
     listener.on_vacancy();
     return true;
   }

@@ -81,6 +81,13 @@ void PoolDispatcher::fail_running_job(std::size_t slot, Ending ending, const std
   finish_first(slot);
 }
 
+void PoolDispatcher::hand_back_running_job(std::size_t slot) {
+  GrantedJob granted = queues.take_first(slot).granted;
+  pool.set_reply_timeout(slot, {});
+  return_executor(slot, granted.job.entry, false);
+  listener.on_lost(slot, std::move(granted));
+}
+
 bool PoolDispatcher::discard_reply(JobReply& reply, std::string why) {
   if (reply.facts.was_cut_short()) return false;
   reply = JobReply(reply.asked);

@@ -37,6 +37,8 @@ class PoolDispatcher : public Dispatcher, protected PoolListener, protected Disp
 
   // Ends the slot's running job, because its executor is gone. `what` is as in "executor exited with status 1".
   void fail_running_job(std::size_t slot, Ending ending, const std::string& what);
+  // Gives that job back instead, to start over on another executor.
+  void hand_back_running_job(std::size_t slot);
   // For a job that ran without its fixture. False if it was cut short anyway, and its reply stays.
   static bool discard_reply(JobReply& reply, std::string why);
   static Supervision& supervision_of(Request& request);

@@ -161,18 +161,15 @@ void RemoteDispatcher::fail_over(const Executor& executor, Ending ending, const 
   const std::size_t slot = executor.slot;
   take_back(slot, queues.length(slot) - 1);
   const std::string what = fmt::format("executor on {} {}", executors_.node_name(executor.home), why);
-  const Job& job = queues.first(slot).granted.job;
+  Job& job = queues.first(slot).granted.job;
   if (!listener.may_run(job) || queues.first(slot).is_answered() || job.runs_alone() ||
       job.lost_on.size() >= most_failovers) {
     return fail_running_job(slot, ending, what);
   }
   const std::size_t node = executors_.health().node_of(executor.home);
   if (lost_nodes_.insert(node).second) listener.add_notice(fmt::format("an {}; its cases start over", what));
-  GrantedJob granted = queues.take_first(slot).granted;
-  granted.job.lost_on.push_back(node);
-  pool.set_reply_timeout(slot, {});
-  return_executor(slot, granted.job.entry, false);
-  listener.on_lost(slot, std::move(granted));
+  job.lost_on.push_back(node);
+  hand_back_running_job(slot);
 }
 
 void RemoteDispatcher::on_tick() {
