@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "isolation/spawn.hpp"
+#include "isolation/text.hpp"
 #include "sources/ctest/tree.hpp"
 
 namespace cordon::ctest {
@@ -28,12 +29,6 @@ std::optional<std::string> run_to_end(Words command, const std::filesystem::path
 
 std::string contents_of(const Descriptor& file) {
   return read_file(fmt::format("/proc/self/fd/{}", file.get())).value_or("");
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
 // As ctest splits a hook, with no shell: quotes count only at the start of a word, and backslashes only outside them.
