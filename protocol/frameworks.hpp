@@ -8,9 +8,10 @@ namespace cordon {
 
 struct FrameworkTraits {
   std::string_view name;
-  bool is_self_listing = false;  // a program names its cases only as it runs them, so it cannot be split
-  bool can_share_setup = false;  // --share-setup applies
-  bool needs_config = false;     // it works only with settings from cordon.toml
+  bool is_self_listing = false;      // a program names its cases only as it runs them, so it cannot be split
+  bool can_share_setup = false;      // --share-setup applies
+  bool expects_one_process = false;  // its programs were written for that, so cases share one unless --isolate is set
+  bool needs_config = false;         // it works only with settings from cordon.toml
 };
 
 inline constexpr std::array all_frameworks{

@@ -45,35 +45,10 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(subjects)
-foreach(
-  folder
-  cmd/base
-  cmd/history
-  cmd/model
-  cmd/report
-  cmd/results
-  cmd/run
-  cmd/schedule
-  cmd/sources/config
-  cmd/sources/ctest
-  cmd/verdict
-  end_to_end
-  end_to_end/aids
-  end_to_end/client
-  end_to_end/commands
-  end_to_end/ctest
-  end_to_end/machines
-  end_to_end/mains
-  end_to_end/sandbox
-  isolation
-  isolation/stacks
-  isolation/terminal
-  libexec
-  libexec/boost_test
-  libexec/catch2
-  libexec/doctest
-  libexec/printed
-  packaging
-  protocol)
-  add_subdirectory(${folder})
+foreach(part cmd end_to_end isolation libexec packaging protocol)
+  file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${part}/CMakeLists.txt)
+  foreach(list ${lists})
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
 endforeach()

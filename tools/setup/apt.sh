@@ -36,7 +36,9 @@ run_packages=(
 )
 test_packages=(
   "${run_packages[@]}"
+  automake
   "$catch2_package"
+  check
   clang
   doctest-dev
   dpkg-dev
@@ -52,13 +54,21 @@ test_packages=(
   "libboost-test$boost_version.0"
   libclang-rt-dev
   libcmocka-dev
+  libcppunit-dev
+  libcpputest-dev
+  libglib2.0-dev
   libgmock-dev
+  libtool
   libxml2-utils
   lld
   llvm
+  make
+  meson
   nano
   procps
   python3
+  qt6-base-dev
+  qtbase5-dev
   time
   valgrind
   zsh

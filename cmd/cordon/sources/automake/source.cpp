@@ -1,0 +1,9 @@
+// A build folder of Automake as a source of tests. It does not open any folder yet.
+#include "sources/test_source.hpp"
+
+namespace cordon {
+
+const SourceKind automake_source{
+    .open = [](const std::filesystem::path&, const SourceOptions&) { return std::shared_ptr<TestSource>(); }};
+
+}  // namespace cordon
