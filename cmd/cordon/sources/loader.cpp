@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <map>
 #include <set>
 
@@ -13,12 +12,6 @@ namespace cordon {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array source_kinds{
-#define SOURCE(name) &name##_source,
-#include "sources/sources.def"
-#undef SOURCE
-};
 
 std::shared_ptr<TestSource> open_source(const fs::path& path, const SourceOptions& options) {
   std::string markers;
@@ -110,18 +103,18 @@ LoadedSources load_sources(std::span<const std::string> paths, const SourceOptio
       kind->refuse_options(options);
   }
   if (options.builds && !loader.has_built)
-    throw UsageError("--build needs a CTest tree, or a cordon.toml with a build command");
+    throw UsageError("--build needs a build folder, or a cordon.toml with a build command");
   return std::move(loader.loaded);
 }
 
 std::string default_source_path() {
   if (fs::exists(config_source.marker)) return std::string(config_source.marker);
   for (const SourceKind* const kind : source_kinds) {
-    for (const char* const folder : kind->usual_folders) {
-      if (kind->open(folder, {})) return folder;
+    for (const char* const folder : {".", "build", "builddir"}) {
+      if (!kind->tree_key.empty() && kind->open(folder, {})) return folder;
     }
   }
-  throw UsageError("name a test program, a CTest build folder or a cordon.toml: none is here or in ./build");
+  throw UsageError("name a test program, a build folder or a cordon.toml: none is here or in ./build or ./builddir");
 }
 
 }  // namespace cordon

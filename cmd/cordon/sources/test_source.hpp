@@ -1,12 +1,14 @@
 // What tests come from: a program, a build tree or a cordon.toml. Each kind has a folder, and a line in sources.def.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <span>
 
 #include "model/entry.hpp"
 #include "sources/ctest/options.hpp"
+#include "sources/meson/options.hpp"
 
 namespace cordon {
 
@@ -18,11 +20,13 @@ struct SourceOptions {
   std::string profile;
   std::optional<Duration> timeout;  // the default for entries that keep their own
   CtestOptions ctest;
+  MesonOptions meson;
 };
 
 struct SourceKind {
-  std::string_view marker;                     // the file by which a folder of this kind is known, if any
-  std::span<const char* const> usual_folders;  // searched for the marker when no path is given
+  std::string_view marker;  // the file by which a folder of this kind is known, if any
+  // Only for a build tree: its key in cordon.toml. Such a tree is also looked for when no path is given.
+  std::string_view tree_key;
   // Null if the path is of another kind.
   std::shared_ptr<TestSource> (*open)(const std::filesystem::path&, const SourceOptions&) = nullptr;
   // For a run with no source of this kind: throws UsageError if an option needs one. May be null.
@@ -32,6 +36,12 @@ struct SourceKind {
 #define SOURCE(name) extern const SourceKind name##_source;
 #include "sources/sources.def"
 #undef SOURCE
+
+inline constexpr std::array source_kinds{
+#define SOURCE(name) &name##_source,
+#include "sources/sources.def"
+#undef SOURCE
+};
 
 struct SourceContents {
   std::vector<Entry> entries;  // Entry::after counts from the first of these

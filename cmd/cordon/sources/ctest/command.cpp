@@ -1,35 +1,16 @@
 #include "sources/ctest/command.hpp"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "base/usage_error.hpp"
-#include "isolation/spawn.hpp"
 #include "isolation/text.hpp"
 #include "sources/ctest/tree.hpp"
 
 namespace cordon::ctest {
 namespace {
-
-// Says what went wrong, if anything did.
-std::optional<std::string> run_to_end(Words command, const std::filesystem::path& directory,
-                                      const Environment& environment, int out, int err) {
-  command.front() = environment.find_program(command.front(), directory);
-  const auto [status, failure] = run_and_wait(
-      {.command = command, .environment = environment.entries(), .directory = directory, .out = out, .err = err});
-  if (failure) return failure;
-  if (WIFSIGNALED(status)) return fmt::format("{} was ended by signal {}", command.front(), WTERMSIG(status));
-  if (status != 0) return fmt::format("{} exited with status {}", command.front(), WEXITSTATUS(status));
-  return std::nullopt;
-}
-
-std::string contents_of(const Descriptor& file) {
-  return read_file(fmt::format("/proc/self/fd/{}", file.get())).value_or("");
-}
 
 // As ctest splits a hook, with no shell: quotes count only at the start of a word, and backslashes only outside them.
 Words words_of(std::string_view line) {
@@ -50,19 +31,6 @@ Words words_of(std::string_view line) {
 }
 
 }  // namespace
-
-Printed output_of(const Words& command, const std::filesystem::path& directory, const Environment& environment,
-                  std::string_view doing) {
-  const Descriptor out = make_memory_file("out");
-  const Descriptor err = make_memory_file("err");
-  const auto problem = run_to_end(command, directory, environment, out.get(), err.get());
-  Printed printed{contents_of(out), contents_of(err)};
-  if (problem) {
-    const std::string_view said = trimmed(printed.err);
-    throw UsageError(fmt::format("{}: {}{}{}", doing, *problem, said.empty() ? "" : "\n", said));
-  }
-  return printed;
-}
 
 std::optional<std::string> setting_in(const std::filesystem::path& file, std::string_view key) {
   std::optional<std::string> value;
@@ -85,7 +53,7 @@ std::optional<std::string> run_ctest_hooks(const std::filesystem::path& folder,
     const ctest::Words words = ctest::words_of(command);
     if (words.empty()) continue;
     // Standard output may be carrying a report.
-    if (const auto problem = ctest::run_to_end(words, absolute(folder), variables, STDERR_FILENO, STDERR_FILENO)) {
+    if (const auto problem = run_to_end(words, absolute(folder), variables, STDERR_FILENO, STDERR_FILENO)) {
       return fmt::format("the command `{}` of CTestCustom.cmake failed: {}", command, *problem);
     }
   }

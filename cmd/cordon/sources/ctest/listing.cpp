@@ -268,7 +268,7 @@ Listing list_tests(const fs::path& tree, const std::string& configuration, const
   variables.apply(environment);
   variables.apply("CORDON_CTEST_TREE=" + tree.string());
   variables.apply("CORDON_CTEST_RECORDS=" + folder.path().string());
-  const Printed printed = output_of(command, folder.path(), variables, doing);
+  const CommandOutput printed = output_of(command, folder.path(), variables, doing);
 
   const auto records = read_file(folder.path() / "records");
   const auto final_environment = read_file(folder.path() / "environment");

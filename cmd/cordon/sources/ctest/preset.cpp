@@ -23,7 +23,7 @@ using Json = nlohmann::json;
 // It cannot print a resolved preset, and to list one's tests it would run the tree's hooks.
 void require_usable(const std::string& name, const fs::path& source, const fs::path& file) {
   const auto ask = [&](const ctest::Words& command) {
-    return ctest::output_of(command, source, Environment::of_this_process(), "cannot read the presets").out;
+    return output_of(command, source, Environment::of_this_process(), "cannot read the presets").out;
   };
   ctest::Words command = {"ctest", "--list-presets"};
   if (!file.empty()) {

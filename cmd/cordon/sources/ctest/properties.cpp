@@ -9,6 +9,7 @@
 
 #include "base/append.hpp"
 #include "sources/ctest/regex.hpp"
+#include "sources/tree_entry.hpp"
 
 namespace cordon::ctest {
 namespace {
@@ -141,21 +142,17 @@ PropertyReader::PropertyReader(fs::path tree, const Listing& listing, Duration t
 }
 
 Entry PropertyReader::entry_for(const Test& test) {
-  Entry entry{.name = test.name,
-              .tags = test.list("LABELS"),
-              .rules = ctest_rules,
-              .fixtures = {test.list("FIXTURES_SETUP"), test.list("FIXTURES_REQUIRED"), test.list("FIXTURES_CLEANUP")},
-              .cost = std::strtod(test.value("COST").value_or("0").c_str(), nullptr),
-              .writes_resource_spec = test.value("GENERATED_RESOURCE_SPEC_FILE").value_or("")};
+  Entry entry = whole_program_entry(test.name, ctest_rules);
+  entry.tags = test.list("LABELS");
+  entry.fixtures = {test.list("FIXTURES_SETUP"), test.list("FIXTURES_REQUIRED"), test.list("FIXTURES_CLEANUP")};
+  entry.cost = std::strtod(test.value("COST").value_or("0").c_str(), nullptr);
+  entry.writes_resource_spec = test.value("GENERATED_RESOURCE_SPEC_FILE").value_or("");
   if (const Words& command = test.command.empty() ? test.written_command : test.command; !command.empty()) {
     entry.program.path = command.front();
     entry.program.arguments.assign(command.begin() + 1, command.end());
   }
   entry.program.wrapper = test.launcher;
   entry.program.directory = tree_ / test.value("WORKING_DIRECTORY").value_or("");
-  entry.program.keep_arguments = true;
-  entry.policy.isolation = Isolation::program;
-  entry.policy.restarts_after_crash = true;
   entry.policy.claims = claims_of(test);
   read_environment(test, entry);
   read_timeouts(test, entry);
@@ -208,7 +205,6 @@ void PropertyReader::read_timeouts(const Test& test, Entry& entry) {
   Policy& policy = entry.policy;
   const auto own = test.value("TIMEOUT");
   policy.timeout = own && !is_negative(*own) ? seconds_in(*own) : timeout_;
-  policy.timeout_per_case = false;
   if (const Words& after_match = test.list("TIMEOUT_AFTER_MATCH"); !after_match.empty()) {
     // Here it is a negative limit that means none, and zero ends the test at the match.
     if (!is_negative(after_match.front())) {

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <array>
 #include <cstdlib>
 #include <set>
 
@@ -20,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* ctest_script = "CTestTestfile.cmake";
-constexpr std::array usual_ctest_folders{".", "build"};
 
 // Adds the script, and those that it names in the way that CMake writes them.
 void add_scripts(const fs::path& file, std::set<fs::path>& scripts) {
@@ -94,7 +92,7 @@ class CtestSource : public TestSource {
 };
 
 std::shared_ptr<TestSource> open_if_ctest_tree(const fs::path& path, const SourceOptions& options) {
-  return is_ctest_tree(path) ? open_ctest_tree(path, options) : nullptr;
+  return is_ctest_tree(path) ? std::make_shared<CtestSource>(ctest_source, path, options) : nullptr;
 }
 
 void refuse_ctest_selection(const SourceOptions& options) {
@@ -106,7 +104,7 @@ void refuse_ctest_selection(const SourceOptions& options) {
 
 }  // namespace
 
-const SourceKind ctest_source{ctest_script, usual_ctest_folders, open_if_ctest_tree, refuse_ctest_selection};
+const SourceKind ctest_source{ctest_script, "ctest", open_if_ctest_tree, refuse_ctest_selection};
 
 std::shared_ptr<TestSource> open_ctest_tree(const fs::path& folder, const SourceOptions& options) {
   return std::make_shared<CtestSource>(ctest_source, folder, options);
