@@ -39,9 +39,32 @@ std::size_t operator_length(std::string_view text) {
   return std::min(text.find_first_of("(< [", keyword.size()), text.size());
 }
 
+// Check and CppUTest are usually linked statically. Of GLib and Qt only the test runner counts, as programs use the
+// rest.
+bool is_older_framework(const Frame& frame, std::string_view name) {
+  return starts_with_any(file_name(frame.module),
+                         {"libcheck.so", "libQt5Test.", "libQt6Test.", "libCppUTest", "libcppunit"}) ||
+         starts_with_any(
+             name, {"cmocka_run_", "_cmocka_run_", "srunner_run", "srunner_iterate_", "tcase_run_", "g_test_run_suite",
+                    "QTest::TestMethods::", "QTest::WatchDog::", "Utest::", "UtestShell::", "CommandLineTestRunner::",
+                    "PlatformSpecificSetJmp", "helperDoTest", "helperDoRunOneTest"}) ||
+         is_any(name, {"UnityMain", "UnityTestRunner", "g_test_run", "QTest::qExec", "QTest::qRun",
+                       "TestRegistry::runAllTests"}) ||
+         (name.starts_with("CppUnit::") && !name.starts_with("CppUnit::assertion_traits"));
+}
+
+// The steps between a runner and the test that it calls. Called from anywhere else, they are the program's own.
+bool relays_for_runner(const Frame& frame, std::string_view name) {
+  // Without debug information, a test that is inlined into moc's function has no frame of its own.
+  return name == "test_case_run" || (name.empty() && file_name(frame.module).starts_with("libglib-2.0.")) ||
+         starts_with_any(name, {"QMetaMethod::invoke", "QMetaMethodInvoker::"}) ||
+         (name.ends_with("::qt_static_metacall") && !frame.file.empty());
+}
+
 // Tests may themselves be declared in the framework's namespace.
 bool is_framework(const Frame& frame, std::string_view name) {
-  return starts_with_any(file_name(frame.module),
+  return is_older_framework(frame, name) ||
+         starts_with_any(file_name(frame.module),
                          {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
                           "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
          (name.starts_with("testing::") && !contains_any(name, {"_Test::"})) ||
@@ -119,12 +142,21 @@ std::string plain_name(std::string_view function) {
 }
 
 std::vector<bool> scaffolding_frames(std::span<const Frame> frames) {
-  std::vector<bool> scaffolding;
+  std::vector<std::string> names(frames.size());
+  std::vector<bool> scaffolding(frames.size());
+  bool caller_is_framework = false;
+  for (std::size_t index = frames.size(); index-- > 0;) {
+    const std::string& name = names[index] = plain_name(frames[index].function);
+    caller_is_framework =
+        is_framework(frames[index], name) || (caller_is_framework && relays_for_runner(frames[index], name));
+    scaffolding[index] = caller_is_framework;
+  }
   bool inside_framework = false;
-  for (const Frame& frame : frames) {
-    const std::string name = plain_name(frame.function);
-    inside_framework = is_framework(frame, name) || (inside_framework && name == "main");
-    scaffolding.push_back(inside_framework || is_runtime(frame, name));
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    // The preload may stand between `main` and the framework's run function.
+    const bool leads_to_it = names[index] == "main" || file_name(frames[index].module).starts_with("libcordon-preload");
+    inside_framework = scaffolding[index] || (inside_framework && leads_to_it);
+    scaffolding[index] = inside_framework || is_runtime(frames[index], names[index]);
   }
   return scaffolding;
 }
