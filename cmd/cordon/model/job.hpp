@@ -18,7 +18,7 @@ struct CaseIndex {
 struct Restarts {
   std::uint32_t count = 0;
   std::uint32_t fruitless = 0;  // the latest ones in a row, in which no case began
-  Duration time{};              // of all but the first process
+  Duration time{};              // of those that count, which the first process never does
 };
 
 struct Job {

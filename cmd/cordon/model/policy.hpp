@@ -13,7 +13,8 @@
 
 namespace cordon {
 
-enum class Isolation : std::uint8_t { per_case, batch, program };
+// `by_framework` is per_case, unless the listing shows a framework that expects one process.
+enum class Isolation : std::uint8_t { by_framework, per_case, batch, program };
 
 inline constexpr std::uint32_t most_jobs = 4096;
 
@@ -68,9 +69,10 @@ struct ProcessPolicy {
   Duration grace = std::chrono::seconds(2);
   int timeout_signal = 0;  // for the test's process alone; zero: SIGTERM for its tree
   TimeoutAfterMatch after_match;
-  Isolation isolation = Isolation::per_case;
+  Isolation isolation = Isolation::by_framework;
   bool restarts_after_crash = false;  // to run the cases that a whole program did not reach
   bool shares_setup = false;          // a suite's set-up runs once for its cases on one slot
+  Tracing tracing = Tracing::from_start;
   std::uint32_t retries = 0;
   bool retries_only_timeouts = false;
   std::uint32_t repeat = 1;
@@ -92,6 +94,7 @@ struct ProcessPolicy {
 struct Policy : ProcessPolicy {
   bool expects_failure = false;           // of the case: failing passes, and passing fails
   std::optional<std::string> quarantine;  // the reason
+  std::string framework;                  // from an override; it counts only if that selects the entry as a whole
 
   bool operator==(const Policy&) const = default;
   [[nodiscard]] bool can_share_process_with(const ProcessPolicy& other) const {

@@ -193,11 +193,16 @@ void Planner::take_listing(std::size_t entry, JobReply reply) {
 }
 
 void Planner::add_cases(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
+  Entry& source = entries_[entry];
+  if (source.policy.isolation == Isolation::by_framework &&
+      traits_of_framework(recognised.framework).expects_one_process) {
+    source.policy.isolation = Isolation::program;
+    source.policy.restarts_after_crash = true;
+  }
   collector_.add_listed(entry, recognised, std::move(listed));
   if (options_.list_only) return;
   plan(entry);
   // Nothing asks about these cases again, and their results need the memory.
-  const Entry& source = entries_[entry];
   if (options_.past && recognised.result == Result::listed && !source.discovered)
     options_.past->forget_suite(source.suite);
 }
@@ -214,6 +219,9 @@ void Planner::plan(std::size_t entry) {
     if (group == groups.end()) group = groups.insert(group, {one.policy, {}});
     group->second.push_back(index);
   }
+  const auto names_framework = [](const CaseRecord& one) { return !one.policy->framework.empty(); };
+  if (entries_[entry].program.framework.empty() && std::ranges::any_of(results.cases, names_framework))
+    notify_(entry, "an override's `framework` is ignored, as its filter does not select the whole program");
   std::vector<Job> jobs;
   for (const auto& [policy, cases] : groups) {
     for (Job& job : jobs_for(entry, *policy, cases)) jobs.push_back(std::move(job));

@@ -10,12 +10,14 @@ namespace cordon {
 namespace {
 
 // A whole program goes on after a crash or a hang until its new processes have taken this many timeouts in all, or
-// until this many in a row have ended before any case began.
+// until this many in a row have ended before any case began. Where each case has its own timeout, only the time of
+// such fruitless processes counts.
 constexpr int timeouts_for_restarts = 3;
 constexpr std::uint32_t most_fruitless_restarts = 20;
 
-Restarts with_process(Restarts restarts, const Judgement& judgement) {
-  if (restarts.count > 0) restarts.time += judgement.length;
+Restarts restarts_after(const Job& job, const Judgement& judgement) {
+  Restarts restarts = job.restarts;
+  if (restarts.count > 0 && !(job.policy->timeout_per_case && judgement.any_began)) restarts.time += judgement.length;
   restarts.fruitless = judgement.any_began ? 0 : restarts.fruitless + 1;
   return restarts;
 }
@@ -64,7 +66,7 @@ std::optional<std::string> Reruns::take(const Job& job, Judgement judgement,
   EndedJob ended{job,
                  {},
                  judgement.interference,
-                 with_process(job.restarts, judgement),
+                 restarts_after(job, judgement),
                  std::move(judgement.server_case),
                  judgement.length,
                  finality};

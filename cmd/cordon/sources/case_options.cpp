@@ -1,6 +1,7 @@
 #include "sources/case_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
@@ -48,19 +49,34 @@ Parser number(std::uint32_t least, std::uint32_t most) {
 
 Parser repeat() { return {parse_repeat, number<&Policy::repeat>(1, most_attempts).from_config}; }
 
-Parser isolation() {
-  const auto parse = [](const std::string& word) {
-    if (word == "case") return Isolation::per_case;
-    if (word == "batch") return Isolation::batch;
-    if (word == "program") return Isolation::program;
-    throw UsageError(fmt::format("'{}' is not one of case|batch|program", word));
+template <auto member, typename Value>
+Parser choice(std::vector<std::pair<std::string_view, Value>> choices) {
+  std::vector<std::string_view> words;
+  words.reserve(choices.size());
+  for (const auto& [word, value] : choices) words.push_back(word);
+  const auto parse = [=](const std::string& text) {
+    for (const auto& [word, value] : choices) {
+      if (word == text) return value;
+    }
+    throw UsageError(fmt::format("'{}' is not one of {}", text, fmt::join(words, "|")));
   };
-  return field<&Policy::isolation>(parse, [=](Section& section, std::string_view key) {
+  return field<member>(parse, [=](Section& section, std::string_view key) {
     const auto word = section.text(key);
-    if (word && word != "case" && word != "batch" && word != "program")
-      section.refuse(key, "expected case, batch or program");
+    if (word && std::ranges::count(words, *word) == 0) {
+      section.refuse(key,
+                     fmt::format("expected {} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back()));
+    }
     return word ? std::optional(parse(*word)) : std::nullopt;
   });
+}
+
+Parser isolation() {
+  return choice<&Policy::isolation, Isolation>(
+      {{"case", Isolation::per_case}, {"batch", Isolation::batch}, {"program", Isolation::program}});
+}
+
+Parser tracing() {
+  return choice<&Policy::tracing, Tracing>({{"start", Tracing::from_start}, {"late", Tracing::late}});
 }
 
 Parser sandbox_mode() {
@@ -139,13 +155,14 @@ std::span<const CaseOption> case_options() {
       {"repeat", repeat(), Group::running, "--repeat", "N",
        "N attempts, reported by the worst; or until-fail:N, until-pass:N, after-timeout:N"},
       {"slots", number<&Policy::claims, &Claims::slots>(1, most_jobs)},
+      {"attach", tracing()},
       {"share_setup", boolean<&Policy::shares_setup>(), Group::launching, "--share-setup", "",
        "Run a GoogleTest suite's set-up once per slot, and fork its cases from there"},
       {"expect_failure", boolean<&Policy::expects_failure>()},
       {"quarantine", quarantine()},
       {"locks", locks()},
       {"isolate", isolation(), Group::isolation, "--isolate", "case|batch|program",
-       "What one process runs (default: case)"},
+       "What one process runs (default: case; older frameworks share one until a case ends it)"},
   };
   return table;
 }

@@ -149,6 +149,7 @@ class Loader {
       const auto expression = rule.text("filter");
       PolicyChange change;
       read_policy(rule, root_, change);
+      if (const auto framework = rule.text("framework")) change.edit<&Policy::framework>() = *framework;
       rule.refuse_unknown_keys();
       if (!expression) rule.refuse("filter", "an override needs one, to say which cases it is for");
       config.overrides.push_back(
