@@ -99,8 +99,6 @@ void add_launching(Syntax& verb, Arguments& into) {
   add_case_options(verb, Group::isolation, into);
   verb.choice<Launch>("--launch", "auto forks a started program where that is safe", into.run.fastest,
                       {{"auto", into.run.fastest}, {"exec", {Route::exec, "--launch exec"}}});
-  verb.choice<Tracing>("--attach", "When to attach for stacks; late suits tests that use a debugger", into.run.tracing,
-                       {{"start", Tracing::from_start}, {"late", Tracing::late}});
   add_case_options(verb, Group::launching, into);
   verb.flag("--serial-cases", "One case of a program at a time", into.serial_cases);
   verb.text("--shuffle", "[=SEED]", "Run in a random order",

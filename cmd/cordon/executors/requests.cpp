@@ -24,7 +24,7 @@ List request_to_list(Program program, const Entry& entry, const RunOptions& opti
   return {std::move(program),
           {.timeout = listing_timeout(entry, options),
            .grace = entry.policy.grace,
-           .tracing = options.tracing,
+           .tracing = policy.tracing,
            .output_limit = options.output_limit,
            .limits = limits_of(policy, options),
            .sandbox = sandbox_of(policy, options)}};
@@ -60,7 +60,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryRes
   run.supervision = {.timeout = job.timeout != Duration::zero() ? job.timeout : policy.timeout,
                      .grace = policy.grace,
                      .timeout_per_case = policy.timeout_per_case || policy.isolation == Isolation::batch,
-                     .tracing = options.tracing,
+                     .tracing = policy.tracing,
                      .live = options.live && counts,
                      .output_limit = options.output_limit,
                      .timeout_signal = policy.timeout_signal,

@@ -30,7 +30,6 @@ struct RunOptions {
   Filter filter;
   std::shared_ptr<Past> past;  // for the order of the run; may be null
   Launch fastest{Route::fork_at_case};
-  Tracing tracing = Tracing::from_start;
   Aids withheld;                     // from every program
   std::vector<StepDown> step_downs;  // from earlier runs
   std::uint64_t output_limit = std::uint64_t{256} << 10;
