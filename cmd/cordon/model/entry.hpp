@@ -71,17 +71,21 @@ struct Entry {
 
   RunnerRules rules;
   std::vector<std::size_t> after;  // entries that end first, whatever their results
+  // These end first too, but it does not depend on them: it may run in another shard, or again for a second opinion.
+  std::vector<std::size_t> queues_behind;
   Fixtures fixtures;
   bool serves_others = false;  // it sets up or cleans up for selected entries, so no filter applies to it
   double cost = 0;             // the highest start first
   std::optional<DiscoveredCase> discovered;
   bool names_its_case = false;                   // its case is reported as `name`, not by the framework's name
-  std::vector<std::string> written_environment;  // CTest's ENVIRONMENT and its modifications, as written
+  std::vector<std::string> written_environment;  // its changes, before the caller's variables went into them
   std::string writes_resource_spec;              // the path, if it does
   bool runs_if_left_over = false;  // it is filtered, unless the history shows that an interrupted run did not pass it
   // If set, is called when the entry's turn comes, since earlier ones may make its program or its files.
   // It may complete the program, or make the entry unusable.
   std::function<void(Entry&)> on_turn;
+  // A command that prepares the environment and then becomes its arguments. It goes before any wrapper, and a debugger.
+  std::vector<std::string> prelude;
 
   void make_unusable(std::string why) {
     state = State::unusable;

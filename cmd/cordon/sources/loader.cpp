@@ -62,6 +62,7 @@ class SourceLoader {
         for (std::string& name : *names) claim(fixture_owners_, name);
       }
       for (std::size_t& earlier : entry.after) earlier += first;
+      for (std::size_t& earlier : entry.queues_behind) earlier += first;
       loaded.contents.entries.push_back(std::move(entry));
     }
   }

@@ -29,6 +29,7 @@ void apply_options(const Arguments& arguments, bool serial_cases, Entry& entry) 
   if (!arguments.wrapper.empty() && !entry.rules.keeps_own_wrapper) program.wrapper.clear();
   program.wrapper.insert(program.wrapper.begin(), arguments.wrapper.begin(), arguments.wrapper.end());
   if (std::string chosen = entry.overall_policy().framework; !chosen.empty()) program.framework = std::move(chosen);
+  program.wrapper.insert(program.wrapper.begin(), entry.prelude.begin(), entry.prelude.end());
   if (!arguments.framework.empty()) program.framework = arguments.framework;
   if (arguments.directory) program.directory = directory_for(*arguments.directory);
   program.clean_environment |= arguments.cleans_environment;
