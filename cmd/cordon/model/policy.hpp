@@ -30,16 +30,28 @@ struct OutputPattern {
   bool operator==(const OutputPattern&) const = default;
 };
 
+// Another runner's name, and the names of its settings, for messages.
+struct RunnerTerms {
+  std::string_view name;
+  std::string_view will_fail;
+  std::string_view skip_status = "status";
+
+  bool operator==(const RunnerTerms&) const = default;
+};
+
 // How a whole process's exit status and output are judged.
 struct Expectation {
   // For a program without a report of its own.
   std::optional<int> skip_status = 77;
   std::optional<int> unresolved_status = 99;
-  // The rest is CTest's.
-  bool uses_ctest_verdicts = false;  // the fields below apply, and a verdict that differs from ctest's says so
+  // The runner whose verdicts are followed. The fields below then apply, and a verdict that differs says so.
+  std::optional<RunnerTerms> runner;
   bool will_fail = false;
   bool heeds_reported_skips = false;  // the framework's report replaces a skip pattern
   std::vector<OutputPattern> patterns;
+  int success_status = 0;
+  bool may_fail_by_abort = false;  // with `will_fail`, since that is how assert() fails
+  bool reads_report = false;       // the runner does: any failed case meets `will_fail`, and an exit status does not
 
   bool operator==(const Expectation&) const = default;
 };

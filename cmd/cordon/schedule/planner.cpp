@@ -243,7 +243,7 @@ std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, cons
   const EntryResults& results = store_.of(entry);
   const bool is_whole = results.whole_program && cases.size() == results.runnable;
   if (policy.judges_whole_process() && policy.isolation != Isolation::program && cases.size() > 1) {
-    notify_(entry, "WILL_FAIL and output patterns speak of a whole process, so it is not split");
+    notify_(entry, "its expected failure or output patterns speak of a whole process, so it is not split");
   }
   const bool runs_only_whole = is_whole && std::ranges::all_of(cases, [&](std::uint32_t index) {
                                  return results.cases[index].availability == Availability::unselectable;

@@ -1,4 +1,4 @@
-// What users declare about a result: CTest's properties, and expected failures. Part of the judge; no I/O.
+// What users declare about a result: another runner's settings, and expected failures. Part of the judge; no I/O.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,10 @@
 
 namespace cordon {
 
-// Fails whatever ctest fails. Passes what ctest passes, unless there is evidence that ctest ignores; the message says
-// so.
-void apply_ctest_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t blamed_case,
-                       std::span<std::optional<Verdict>> verdicts);
+// Fails whatever Expectation::runner fails. Passes what it passes, unless there is evidence that it ignores; the
+// message says so.
+void apply_runner_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t blamed_case,
+                        std::span<std::optional<Verdict>> verdicts);
 
 // A crash, a hang or a sanitizer's report is never the failure that was expected.
 void apply_expected_failure(Verdict& verdict);

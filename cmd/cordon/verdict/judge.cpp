@@ -269,7 +269,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     verdicts[index]->has_sanitizer_report = std::ranges::any_of(facts.cases[index].failures, is_from_sanitizer) ||
                                             (index == judgement.blamed && end.sanitizer != SanitizerStop::none);
   }
-  if (policy.expectation.uses_ctest_verdicts) apply_ctest_rules(facts, policy.expectation, judgement.blamed, verdicts);
+  if (policy.expectation.runner) apply_runner_rules(facts, policy.expectation, judgement.blamed, verdicts);
 
   const auto began = std::ranges::count(facts.cases, true, &CaseFacts::started);
   judgement.any_began = began > 0;

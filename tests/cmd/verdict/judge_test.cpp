@@ -176,7 +176,7 @@ TEST_CASE("cordon fails what ctest fails, and passes a plain program that it pas
   for (unsigned bits = 0; bits < 3U << 7; ++bits) {
     const auto bit = [&](unsigned place) { return (bits >> place & 1) != 0; };
     const int status = std::array{0, 1, 5}.at(bits >> 7);
-    Policy policy{{.expectation = {5, std::nullopt, true, bit(0)}}};
+    Policy policy{{.expectation = {5, std::nullopt, RunnerTerms{"ctest"}, bit(0)}}};
     ProcessFacts facts = plain(status);
     for (const Kind kind : {Kind::pass, Kind::fail, Kind::skip}) {
       const unsigned place = 1 + 2 * static_cast<unsigned>(kind);
@@ -196,7 +196,7 @@ TEST_CASE("cordon fails what ctest fails, and passes a plain program that it pas
 }
 
 TEST_CASE("evidence that ctest ignores still counts, and says so") {
-  const Policy policy{{.expectation = {std::nullopt, std::nullopt, true}}};
+  const Policy policy{{.expectation = {std::nullopt, std::nullopt, RunnerTerms{"ctest"}}}};
   for (const ProcessFacts& facts :
        {process({begun}, exited(0, Progress::before_done)), process({ended(Outcome::failed)}, exited(0))}) {
     const Verdict verdict = judge(facts, policy).attempts[0]->verdict;

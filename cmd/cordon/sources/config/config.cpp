@@ -124,8 +124,9 @@ class Loader {
   [[nodiscard]] const Words& build_command() const { return config_.build_command; }
 
   Config finish() && {
-    if (programs_.empty() && terminals_.empty() && config_.ctest_trees.empty()) {
-      top_.refuse("", "there is no [[program]] and no ctest");
+    const bool has_tree = std::ranges::any_of(config_.trees, [](const auto& kind) { return !kind.second.empty(); });
+    if (programs_.empty() && terminals_.empty() && !has_tree) {
+      top_.refuse("", "there is no [[program]] and no build folder");
     }
     for (Section& section : programs_) add_programs(section);
     for (Section& section : terminals_) add_terminal(section);
@@ -141,9 +142,11 @@ class Loader {
     take(section.flag("fail_fast"), config.fail_fast);
     take(section.flag("serial_cases"), config.serial_cases);
     take(command_of(section, "build"), config.build_command);
-    if (const auto folders = section.texts("ctest")) {
-      config.ctest_trees.clear();
-      for (const std::string& folder : *folders) config.ctest_trees.push_back(root_ / folder);
+    for (const SourceKind* const kind : source_kinds) {
+      auto folders = kind->tree_key.empty() ? std::nullopt : section.texts(kind->tree_key);
+      if (!folders) continue;
+      std::vector<fs::path>& trees = config.trees[kind->tree_key] = {};
+      for (const std::string& folder : *folders) trees.push_back(root_ / folder);
     }
     for (Section& rule : section.sections("override")) {
       const auto expression = rule.text("filter");

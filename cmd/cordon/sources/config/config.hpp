@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace cordon {
 inline constexpr const char* config_name = "cordon.toml";
 
 struct Config : SourceContents {
-  std::vector<std::filesystem::path> ctest_trees;
+  std::map<std::string_view, std::vector<std::filesystem::path>> trees;  // by SourceKind::tree_key
   std::vector<std::string> build_command;
 };
 

@@ -1,8 +1,9 @@
 // A cordon.toml as a source of tests.
+#include <fmt/format.h>
+
 #include "base/usage_error.hpp"
 #include "sources/build_command.hpp"
 #include "sources/config/config.hpp"
-#include "sources/ctest/tree.hpp"
 
 namespace cordon {
 namespace {
@@ -24,7 +25,13 @@ class ConfigSource : public TestSource {
     config.config_files = {path};
     SourceOptions for_trees = options;
     if (!options.timeout) for_trees.timeout = config.defaults.timeout();
-    for (const fs::path& folder : config.ctest_trees) config.included.push_back(open_ctest_tree(folder, for_trees));
+    for (const SourceKind* const tree_kind : source_kinds) {
+      for (const fs::path& folder : config.trees[tree_kind->tree_key]) {
+        if (config.included.emplace_back(tree_kind->open(folder, for_trees))) continue;
+        throw UsageError(
+            fmt::format("{} has no {}; configure the project there first", folder.string(), tree_kind->marker));
+      }
+    }
     return std::move(static_cast<SourceContents&>(config));
   }
 

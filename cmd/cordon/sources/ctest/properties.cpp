@@ -222,7 +222,7 @@ void PropertyReader::read_expectation(const Test& test, Entry& entry) {
   Expectation& expectation = entry.policy.expectation;
   expectation = {.skip_status = std::nullopt,
                  .unresolved_status = std::nullopt,
-                 .uses_ctest_verdicts = true,
+                 .runner = RunnerTerms{"ctest", "WILL_FAIL", "SKIP_RETURN_CODE"},
                  .will_fail = is_on(test, "WILL_FAIL")};
   if (const auto status = test.value("SKIP_RETURN_CODE")) expectation.skip_status = std::stoi(*status);
   for (const auto& [property, kind] : {std::pair("PASS_REGULAR_EXPRESSION", OutputPattern::Kind::pass),

@@ -106,8 +106,4 @@ void refuse_ctest_selection(const SourceOptions& options) {
 
 const SourceKind ctest_source{ctest_script, "ctest", open_if_ctest_tree, refuse_ctest_selection};
 
-std::shared_ptr<TestSource> open_ctest_tree(const fs::path& folder, const SourceOptions& options) {
-  return std::make_shared<CtestSource>(ctest_source, folder, options);
-}
-
 }  // namespace cordon

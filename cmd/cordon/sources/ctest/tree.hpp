@@ -24,8 +24,6 @@ struct CtestTree {
 };
 
 bool is_ctest_tree(const std::filesystem::path& folder);
-// Leaves it to load() to refuse a folder that is no tree.
-std::shared_ptr<TestSource> open_ctest_tree(const std::filesystem::path& folder, const SourceOptions& options);
 
 // Runs no hook, and leaves the tree's Testing folder as it is. Throws UsageError.
 CtestTree load_ctest_tree(const std::filesystem::path& folder, const CtestOptions& options);
