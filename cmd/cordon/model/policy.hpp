@@ -50,8 +50,9 @@ struct Expectation {
   bool heeds_reported_skips = false;  // the framework's report replaces a skip pattern
   std::vector<OutputPattern> patterns;
   int success_status = 0;
-  bool may_fail_by_abort = false;  // with `will_fail`, since that is how assert() fails
-  bool reads_report = false;       // the runner does: any failed case meets `will_fail`, and an exit status does not
+  bool ignores_exit_status = false;  // of a program whose report is complete
+  bool may_fail_by_abort = false;    // with `will_fail`, since that is how assert() fails
+  bool reads_report = false;         // the runner does: any failed case meets `will_fail`, and an exit status does not
 
   bool operator==(const Expectation&) const = default;
 };

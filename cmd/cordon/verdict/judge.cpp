@@ -185,8 +185,11 @@ void accept_dismissal(ProcessFacts& facts) {
   } else if (facts.latest && !facts.cases[*facts.latest].outcome) {
     facts.cases[*facts.latest].outcome = Outcome::passed;
   }
-  facts.end.exit_status = 0;
-  facts.end.clean_status = true;
+  // Where a framework has ended the process over a failure, any other runner would see that too.
+  const bool ends_over_failure = facts.end.ending == Ending::dismissed && !facts.end.clean_status && facts.latest &&
+                                 facts.cases[*facts.latest].outcome == Outcome::failed;
+  facts.end.exit_status = ends_over_failure ? 1 : 0;
+  facts.end.clean_status = !ends_over_failure;
   facts.end.detail.clear();
   facts.end.fault = {};
 }
@@ -238,6 +241,10 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
                                static_cast<std::uint8_t>(end.signal), end.progress == Progress::done,
                                end.main_returned};
   if (end.ending == Ending::dismissed) accept_dismissal(facts);
+  if (policy.expectation.ignores_exit_status && end.ending == Ending::exited && end.progress == Progress::done) {
+    end.exit_status = 0;
+    end.clean_status = true;
+  }
   const bool is_dismissed = end.ending == Ending::dismissed;
   Judgement judgement{.blamed = is_dismissed && facts.latest ? *facts.latest : case_to_blame(facts)};
   const std::optional<Verdict> abnormal = verdict_on_abnormal_end(end, facts.cases[judgement.blamed].err, policy);
