@@ -25,6 +25,8 @@ struct Subject {
   bool preloaded = false;          // cordon's preload will be inside it
   std::string report_path;         // for the program to write; empty when it starts
   std::string input_path;          // holds Command::input when it starts
+  std::string_view why_not_preloaded;
+  std::string preload_list;  // the value of LD_PRELOAD that puts the preload inside it
 };
 
 // Whether ReportReader::on_file gets a copy of the files that the program writes. Its `main` may send the report there.
@@ -46,6 +48,7 @@ struct Command {
   std::vector<std::string> breakpoints;  // from Framework::describe
   FileCopying file_copying = FileCopying::never;
   bool lists_gtest = false;  // the preload turns GoogleTest's listing on, and checks its filter
+  bool is_hooked = false;    // the preload stands at the framework's run function, and reads `input`
 };
 
 // The result of starting the program once to list its cases.
@@ -59,7 +62,8 @@ struct Trial {
   std::string files;          // the copies of those that it wrote, joined
   bool lost_preload = false;  // by calling exec
   bool crashed_in_case = false;
-  bool has_own_filter = false;  // `main` has changed GoogleTest's, as far as the preload can see
+  bool has_own_filter = false;      // `main` has changed GoogleTest's, as far as the preload can see
+  bool has_cases_in_child = false;  // that `main` forked, as far as hooks can see
 
   [[nodiscard]] std::string everything() const { return report + files + out + err; }
 };
@@ -153,6 +157,8 @@ class Framework {
   [[nodiscard]] virtual Stage stage_of(const Stack& /*stack*/) const { return Stage::unknown; }
   // Whether it has a use for the preload, and can be given its selection after a fork.
   [[nodiscard]] virtual bool wants_preload(const Run& /*run*/) const { return true; }
+  // Whether only the preload can select and report the cases. It is then never withheld.
+  [[nodiscard]] virtual bool needs_preload(const Run& /*run*/) const { return false; }
   // Whether the program itself tells the preload when to fork at the case.
   [[nodiscard]] virtual bool marks_its_fork_point() const { return false; }
   // The symbol of the std::set that holds all its cases. A forked child skips freeing it.

@@ -51,11 +51,13 @@ int take_forked_arguments() {
 int enter_main(int count, char** arguments, char** /*environment*/) {
   keep_gtest_stream_target();
   apply_environment(shared->restore_at_main.bytes.data(), shared->restore_at_main.size);
+  install_hooks();
   if (shared->settings.fork_point == journal::ForkPoint::before_main && owns_journal() && serve_forks()) {
     count = take_forked_arguments();
     arguments = forked_arguments;
   }
   prepare_gtest_listing();
+  read_hook_selection();
   shared->state.main_entered = 1;
   const int status = program_main(count, arguments, environ);
   if (owns_journal()) shared->state.main_returned = 1;
@@ -84,6 +86,7 @@ CORDON_INTERPOSE int __libc_start_main(Main* main, int count, char** arguments, 
                                        void (*loader_fini)(), void* stack_end) {
   static std::atomic<StartMain*> next;
   program_main = main;
+  if (shared == nullptr) select_case_from_environment();
   return next_definition(next, "__libc_start_main")(shared != nullptr ? enter_main : main, count, arguments, init, fini,
                                                     loader_fini, stack_end);
 }

@@ -92,7 +92,9 @@ struct Settings {
   // What `main` writes to files of its own is copied into the journal: until the tapped file is opened, or always.
   bool copies_files;
   bool copies_files_always;
-  bool lists_gtest;  // with Gtest::linked_symbols
+  bool lists_gtest;                       // with Gtest::linked_symbols
+  std::array<char, 16> hooked_framework;  // empty: no hooks
+  std::array<char, 256> hook_input;       // the path of the file that selects its cases
 };
 
 // Zeroed by the executor before each process starts or forks.
@@ -101,9 +103,10 @@ struct State {
   std::atomic<std::uint32_t> attached;
   std::atomic<std::uint32_t> main_entered;
   std::atomic<std::uint32_t> main_returned;
-  std::atomic<std::uint32_t> exit_called;     // `exit` or `_exit`
-  std::atomic<std::uint32_t> has_own_filter;  // a GoogleTest listing ended with a filter other than *
-  std::atomic<std::uint32_t> stack_caller;    // the thread that waits for its stack to be taken
+  std::atomic<std::uint32_t> exit_called;         // `exit` or `_exit`
+  std::atomic<std::uint32_t> has_own_filter;      // a GoogleTest listing ended with a filter other than *
+  std::atomic<std::uint32_t> has_cases_in_child;  // a hook was reached in a process that `main` had forked
+  std::atomic<std::uint32_t> stack_caller;        // the thread that waits for its stack to be taken
   std::atomic<std::int32_t> caller_signal;
   std::atomic<std::uint64_t> peak_past_limit;  // the process waits to be killed
   std::atomic<std::uint64_t> written;

@@ -106,7 +106,7 @@ void append(journal::Record::Kind kind, const void* bytes, std::size_t size, std
     record.usage = checked_usage();
   }
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
   record.monotonic_nanoseconds = now.tv_sec * 1'000'000'000L + now.tv_nsec;
 
   const long self = syscall(SYS_gettid, journal::own_call_mark);

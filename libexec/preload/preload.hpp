@@ -36,6 +36,12 @@ bool serve_forks();
 
 void install_exit_hooks();
 
+// For a framework that has hooks. The first is called once, and the second in each process that goes on to `main`.
+void install_hooks();
+void read_hook_selection();
+// Does both for a program that no executor started, if hooks::case_variable is set.
+void select_case_from_environment();
+
 // Call it before a report. Records where this thread's last caught exception was thrown, unless that is recorded.
 void report_caught_exception();
 

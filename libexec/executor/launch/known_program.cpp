@@ -66,6 +66,16 @@ std::vector<std::string> KnownProgram::command_line(const std::vector<std::strin
   return words;
 }
 
+// GCC's AddressSanitizer must be loaded first. The user's own preloads come before cordon's.
+std::string KnownProgram::preload_list(const std::string& preload) const {
+  std::string list;
+  for (const std::string& library : image.libraries()) {
+    if (library.starts_with("libasan.") || library.starts_with("libclang_rt.asan")) list += library + ":";
+  }
+  if (const auto users = environment.get("LD_PRELOAD")) list += *users + ":";
+  return list + preload;
+}
+
 void KnownProgram::step_down(Route route, const std::string& reason) {
   if (route < fastest.route) fastest = {route, reason};
 }

@@ -15,6 +15,9 @@ struct KnownProgram {
   // With its wrapper and its interpreter, if it has them.
   [[nodiscard]] std::vector<std::string> command_line(const std::vector<std::string>& arguments) const;
 
+  // The value of LD_PRELOAD that adds cordon's library to the program.
+  [[nodiscard]] std::string preload_list(const std::string& preload) const;
+
   // From now on, use no faster route than this one.
   void step_down(Route route, const std::string& reason);
 

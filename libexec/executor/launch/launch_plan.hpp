@@ -25,6 +25,8 @@ struct LaunchPlan {
   bool has_siblings = false;  // other processes of the program, which may write the same files
   std::optional<ServerStart> server_start;
 
+  // Whether the reader needs the output and the report in their exact order.
+  [[nodiscard]] bool places_output() const { return cases.size() > 1 || (command.is_hooked && !cases.empty()); }
   [[nodiscard]] bool traces() const {
     return known.traceable && supervision.tracing == Tracing::from_start && !withheld.has(Aid::tracer);
   }

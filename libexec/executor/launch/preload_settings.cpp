@@ -20,16 +20,6 @@ bool store(journal::Strings<Capacity>& place, const std::vector<std::string>& st
   return true;
 }
 
-// GCC's AddressSanitizer must be loaded first. The user's own preloads come before cordon's.
-std::string preload_list(const KnownProgram& known, const std::string& preload) {
-  std::string list;
-  for (const std::string& library : known.image.libraries()) {
-    if (library.starts_with("libasan.") || library.starts_with("libclang_rt.asan")) list += library + ":";
-  }
-  if (const auto users = known.environment.get("LD_PRELOAD")) list += *users + ":";
-  return list + preload;
-}
-
 }  // namespace
 
 void add_preload(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_point, Environment& environment,
@@ -40,7 +30,7 @@ void add_preload(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_poi
                       .fork_point = fork_point,
                       .sanitized = plan.known.sanitized,
                       .call_for_stacks = !plan.traces(),
-                      .place_output = plan.cases.size() > 1,
+                      .place_output = plan.places_output(),
                       .reenters_folder = slot.active_sandbox != nullptr && slot.active_sandbox->has_namespaces(),
                       .memory_limit = slot.limits.memory,
                       .copies_files = plan.command.file_copying != FileCopying::never,
@@ -57,6 +47,11 @@ void add_preload(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_poi
   if (plan.command.streams_report) {
     slot.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
   }
+  if (plan.command.is_hooked) {
+    journal::Settings& settings = journal.settings;
+    plan.framework.name().copy(settings.hooked_framework.data(), settings.hooked_framework.size() - 1);
+    slot.channels.input().path().copy(settings.hook_input.data(), settings.hook_input.size() - 1);
+  }
   spawn.inherited = {slot.channels.journal_descriptor()};
   if (slot.server) spawn.inherited.push_back(slot.server->its_socket());
 
@@ -68,7 +63,7 @@ void add_preload(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_poi
     if (!store(restore_list, restorers)) throw std::length_error("LD_PRELOAD is too long");
     environment.apply(changes);
   };
-  apply_until_restored({"LD_PRELOAD=" + preload_list(plan.known, slot.preload),
+  apply_until_restored({"LD_PRELOAD=" + plan.known.preload_list(slot.preload),
                         fmt::format("{}={}", journal::descriptor_variable, slot.channels.journal_descriptor())},
                        journal.restore_at_load);
   apply_until_restored(plan.command.startup_environment, journal.restore_at_main);

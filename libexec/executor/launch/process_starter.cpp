@@ -118,7 +118,7 @@ class ProcessStarter {
   bool store_case(bool in_place) {
     journal::Journal& journal = slot_.channels.journal();
     const bool by_registry = server_fork_point() == journal::ForkPoint::at_case && !(in_place && shared_suite_.empty());
-    journal.settings.place_output = plan_.cases.size() > 1;
+    journal.settings.place_output = plan_.places_output();
     journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
     if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
     return store_command_for_fork(journal, plan_);

@@ -92,7 +92,7 @@ class CaseRun {
 
   ProcessEnded run_test() {
     Subject subject = slot_.subject_of(known_);
-    subject.preloaded &= !request_.withheld.has(Aid::preload);
+    subject.preloaded &= !request_.withheld.has(Aid::preload) || framework_.needs_preload(request_);
     // The preload also asks for the stacks of a program that is not traced, and reports a sanitizer's stop.
     Supervision supervision = request_.supervision;
     if (breaks_into_tracer()) supervision.tracing = Tracing::late;

@@ -1,0 +1,63 @@
+// Finds a framework's functions, in the program or in a library, and diverts their calls. The preload exports none of
+// their names, so a program without hooks is not changed.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+namespace cordon::hooks {
+
+// A private copy, which stays for good. Empty if the file cannot be read.
+std::span<std::byte> map_file(const char* path);
+
+// A function or a variable, from the program's own symbol table or else from a library. Empty if neither has it.
+// It may allocate memory, so call it before `main`.
+std::span<std::byte> find_symbol(const char* name);
+
+template <typename Type>
+Type* address_of(const char* name) {
+  return reinterpret_cast<Type*>(find_symbol(name).data());
+}
+
+// Writes to code or to constant data. False if the system forbids that.
+bool overwrite(void* place, const void* bytes, std::size_t size, bool is_code);
+
+using Jump = std::array<std::byte, 16>;
+
+// Replaces the start of a function with a jump, which catches every call that was not inlined.
+class Patch {
+ public:
+  // False if the function is missing or shorter than a jump.
+  bool place(const char* name, void* target);
+  void lift() const { overwrite(function_, original_.data(), size_, true); }
+  // Needed only after a longjmp or an exception has left Detour::call_original.
+  void restore() const { overwrite(function_, jump_.data(), size_, true); }
+
+ protected:
+  std::byte* function_ = nullptr;
+
+ private:
+  Jump original_{};
+  Jump jump_{};
+  std::size_t size_ = 0;
+};
+
+template <typename Function>
+class Detour : public Patch {
+ public:
+  bool place(const char* name, Function* target) { return Patch::place(name, reinterpret_cast<void*>(target)); }
+
+  // The jump is lifted meanwhile, so nested calls, and those of other threads, go straight to the function.
+  template <typename... Arguments>
+  auto call_original(Arguments... arguments) const {
+    struct Restorer {
+      const Patch& patch;
+      ~Restorer() { patch.restore(); }
+    } const restorer{*this};
+    lift();
+    return reinterpret_cast<Function*>(function_)(arguments...);
+  }
+};
+
+}  // namespace cordon::hooks
