@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/append.hpp"
+
 namespace cordon {
 namespace {
 
@@ -63,12 +65,14 @@ Scheduler::Scheduler(std::span<const Entry> entries, ResourcePool& resources, st
   }
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     queues_[rank].entry = order[rank];
-    queues_[rank].waits_for = entries[order[rank]].after.size();
     rank_of_[order[rank]] = rank;
   }
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
-    for (const std::size_t earlier : entries[entry].after) queues_[rank_of_[earlier]].followers.push_back(entry);
-    if (entries[entry].after.empty()) open(entry);
+    std::vector<std::size_t> awaited = entries[entry].after;
+    append(awaited, entries[entry].queues_behind);
+    queues_[rank_of_[entry]].waits_for = awaited.size();
+    for (const std::size_t earlier : awaited) queues_[rank_of_[earlier]].followers.push_back(entry);
+    if (awaited.empty()) open(entry);
   }
 }
 
