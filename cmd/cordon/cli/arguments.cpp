@@ -9,6 +9,7 @@
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
 #include "cli/ctest_flags.hpp"
+#include "cli/meson_flags.hpp"
 #include "cli/shared_options.hpp"
 #include "isolation/processors.hpp"
 #include "protocol/frameworks.hpp"
@@ -50,19 +51,19 @@ std::string framework_choices() {
 }
 
 void add_selection(Syntax& verb, Arguments& into) {
-  verb.each("PATH", "", "Test programs, CTest build folders, cordon.toml files", into.paths);
+  verb.each("PATH", "", "Test programs, build folders of CTest, Meson or Automake, cordon.toml files", into.paths);
   verb.text("-k,--filter", "EXPR", "Only cases that match: names, globs, tag:, suite:, status:, and, or, not",
             [&](const std::string& text) {
               into.run.filter = Filter(text);
               into.has_filter = true;
             })
       .count = Syntax::Option::Count::at_most_once;
-  Syntax::Option& jobs =
-      verb.text("-j,--jobs,--parallel", "N", "Job slots; alone or 0, the usable CPUs (the default; 1 in a CTest tree)",
-                [&](const std::string& text) {
-                  const std::size_t number = text.empty() ? 0 : number_in(text, 0, most_jobs);
-                  into.jobs = number == 0 ? usable_processors() : number;
-                });
+  Syntax::Option& jobs = verb.text("-j,--jobs,--parallel", "N",
+                                   "Job slots; alone or 0, the usable CPUs (the default; 1 for CTest and Automake)",
+                                   [&](const std::string& text) {
+                                     const std::size_t number = text.empty() ? 0 : number_in(text, 0, most_jobs);
+                                     into.jobs = number == 0 ? usable_processors() : number;
+                                   });
   jobs.bare_value = "0";
   jobs.takes_next = [](std::string_view word) { return word.find_first_not_of("0123456789") == std::string::npos; };
   add_case_options(verb, Group::selection, into);
@@ -71,7 +72,7 @@ void add_selection(Syntax& verb, Arguments& into) {
   verb.text("--wrapper", "COMMAND", "Run each program under this, such as valgrind",
             [&](const std::string& text) { into.wrapper = split_words(text); });
   verb.string("--profile", "NAME", "A profile of cordon.toml", into.sources.profile);
-  verb.flag("--build", "Build first: cmake --build, or the configured command", into.sources.builds);
+  verb.flag("--build", "Build first: the build folder, or by the configured command", into.sources.builds);
   verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
   verb.after_dashes(into.program_arguments);
   verb.footer("Words after -- go to each program.");
@@ -90,7 +91,7 @@ void add_sharding(Syntax& verb, Arguments& into) {
 void add_history(Syntax& verb, Arguments& into) {
   verb.flag("--failed", "Only cases that did not pass last time", into.only_failed);
   verb.string("--variant", "NAME", "The run's platform or build type, with a history of its own", into.run.variant);
-  verb.string("--state-dir", "DIR", "The history (default: .cordon in the CTest tree, beside cordon.toml, or here)",
+  verb.string("--state-dir", "DIR", "The history (default: .cordon in the build folder, beside cordon.toml, or here)",
               into.state_folder);
   verb.action("--no-history", "Neither read nor write the history", [&] { into.uses_history = false; });
 }
@@ -214,6 +215,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   add_ctest_selection(syntax, arguments);
   if (runs) add_ctest_running(syntax, arguments);
   refuse_other_ctest_flags(syntax);
+  add_meson_flags(syntax, arguments);
   if (examines) {
     syntax.footer(
         "With tests, it runs each case with cordon's aids (forking, tracing and a preloaded library) and without them, "
@@ -229,6 +231,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (!arguments.presets_file.empty() && arguments.preset.empty()) throw UsageError("--presets-file needs --preset");
   if (std::ranges::count(arguments.paths, "") > 0) throw UsageError("a path is empty; is a variable not set?");
   refuse_program_as_value(arguments);
+  take_meson_folder(arguments);
   const bool names_tests = !arguments.paths.empty() || !arguments.preset.empty();
   if (examines && !names_tests && (arguments.words.empty() || !arguments.run.nodes.empty())) return arguments;
   note_misplaced_options(arguments);

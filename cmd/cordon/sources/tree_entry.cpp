@@ -30,11 +30,16 @@ Entry whole_program_entry(const std::string& name, const RunnerRules& rules) {
   return entry;
 }
 
-void require_built_program(Entry& entry) {
-  if (locate_program(entry.program)) return;
-  entry.on_turn = [](Entry& due) {
-    if (locate_program(due.program)) return;
-    due.make_unusable(fmt::format("cannot find the program {}; build it first, or use --build", due.program.path));
+void require_built_program(Entry& entry, std::vector<std::string> other_files) {
+  locate_program(entry.program);
+  entry.on_turn = [other_files = std::move(other_files)](Entry& due) {
+    const auto lacks = [&](std::string_view what, const std::string& path) {
+      due.make_unusable(fmt::format("cannot find the {} {}; build it first, or use --build", what, path));
+    };
+    if (!locate_program(due.program)) return lacks("program", due.program.path);
+    for (const std::string& file : other_files) {
+      if (std::error_code error; !std::filesystem::exists(file, error)) return lacks("dependency", file);
+    }
   };
 }
 

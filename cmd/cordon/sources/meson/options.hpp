@@ -12,6 +12,8 @@ struct MesonOptions {
   std::vector<std::string> suites;           // --suite
   std::vector<std::string> excluded_suites;  // --no-suite
   std::optional<double> timeout_multiplier;  // -t, which replaces the setup's; zero or less: no timeouts
+
+  bool operator==(const MesonOptions&) const = default;
 };
 
 }  // namespace cordon
