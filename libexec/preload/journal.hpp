@@ -17,6 +17,10 @@ inline constexpr const char* descriptor_variable = "CORDON_JOURNAL";
 // GoogleTest streams its events to this host. The preload redirects that connection into the journal.
 inline constexpr const char* stream_host = "cordon.invalid";
 
+// What is written to this descriptor goes into the journal. No real file has it: it is just below the kernel's default
+// ceiling, and within ThreadSanitizer's table.
+inline constexpr int tap_descriptor = 1'048'570;
+
 // An extra argument for getpid, gettid and getppid, which the kernel ignores. It tells the tracer of a fork server's
 // start-up that the call comes from the preload. On getppid, it also means that the start-up is over.
 inline constexpr std::uint64_t own_call_mark = 0xc0d07f0c;

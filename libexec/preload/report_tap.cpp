@@ -15,8 +15,7 @@
 namespace cordon::preload {
 namespace {
 
-// Just below the kernel's default ceiling, and within ThreadSanitizer's table.
-constexpr int tap_descriptor = 1'048'570;
+using journal::tap_descriptor;
 
 using Open = FILE*(const char*, const char*);
 

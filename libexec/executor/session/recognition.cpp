@@ -78,6 +78,14 @@ Recognition recognise(const KnownProgram& known, const Subject& subject, const T
     });
   };
   Listing listing = list_as(*framework);
+  // Meson and Automake read a GLib program as TAP, which cannot list or select cases.
+  if (const Framework& glib = *framework_named("glib");
+      program.framework == "tap" && program.keep_arguments && glib.recognises(program, known.image)) {
+    if (Listing own = list_as(glib); !runs_nothing(own.cases)) {
+      framework = &glib;
+      listing = std::move(own);
+    }
+  }
   for (const Framework* rival : std::span(candidates).subspan(1)) {
     const bool may_be_mistaken =
         listing.result == Recognised::Result::listed || (was_started && listing.result == Recognised::Result::one_case);
