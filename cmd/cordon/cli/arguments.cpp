@@ -182,6 +182,15 @@ void add_reports(Syntax& verb, ReportOptions& into) {
   }
 }
 
+void add_program_options(Syntax& verb, Arguments& into) {
+  add_selection(verb, into);
+  add_launching(verb, into);
+  add_timeouts(verb, into);
+  add_running(verb, into);
+  add_reports(verb, into.reports);
+  add_sandbox_and_limits(verb, into);
+}
+
 // GoogleTest takes no larger seed.
 std::uint32_t seed_from(const std::string& text) {
   constexpr std::uint32_t largest = 99'999;

@@ -12,6 +12,9 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
 // The same, for words that were stored or sent.
 Arguments parse_run_words(const std::vector<std::string>& words);
 
+// The options of `run` that apply to a single program on this machine, without a history.
+void add_program_options(Syntax& verb, Arguments& into);
+
 // --json and its kin.
 void add_reports(Syntax& verb, ReportOptions& into);
 
