@@ -10,6 +10,7 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "isolation/program_image.hpp"
+#include "sources/libtool.hpp"
 
 namespace cordon {
 namespace {
@@ -76,6 +77,8 @@ std::string Builds::find(const Program& program, const std::string& word) const 
 void Builds::add(const std::string& path, const std::string& library_path, std::map<std::string, std::string>& builds) {
   if (!builds.emplace(path, of_file(path)).second) return;
   const File& file = file_at(path);
+  if (const auto script = file.is_script ? read_libtool_script(path) : std::nullopt)
+    add(script->built, script->library_path + ":" + library_path, builds);
   if (library_path.empty() && file.library_path.empty()) return;
   for (const std::string& library : file.libraries) {
     for (std::string folder : split(library_path + ":" + file.library_path, ":")) {

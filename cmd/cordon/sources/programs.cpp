@@ -5,8 +5,10 @@
 #include <wordexp.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "base/usage_error.hpp"
+#include "isolation/descriptor.hpp"
 
 namespace cordon {
 
@@ -18,6 +20,17 @@ std::string why_not_runnable(const std::filesystem::path& path) {
   if (error) return error.message();
   if (!is_regular_file(status)) return "it is not a file";
   return access(path.c_str(), X_OK) == 0 ? "" : "it is not executable; try chmod +x";
+}
+
+std::string start_of_file(const std::filesystem::path& path, std::size_t bytes) {
+  if (std::error_code unreadable; !is_regular_file(path, unreadable)) return {};
+  std::string start(bytes, '\0');
+  start.resize(static_cast<std::size_t>(std::ifstream(path).read(start.data(), std::ssize(start)).gcount()));
+  return start;
+}
+
+std::string script_text(const std::filesystem::path& path) {
+  return start_of_file(path, 2) == "#!" ? read_file(path).value_or("") : "";
 }
 
 Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root) {

@@ -10,6 +10,11 @@ namespace cordon {
 // Empty for a file that can be run.
 std::string why_not_runnable(const std::filesystem::path& path);
 
+// The first bytes of a regular file. Empty for anything else.
+std::string start_of_file(const std::filesystem::path& path, std::size_t bytes);
+// Empty unless the file starts with #!.
+std::string script_text(const std::filesystem::path& path);
+
 // The suite is named by its path from `root`. The first throws UsageError unless `path` can be run.
 Entry entry_for_program(const std::filesystem::path& path, const std::filesystem::path& root);
 Entry entry_for_file(const std::filesystem::path& path, const std::filesystem::path& root);

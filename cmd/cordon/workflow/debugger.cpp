@@ -77,7 +77,7 @@ Debugger debugger_from(Words words) {
 }
 
 std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, Cause cause,
-                          const Environment& inherited) {
+                          const Environment& inherited, const Words& prelude) {
   Words breakpoints = line.breakpoints;
   if (cause == Cause::no_done || cause == Cause::exit_code) append(breakpoints, {"exit", "_exit"});
   const bool is_sanitized = line.sanitized || cause == Cause::sanitizer;
@@ -92,8 +92,9 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
   const bool changes_path =
       std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("PATH"); });
   Words own = debugger.words;
-  if (changes_path && !own.empty()) own.front() = inherited.find_program(own.front(), "/");
+  if ((changes_path || !prelude.empty()) && !own.empty()) own.front() = inherited.find_program(own.front(), "/");
   const auto start_with = [&](const Words& options) {
+    append(words, prelude);
     words.push_back(own.front());
     append(words, options);
     words.insert(words.end(), own.begin() + 1, own.end());

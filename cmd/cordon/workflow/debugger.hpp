@@ -21,8 +21,8 @@ struct Debugger {
 // Known by its file's name, as in gdb-multiarch or lldb-16. Throws UsageError.
 Debugger debugger_from(std::vector<std::string> words);
 
-// `cause` is what went wrong last time, and decides where it stops.
+// `cause` is what went wrong last time, and decides where it stops. The debugger starts under Entry::prelude.
 std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, Cause cause,
-                          const Environment& inherited);
+                          const Environment& inherited, const std::vector<std::string>& prelude = {});
 
 }  // namespace cordon

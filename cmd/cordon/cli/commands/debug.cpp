@@ -54,7 +54,10 @@ void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debu
   if (request.supervision.sandbox.kind != Sandbox::Kind::none) note("it runs outside its sandbox");
   if (request.supervision.limits != Limits()) note("it runs without its limits");
   if (debugger.kind == Debugger::Kind::none) return;
-  if (!request.program.wrapper.empty()) note("it runs without its wrapper, " + shell_line(request.program.wrapper));
+  if (request.program.wrapper.size() > ready.entry.prelude.size()) {
+    note("it runs without its wrapper, " +
+         shell_line(std::span(request.program.wrapper).subspan(ready.entry.prelude.size())));
+  }
   if (cause == Cause::timeout) note("it hung last time: press Ctrl-C when it does");
 }
 
@@ -103,7 +106,8 @@ int debug_verb(const Invocation& invocation) {
     CommandLine line = command_line_of(ready, purpose_for(debugger, cause));
     if (debugger.kind != Debugger::Kind::none) put_interpreter_first(line.words);
     advise(found, ready, debugger, cause);
-    const std::string command = debug_command(debugger, ready.request.program, std::move(line), cause, inherited);
+    const std::string command =
+        debug_command(debugger, ready.request.program, std::move(line), cause, inherited, ready.entry.prelude);
     if (!only_prints) {
       status = run_in_foreground(command);
       return;
