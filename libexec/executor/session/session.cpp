@@ -59,6 +59,7 @@ class TrialReader final : public ReportReader {
     // doctest takes the tracer for a debugger, and traps at a failed assertion.
     trial_.crashed_in_case = end.ending == Ending::crashed && (end.stage != Stage::unknown || end.signal == SIGTRAP);
     trial_.has_own_filter = state_ != nullptr && state_->has_own_filter != 0;
+    trial_.has_cases_in_child = state_ != nullptr && state_->has_cases_in_child != 0;
     trial_.lost_preload = trial_.exited && state_ != nullptr && state_->main_returned == 0 && state_->exit_called == 0;
   }
 

@@ -111,9 +111,14 @@ void Slot::keep_folders(const std::filesystem::path& place) {
 }
 
 Subject Slot::subject_of(const KnownProgram& known) {
-  return {
-      known.program,          known.image, known.environment, known.why_not_preloaded.empty(), channels.report().path(),
-      channels.input().path()};
+  return {known.program,
+          known.image,
+          known.environment,
+          known.why_not_preloaded.empty(),
+          channels.report().path(),
+          channels.input().path(),
+          known.why_not_preloaded,
+          known.preload_list(preload)};
 }
 
 }  // namespace cordon
