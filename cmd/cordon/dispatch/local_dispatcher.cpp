@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "base/append.hpp"
 #include "dispatch/pool_dispatcher.hpp"
 #include "dispatch/remote/remote_dispatcher.hpp"
 #include "isolation/scratch.hpp"
@@ -41,8 +42,10 @@ class LocalDispatcher final : public PoolDispatcher {
  private:
   // False if the machine has no room for it, while another slot may still have.
   bool start_executor(std::size_t slot) {
+    Node node{.command = {options.executor}};
+    append(node.command, options.executor_arguments);
     try {
-      pool.start(slot, {.command = {options.executor}}, 20s);
+      pool.start(slot, node, 20s);
       return true;
     } catch (const std::system_error& error) {
       const int code = error.code().value();

@@ -22,6 +22,7 @@ class Shard;
 
 struct RunOptions {
   std::filesystem::path executor;
+  std::vector<std::string> executor_arguments;  // for those on this machine
   std::size_t slots = 1;
   std::vector<Node> nodes;  // other machines, which share the slots; if empty, this machine has them all
   Duration node_timeout = usual_node_timeout;
@@ -48,6 +49,7 @@ struct RunOptions {
   bool live = false;
   bool fail_fast = false;
   bool gets_second_opinions = true;
+  bool ignores_second_sigterm = false;  // another runner may send one to cordon, and one to its process group
   bool may_be_empty = false;
   bool list_only = false;     // nothing runs, and each selected case gets the status `not-run`
   bool keeps_output = false;  // in the result, and not only in the events

@@ -114,7 +114,7 @@ std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& optio
   const int console = reports->uses_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
   std::vector<std::unique_ptr<Observer>> observers;
   // Before the console, whose summary is the last line.
-  if (on_github_actions()) observers.push_back(make_annotator(console));
+  if (options.has_console && on_github_actions()) observers.push_back(make_annotator(console));
   if (options.has_console) observers.push_back(make_console(console, options.verbose, options.debug_command));
   observers.push_back(std::move(reports));
   if (options.is_live) observers.push_back(make_backlog(console));

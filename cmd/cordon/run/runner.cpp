@@ -131,6 +131,7 @@ class Runner::Loop final : public DispatchListener {
   void on_vacancy() override { dispatch(); }
 
   void on_signal(int signal) override {
+    if (result_.signal == SIGTERM && signal == SIGTERM && options_.ignores_second_sigterm) return;
     if (result_.signal != 0) return kill_all();
     result_.signal = signal;
     cancel(signal == SIGINT ? SIGINT : SIGTERM);

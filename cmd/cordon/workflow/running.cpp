@@ -65,17 +65,19 @@ void note_unused_overrides(std::span<const Override> overrides, RunResult& resul
 
 }  // namespace
 
-std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust) {
+std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust,
+                                   std::unique_ptr<Observer> observer) {
   const char* const makeflags = arguments.run.is_remote() ? nullptr : std::getenv("MAKEFLAGS");
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   ReportOptions reports = arguments.reports;
   if (arguments.uses_history) reports.debug_command = debug_command_for(arguments.state_folder);
   reports.is_live = true;
   auto observers = make_observers(reports);
+  if (observer) observers.insert(observers.begin(), std::move(observer));
   Preparation preparation = prepare(arguments);
   if (adjust && !adjust(preparation)) return std::nullopt;
   RunOptions& options = preparation.options;
-  options.keeps_output = arguments.reports.any(&ReportFormat::needs_output);
+  options.keeps_output |= arguments.reports.any(&ReportFormat::needs_output);
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);

@@ -1,4 +1,4 @@
-// Runs the tests with their reports, history and hooks, for `run`, `resume`, `watch` and `serve`.
+// Runs the tests with their reports, history and hooks, for `run`, `exec`, `resume`, `watch` and `serve`.
 #pragma once
 
 #include <functional>
@@ -9,6 +9,8 @@
 namespace cordon {
 
 // `adjust` may change what was prepared. If it returns false, nothing runs and nothing is returned.
-std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust = {});
+// `observer`, if there is one, sees each event before the reports do.
+std::optional<RunResult> run_cases(const Arguments& arguments, const std::function<bool(Preparation&)>& adjust = {},
+                                   std::unique_ptr<Observer> observer = nullptr);
 
 }  // namespace cordon

@@ -28,6 +28,7 @@ namespace {
     ActiveSandbox active_sandbox(sandbox, scratch);
     Slot slot(preload, scratch, &active_sandbox);
     slot.affinity = outer.affinity;
+    slot.merges_streams = outer.merges_streams;
     slot.machine_root = std::move(machine_root);
     Session(slot).serve();
   } catch (const Abandoned&) {

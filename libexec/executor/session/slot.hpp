@@ -53,6 +53,9 @@ struct Slot {
   CpuAffinity affinity;
   CallSocket calls{scratch / "calls"};
   StackReader stack_reader;
+  // For `cordon exec`, whose tests get their streams as they would from its caller.
+  int test_input = -1;                 // else /dev/null
+  std::optional<bool> merges_streams;  // whatever Program::keep_output says
   Limits limits;
   std::optional<LimitedCgroup> cgroup;
   std::optional<ForkServer> server;
