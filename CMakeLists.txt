@@ -81,6 +81,7 @@ add_subdirectory(protocol)
 add_subdirectory(isolation)
 add_subdirectory(libexec)
 add_subdirectory(cmd/cordon)
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 include(tools/packaging.cmake)
 
 if(CORDON_TESTS)
