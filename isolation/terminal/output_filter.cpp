@@ -84,14 +84,16 @@ void OutputFilter::flush_text() {
 }
 
 void OutputFilter::take_escape(char byte) {
-  if (sequence_.empty() && std::string_view("[]P_^X").find(byte) != std::string_view::npos) {
+  const bool is_introducer = std::string_view("[]P_^X").find(byte) != std::string_view::npos;
+  if (sequence_.empty() && is_introducer) {
     state_ = byte == '[' ? State::control_sequence : State::string;
     return;
   }
   sequence_ += byte;
   if (is_within(byte, 0x20, 0x2f)) return;
   state_ = State::text;
-  if (sequence_.size() <= 2) write_(escape + sequence_);
+  // libvterm obeys an introducer even after an intermediate byte, and would take the next text for parameters.
+  if (sequence_.size() <= 2 && !is_introducer) write_(escape + sequence_);
 }
 
 void OutputFilter::take_parameter(char byte) {

@@ -161,6 +161,7 @@ TEST_CASE("output may be cut anywhere, and a query is answered") {
 TEST_CASE("output that libvterm misreads is drawn as xterm draws it") {
   for (const auto& [output, view] : std::map<std::string, std::string>{
            {"\x1b[3bé\x1b[2b", "ééé\n"},
+           {"\x1b.[3b\x1b(]c", "3bc\n"},
            {"a\xc2\x85\x1b[Kb", "ab\n"},
            {"\xc2\r\n\x85z", "\uFFFD\n\uFFFDz\n"},
            {"a\x1b[sbc\x1b[uX", "aXc\n"},
