@@ -61,8 +61,7 @@ class Reader final : public ReportReader {
   }
 
   [[nodiscard]] bool has_report() const override {
-    return suites_.size() > 1 || log_closed_ || gave_up_ || in_results_ ||
-           separate_results().starts_with(Results::opening);
+    return log_opened_ || log_closed_ || gave_up_ || in_results_ || separate_results().starts_with(Results::opening);
   }
 
   // Without the preload, a forked child that returns from the case's body writes the log and the report too.
@@ -149,6 +148,7 @@ class Reader final : public ReportReader {
       if (const auto index = find(path)) start(*index);
       running_ = std::move(path);
     } else if (suites_.size() < deepest_suite) {
+      log_opened_ = true;
       suites_.push_back({line.unit == LogLine::Unit::module ? "" : path + "/"});
     }
   }
@@ -335,6 +335,7 @@ class Reader final : public ReportReader {
   Failure* continued_ = nullptr;
   std::vector<SharedFailure> shared_;
   bool other_failed_ = false;
+  bool log_opened_ = false;
   bool log_closed_ = false;
   bool gave_up_ = false;
   bool found_no_case_ = false;
