@@ -13,6 +13,7 @@ namespace cordon::gtest {
 namespace {
 
 constexpr std::size_t most_messages = 1000;
+constexpr std::string_view printed_skip = "[  SKIPPED ]";
 
 struct Message {
   std::string place;
@@ -45,6 +46,24 @@ std::string joined_texts(const Messages& messages) {
   return text.erase(text.find_last_not_of('\n') + 1);
 }
 
+// Finds a mark in a text that arrives in pieces.
+class MarkSearch {
+ public:
+  explicit MarkSearch(std::string_view mark) : mark_(mark) {}
+
+  // Whether it has been seen so far.
+  bool feed(std::string_view bytes) {
+    found_ = found_ || holds(tail_.append(bytes), mark_);
+    tail_.erase(0, tail_.size() - std::min(tail_.size(), mark_.size()));
+    return found_;
+  }
+
+ private:
+  std::string_view mark_;
+  std::string tail_;
+  bool found_ = false;
+};
+
 class EventReader final : public ReportReader {
  public:
   EventReader(const Run& run, CaseLog& log)
@@ -66,15 +85,17 @@ class EventReader final : public ReportReader {
   }
 
   void on_output(Stream stream, std::string_view bytes) override {
-    broke_on_closed_stream_ |= program_ended_ && stream == Stream::err && holds(bytes, "sockfd_ != -1");
+    if (program_ended_ && stream == Stream::err) broke_on_closed_stream_ = closed_stream_mark_.feed(bytes);
     // The printer's line for a case's end follows the event.
     if (stream == Stream::out && closing_) {
       const std::size_t newline = bytes.find('\n');
       const std::string_view line = bytes.substr(0, newline == std::string_view::npos ? newline : newline + 1);
       if (!unpassed_.empty() && unpassed_.back().index == *closing_) {
-        unpassed_.back().printed_as_skipped = holds(line, "[  SKIPPED ]");
+        unpassed_.back().printed_as_skipped = skip_mark_.feed(line);
+        if (line.ends_with('\n') && !unpassed_.back().printed_as_skipped) end(*closing_, Outcome::failed, {});
       }
-      log_.output(*std::exchange(closing_, std::nullopt), stream, line);
+      log_.output(*closing_, stream, line);
+      if (line.ends_with('\n')) closing_.reset();
       bytes.remove_prefix(line.size());
     }
     log_.output(running_.value_or(expected_), stream, bytes);
@@ -159,9 +180,11 @@ class EventReader final : public ReportReader {
     closing_ = std::exchange(running_, std::nullopt);
     if (!closing_) return;
     const std::uint32_t index = *closing_;
+    skip_mark_ = MarkSearch(printed_skip);
     expected_ = std::min(index + 1, static_cast<std::uint32_t>(cases_.size() - 1));
     if (!one_case_ || suite_members_.empty()) suite_members_.push_back(index);
-    end(index, passed ? Outcome::passed : Outcome::failed, {});
+    // It may be a skip, and this outcome stands if the executor is lost before the suite ends.
+    end(index, passed ? Outcome::passed : Outcome::unconfirmed, {});
     if (!passed) unpassed_.push_back({index, std::move(messages), passed_over});
   }
 
@@ -200,6 +223,7 @@ class EventReader final : public ReportReader {
 
   bool program_started_ = false;
   bool program_ended_ = false;
+  MarkSearch closed_stream_mark_{"sockfd_ != -1"};
   bool broke_on_closed_stream_ = false;
   bool cut_short_ = false;
   std::size_t suites_ = 0;
@@ -219,6 +243,7 @@ class EventReader final : public ReportReader {
   Messages messages_;
   std::optional<std::uint32_t> running_;  // nothing for a case that was not asked for
   std::optional<std::uint32_t> closing_;
+  MarkSearch skip_mark_{printed_skip};
   std::uint32_t expected_ = 0;
 };
 

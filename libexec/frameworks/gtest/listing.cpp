@@ -30,7 +30,8 @@ std::string utf8_to_latin1(std::string_view text) {
   std::string bytes;
   for (std::size_t index = 0; index < text.size(); ++index) {
     const auto code = static_cast<unsigned char>(text[index]);
-    bytes += code < 0x80 ? text[index] : static_cast<char>(code << 6 | (text[++index] & 0x3f));
+    bytes +=
+        code < 0x80 || index + 1 == text.size() ? text[index] : static_cast<char>(code << 6 | (text[++index] & 0x3f));
   }
   return bytes;
 }

@@ -1,0 +1,1 @@
+cordon_test(libexec_tests SOURCES damaged_reports_test.cpp)
