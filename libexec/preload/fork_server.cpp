@@ -74,12 +74,6 @@ void discard_pending(const sigset_t& signals) {
   while (syscall(SYS_rt_sigtimedwait, &signals, nullptr, &no_wait, NSIG / 8) > 0) continue;
 }
 
-// A traced case dies with its tracer, the executor. Any other dies with the server, which dies with the executor.
-void die_with(long server) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-  if (syscall(SYS_getppid) != server) syscall(SYS_kill, syscall(SYS_getpid), SIGKILL);
-}
-
 bool is_hung_up(int socket) {
   pollfd polled{socket, 0, 0};
   const timespec no_wait{};
@@ -134,7 +128,6 @@ bool serve_forks() {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     Fork* const fork_quietly = quiet_fork();
     if (!shared->settings.sanitized) settle_heap();
-    const long server = syscall(SYS_getpid);
     pid_t child = 0;
     while (order == Order::fork && (child = fork_quietly()) != 0) {
       if (child < 0) {
@@ -155,7 +148,6 @@ bool serve_forks() {
       const bool is_orphaned = order == Order::fork && shared->state.released == 0 && is_hung_up(socket);
       if (is_orphaned && shared->state.released == 0) vanish();
     }
-    if (order == Order::fork && shared->settings.call_for_stacks) die_with(server);
     if (shared->settings.reenters_folder) reenter_folder();
   }
   if (shared->settings.has_case_environment)

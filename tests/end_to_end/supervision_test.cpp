@@ -122,7 +122,7 @@ TEST_CASE("a killed or stopped executor costs one case, and is replaced") {
   check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "unresolved executor-lost"}, {"S.c", "passed"}});
 }
 
-TEST_CASE("a forked case does not outlive a controller and an executor that are killed together") {
+TEST_CASE("neither a case nor its children outlive a controller and an executor that are killed together") {
   CaughtRun caught({"--attach", GENERATE("start", "late")});
   const pid_t executor = caught.executor();
   const std::vector<ProcessInfo> before = descendants();
@@ -132,15 +132,14 @@ TEST_CASE("a forked case does not outlive a controller and an executor that are 
   }
   std::size_t checked_count = 0;
   for (const ProcessInfo& process : before) {
-    if (process.pid == caught.script || contains(command_of(process.pid), "case.sh")) continue;
     ++checked_count;
     CHECK(eventually([&] { return process_info(process.pid).value_or(ProcessInfo{.state = 'Z'}).has_ended(); }));
   }
-  CHECK(checked_count >= 4);  // with the fork server and the case
+  CHECK(checked_count >= 5);  // with the fork server, the case and its script
 }
 
-TEST_CASE("a traced case goes on when its fork server is killed") {
-  CaughtRun caught;
+TEST_CASE("a case goes on when its fork server is killed") {
+  CaughtRun caught({"--attach", GENERATE("start", "late")});
   pid_t server = caught.script;
   while (process_info(server).value().parent != caught.executor()) server = process_info(server).value().parent;
   kill(server, SIGKILL);

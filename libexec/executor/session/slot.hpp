@@ -12,6 +12,7 @@
 #include "executor/launch/known_program.hpp"
 #include "executor/session/controller_link.hpp"
 #include "isolation/environment.hpp"
+#include "isolation/lifeline.hpp"
 #include "isolation/limits/cgroup.hpp"
 #include "isolation/scratch.hpp"
 #include "isolation/stacks/stack_reader.hpp"
@@ -59,6 +60,9 @@ struct Slot {
   Limits limits;
   std::optional<LimitedCgroup> cgroup;
   std::optional<ForkServer> server;
+  // For the latest test process, and for its process group, which it may leave.
+  Lifeline process_lifeline;
+  Lifeline group_lifeline;
   std::vector<pid_t> kept;  // what a set-up has left running
 };
 

@@ -1,6 +1,7 @@
 #include "executor/supervise/supervisor.hpp"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -35,6 +36,8 @@ Supervisor::Supervisor(Slot& slot, const Supervision& supervision, const Framewo
 
 Tracer& Supervisor::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
   process_ = process;
+  slot_.process_lifeline.tie(process);
+  if (const pid_t group = getpgid(process); group > 0) slot_.group_lifeline.tie(-group);
   router_.follow(process);
   CpuAffinity::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {
