@@ -117,16 +117,17 @@ std::error_code move_tree(const std::filesystem::path& from, const std::filesyst
   return no_space;
 }
 
-TemporaryFolder::TemporaryFolder() {
+std::filesystem::path temporary_base() {
   const char* const variable = std::getenv("TMPDIR");
   const std::string base = variable != nullptr ? variable : "";
   // LD_PRELOAD, which names a link in here, splits at spaces and colons.
   const bool suits = base.starts_with('/') && base.size() <= longest_base &&
                      base.find_first_of(" :") == std::string::npos && access(base.c_str(), W_OK | X_OK) == 0;
-  std::string name = std::filesystem::path(suits ? base : "/tmp") / "cordon-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw_system_error("creating the temporary folder " + name);
-  path_ = name;
+  return suits ? base : "/tmp";
 }
+
+TemporaryFolder::TemporaryFolder()
+    : folder_(make_locked_folder(temporary_base(), "creating a temporary folder in " + temporary_base().string())) {}
 
 ReusedFolder::ReusedFolder(std::filesystem::path path) : path_(std::move(path)) { create(); }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "isolation/descriptor.hpp"
+#include "isolation/leftovers.hpp"
 
 namespace cordon {
 
@@ -24,18 +24,21 @@ std::error_code copy_tree(const std::filesystem::path& from, const std::filesyst
 // As copy_tree, but `from` is gone afterwards.
 std::error_code move_tree(const std::filesystem::path& from, const std::filesystem::path& to);
 
-// A private folder in TMPDIR, or in /tmp where that would leave no room for a socket's name.
+// TMPDIR, or /tmp where that would leave no room for a socket's name.
+std::filesystem::path temporary_base();
+
+// A private folder there. If its owner is killed, `sweep_leftovers` removes it.
 class TemporaryFolder {
  public:
   TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { remove_tree(path_); }
+  ~TemporaryFolder() { remove_tree(path()); }
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return folder_.path; }
 
  private:
-  std::filesystem::path path_;
+  LockedPath folder_;
 };
 
 // A folder that is emptied for each case. It is reused, because making and removing one costs as much as a fork.

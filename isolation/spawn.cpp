@@ -112,8 +112,9 @@ void Spawned::release() {
 }
 
 int Spawned::await_exec() const {
+  constexpr int most_milliseconds = 1000;
   pollfd closed{errors_.get(), POLLIN, 0};
-  retry_interrupted([&] { return poll(&closed, 1, -1); });
+  retry_interrupted([&] { return poll(&closed, 1, most_milliseconds); });
   SpawnError error{};
   return read(errors_.get(), &error, sizeof error) == sizeof error ? error.number : 0;
 }

@@ -35,7 +35,8 @@ class Spawned {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   void release();
-  // After `release`, in place of `failure`: waits until it has become the program. Returns zero, or else an errno.
+  // After `release`, in place of `failure`: waits up to a second for it to become the program, since it may have been
+  // stopped. Returns an errno if it has failed to, and else zero.
   [[nodiscard]] int await_exec() const;
   // Once the process has ended: why it never became the program, if it did not.
   [[nodiscard]] std::optional<std::string> failure() const;

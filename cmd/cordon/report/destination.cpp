@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <random>
 #include <system_error>
 
 #include "base/usage_error.hpp"
+#include "isolation/leftovers.hpp"
 #include "report/overwrite_guard.hpp"
 
 namespace cordon {
@@ -20,32 +21,29 @@ namespace fs = std::filesystem;
 class Replacement {
  public:
   Replacement(fs::path target, std::string doing)
-      : target_(std::move(target)),
-        path_(target_.parent_path() / fmt::format(".cordon-{}-{:08x}", getpid(), std::random_device()())),
-        doing_(std::move(doing)),
-        file_(checked(doing_, [&] { return open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666); })) {
+      : target_(std::move(target)), doing_(std::move(doing)), file_(make_locked_file(target_.parent_path(), doing_)) {
     struct stat old {};
-    if (stat(target_.c_str(), &old) == 0) fchmod(file_.get(), old.st_mode & ACCESSPERMS);
+    if (stat(target_.c_str(), &old) == 0) fchmod(descriptor(), old.st_mode & ACCESSPERMS);
   }
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;
   ~Replacement() {
-    if (file_) unlink(path_.c_str());
+    if (file_.lock) unlink(file_.path.c_str());
   }
 
-  [[nodiscard]] int descriptor() const { return file_.get(); }
+  [[nodiscard]] int descriptor() const { return file_.lock.get(); }
 
   Descriptor commit() {
-    checked(doing_, [&] { return fdatasync(file_.get()); });
-    checked(doing_, [&] { return rename(path_.c_str(), target_.c_str()); });
-    return std::move(file_);
+    checked(doing_, [&] { return fdatasync(descriptor()); });
+    checked(doing_, [&] { return rename(file_.path.c_str(), target_.c_str()); });
+    flock(descriptor(), LOCK_UN);
+    return std::move(file_.lock);
   }
 
  private:
   fs::path target_;
-  fs::path path_;
   std::string doing_;
-  Descriptor file_;
+  LockedPath file_;
 };
 
 std::string identity_of(const struct stat& file) { return fmt::format("{}:{}", file.st_dev, file.st_ino); }
@@ -108,6 +106,7 @@ void Destination::prepare(const std::string& path) {
   file_ = target;
   identity_ = target;
   if (exists) checked(label_, [&] { return faccessat(AT_FDCWD, file_.c_str(), W_OK, AT_EACCESS); });
+  sweep_leftovers(file_.parent_path());
   const Replacement trial(file_, label_);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <exception>
 #include <utility>
 
 #include "base/signals.hpp"
@@ -41,7 +42,7 @@ class Runner::Loop final : public DispatchListener {
   }
 
   RunOutcome finish() {
-    run_until(std::nullopt);
+    const std::exception_ptr fault = run_to_end();
     if (refusal_) throw UsageError(*refusal_);
     unreached_.finality = is_interrupted() ? Finality::provisional : Finality::final;
     reruns_.give_up(unreached_.finality);
@@ -64,12 +65,27 @@ class Runner::Loop final : public DispatchListener {
     if (shard != nullptr) result_.shard = {shard->index(), shard->count(), shard->split(), options_.may_be_empty};
     if (hooks_.review) hooks_.review(result_);
     announce(event::RunFinished{result_});
+    if (fault) std::rethrow_exception(fault);
     outcome.result = std::move(result_);
     return outcome;
   }
 
  private:
   enum class Stop : std::uint8_t { no, after_cleanup, at_once };
+
+  // A fault in cordon ends the run, and is returned so that the reports can be written first.
+  std::exception_ptr run_to_end() {
+    try {
+      run_until(std::nullopt);
+      return nullptr;
+    } catch (const UsageError&) {
+      throw;
+    } catch (const std::exception& error) {
+      cut_short(fmt::format("cordon itself went wrong, and the run stopped: {}", error.what()));
+      kill_all();
+      return std::current_exception();
+    }
+  }
 
   [[nodiscard]] bool may_run(const Job& job) const override {
     if (stop_ != Stop::after_cleanup) return stop_ == Stop::no;

@@ -55,15 +55,14 @@ std::string settings_of(const Entry& entry) {
 
 Snapshot take_snapshot(const Preparation& preparation) {
   Snapshot found;
-  std::uint64_t configuration = 0;
   for (const auto& file : preparation.config_files)
-    configuration = digest_of({read_file(file).value_or("")}, configuration);
+    found.configuration = digest_of({read_file(file).value_or("")}, found.configuration);
   for (const LoadedSource& one : preparation.sources) {
     for (const auto& file : one.source->defining_files()) found.stamps.emplace(file, stamp_of(file, preparation.began));
   }
   Builds builds;
   for (const Entry& entry : preparation.entries) {
-    std::uint64_t digest = digest_of({settings_of(entry)}, configuration);
+    std::uint64_t digest = digest_of({settings_of(entry)}, found.configuration);
     for (const auto& [path, build] : builds.of(entry.program)) {
       digest = digest_of({path, build, access(path.c_str(), X_OK) == 0 ? "x" : ""}, digest);
       if (!found.stamps.contains(path)) found.stamps[path] = stamp_of(path, preparation.began);

@@ -15,7 +15,8 @@ using Stamps = std::map<std::string, std::string>;
 
 struct Snapshot {
   std::vector<std::string> builds;  // by entry: a fingerprint of its files and settings
-  Stamps stamps;                    // of those files, and of the ones that define the tests
+  std::uint64_t configuration = 0;  // a fingerprint of every cordon.toml
+  Stamps stamps;                    // of the entries' files, and of the ones that define the tests
 };
 
 Snapshot take_snapshot(const Preparation& preparation);

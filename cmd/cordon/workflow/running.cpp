@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/signals.hpp"
 #include "base/usage_error.hpp"
 #include "history/lookup.hpp"
+#include "isolation/scratch.hpp"
 #include "results/resume_state.hpp"
 #include "run/runner.hpp"
 #include "sources/builds.hpp"
@@ -32,6 +34,13 @@ std::optional<std::string> run_hooks(const Preparation& preparation, std::option
     if (auto trouble = std::invoke(hook, one.source)) return trouble;
   }
   return std::nullopt;
+}
+
+// The event loop has ended and no longer hears signals, so a hook that hangs could not be interrupted.
+std::optional<std::string> run_last_hooks(const Preparation& preparation) {
+  const SignalChange interrupt(SIGINT, SIG_DFL);
+  const SignalChange terminate(SIGTERM, SIG_DFL);
+  return run_hooks(preparation, &TestSource::after_tests);
 }
 
 void record_failures(const Preparation& preparation, const std::vector<bool>& went_wrong) {
@@ -81,14 +90,14 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);
+  sweep_leftovers(temporary_base());
   if (const auto trouble = run_hooks(preparation, &TestSource::before_tests)) throw UsageError(*trouble);
 
   // First, so that whatever is shown has been stored.
   std::unique_ptr<Recorder> made = make_recorder(arguments, preparation);
   Recorder* const recorder = made.get();
   if (made) observers.insert(observers.begin(), std::move(made));
-  RunHooks hooks{observers, jobserver ? &*jobserver : nullptr,
-                 [&] { return run_hooks(preparation, &TestSource::after_tests); }};
+  RunHooks hooks{observers, jobserver ? &*jobserver : nullptr, [&] { return run_last_hooks(preparation); }};
   const std::vector<Entry> shard_entries = options.shard ? preparation.entries : std::vector<Entry>();
   const std::vector<SuiteBuild> shard_builds = builds_of_suites(shard_entries);
   const bool has_every_entry =

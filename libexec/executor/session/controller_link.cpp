@@ -1,5 +1,7 @@
 #include "executor/session/controller_link.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +12,11 @@
 #include "isolation/scratch.hpp"
 
 namespace cordon {
+
+ControllerLink::ControllerLink(int input, int output, std::string scratch, std::function<bool()> must_quit)
+    : input_(input), output_(output), scratch_(std::move(scratch)), must_quit_(std::move(must_quit)) {
+  fcntl(output_, F_SETFL, fcntl(output_, F_GETFL) | O_NONBLOCK);
+}
 
 void ControllerLink::receive() {
   std::array<char, 65536> block;
@@ -94,8 +101,22 @@ bool ControllerLink::repeat_answer() {
 }
 
 void ControllerLink::flush() {
-  if (!write_all(output_, unsent_)) throw Abandoned();
+  for (std::string_view rest = unsent_; !rest.empty();) {
+    const ssize_t written = retry_interrupted([&] { return write(output_, rest.data(), rest.size()); });
+    if (written < 0 && errno != EAGAIN) throw Abandoned();
+    written < 0 ? await_reader() : rest.remove_prefix(static_cast<std::size_t>(written));
+  }
   unsent_.clear();
+}
+
+// While the reader stalls, nothing serves the test either, so that time does not count against its timeout.
+void ControllerLink::await_reader() {
+  constexpr std::chrono::milliseconds stall{100};
+  pollfd writable{output_, POLLOUT, 0};
+  for (Duration began = monotonic_now(); poll(&writable, 1, stall.count()) == 0; began = monotonic_now()) {
+    if (!paused()) time_paused_ += monotonic_now() - began;
+    if (must_quit_()) throw Abandoned();
+  }
 }
 
 }  // namespace cordon

@@ -22,9 +22,8 @@ class Abandoned : public std::runtime_error {
 
 class ControllerLink {
  public:
-  // Files are moved only out of `scratch`.
-  ControllerLink(int input, int output, std::string scratch)
-      : input_(input), output_(output), scratch_(std::move(scratch)) {}
+  // Files are moved only out of `scratch`. `must_quit` is asked while the controller takes no reports.
+  ControllerLink(int input, int output, std::string scratch, std::function<bool()> must_quit);
 
   [[nodiscard]] int input() const { return input_; }
   // Reads once, so it blocks unless the input is ready.
@@ -50,18 +49,20 @@ class ControllerLink {
   // Lets the teardown of a cancelled request run, unless the cancellation was a kill.
   void lift_cancel();
   [[nodiscard]] bool paused() const { return paused_since_.has_value(); }
-  // A clock that stands still while the run is paused.
+  // A clock that stands still while the run is paused, or the controller takes no reports.
   [[nodiscard]] Duration now() const { return time_of(paused_since_.value_or(monotonic_now())); }
   [[nodiscard]] Duration time_of(Duration monotonic) const { return monotonic - time_paused_; }
 
  private:
   static Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+  void await_reader();
   void obey(const Control& control);
   void answer_at_once(const Control& control);
 
   int input_;
   int output_;
   std::string scratch_;
+  std::function<bool()> must_quit_;
   Decoder<Request> decoder_;
   std::deque<Request> requests_;
   std::string unsent_;

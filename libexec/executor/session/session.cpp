@@ -124,6 +124,7 @@ void Session::greet() {
     throw ProtocolError(fmt::format("the controller does not speak protocol version {}", protocol_version));
   }
   slot_.affinity.settle(hello->slot, hello->slots);
+  if (hello->slots == 0) sweep_leftovers(temporary_base());  // the controller sweeps only its own machine
   adopt_environment(hello->environment);
   slot_.environment = Environment::of_this_process();
 }

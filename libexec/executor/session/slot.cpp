@@ -3,6 +3,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <set>
@@ -13,22 +14,33 @@
 namespace cordon {
 namespace {
 
+constexpr std::array ending_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
 Descriptor signals_as_descriptor() {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGCHLD, SIG_DFL);
   sigset_t set;
   sigemptyset(&set);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&set, number);
+  sigaddset(&set, SIGCHLD);
+  for (const int number : ending_signals) sigaddset(&set, number);
   sigprocmask(SIG_SETMASK, &set, nullptr);
   return Descriptor(
       checked("setting up signal handling", [&] { return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK); }));
+}
+
+// Unlike reading the descriptor, this leaves SIGCHLD for the supervisor.
+bool is_ending_signal_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(ending_signals, [&](int number) { return sigismember(&pending, number) == 1; });
 }
 
 }  // namespace
 
 Slot::Slot(const std::filesystem::path& preload_library, std::filesystem::path scratch_folder, ActiveSandbox* around)
     : signals(signals_as_descriptor()),
-      link(STDIN_FILENO, STDOUT_FILENO, scratch_folder),
+      link(STDIN_FILENO, STDOUT_FILENO, scratch_folder,
+           [around] { return around == nullptr && is_ending_signal_pending(); }),
       scratch(std::move(scratch_folder)),
       active_sandbox(around),
       preload(preload_library) {

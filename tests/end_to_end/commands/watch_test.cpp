@@ -106,5 +106,21 @@ TEST_CASE("watch finds a program that cordon.toml names before it is there") {
   CHECK(watch.next_round()["new"].status == "failed");
 }
 
+TEST_CASE("watch remembers a failing program that has left its glob") {
+  const Workspace workspace;
+  workspace.script("bad_test", "false");
+  workspace.script("good_test", "true");
+  workspace.write("cordon.toml", "[[program]]\npath = '*_test'");
+  const Watching watch(workspace, {});
+  CHECK(watch.next_round().status == 1);
+  std::filesystem::remove(workspace.path() / "bad_test");
+  std::filesystem::rename(workspace.script("draft", "true; true"), workspace.path() / "good_test");
+  const RunOutcome without = watch.next_round();
+  check_verdicts(without, {{"good_test", "passed"}});
+  CHECK(without.status == 1);
+  std::filesystem::rename(workspace.script("draft", "true"), workspace.path() / "bad_test");
+  CHECK(watch.next_round().status == 0);
+}
+
 }  // namespace
 }  // namespace cordon::testing

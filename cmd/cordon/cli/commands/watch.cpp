@@ -1,6 +1,7 @@
 // cordon watch: a run, and then one more for each rebuild.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <set>
@@ -34,7 +35,7 @@ class Watcher {
                 printable(earlier_failures_), waiting);
     }
     if (!result) return 0;
-    for (const auto& [key, digest] : pending_) known_[key] = {digest};
+    for (const auto& [key, digest] : pending_) known_[key] = {known_[key].program, digest};
     const EntryFinder finder(entries_);
     for (const SuiteResult& suite : result->suites) {
       for (const CaseResult& one : suite.cases) {
@@ -66,6 +67,7 @@ class Watcher {
  private:
   using Key = std::pair<std::string, std::string>;
   struct Known {
+    std::string program;
     std::string build;
     std::vector<std::string> failures;
   };
@@ -95,6 +97,12 @@ class Watcher {
     const bool is_first = known_.empty();
     std::map<Key, Known> earlier = std::exchange(known_, {});
     for (const Entry& entry : entries) known_.insert(earlier.extract(key_of(entry)));
+    // A failed link removes a program, and so takes it out of a glob. That must not take its failures with it.
+    std::erase_if(earlier, [](const auto& one) {
+      return access(one.second.program.c_str(), X_OK) == 0 || one.second.program.empty();
+    });
+    if (std::exchange(configuration_, found.configuration) == found.configuration) known_.merge(earlier);
+    for (const Entry& entry : entries) known_[key_of(entry)].program = entry.program.path;
     std::vector<bool> changed;
     for (std::size_t index = 0; index < entries.size(); ++index)
       changed.push_back(known_[key_of(entries[index])].build != found.builds[index]);
@@ -120,19 +128,20 @@ class Watcher {
   }
 
   // Earlier failures of entries that this round leaves out. They keep the round from looking green.
-  std::string describe_earlier_failures() {
+  std::string describe_earlier_failures() const {
     constexpr std::size_t most_named = 5;
     std::vector<std::string> names;
-    for (const Entry& entry : entries_) {
-      if (!pending_.contains(key_of(entry))) append(names, known_[key_of(entry)].failures);
+    for (const auto& [key, known] : known_) {
+      if (!pending_.contains(key)) append(names, known.failures);
     }
     if (names.empty()) return {};
-    return fmt::format("{} went wrong before, in programs that have not changed: {}{}", counted(names.size(), "case"),
+    return fmt::format("{} went wrong before, in programs that have not run since: {}{}", counted(names.size(), "case"),
                        fmt::join(std::span(names).first(std::min(names.size(), most_named)), ", "),
                        names.size() > most_named ? " and more" : "");
   }
 
   RebuildDetector detector_;
+  std::uint64_t configuration_ = 0;
   std::string error_;  // of the last round
   std::string earlier_failures_;
   std::vector<Entry> entries_;
