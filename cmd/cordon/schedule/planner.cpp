@@ -219,7 +219,7 @@ void Planner::plan(std::size_t entry) {
     if (group == groups.end()) group = groups.insert(group, {one.policy, {}});
     group->second.push_back(index);
   }
-  const auto names_framework = [](const CaseRecord& one) { return !one.policy->framework.empty(); };
+  const auto names_framework = [](const CaseRecord& one) { return !one.concluded && !one.policy->framework.empty(); };
   if (entries_[entry].program.framework.empty() && std::ranges::any_of(results.cases, names_framework))
     notify_(entry, "an override's `framework` is ignored, as its filter does not select the whole program");
   std::vector<Job> jobs;
