@@ -30,6 +30,9 @@ class LineSplitter {
     partial_.clear();
   }
 
+  // The line that has begun, and has yet to be delivered.
+  [[nodiscard]] std::string_view partial() const { return partial_; }
+
  private:
   std::string partial_;
 };
