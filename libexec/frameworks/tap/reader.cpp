@@ -29,6 +29,7 @@ struct Point {
   std::string skip_reason;
   std::string notes;
   std::string mistake;  // in the plan of its subtest
+  bool passes_unexpectedly = false;
 };
 
 // Its points are held until the point that closes it, which prefixes their names and may excuse their failures.
@@ -54,6 +55,7 @@ class Reader final : public ReportReader {
   Reader(const Run& run, CaseLog& log)
       : log_(log),
         may_be_plain_(run.program.keep_arguments),
+        follows_tap_driver_(run.program.keep_arguments && !run.program.framework.empty()),
         before_point_(run.supervision.output_limit),
         errors_(run.supervision.output_limit) {}
 
@@ -76,6 +78,8 @@ class Reader final : public ReportReader {
     end.progress = Progress::done;
     if (is_silent && end.ending == Ending::exited && (may_be_plain_ || end.exit_status == skip_exit_status)) {
       end.progress = Progress::no_report;
+      if (follows_tap_driver_ && end.exit_status == 0)
+        log_.fail(file_case, {Failure::Kind::protocol, Stage::unknown, mistake});
     } else if (!mistake.empty()) {
       answering = report_mistake(mistake, end);
     } else if (plan_.points() == 0) {
@@ -183,6 +187,7 @@ class Reader final : public ReportReader {
       points.push_back(std::move(point));
       return;
     }
+    point.passes_unexpectedly = follows_tap_driver_ && line.ok && line.directive == Directive::todo;
     latest_ = report(point);
     latest_failed_ = point.outcome == Outcome::failed;
     log_.output(latest_, Stream::out, before_point_.take());
@@ -196,6 +201,8 @@ class Reader final : public ReportReader {
       if (!point.notes.empty()) log_.fail(index, {Failure::Kind::assertion, Stage::unknown, point.notes});
       if (failed_.size() < most_copies_of_errors) failed_.insert(index);
     }
+    if (point.passes_unexpectedly)
+      log_.fail(index, {Failure::Kind::unexpected_pass, Stage::unknown, "it passed, but is marked TODO"});
     if (!point.mistake.empty()) {
       log_.fail(index, {Failure::Kind::protocol, Stage::unknown, "in its subtest, " + point.mistake});
     }
@@ -233,7 +240,8 @@ class Reader final : public ReportReader {
   }
 
   CaseLog& log_;
-  bool may_be_plain_;  // CTest runs it, and asks for no TAP
+  bool may_be_plain_;        // CTest runs it, and asks for no TAP
+  bool follows_tap_driver_;  // Meson's or Automake's, which are stricter
   LineSplitter lines_;
   bool at_line_start_ = true;
   CappedText before_point_;
