@@ -1,0 +1,18 @@
+// Lists a GLib program's cases, and selects some of them with its flags.
+#pragma once
+
+#include "frameworks/framework.hpp"
+
+namespace cordon::glib {
+
+Listing list_cases(const Subject& subject, const TryProgram& try_program);
+
+// Places in Run::cases, in the order in which they will run.
+std::vector<std::uint32_t> order_of(const Run& run);
+// With the program's own.
+std::vector<std::string> arguments_to_run(const Run& run);
+
+// For a program whose `main` ignores GLib's flags. Its cases are read from the TAP that it prints.
+inline constexpr std::string_view tap_dialect = "tap";
+
+}  // namespace cordon::glib
