@@ -7,6 +7,7 @@
 #include "base/usage_error.hpp"
 #include "history/store.hpp"
 #include "isolation/processors.hpp"
+#include "sources/libtool.hpp"
 #include "sources/programs.hpp"
 #include "workflow/preparation.hpp"
 
@@ -39,6 +40,7 @@ void apply_options(const Arguments& arguments, bool serial_cases, Entry& entry) 
   if (entry.rules.keeps_own_timeout) change.unset<&Policy::timeout>();
   if (serial_cases) change.edit<&Policy::claims, &Claims::locks>().push_back("program " + program.path);
   entry.overrides.push_back({Filter(), std::move(change)});
+  if (entry.state == Entry::State::runs) see_through_libtool(program);
 }
 
 bool may_be_empty(const Arguments& arguments, std::span<const LoadedSource> sources) {
