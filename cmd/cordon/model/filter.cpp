@@ -190,12 +190,13 @@ bool asks_status(const Expression& node) {
 // Without a candidate, only the suite is known. Without a past, each test of a status has the value `unknown`.
 Truth evaluate(const Expression& node, std::string_view suite, const Candidate* candidate, const Past* past,
                Truth unknown = Truth::no) {
+  const Candidate* const named = candidate != nullptr && candidate->is_named ? candidate : nullptr;
   switch (node.kind) {
     case Expression::Kind::status:
-      return past != nullptr ? has_status(node.glob, past->of_suite(suite), candidate) : unknown;
+      return past != nullptr ? has_status(node.glob, past->of_suite(suite), named) : unknown;
     case Expression::Kind::suite: return truth_of(matches_suite(node.glob, suite));
     case Expression::Kind::name:
-      return candidate != nullptr ? truth_of(glob_matches(node.glob, candidate->name)) : Truth::maybe;
+      return named != nullptr ? truth_of(glob_matches(node.glob, named->name)) : Truth::maybe;
     case Expression::Kind::tag:
       if (candidate == nullptr) return Truth::maybe;
       return truth_of(std::any_of(candidate->tags.begin(), candidate->tags.end(),
@@ -250,6 +251,11 @@ bool Filter::could_select(const Candidate& candidate) const {
 bool Filter::may_select_from(std::string_view suite) const {
   if (test_ && !test_(suite, nullptr)) return false;
   return !root_ || evaluate(*root_, suite, nullptr, past_.get()) != Truth::no;
+}
+
+bool Filter::may_select_from(std::string_view suite, std::span<const std::string> tags) const {
+  const Candidate any{suite, {}, tags, false};
+  return may_select_from(suite) && (!root_ || evaluate(*root_, suite, &any, past_.get()) != Truth::no);
 }
 
 }  // namespace cordon

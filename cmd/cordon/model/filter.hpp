@@ -16,6 +16,7 @@ struct Candidate {
   std::string_view suite;
   std::string_view name;
   std::span<const std::string> tags;
+  bool is_named = true;  // else it stands for any case of the suite that has these tags
 };
 
 class Filter {
@@ -41,6 +42,8 @@ class Filter {
   [[nodiscard]] bool could_select(const Candidate& candidate) const;
   // False when no case of this suite can be selected, whatever its name and tags, so it need not be listed.
   [[nodiscard]] bool may_select_from(std::string_view suite) const;
+  // The same, for a suite whose cases all have just these tags.
+  [[nodiscard]] bool may_select_from(std::string_view suite, std::span<const std::string> tags) const;
 
   struct Expression;
 

@@ -96,6 +96,12 @@ TEST_CASE("a suite is ruled out only when none of its cases could be selected") 
   CHECK_FALSE(Filter("not (suite:a or x)").may_select_from("a"));
   CHECK(Filter("suite:b or tag:x").may_select_from("a"));
   CHECK(Filter("not (suite:a and x)").may_select_from("a"));
+
+  const std::vector<std::string> tags{"slow"};
+  CHECK(Filter("tag:slow and x").may_select_from("a", tags));
+  CHECK(Filter("tag:fast or not x").may_select_from("a", tags));
+  CHECK_FALSE(Filter("x and not tag:slow").may_select_from("a", tags));
+  CHECK_FALSE(Filter("tag:fast").may_select_from("a", tags));
 }
 
 TEST_CASE("globs agree with fnmatch") {
