@@ -94,6 +94,10 @@ void apply_runner_rules(const ProcessFacts& facts, const Expectation& expectatio
     expect_abort(end, runner, blamed);
   if (end.ending != Ending::exited) return;
   if (expectation.reads_report) {
+    if (end.progress == Progress::no_report && end.exit_status == 0 && blamed.cause == Cause::protocol &&
+        !blamed.has_sanitizer_report) {
+      blamed = {Status::skipped, Cause::no_cases, Stage::unknown, "it reported no case"};
+    }
     if (expectation.will_fail) expect_reported_failure(facts, runner, blamed, verdicts);
     return;
   }

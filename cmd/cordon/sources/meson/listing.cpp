@@ -1,8 +1,12 @@
 #include "sources/meson/listing.hpp"
 
+#include <fstream>
+
 #include "base/append.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
+#include "isolation/descriptor.hpp"
+#include "isolation/scratch.hpp"
 #include "sources/build_command.hpp"
 #include "sources/meson/ninja.hpp"
 
@@ -11,14 +15,12 @@ namespace {
 
 // Meson's introspection lacks should_fail, test setups, wrappers and the variables that `meson test` adds, and it
 // forgets whether a variable is set or appended to. So this script has the harness of `meson test` prepare each test,
-// and prints the result as KEY=VALUE fields, each ended by a NUL. `name` starts a test, and a list repeats its key.
-// `meson runpython` executes it inside a function, where only a function's own names are in scope.
+// and writes the result as KEY=VALUE fields, each ended by a NUL. `name` starts a test, and a list repeats its key.
 constexpr const char* listing_script = R"python(
-def main():
-    import argparse, inspect, json, os, random, sys
-    out, sys.stdout = sys.stdout.buffer, sys.stderr
-    from mesonbuild import mtest
+import argparse, inspect, json, os, random, sys
+from mesonbuild import mtest
 
+def write_tests(out):
     def put(key, *values):
         for value in values:
             if '\0' in str(value):
@@ -80,12 +82,12 @@ def main():
         put('protocol', test.protocol)
         put('success_status', getattr(test, 'expected_exitcode', None) or 0)
         flag('should_fail', test.expected_fail if hasattr(test, 'expected_fail') else test.should_fail)
-    out.flush()
 
 try:
-    main()
+    with open(os.path.join(os.path.dirname(__file__), 'records'), 'wb') as records:
+        write_tests(records)
 except Exception as error:
-    raise SystemExit('{}: {}'.format(type(error).__name__, error))
+    sys.exit('{}: {}'.format(type(error).__name__, error))
 )python";
 
 }  // namespace
@@ -98,21 +100,25 @@ std::vector<std::string> TestRecord::list(std::string_view key) const {
 std::string TestRecord::value(std::string_view key) const { return has(key) ? list(key).front() : ""; }
 
 std::vector<TestRecord> list_tests(const std::filesystem::path& tree, const MesonOptions& options) {
+  const std::string doing = "cannot list the tests in " + tree.string();
+  const TemporaryFolder folder;
+  const std::filesystem::path script = folder.path() / "list_tests.py";
+  std::ofstream(script) << listing_script;
+
   std::vector<std::string> command = meson_command_of(tree);
-  append(command, {"runpython", "-c", listing_script});
+  append(command, {"runpython", script});
   if (!options.setup.empty()) command.push_back("--setup=" + options.setup);
   for (const std::string& suite : options.suites) command.push_back("--suite=" + suite);
   for (const std::string& suite : options.excluded_suites) command.push_back("--no-suite=" + suite);
-  const CommandOutput printed =
-      output_of(command, tree, Environment::of_this_process(), "cannot read the tests of " + tree.string());
+  const CommandOutput printed = output_of(command, tree, Environment::of_this_process(), doing);
+  const auto records = read_file(folder.path() / "records");
+  if (!records) throw UsageError(doing + ": Meson stopped early\n" + printed.err);
 
   std::vector<TestRecord> tests;
-  for (const std::string& field : split(printed.out, std::string_view("\0", 1))) {
+  for (const std::string& field : split(*records, std::string_view("\0", 1))) {
     const std::size_t equals = field.find('=');
     if (field.starts_with("name=")) tests.emplace_back();
-    if (equals == std::string::npos) continue;
-    if (tests.empty()) throw UsageError("cannot read the tests of " + tree.string() + ": Meson printed " + field);
-    tests.back().fields[field.substr(0, equals)].push_back(field.substr(equals + 1));
+    if (equals != std::string::npos) tests.back().fields[field.substr(0, equals)].push_back(field.substr(equals + 1));
   }
   return tests;
 }
