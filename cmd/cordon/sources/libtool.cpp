@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 // The part before the program's name only defines functions, and finds the script's folder.
 bool is_stock_opening(std::string_view opening) {
   static const RE2 stock_line(
-      R"re(|#.*|\s.*|else|fi|[{}]|\$1|_LTECHO_EOF|func_\w+ \(\)|if test .*; then|)re"
+      R"re(|#.*|\s.*|else|fi|[{}]|\$1|_LTECHO_EOF'|func_\w+ \(\)|if test .*; then|)re"
       R"re((Xsed|sed_quote_subst|relink_command|lt_option_debug|BIN_SH|DUALCASE)=.*|\(unset CDPATH\) .*)re",
       RE2::Latin1);
   return std::ranges::all_of(lines_of(opening), [](std::string_view line) {

@@ -92,7 +92,7 @@ void run_in_shell(const Test& test, Entry& entry) {
   Words launcher = tokens_of(prefix.words + " " + test.compiler);
   // Without `exec`, a crash would look like an exit status. A function or a trap needs the shell to stay.
   const bool may_exec = !holds(prefix.statements, "trap") && !holds(prefix.words, "|") &&
-                        (prefix.words.empty() || !holds(prefix.statements, launcher.front()));
+                        (prefix.words.empty() || launcher.empty() || !holds(prefix.statements, launcher.front()));
   Words shell = test.recipe->words("SHELL");
   const std::string command = fmt::format(R"({}{} {} "$@")", may_exec ? "exec " : "", prefix.words, test.compiler);
   append(shell, {"-c", after_preparing(test, prefix, command), "sh"});

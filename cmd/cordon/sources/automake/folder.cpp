@@ -60,11 +60,6 @@ cordon-folder: $(cordon_logs)
 	  $(call cordon_value,redirections,$(if $(cordon_logs),,$(AM_TESTS_FD_REDIRECT))) $(cordon_end)
 )make";
 
-Words words_in(std::string_view text) {
-  std::istringstream stream{std::string(text)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
 // The last is the folder's. Any other field is something that the project's makefile printed.
 std::vector<Recipe> read_reports(const Words& fields) {
   constexpr std::string_view mark = "exit; cordon-command";
@@ -92,7 +87,8 @@ std::map<std::string, Rule> read_rules(std::string_view database) {
     if (line.empty()) {
       rule = nullptr;
     } else if (rule != nullptr) {
-      if (!line.starts_with('#')) rule->commands.append(line).append("\n");
+      const bool continues = line.ends_with('\\');
+      if (!line.starts_with('#')) rule->commands.append(trimmed(line, "\\")).append(continues ? "" : "\n");
     } else if (colon < line.find_first_of("# \t") && !holds(line, "= ")) {
       rule = &rules[std::string(line.substr(0, colon))];
       rule->prerequisites = words_in(trimmed(line.substr(colon), ":"));
@@ -110,6 +106,11 @@ fs::path makefile_in(const fs::path& folder) {
 }
 
 }  // namespace
+
+Words words_in(std::string_view text) {
+  std::istringstream stream{std::string(text)};
+  return {std::istream_iterator<std::string>(stream), {}};
+}
 
 Words Recipe::words(const std::string& name) const { return words_in(values.at(name)); }
 

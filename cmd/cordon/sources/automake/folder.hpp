@@ -12,6 +12,9 @@ namespace cordon::automake {
 
 using Words = std::vector<std::string>;
 
+// Split at white space, as make does.
+Words words_in(std::string_view text);
+
 // What make has expanded for one recipe. The names of the values are in folder.cpp.
 struct Recipe {
   std::map<std::string, std::string> values;
@@ -24,7 +27,7 @@ struct Recipe {
 
 struct Rule {
   Words prerequisites;
-  std::string commands;
+  std::string commands;  // unexpanded, one on each line
 };
 
 struct Folder {

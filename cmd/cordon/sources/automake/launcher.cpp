@@ -73,7 +73,8 @@ void run_as_written(Words launcher, const std::string& file, Program& program) {
 void run_with_launcher(Words launcher, const std::string& file, Program& program) {
   if (!is_binary(program, file)) {
     // A script sees the same $0 as under make, from which it may cut $srcdir.
-    if (launcher.empty() && !holds(file, "=")) launcher = {"/usr/bin/env"};
+    const bool env_can_run = !holds(file, "=") && why_not_runnable(path_in_folder(program, file)).empty();
+    if (launcher.empty() && env_can_run) launcher = {"/usr/bin/env"};
     return run_as_written(std::move(launcher), file, program);
   }
   drop_libtool(launcher);

@@ -6,6 +6,7 @@
 
 #include "base/append.hpp"
 #include "base/text.hpp"
+#include "base/unique_names.hpp"
 #include "isolation/text.hpp"
 #include "sources/automake/command.hpp"
 #include "sources/build_command.hpp"
@@ -69,17 +70,17 @@ Words other_work_of(const Folder& folder) {
   for (const std::string target : {"check", "check-am"}) {
     const Rule& rule = folder.rule_for(target);
     append(work, rule.prerequisites);
-    for (const char* const part : {"check-DEJAGNU", "check-local"}) {
-      if (holds(rule.commands, part)) work.emplace_back(part);
-    }
-    bool is_continued = false;
-    for (const std::string_view line : lines_of(rule.commands)) {
-      const bool is_usual = trimmed(line).empty() || line.starts_with("\t$(MAKE) $(AM_MAKEFLAGS) check-") ||
-                            (line.starts_with("\t$(MAKE) $(AM_MAKEFLAGS) ") && holds(line, "check_"));
-      if (!std::exchange(is_continued, line.ends_with('\\')) && !is_usual) work.push_back("the recipe of " + target);
+    for (const std::string& line : split(rule.commands, "\n")) {
+      if (std::string_view rest = trimmed(line); consume_prefix(rest, "$(MAKE) $(AM_MAKEFLAGS) ")) {
+        append(work, words_in(rest));
+      } else if (!rest.empty()) {
+        work.push_back("the recipe of " + target);
+      }
     }
   }
-  std::erase_if(work, [&](const std::string& one) { return !usual.insert(one).second; });
+  std::erase_if(work, [&](const std::string& one) {
+    return (one.starts_with("$(") && holds(one, "check_")) || !usual.insert(one).second;
+  });
   return work;
 }
 
@@ -137,6 +138,10 @@ class AutomakeSource : public TestSource {
       add_entries(folder, tests, contents.entries);
       add_notices(folder, tests, contents.notices);
     }
+    std::vector<std::string*> names;
+    for (Entry& entry : contents.entries) names.push_back(&entry.name);
+    number_repeats(names);
+    for (Entry& entry : contents.entries) entry.suite = entry.name;
     if (contents.entries.empty()) contents.notices.push_back(fmt::format("{} has no TESTS", path.string()));
     return contents;
   }
@@ -168,6 +173,7 @@ class AutomakeSource : public TestSource {
       commands.fill(test, entry);
       set_verdict_rules(test, entry);
       require_file(folder, test, entry);
+      if (entry.state == Entry::State::unusable) files_.insert(folder.path / test.name);
       for (const std::string& need : test.needs) {
         if (const auto found = by_log.find(log_for(need)); found != by_log.end()) entry.after.push_back(found->second);
       }

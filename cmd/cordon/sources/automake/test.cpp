@@ -22,8 +22,8 @@ using Driver = Test::Driver;
 Driver kind_of_driver(const fs::path& script) {
   const fs::path name = script.filename();
   if (name != "test-driver" && name != "tap-driver.sh" && name != "tap-driver.pl") return Driver::custom;
-  if (!holds(script_text(script), "<bug-automake@gnu.org>") && !holds(script_text(script), "\"tap-driver.pl\""))
-    return Driver::custom;
+  const std::string text = script_text(script);
+  if (!holds(text, "<bug-automake@gnu.org>") && !holds(text, R"($ME = "tap-driver.pl")")) return Driver::custom;
   return name == "test-driver" ? Driver::exit_status : Driver::tap;
 }
 
@@ -34,7 +34,7 @@ bool read_tap_flags(const Words& flags, Test& test) {
       test.merges_streams = *flag == "--merge";
     } else if (*flag == "--ignore-exit") {
       test.ignores_exit_status = true;
-    } else if (*flag == "--diagnostic-string" && flag + 1 != flags.end()) {
+    } else if ((*flag == "--diagnostic-string" || *flag == "--stderr-prefix") && flag + 1 != flags.end()) {
       ++flag;
     } else if (*flag != "--comments" && *flag != "--no-comments") {
       return false;
