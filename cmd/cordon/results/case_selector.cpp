@@ -85,9 +85,12 @@ Selection CaseSelector::select(std::size_t entry, const Recognised& recognised, 
   }
   Selection selection{recognised, named_cases(source, std::move(listed)), {}, !source.discovered};
   const bool ignores_status = selects_victim(entry, selection.cases);
+  // The names of such a program's cases are not known until it has run, but their tags are.
+  const bool runs_to_select =
+      selection.is_self_listing() && options_.filter.may_select_from(source.reported_suite(), source.tags);
   std::erase_if(selection.cases, [&](CaseRecord& one) {
     if (one.availability != Availability::filtered) {
-      if (selection.is_self_listing() || selects(entry, one.result)) return false;
+      if (runs_to_select || selects(entry, one.result)) return false;
       const Candidate candidate{source.reported_suite(), one.result.name, one.result.tags};
       if (ignores_status && options_.filter.could_select(candidate)) return false;
       selection.whole_program &= one.availability == Availability::disabled;

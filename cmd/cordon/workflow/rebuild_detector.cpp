@@ -46,6 +46,9 @@ std::string settings_of(const Entry& entry) {
       fmt::format("{}\n{}\n{} {} {} {} {} {}", fmt::join(program.arguments, "\n"), fmt::join(program.environment, "\n"),
                   program.directory, static_cast<int>(entry.state), entry.policy.timeout.count(), expectation.will_fail,
                   expectation.skip_status.value_or(-1), fmt::join(entry.fixtures.all(), "\n"));
+  text +=
+      fmt::format("\n{} {} {} {} {}", program.framework, fmt::join(program.wrapper, "\n"), expectation.success_status,
+                  expectation.unresolved_status.value_or(-1), entry.policy.expects_failure);
   for (const OutputPattern& pattern : expectation.patterns)
     text += fmt::format("\n{}{}", static_cast<int>(pattern.kind), pattern.written);
   return text;
