@@ -53,11 +53,13 @@ bool is_older_framework(const Frame& frame, std::string_view name) {
          (name.starts_with("CppUnit::") && !name.starts_with("CppUnit::assertion_traits"));
 }
 
+bool is_in_preload(const Frame& frame) { return file_name(frame.module).starts_with("libcordon-preload"); }
+
 // The steps between a runner and the test that it calls. Called from anywhere else, they are the program's own.
 bool relays_for_runner(const Frame& frame, std::string_view name) {
   // Without debug information, a test that is inlined into moc's function has no frame of its own.
   return name == "test_case_run" || (name.empty() && file_name(frame.module).starts_with("libglib-2.0.")) ||
-         starts_with_any(name, {"QMetaMethod::invoke", "QMetaMethodInvoker::"}) ||
+         is_in_preload(frame) || starts_with_any(name, {"QMetaMethod::invoke", "QMetaMethodInvoker::"}) ||
          (name.ends_with("::qt_static_metacall") && !frame.file.empty());
 }
 
@@ -154,7 +156,7 @@ std::vector<bool> scaffolding_frames(std::span<const Frame> frames) {
   bool inside_framework = false;
   for (std::size_t index = 0; index < frames.size(); ++index) {
     // The preload may stand between `main` and the framework's run function.
-    const bool leads_to_it = names[index] == "main" || file_name(frames[index].module).starts_with("libcordon-preload");
+    const bool leads_to_it = names[index] == "main" || is_in_preload(frames[index]);
     inside_framework = scaffolding[index] || (inside_framework && leads_to_it);
     scaffolding[index] = inside_framework || is_runtime(frames[index], names[index]);
   }

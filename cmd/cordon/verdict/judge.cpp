@@ -186,8 +186,9 @@ void accept_dismissal(ProcessFacts& facts) {
     facts.cases[*facts.latest].outcome = Outcome::passed;
   }
   // Where a framework has ended the process over a failure, any other runner would see that too.
-  const bool ends_over_failure = facts.end.ending == Ending::dismissed && !facts.end.clean_status && facts.latest &&
-                                 facts.cases[*facts.latest].outcome == Outcome::failed;
+  const bool ends_over_failure =
+      facts.end.ending == Ending::dismissed && (facts.end.signal != 0 || facts.end.exit_status != 0) &&
+      std::ranges::any_of(facts.cases, [](const CaseFacts& one) { return one.outcome == Outcome::failed; });
   facts.end.exit_status = ends_over_failure ? 1 : 0;
   facts.end.clean_status = !ends_over_failure;
   facts.end.detail.clear();
