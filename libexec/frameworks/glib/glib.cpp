@@ -1,13 +1,9 @@
 // The adapter for GLib's test framework.
-#include <fmt/format.h>
-
 #include "frameworks/glib/reader.hpp"
 #include "frameworks/glib/selection.hpp"
 #include "frameworks/one_case.hpp"
 #include "frameworks/plain.hpp"
 #include "frameworks/tap/reader.hpp"
-#include "preload/hook_messages.hpp"
-#include "preload/journal.hpp"
 
 namespace cordon {
 namespace glib {
@@ -24,17 +20,7 @@ class Glib final : public Framework {
   }
 
   [[nodiscard]] Command select(const Subject& subject, const Run& run) const override {
-    if (!wants_preload(run)) return {subject.program.arguments};
-    Command command{arguments_to_run(run)};
-    if (subject.preloaded) {
-      command.arguments.push_back(fmt::format("--GTestLogFD={}", journal::tap_descriptor));
-      command.input.assign(sizeof(hooks::Mode), '\0');
-      command.streams_report = command.is_hooked = true;
-    }
-    command.merges_streams = !subject.preloaded && !subject.program.keep_output && run.cases.size() > 1;
-    // The log turns TAP off, and --tap turns it on again. With -k, g_test_fail does not end the process.
-    command.arguments.insert(command.arguments.end(), {"--tap", "-k"});
-    return command;
+    return wants_preload(run) ? command_to_run(subject, run) : Command{subject.program.arguments};
   }
 
   [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {

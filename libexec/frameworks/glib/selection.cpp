@@ -11,6 +11,8 @@
 #include "frameworks/glib/log.hpp"
 #include "frameworks/one_case.hpp"
 #include "isolation/text.hpp"
+#include "preload/hook_messages.hpp"
+#include "preload/journal.hpp"
 
 namespace cordon::glib {
 namespace {
@@ -109,6 +111,35 @@ bool is_shuffled(const Run& run) {
          });
 }
 
+// The program's own arguments, and the flags to add.
+std::pair<Words, Words> selection_for(const Run& run) {
+  const Words& given = run.program.arguments;
+  if (!is_shuffled(run) && run.whole_program) return {given, {}};
+  // GLib walks a whole suite for each -p.
+  if (!is_shuffled(run) && is_rest(run))
+    return {given, {fmt::format("--GTestSkipCount={}", Selector(run.cases.front()).before)}};
+  const Arguments arguments = sort_arguments(given);
+  Words flags;
+  for (const std::uint32_t index : order_of(run)) {
+    flags.insert(flags.end(), {"-p", run.cases[index].name});
+    for (const std::string& child : Selector(run.cases[index]).children)
+      flags.insert(flags.end(), {arguments.skips_by_prefix ? "-x" : "-s", child});
+  }
+  return {arguments.unfiltered, flags};
+}
+
+// The hooks get the flags too, in case `main` does not pass them on.
+Command with_flags(const Subject& subject, Words own, const Words& flags) {
+  Command command{.arguments = std::move(own), .input = std::string(sizeof(hooks::Mode), '\0')};
+  command.is_hooked = subject.preloaded;
+  for (const std::string& flag : flags) {
+    command.arguments.push_back(flag);
+    command.input.append(flag).push_back('\0');
+  }
+  command.input.push_back('\0');
+  return command;
+}
+
 }  // namespace
 
 // The exit status does not count, since `main` may check that its cases have run.
@@ -118,8 +149,7 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
   if (!arguments.conflict.empty()) return for_conflict(subject.program, "GLib", arguments.conflict);
   Trial trial;
   const auto ask = [&](Words words) {
-    words.insert(words.end(), {"--GTestLogFD=1", "-l"});
-    trial = try_program({std::move(words)});
+    trial = try_program(with_flags(subject, std::move(words), {fmt::format("{}1", log_flag), "-l"}));
     return listed_names(trial.out);
   };
   const std::optional<Words> wanted = ask(given);
@@ -137,22 +167,21 @@ std::vector<std::uint32_t> order_of(const Run& run) {
   return order;
 }
 
+Command command_to_run(const Subject& subject, const Run& run) {
+  auto [own, flags] = selection_for(run);
+  if (subject.preloaded) flags.push_back(fmt::format("{}{}", log_flag, journal::tap_descriptor));
+  // The log turns TAP off, and --tap turns it on again. With -k, g_test_fail does not end the process.
+  flags.insert(flags.end(), {"--tap", "-k"});
+  Command command = with_flags(subject, std::move(own), flags);
+  command.streams_report = subject.preloaded;
+  command.merges_streams = !subject.preloaded && !subject.program.keep_output && run.cases.size() > 1;
+  return command;
+}
+
 Words arguments_to_run(const Run& run) {
-  Words words = run.program.arguments;
-  if (!is_shuffled(run) && run.whole_program) return words;
-  // GLib walks a whole suite for each -p.
-  if (!is_shuffled(run) && is_rest(run)) {
-    words.push_back(fmt::format("--GTestSkipCount={}", Selector(run.cases.front()).before));
-    return words;
-  }
-  const Arguments arguments = sort_arguments(words);
-  words = arguments.unfiltered;
-  for (const std::uint32_t index : order_of(run)) {
-    words.insert(words.end(), {"-p", run.cases[index].name});
-    for (const std::string& child : Selector(run.cases[index]).children)
-      words.insert(words.end(), {arguments.skips_by_prefix ? "-x" : "-s", child});
-  }
-  return words;
+  auto [words, flags] = selection_for(run);
+  words.insert(words.end(), flags.begin(), flags.end());
+  return std::move(words);
 }
 
 }  // namespace cordon::glib

@@ -9,10 +9,12 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program);
 
 // Places in Run::cases, in the order in which they will run.
 std::vector<std::uint32_t> order_of(const Run& run);
-// With the program's own.
+Command command_to_run(const Subject& subject, const Run& run);
+// For a person: with no flag but those that select.
 std::vector<std::string> arguments_to_run(const Run& run);
 
-// For a program whose `main` ignores GLib's flags. Its cases are read from the TAP that it prints.
+// For a program whose `main` ignores GLib's flags, where no hook can pass them on. Its cases are read from the TAP that
+// it prints.
 inline constexpr std::string_view tap_dialect = "tap";
 
 }  // namespace cordon::glib

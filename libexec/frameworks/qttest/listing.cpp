@@ -137,6 +137,7 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
   std::vector<ListedCase> cases;
   for (std::uint32_t call = 0; call < (subject.preloaded ? most_calls : 1); ++call) {
     const Trial trial = try_program(command_to_list(subject, call, "-functions"));
+    if (trial.has_cases_in_child) return as_written("its main runs cases in a child process");
     const bool is_reached = !subject.preloaded || holds(trial.out, listing_heading);
     if (!is_reached && call > 0) break;
     if (!is_reached || !trial.exited || trial.exit_status != 0)

@@ -1,10 +1,11 @@
-// GLib's log does not tell a fixture's set-up and teardown from its test, so these hooks do.
+// Gives g_test_init the flags that `main` has kept from it, and adds the stages of fixtures to GLib's log.
 #include "preload/frameworks/glib.hpp"
 
 #include <endian.h>
 
-#include "preload/hooks.hpp"
-#include "preload/preload.hpp"
+#include <cstdarg>
+
+#include "preload/frameworks/added_arguments.hpp"
 
 namespace cordon::glib {
 namespace {
@@ -19,6 +20,7 @@ struct Fixture {
   Step* teardown;
 };
 
+hooks::Detour<void(int*, char***, ...)> init;
 hooks::Detour<void(const char*, std::size_t, const void*, Step*, Step*, Step*)> add_vtable;
 // Not on the heap, where a leak checker would find them. Any further cases go without stages.
 std::array<Fixture, std::size_t{1} << 14> fixtures;
@@ -43,13 +45,35 @@ void add_case(const char* path, std::size_t size, const void* data, Step* setup,
                            run_step<LogType::enter_teardown, &Fixture::teardown>);
 }
 
+void init_with_flags(int* count, char*** arguments, ...) {
+  std::array<const char*, 4> options{};
+  va_list list;
+  va_start(list, arguments);
+  for (const char*& option : options) {
+    if ((option = va_arg(list, const char*)) == nullptr) break;
+  }
+  va_end(list);
+  const auto call = [&](int* its_count, char*** words) {
+    init.call_original(its_count, words, options[0], options[1], options[2], options[3], static_cast<char*>(nullptr));
+  };
+  const auto is_cordons = [](const char* word) { return word != nullptr && strstr(word, log_flag) == word; };
+  if (count == nullptr || arguments == nullptr || std::any_of(*arguments, *arguments + *count, is_cordons))
+    return call(count, arguments);
+  hooks::AddedArguments all(*count, *arguments, hooks::input_words().data());
+  call(&all.count, &all.words);
+  // GLib has removed its flags.
+  std::copy_n(all.words, std::min(*count, all.count + 1), *arguments);
+  *count = std::min(*count, all.count);
+}
+
 }  // namespace
 }  // namespace cordon::glib
 
 namespace cordon::hooks {
 
-// The adapter can do without stages.
+// The adapter can do without either.
 bool hook_glib() {
+  glib::init.place("g_test_init", glib::init_with_flags);
   glib::add_vtable.place("g_test_add_vtable", glib::add_case);
   return true;
 }

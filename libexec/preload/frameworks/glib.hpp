@@ -6,6 +6,9 @@
 
 namespace cordon::glib {
 
+// A descriptor follows it.
+inline constexpr const char* log_flag = "--GTestLogFD=";
+
 // GTestLogType, and then cordon's own.
 enum class LogType : std::uint8_t {
   error = 1,

@@ -2,14 +2,9 @@
 // not show when a data row or a stage starts, so the calls of the object's slots are followed too.
 #include "preload/frameworks/qttest.hpp"
 
-#include <algorithm>
-#include <cerrno>
 #include <cstdio>
-#include <cstdlib>
-#include <cstring>
 
-#include "preload/hooks.hpp"
-#include "preload/preload.hpp"
+#include "preload/frameworks/added_arguments.hpp"
 
 namespace cordon::qttest {
 namespace {
@@ -79,30 +74,14 @@ std::size_t follow_slots(const MetaObject* meta) {
   return count;
 }
 
-char* next_word(char* word) { return word + strlen(word) + 1; }
-
 // The first word to add to this call. Null if the call is to be passed over.
 char* words_for(unsigned call) {
-  static const std::span<std::byte> input = hooks::map_file(preload::shared->settings.hook_input.data());
-  char* const start = reinterpret_cast<char*>(input.data());
-  for (char* word = start + sizeof(hooks::Mode); word < start + input.size(); ++word) {
-    if (strcmp(word, any_call) == 0 || strtoul(word, nullptr, 10) == call) return next_word(word);
-    while (*word != '\0') word = next_word(word);
+  const std::span<char> input = hooks::input_words();
+  for (char* word = input.data(); word < input.data() + input.size(); ++word) {
+    if (strcmp(word, any_call) == 0 || strtoul(word, nullptr, 10) == call) return hooks::next_word(word);
+    while (*word != '\0') word = hooks::next_word(word);
   }
   return nullptr;
-}
-
-int run_with(void* object, std::span<char*> given, char* added) {
-  std::size_t count = std::max<std::size_t>(given.size(), 1);
-  const std::size_t first_added = count;
-  for (char* word = added; *word != '\0'; word = next_word(word)) ++count;
-  auto** const words = static_cast<char**>(calloc(count + 1, sizeof(char*)));
-  words[0] = program_invocation_name;
-  std::ranges::copy(given, words);
-  for (std::size_t place = first_added; place < count; ++place, added = next_word(added)) words[place] = added;
-  const int failures = exec.call_original(object, static_cast<int>(count), words);
-  free(static_cast<void*>(words));
-  return failures;
 }
 
 int run_object(void* object, int count, char** arguments) {
@@ -110,9 +89,13 @@ int run_object(void* object, int count, char** arguments) {
   // For a debugger, the number of the call stands for the case.
   if (preload::shared == nullptr)
     return hooks::offer_case("") == hooks::no_case ? 0 : exec.call_original(object, count, arguments);
-  char* const added = preload::owns_journal() ? words_for(call) : nullptr;
-  if (added == nullptr)
-    return hooks::is_listing() || preload::owns_journal() ? 0 : exec.call_original(object, count, arguments);
+  if (!preload::owns_journal()) {
+    if (!hooks::is_listing()) return exec.call_original(object, count, arguments);
+    preload::shared->state.has_cases_in_child = 1;
+    return 0;
+  }
+  char* const added = words_for(call);
+  if (added == nullptr) return 0;
 
   // metaObject() is the first virtual function of a QObject.
   const MetaObject* const meta = (**static_cast<const MetaObject* (***)(void*)>(object))(object);
@@ -120,7 +103,8 @@ int run_object(void* object, int count, char** arguments) {
   add_to_report("<Call number=\"%u\"/>", call);
   test_object = object;
   const std::size_t followed = hooks::is_listing() ? 0 : follow_slots(meta);
-  const int failures = run_with(object, {arguments, static_cast<std::size_t>(count)}, added);
+  const hooks::AddedArguments all(count, arguments, added);
+  const int failures = exec.call_original(object, all.count, all.words);
   for (const Level& level : std::span(levels).first(followed)) set_metacall(level.meta, level.original);
   return failures;
 }
