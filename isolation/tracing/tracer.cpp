@@ -91,6 +91,7 @@ bool Tracer::stays_after_call(pid_t thread) {
 
 void Tracer::on_signal(pid_t thread, int signal) {
   if (evidence_ || stops_process(signal) || is_one_of(signal, {SIGCHLD, SIGCONT, SIGURG, SIGWINCH})) return;
+  if (signal == expected_signal_) return;
   const bool fatal = !is_caught_or_ignored(thread, signal);
   if (!fatal && !is_fault(signal)) return;
   const Position position = position_of(thread).value_or(Position{});
@@ -130,7 +131,7 @@ void Tracer::on_exit(pid_t thread) {
   ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
   const auto status = static_cast<int>(message);
   if (exit_status_.value_or(0) == 0) exit_status_ = status;
-  if (evidence_) return;
+  if (evidence_ || (WIFSIGNALED(status) && WTERMSIG(status) == expected_signal_)) return;
   if (WIFSIGNALED(status)) {
     capture(process_, "killed", Fault::of_signal(WTERMSIG(status)));
   } else if (const auto exiting = hooks_.wants_exit_stack() ? exiting_thread(thread) : std::nullopt) {

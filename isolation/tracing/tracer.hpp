@@ -43,6 +43,8 @@ class Tracer {
   void attach_other_threads() const;
   // Before `attach`: trace all that it starts too.
   void follow_children() { descendants_.emplace(reader_); }
+  // A death by this signal needs no stacks.
+  void expect_signal(int signal) { expected_signal_ = signal; }
   // Takes each ptrace stop that waitpid reports, and lets the thread go on.
   void on_stop(pid_t thread, int status);
 
@@ -79,6 +81,7 @@ class Tracer {
   TracerHooks hooks_;
   std::string why_untraced_ = "the process was not traced, so that it can attach to itself";
   int execs_ = 0;
+  int expected_signal_ = 0;
   std::optional<int> exit_status_;
   bool saw_oversized_write_ = false;
   bool reporting_calls_ = false;

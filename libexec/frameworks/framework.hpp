@@ -124,7 +124,7 @@ class ReportReader {
   [[nodiscard]] virtual Progress progress(bool report_file_written) const = 0;
   // Whether only the stack can tell that an exit was early.
   [[nodiscard]] virtual bool distrusts_done() const { return false; }
-  // For a framework that catches a fault and goes on with the next case.
+  // For a framework that catches a fault, or forks for each case, and goes on with the next one.
   [[nodiscard]] virtual bool wants_caught_fault() const { return false; }
   virtual void on_caught_fault(Failure&& /*fault*/) {}
   // Whether the framework aborted only because the preload intercepts its report.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "frameworks/capped_text.hpp"
+#include "isolation/text.hpp"
 
 namespace cordon {
 namespace {
@@ -19,6 +20,7 @@ class HookReader final : public ReportReader {
       : framework_(framework),
         log_(log),
         selected_(is_self_listing ? 0 : static_cast<std::uint32_t>(run.cases.size())),
+        status_of_success_(framework.status_of_success(run)),
         is_self_listing_(is_self_listing),
         between_cases_{CappedText(run.supervision.output_limit), CappedText(run.supervision.output_limit)} {}
 
@@ -27,16 +29,22 @@ class HookReader final : public ReportReader {
   }
 
   void on_output(Stream stream, std::string_view bytes) override {
-    if (running_ && stream == Stream::out) running_->printed.append(bytes);
-    if (running_ && running_->index) return log_.output(*running_->index, stream, bytes);
-    between_cases_.at(static_cast<std::size_t>(stream)).append(bytes);
+    CappedText& held = between_cases_.at(static_cast<std::size_t>(stream));
+    if (running_) running_->printed.append(bytes);
+    if (!running_ || !running_->index) return held.append(bytes);
+    const std::string_view own = bytes.substr(0, bytes.size() - framework_.next_case_banner(bytes).size());
+    log_.output(*running_->index, stream, held.take());
+    log_.output(*running_->index, stream, own);
+    held.append(bytes.substr(own.size()));
   }
 
   // A test may handle any number of faults on purpose.
-  [[nodiscard]] bool wants_caught_fault() const override { return running_ && running_->faults < most_faults; }
+  [[nodiscard]] bool wants_caught_fault() const override {
+    return framework_.handles_faults() && faults_ < most_faults;
+  }
   void on_caught_fault(Failure&& fault) override {
-    ++running_->faults;
-    running_->fault = std::move(fault);
+    ++faults_;
+    fault_ = std::move(fault);
   }
 
   [[nodiscard]] Progress progress(bool /*report_file_written*/) const override {
@@ -44,7 +52,14 @@ class HookReader final : public ReportReader {
   }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
-    if (end.progress != Progress::done && stage_ != Stage::unknown) end.stage = stage_;
+    if (end.progress != Progress::done) find_stage(end);
+    // The framework was told to abort at a failed check.
+    if (has_just_failed_ && running_ && running_->index && end.was_aborted()) {
+      log_.end_case(*running_->index, Outcome::failed, "");
+      end.ending = Ending::dismissed;
+      end.clean_status = false;
+    }
+    end.clean_status |= end.ending == Ending::exited && end.exit_status == status_of_success_;
     give_output_to(latest_.value_or(0));
     if (!is_self_listing_ || end.progress == Progress::done) return;
     for (auto& [ticket, name] : unlisted_) log_.add_case(std::move(name));
@@ -60,12 +75,22 @@ class HookReader final : public ReportReader {
     std::optional<std::uint32_t> index;  // none if the listing did not have it
     std::string unlisted_name;
     CappedText printed{most_printed};
-    std::optional<Failure> fault;
-    std::uint32_t faults = 0;
     bool has_failed = false;
   };
 
+  // The stack that is inside a case comes first, even if it is a child's.
+  void find_stage(ProcessEnded& end) const {
+    const auto in_case =
+        std::ranges::find_if(end.stacks, [&](const Stack& one) { return framework_.stage_of(one) != Stage::unknown; });
+    if (end.ending == Ending::timed_out && in_case != end.stacks.end() && in_case->in_other_process) {
+      end.stage = framework_.stage_of(*in_case);
+      std::rotate(end.stacks.begin(), in_case, in_case + 1);
+    }
+    if (stage_ != Stage::unknown) end.stage = stage_;
+  }
+
   void obey(const HookEvent& event) {
+    has_just_failed_ = event.kind == Kind::failed && event.cause == hooks::Cause::assertion;
     switch (event.kind) {
       case Kind::listed:
         if (event.index != hooks::no_case) unlisted_[event.index] = event.text;
@@ -78,7 +103,10 @@ class HookReader final : public ReportReader {
         if (latest_) give_output_to(*latest_);
         return;
       case Kind::started: return start(event.index);
-      case Kind::entered_stage: stage_ = event.stage; return;
+      case Kind::entered_stage:
+        stage_ = event.stage;
+        faults_ = 0;
+        return;
       case Kind::failed: return fail(event);
       case Kind::skipped:
       case Kind::ended: return end(event);
@@ -107,9 +135,11 @@ class HookReader final : public ReportReader {
   }
 
   std::string text_of(const HookEvent& event) {
-    std::string text(event.text);
+    std::string text(trimmed(event.text));
     if (text.empty() && running_) text = framework_.message_in(CappedText(running_->printed).take());
-    return event.file.empty() ? text : fmt::format("{}:{}: {}", event.file, event.line, text);
+    if (event.file.empty()) return text;
+    if (event.cause >= hooks::Cause::crash) return fmt::format("{}, after {}:{}", text, event.file, event.line);
+    return fmt::format("{}:{}: {}", event.file, event.line, text);
   }
 
   Failure failure_in(const HookEvent& event) {
@@ -118,13 +148,14 @@ class HookReader final : public ReportReader {
     constexpr std::array kinds{assertion, exception, protocol, crash, crash, no_done};
     Failure failure{kinds.at(static_cast<std::size_t>(event.cause)), event.stage, text_of(event)};
     if (event.cause == hooks::Cause::exception) log_.last_throw().explain(failure);
-    if (event.cause >= hooks::Cause::crash && running_ && running_->fault) {
-      Failure seen = *std::exchange(running_->fault, std::nullopt);
-      failure.stacks = std::move(seen.stacks);
-      failure.fault = seen.fault;
-      if (event.cause == hooks::Cause::crash) failure.text = seen.text + "\n" + failure.text;
-    }
     if (event.cause == hooks::Cause::timeout) failure.fault = {Fault::Kind::hang};
+    if (event.cause < hooks::Cause::crash || !fault_) return failure;
+    failure.stacks = fault_->stacks;
+    // The framework's timer may run out while the stacks of a crash are taken.
+    if (fault_->fault.kind == Fault::Kind::signal) {
+      failure.fault = fault_->fault;
+      failure.text = fault_->text + "\n" + failure.text;
+    }
     return failure;
   }
 
@@ -146,18 +177,23 @@ class HookReader final : public ReportReader {
     const Outcome outcome = is_skipped ? Outcome::skipped : running_->has_failed ? Outcome::failed : Outcome::passed;
     if (running_->index) log_.end_case(*running_->index, outcome, is_skipped ? text_of(event) : "");
     running_.reset();
+    fault_.reset();
     stage_ = Stage::unknown;
   }
 
   const HookedFramework& framework_;
   CaseLog& log_;
   std::uint32_t selected_;
+  int status_of_success_;
   bool is_self_listing_;
   std::array<CappedText, 2> between_cases_;
   std::map<std::uint32_t, std::string> unlisted_;  // by ticket: offered, and yet to start
   std::optional<Running> running_;
   std::optional<std::uint32_t> latest_;
   Stage stage_ = Stage::unknown;
+  std::optional<Failure> fault_;  // the latest that the executor saw, which the program may have expected
+  std::uint32_t faults_ = 0;
+  bool has_just_failed_ = false;
   int open_runs_ = 0;
   bool has_run_ = false;
 };

@@ -9,14 +9,18 @@ namespace cordon {
 class HookedFramework : public Framework {
  public:
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override;
-  [[nodiscard]] Command select(const Subject& subject, const Run& run) const final;
-  [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const final;
+  [[nodiscard]] Command select(const Subject& subject, const Run& run) const override;
+  [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override;
   [[nodiscard]] std::unique_ptr<ReportReader> read(const Subject& subject, const Run& run, CaseLog& log) const final;
   [[nodiscard]] bool wants_preload(const Run& run) const final { return needs_preload(run); }
   [[nodiscard]] bool needs_preload(const Run& run) const final;
 
-  // The message of a failure or a skip for which the hooks gave none, from the end of the case's standard output.
+  // The message of a failure or a skip for which the hooks gave none, from what the case has printed.
   [[nodiscard]] virtual std::string message_in(std::string_view /*printed*/) const { return {}; }
+  // The end of this output, if it announces a case that the hooks have yet to start.
+  [[nodiscard]] virtual std::string_view next_case_banner(std::string_view /*output*/) const { return {}; }
+  // What `main` returns when no case has failed.
+  [[nodiscard]] virtual int status_of_success(const Run& /*run*/) const { return 0; }
 
  protected:
   // How to start the program, with or without hooks.

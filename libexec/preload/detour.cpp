@@ -13,6 +13,11 @@
 #include <cerrno>
 #include <cstdint>
 
+extern "C" {
+[[gnu::used]] cordon::hooks::Chooser* cordon_chooser = nullptr;
+[[gnu::visibility("hidden")]] void cordon_chosen_call();
+}
+
 namespace cordon::hooks {
 namespace {
 
@@ -21,14 +26,62 @@ struct [[gnu::packed]] JumpCode {
   std::array<std::uint8_t, 6> code{0xff, 0x25};  // jmp *0(%rip)
   void* target;
 };
+constexpr std::array<std::uint32_t, 2> load_second_argument{0xf1358b48, 0x90ffffff};  // mov -15(%rip), %rsi; nop
+
+asm(R"(
+  .pushsection .text
+cordon_chosen_call:
+  push %rdi
+  call *cordon_chooser(%rip)
+  pop %rdi
+  jmp *%rax
+  .popsection
+)");
 #elif defined(__aarch64__)
 struct [[gnu::packed]] JumpCode {
   std::array<std::uint32_t, 2> code{0x58000050, 0xd61f0200};  // ldr x16, .+8; br x16
   void* target;
 };
+constexpr std::array<std::uint32_t, 2> load_second_argument{0x58ffffc1, 0xd503201f};  // ldr x1, .-8; nop
+
+asm(R"(
+  .pushsection .text
+  .balign 4
+cordon_chosen_call:
+  hint 34  // bti c
+  stp x0, x30, [sp, -16]!
+  adrp x16, cordon_chooser
+  ldr x16, [x16, :lo12:cordon_chooser]
+  blr x16
+  mov x16, x0
+  ldp x0, x30, [sp], 16
+  br x16
+  .popsection
+)");
 #endif
 
-std::span<const Elf64_Shdr> sections_of(std::span<const std::byte> file) {
+Jump jump_to(void* target) {
+  const JumpCode code{.target = target};
+  Jump jump{};
+  std::copy_n(reinterpret_cast<const std::byte*>(&code), sizeof code, jump.data());
+  return jump;
+}
+
+std::span<const std::byte> program_file() {
+  static std::span<const std::byte> file;
+  if (file.empty()) file = map_file("/proc/self/exe");
+  return file;
+}
+
+template <typename Entry>
+std::span<const Entry> entries_of(const Elf64_Shdr& section) {
+  return {reinterpret_cast<const Entry*>(program_file().data() + section.sh_offset), section.sh_size / sizeof(Entry)};
+}
+
+std::byte* in_program(std::uint64_t address) { return reinterpret_cast<std::byte*>(_r_debug.r_map->l_addr + address); }
+
+std::span<const Elf64_Shdr> program_sections() {
+  const std::span<const std::byte> file = program_file();
   if (file.size() < sizeof(Elf64_Ehdr)) return {};
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(file.data());
   if (header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) > file.size()) return {};
@@ -44,18 +97,16 @@ bool is_same(const char* left, const char* right) {
 }
 
 std::span<std::byte> find_in_program(const char* name) {
-  static std::span<const std::byte> file;
-  if (file.empty()) file = map_file("/proc/self/exe");
-  const std::span<const Elf64_Shdr> sections = sections_of(file);
+  const std::span<const Elf64_Shdr> sections = program_sections();
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) continue;
-    const auto* const names = reinterpret_cast<const char*>(file.data() + sections[section.sh_link].sh_offset);
-    const auto* const first = reinterpret_cast<const Elf64_Sym*>(file.data() + section.sh_offset);
+    const char* const names = entries_of<char>(sections[section.sh_link]).data();
+    const std::span<const Elf64_Sym> symbols = entries_of<Elf64_Sym>(section);
     // Backwards, since the global symbols come last.
-    for (const Elf64_Sym* symbol = first + section.sh_size / sizeof *first; symbol-- != first;) {
-      if (symbol->st_shndx == SHN_UNDEF || !is_same(names + symbol->st_name, name)) continue;
-      return {reinterpret_cast<std::byte*>(_r_debug.r_map->l_addr + symbol->st_value), symbol->st_size};
-    }
+    const auto found = std::find_if(symbols.rbegin(), symbols.rend(), [&](const Elf64_Sym& symbol) {
+      return symbol.st_shndx != SHN_UNDEF && is_same(names + symbol.st_name, name);
+    });
+    if (found != symbols.rend()) return {in_program(found->st_value), found->st_size};
   }
   return {};
 }
@@ -67,6 +118,17 @@ std::span<std::byte> find_in_libraries(const char* name) {
   if (address == nullptr) dlerror();  // or the program would find the error
   if (address == nullptr || dladdr1(address, &library, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr) return {};
   return {static_cast<std::byte*>(address), static_cast<const Elf64_Sym*>(symbol)->st_size};
+}
+
+// Some linkers put constants into the segment of the code.
+bool is_among_code(void* place) {
+  const auto search = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) -> int {
+    return std::any_of(module->dlpi_phdr, module->dlpi_phdr + module->dlpi_phnum, [&](const Elf64_Phdr& segment) {
+      const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(wanted) - module->dlpi_addr - segment.p_vaddr;
+      return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && offset < segment.p_memsz;
+    });
+  };
+  return dl_iterate_phdr(search, place) != 0;
 }
 
 }  // namespace
@@ -88,6 +150,7 @@ std::span<std::byte> find_symbol(const char* name) {
 
 bool overwrite(void* place, const void* bytes, std::size_t size, bool is_code) {
   const int saved_errno = errno;
+  is_code = is_code || is_among_code(place);
   auto* const begin = static_cast<char*>(place);
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(place) % getauxval(AT_PAGESZ);
   const auto protect = [&](int access) { return syscall(SYS_mprotect, begin - offset, offset + size, access) == 0; };
@@ -103,15 +166,33 @@ bool overwrite(void* place, const void* bytes, std::size_t size, bool is_code) {
   return is_allowed;
 }
 
+void* choose_import(const char* name, Chooser* choose) {
+  cordon_chooser = choose;
+  const auto chosen_call = cordon_chosen_call;
+  const std::span<const Elf64_Shdr> sections = program_sections();
+  for (const Elf64_Shdr& section : sections) {
+    if (section.sh_type != SHT_RELA || sections[section.sh_link].sh_type != SHT_DYNSYM) continue;
+    const std::span<const Elf64_Sym> symbols = entries_of<Elf64_Sym>(sections[section.sh_link]);
+    const char* const names = entries_of<char>(sections[sections[section.sh_link].sh_link]).data();
+    for (const Elf64_Rela& slot : entries_of<Elf64_Rela>(section)) {
+      if (!is_same(names + symbols[ELF64_R_SYM(slot.r_info)].st_name, name)) continue;
+      overwrite(in_program(slot.r_offset), &chosen_call, sizeof chosen_call, false);
+    }
+  }
+  return dlsym(RTLD_DEFAULT, name);
+}
+
+Closure::Closure(void* function, void* context)
+    : second_argument(context), entry(load_second_argument), jump(jump_to(function)) {}
+
 bool Patch::place(const char* name, void* target) {
   const std::span<std::byte> function = find_symbol(name);
-  const JumpCode jump{.target = target};
-  if (function.size() < sizeof jump) return false;
-  std::copy_n(function.data(), sizeof jump, original_.data());
-  std::copy_n(reinterpret_cast<const std::byte*>(&jump), sizeof jump, jump_.data());
-  if (!overwrite(function.data(), &jump, sizeof jump, true)) return false;
+  jump_ = jump_to(target);
+  if (function.size() < sizeof(JumpCode)) return false;
+  std::copy_n(function.data(), sizeof(JumpCode), original_.data());
+  if (!overwrite(function.data(), jump_.data(), sizeof(JumpCode), true)) return false;
   function_ = function.data();
-  size_ = sizeof jump;
+  size_ = sizeof(JumpCode);
   return true;
 }
 

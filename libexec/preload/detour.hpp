@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace cordon::hooks {
@@ -23,7 +24,21 @@ Type* address_of(const char* name) {
 // Writes to code or to constant data. False if the system forbids that.
 bool overwrite(void* place, const void* bytes, std::size_t size, bool is_code);
 
+// Lets `choose` pick the function for each call that the program's own file makes to a library's function of one
+// argument. The call goes there as if directly, so even setjmp works. Returns the library's function.
+using Chooser = void*(void* argument);
+void* choose_import(const char* name, Chooser* choose);
+
 using Jump = std::array<std::byte, 16>;
+
+// Code that jumps to `function` with `context` as the second argument.
+struct Closure {
+  Closure(void* function, void* context);
+
+  void* second_argument;
+  std::array<std::uint32_t, 2> entry;
+  Jump jump;
+};
 
 // Replaces the start of a function with a jump, which catches every call that was not inlined.
 class Patch {

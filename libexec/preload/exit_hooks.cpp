@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
@@ -15,8 +16,8 @@ using Exit = void(int);
 std::atomic<Exit*> next_exit;
 std::atomic<Exit*> next_raw_exit;
 
-void call_for_stacks(int signal) {
-  if (!owns_journal() || !shared->settings.call_for_stacks) return;
+void call_executor(int signal) {
+  const int saved_errno = errno;
   journal::State& state = shared->state;
   const auto self = static_cast<std::uint32_t>(syscall(SYS_gettid));
   for (std::uint32_t other = 0; !state.stack_caller.compare_exchange_strong(other, self); other = 0) {
@@ -28,6 +29,19 @@ void call_for_stacks(int signal) {
   for (int seconds = 0; seconds < 120 && state.stack_caller == self; ++seconds) {
     await_change(state.stack_caller, self, 1000);
   }
+  errno = saved_errno;
+}
+
+bool is_case_process() { return shared != nullptr && syscall(SYS_getpid) == shared->state.case_process.pid; }
+
+void call_for_stacks(int signal) {
+  if (shared == nullptr || !shared->settings.call_for_stacks) return;
+  if (owns_journal() || is_case_process()) call_executor(signal);
+}
+
+void call_for_exit_stacks(int status) {
+  if (shared == nullptr || !shared->settings.call_for_stacks) return;
+  if (!is_case_process() || (status & 0xff) != shared->state.case_process.expected_status) call_for_stacks(0);
 }
 
 void note_exit() {
@@ -65,10 +79,27 @@ void install_exit_hooks() {
   }
 }
 
+void begin_case_process(int expected_signal, int expected_status) {
+  if (shared == nullptr || !is_journal_owner(syscall(SYS_getppid))) return;
+  journal::CaseProcess& process = shared->state.case_process;
+  process.expected_signal = expected_signal;
+  process.expected_status = expected_status;
+  process.pid = static_cast<std::int32_t>(syscall(SYS_getpid));
+  if (!shared->settings.call_for_stacks) call_executor(journal::CaseProcess::has_begun);
+}
+
+void report_case_process_hung() {
+  if (owns_journal() && shared->state.case_process.pid != 0) call_executor(journal::CaseProcess::has_hung);
+}
+
+void end_case_process() {
+  if (owns_journal()) shared->state.case_process.pid = 0;
+}
+
 CORDON_INTERPOSE void exit(int status) noexcept {
   note_exit();
   append(journal::Record::Kind::exit_entered);
-  call_for_stacks(0);
+  call_for_exit_stacks(status);
   prepare_gtest_exit();
   next_definition(next_exit, "exit")(status);
   __builtin_unreachable();
@@ -76,7 +107,7 @@ CORDON_INTERPOSE void exit(int status) noexcept {
 
 CORDON_INTERPOSE void _exit(int status) {
   note_exit();
-  call_for_stacks(0);
+  call_for_exit_stacks(status);
   next_definition(next_raw_exit, "_exit")(status);
   __builtin_unreachable();
 }

@@ -1,11 +1,12 @@
 // For the hooks of one framework, in frameworks/NAME.cpp: which cases are to run, and how to report on them.
 // That file defines `bool hook_NAME()` in this namespace. It is called before `main`, and only in a program that was
-// recognised as NAME's. It puts the hooks in place, or returns false without having changed anything.
+// recognised as NAME's. It puts the hooks in place. If it returns false, the program is started again without them.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
+#include "preload/arena.hpp"
 #include "preload/detour.hpp"
 #include "preload/hook_messages.hpp"
 

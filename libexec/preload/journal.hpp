@@ -101,6 +101,18 @@ struct Settings {
   std::array<char, 256> hook_input;       // the path of the file that selects its cases
 };
 
+// The child that a framework has forked to run one case. While it lives, each call for stacks is about it.
+struct CaseProcess {
+  // Values of State::caller_signal.
+  static constexpr int has_begun = -1;
+  static constexpr int has_hung = -2;
+
+  std::atomic<std::int32_t> pid;
+  // The end that passes, and needs no stack.
+  std::atomic<std::int32_t> expected_signal;
+  std::atomic<std::int32_t> expected_status;
+};
+
 // Zeroed by the executor before each process starts or forks.
 struct State {
   std::atomic<std::uint32_t> released;  // a forked child waits for this, so that it can be traced
@@ -112,6 +124,7 @@ struct State {
   std::atomic<std::uint32_t> has_cases_in_child;  // a hook was reached in a process that `main` had forked
   std::atomic<std::uint32_t> stack_caller;        // the thread that waits for its stack to be taken
   std::atomic<std::int32_t> caller_signal;
+  CaseProcess case_process;
   std::atomic<std::uint64_t> peak_past_limit;  // the process waits to be killed
   std::atomic<std::uint64_t> written;
   std::atomic<std::uint64_t> read;

@@ -87,7 +87,9 @@ void note_inherited_peak() { inherited_peak = usage_of(RUSAGE_SELF).peak_memory;
 
 void claim_journal() { owner = syscall(SYS_getpid, journal::own_call_mark); }
 
-bool owns_journal() { return shared != nullptr && syscall(SYS_getpid, journal::own_call_mark) == owner; }
+bool is_journal_owner(long process) { return process == owner; }
+
+bool owns_journal() { return shared != nullptr && is_journal_owner(syscall(SYS_getpid, journal::own_call_mark)); }
 
 void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t value, int milliseconds) {
   const timespec limit{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};

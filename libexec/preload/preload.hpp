@@ -20,6 +20,7 @@ extern journal::Journal* shared;
 // Makes the calling process the journal's only writer. The children that it forks cannot write there.
 void claim_journal();
 bool owns_journal();
+bool is_journal_owner(long process);
 // The kernel's peak memory includes what the process had before its exec, as a copy of the executor.
 void note_inherited_peak();
 
@@ -35,6 +36,11 @@ void apply_environment(const char* changes, std::size_t size);
 bool serve_forks();
 
 void install_exit_hooks();
+
+// For a framework that forks a child for each case. The child calls the first, and its parent the other two.
+void begin_case_process(int expected_signal, int expected_status);
+void report_case_process_hung();
+void end_case_process();
 
 // For a framework that has hooks. The first is called once, and the second in each process that goes on to `main`.
 void install_hooks();

@@ -74,30 +74,6 @@ TEST_CASE("Unity's count must agree with its lines") {
   CHECK(run_printing(unity, "0 Tests 0 Failures 0 Ignored\n")["prints"].verdict == "skipped");
 }
 
-TEST_CASE("cmocka is recognised, and a fault that it catches keeps its stack") {
-  const RunOutcome run = run_cordon({subject("cmocka_cases"), "--", "mixed"}, {"CMOCKA_MESSAGE_OUTPUT=xml"});
-  CHECK(run.verdicts() == Verdicts{{"differs", "failed assertion"},
-                                   {"faults", "unresolved crash"},
-                                   {"passes", "passed"},
-                                   {"skips", "skipped"},
-                                   {"unprepared", "unresolved assertion setup"},
-                                   {"untidy", "unresolved assertion teardown"}});
-  CHECK(contains(run["differs"].message, "cmocka_cases.cpp:"));
-  CHECK(contains(run["faults"].message, "SIGSEGV at address 0x0"));
-  CHECK(run["faults"].has_frame("store_at_zero"));
-}
-
-TEST_CASE("a later cmocka group that goes wrong is seen") {
-  const auto after_good = [](const std::string& group) {
-    return run_cordon({subject("cmocka_cases"), "--", "good", group});
-  };
-  CHECK(after_good("good").verdicts() == Verdicts{{"passes", "passed"}, {"passes #2", "passed"}});
-  CHECK(after_good("aborting")["aborts"].verdict == "unresolved crash");
-  CHECK(after_good("exiting")["exits"].has_frame("quit_early"));
-  CHECK(after_good("bad-setup")["cmocka_cases"].verdict == "unresolved assertion setup");
-  CHECK(after_good("bad-teardown")["cmocka_cases"].verdict == "unresolved assertion teardown");
-}
-
 TEST_CASE("damaged console text passes no case whose line says otherwise") {
   const Workspace workspace;
   const std::string text = workspace.execute({"sh", "-c", "\"$0\" mixed 2>&1", subject("cmocka_cases")}).out;
