@@ -61,8 +61,9 @@ std::pair<SpawnPlan, Environment> spawn_context_of(Slot& slot, const LaunchPlan&
   SpawnPlan spawn{.leads_group = false};
   spawn.directory = folder_of(slot, program);
   spawn.out = slot.channels.pipe(Stream::out).write_end.get();
-  spawn.err =
-      program.keep_output || plan.command.merges_streams ? spawn.out : slot.channels.pipe(Stream::err).write_end.get();
+  const bool merges_streams = slot.merges_streams.value_or(program.keep_output) || plan.command.merges_streams;
+  spawn.err = merges_streams ? spawn.out : slot.channels.pipe(Stream::err).write_end.get();
+  if (!plan.cases.empty()) spawn.in = slot.test_input;  // a listing must not use it up
 
   Environment environment = known.environment;
   environment.apply("PWD=" + spawn.directory);
