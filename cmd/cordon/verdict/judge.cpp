@@ -31,8 +31,10 @@ std::size_t case_to_blame(const ProcessFacts& facts) {
   return facts.latest.value_or(facts.cases.size() - 1);
 }
 
-Cause cause_of(Failure::Kind kind) {
-  switch (kind) {
+Cause cause_of(const Failure& failure) {
+  // The framework's own timeout has ended the case.
+  if (failure.fault.kind == Fault::Kind::hang) return Cause::timeout;
+  switch (failure.kind) {
     case Failure::Kind::assertion: return Cause::assertion;
     case Failure::Kind::exception: return Cause::exception;
     case Failure::Kind::unexpected_pass: return Cause::unexpected_pass;
@@ -59,7 +61,7 @@ Verdict verdict_on_failures(const std::vector<Failure>& failures, Outcome outcom
   const auto rank = [&](const Failure& failure) { return std::pair(weight(failure), is_from_sanitizer(failure)); };
   const auto heaviest = std::ranges::max_element(failures, {}, rank);
   if (heaviest != failures.end()) {
-    return {weight(*heaviest) == 1 ? Status::failed : Status::unresolved, cause_of(heaviest->kind), heaviest->stage};
+    return {weight(*heaviest) == 1 ? Status::failed : Status::unresolved, cause_of(*heaviest), heaviest->stage};
   }
   if (outcome == Outcome::failed) return {Status::failed, Cause::assertion};
   return {outcome == Outcome::skipped ? Status::skipped : Status::passed};
