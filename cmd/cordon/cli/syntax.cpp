@@ -76,6 +76,17 @@ void Syntax::refuse(std::string_view names, const std::string& advice) {
   for (const std::string& name : split(names, ",")) refusals_.emplace(name, advice);
 }
 
+void Syntax::withdraw(std::string_view name) {
+  options_.remove_if([unwanted = option_named(name)](const Option& option) { return &option == unwanted; });
+}
+
+void Syntax::reword(std::string_view name, const std::string& help) {
+  const Option* const named = option_named(name);
+  for (Option& option : options_) {
+    if (&option == named) option.help = help;
+  }
+}
+
 const Syntax::Option* Syntax::option_named(std::string_view name) const {
   const auto found = std::ranges::find_if(
       options_, [&](const Option& option) { return std::ranges::count(split(option.names, ","), name) > 0; });

@@ -70,6 +70,10 @@ class Syntax {
     });
   }
 
+  // For a verb that borrows another's options. Each takes one of the option's names.
+  void withdraw(std::string_view name);
+  void reword(std::string_view name, const std::string& help);
+
   // Another spelling, which the help leaves out. It may be one that CLI11 cannot parse, such as -LE.
   void alias(std::string word, std::string meaning) { aliases_.emplace(std::move(word), std::move(meaning)); }
   // Options of another tool, with what to do instead.

@@ -93,6 +93,7 @@ std::uint32_t Shard::owner_of(std::uint64_t key) const {
 void Shard::add_to_split(std::uint64_t key) { split_ += digest_of({std::to_string(owner_of(key))}, key); }
 
 bool Shard::takes(std::size_t entry, std::string_view name, const Policy& policy) {
+  if (next_turn_) return owner_of((*next_turn_)++) == index_;
   const Unit& unit = units_[entry];
   if (unit.is_whole) return owns(entry);
   const std::uint64_t key = policy.keeps_cases_together() ? unit.key : digest_of({unit.suite, name});

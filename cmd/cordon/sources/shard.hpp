@@ -1,7 +1,8 @@
-// Which of N runs a case belongs to. Each run works that out alone, whatever order it lists in. No I/O.
+// Which of N runs a case belongs to. Each run works that out alone. No I/O.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -24,6 +25,8 @@ class Shard {
   // cannot be split and belong to another shard become `elsewhere`.
   Shard(std::uint32_t index, std::uint32_t count, std::span<Entry> entries, std::span<const Timing> timings,
         const Filter& filter = {});
+  // For a run of one program, whose cases the shards take in turn, as they are listed.
+  Shard(std::uint32_t index, std::uint32_t count) : index_(index), count_(count), units_(1), next_turn_(0) {}
 
   [[nodiscard]] std::uint32_t index() const { return index_; }
   [[nodiscard]] std::uint32_t count() const { return count_; }
@@ -51,6 +54,7 @@ class Shard {
   std::vector<Unit> units_;  // by entry
   std::unordered_map<std::uint64_t, std::uint32_t> timed_owners_;
   std::uint64_t split_ = 0;
+  std::optional<std::uint64_t> next_turn_;  // if the shards take turns
 };
 
 }  // namespace cordon

@@ -63,7 +63,7 @@ class Discovery {
 
   Listing run() {
     if (program_.keep_output) return as_written(std::string(patterns_read_output));
-    if (program_.keep_arguments && subject_.environment.get("BAZEL_TEST")) return as_written("BAZEL_TEST is set");
+    if (program_.keep_arguments && changes_variable(program_, "BAZEL_TEST")) return as_written("BAZEL_TEST is set");
     if (!arguments().conflict().empty()) return for_conflict(program_, "Catch2", arguments().conflict());
     if (arguments().has(Role::order) && !program_.keep_arguments) {
       return for_conflict(program_, "Catch2", "--order: cordon orders the cases itself; use cordon's --shuffle");
