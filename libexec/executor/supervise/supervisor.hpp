@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "executor/calls/call_router.hpp"
+#include "executor/capture/case_process.hpp"
 #include "executor/capture/transcript.hpp"
 #include "executor/session/slot.hpp"
 #include "executor/supervise/resource_monitor.hpp"
@@ -64,6 +65,7 @@ class Supervisor {
   ResourceMonitor resources_;
   pid_t process_ = 0;
   std::optional<Tracer> tracer_;
+  CaseProcess case_process_{slot_, transcript_};
 
   std::optional<int> wait_status_;
   bool lost_status_ = false;

@@ -56,7 +56,7 @@ void Supervisor::collect_children() {
     rusage used{};
     if (wait4(child, &status, WNOHANG | __WALL, &used) != child) continue;
     had_outside_signal_ |= WIFSTOPPED(status) && status >> 8 == SIGTERM && is_sent_from_outside(child);
-    if (router_.take_status(child, status)) continue;
+    if (case_process_.take_stop(child, status) || router_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
       tracer_->on_stop(child, status);
       continue;
@@ -98,11 +98,12 @@ void Supervisor::answer_stack_call() {
   const auto caller = static_cast<pid_t>(state.stack_caller.load());
   if (caller == 0) return;
   transcript_.catch_up();
-  if (const int signal = state.caller_signal; signal != 0) {
+  if (case_process_.answer_call(process_, caller)) return Channels::signal_change(state.stack_caller, 0);
+  if (const int signal = state.caller_signal; signal > 0) {
     tracer_->capture(caller, "crashed", Fault::of_signal(signal));
   } else if (transcript_.sanitizer() == SanitizerStop::while_running) {
     tracer_->capture(caller, "stopped by a sanitizer");
-  } else if (transcript_.wants_exit_stack()) {
+  } else if (signal == 0 && transcript_.wants_exit_stack()) {
     tracer_->capture(caller, "exited");
   }
   Channels::signal_change(state.stack_caller, 0);
