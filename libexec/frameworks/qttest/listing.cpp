@@ -135,6 +135,7 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
                         image.names_symbol("QTest6newRow") || image.names_symbol("QTest6addRow");
   const bool selects_global = can_select_global_rows(image);
   std::vector<ListedCase> cases;
+  std::string notice;
   for (std::uint32_t call = 0; call < (subject.preloaded ? most_calls : 1); ++call) {
     const Trial trial = try_program(command_to_list(subject, call, "-functions"));
     if (trial.has_cases_in_child) return as_written("its main runs cases in a child process");
@@ -147,7 +148,11 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
     if (has_rows || object.name.empty()) {
       // -datatags calls the data functions without initTestCase, which some cannot bear.
       const Trial tags = try_program(command_to_list(subject, call, "-datatags"));
-      if (tags.exited && tags.exit_status == 0) read_rows(listed_lines(tags), object);
+      if (tags.exited && tags.exit_status == 0) {
+        read_rows(listed_lines(tags), object);
+      } else {
+        notice = "-datatags fails, so some functions count as one case with all their rows";
+      }
     }
     for (const std::string& function : object.functions) {
       for (const Row& row : rows_of(call, function, object.rows[function], selects_global)) {
@@ -161,7 +166,7 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
   Dialect dialect{subject.preloaded};
   if (!apply_arguments(subject.program.arguments, cases, dialect))
     return as_written("its arguments name a data row that is not listed");
-  return {.dialect = dialect.text(), .cases = std::move(cases)};
+  return {.dialect = dialect.text(), .notice = std::move(notice), .cases = std::move(cases)};
 }
 
 }  // namespace cordon::qttest
