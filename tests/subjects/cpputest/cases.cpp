@@ -61,7 +61,10 @@ TEST(Plain, fails) {
   std::puts("adding - 1 ms");
   LONGS_EQUAL(1, 2);
 }
-TEST(Plain, passes) { std::puts("first words"); }
+TEST(Plain, passes) {
+  std::puts("first words");
+  std::fflush(stdout);
+}
 
 int main(int count, char** arguments) {
   MockSupportPlugin mocks;
