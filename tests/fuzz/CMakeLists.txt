@@ -4,11 +4,16 @@ add_executable(cordon_fuzz ${sources})
 cordon_unity(cordon_fuzz)
 target_include_directories(cordon_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_options(cordon_fuzz PRIVATE -fsanitize=fuzzer)
-target_link_libraries(cordon_fuzz PRIVATE cordon_fuzzed cordon_warnings)
+target_link_libraries(cordon_fuzz PRIVATE cordon_fuzzed cordon_journal cordon_warnings)
 
 # Single files of libraries that would take long to build whole.
-set(parsers cmd/cordon/sources/ctest/regex.cpp cmd/cordon/verdict/frames.cpp isolation/terminal/output_filter.cpp
-            isolation/terminal/screen.cpp libexec/executor/sanitizers/report_scanner.cpp)
+set(parsers
+    cmd/cordon/sources/automake/shell_text.cpp
+    cmd/cordon/sources/ctest/regex.cpp
+    cmd/cordon/verdict/frames.cpp
+    isolation/terminal/output_filter.cpp
+    isolation/terminal/screen.cpp
+    libexec/executor/sanitizers/report_scanner.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(cordon_fuzzed STATIC ${parsers})
 pkg_check_modules(vterm REQUIRED IMPORTED_TARGET vterm)

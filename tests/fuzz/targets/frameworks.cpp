@@ -5,6 +5,7 @@
 //   @ctest, @unloaded, @one      it is a CTest entry; it has no preload; only its first case is selected
 //   @list, @run                  a process starts: the next that the adapter lists with, or the one that runs the cases
 //   @out, @err, @report, @file   the process prints the text, streams it as its report, or writes it to another file
+//   @event DIGITS                the preload's hooks report an event: its kind, index, cause, stage and availability
 //   @written                     its report file holds the text at the end
 //   @status N, @crash            how it ends
 #include <fmt/format.h>
@@ -16,6 +17,7 @@
 #include "frameworks/numbers.hpp"
 #include "fuzz/target.hpp"
 #include "isolation/text.hpp"
+#include "preload/hook_messages.hpp"
 #include "support/recording_log.hpp"
 
 namespace cordon::fuzz {
@@ -64,9 +66,24 @@ class Script {
   ScriptSteps settings_;
 };
 
+std::string hook_event(const ScriptStep& step) {
+  const auto digit = [&](std::size_t place) {
+    return static_cast<std::uint8_t>(place < step.argument.size() ? step.argument[place] - '0' : 0);
+  };
+  const hooks::Event event{.kind = hooks::Event::Kind{digit(0)},
+                           .listed = hooks::Listed{digit(4)},
+                           .cause = hooks::Cause{digit(2)},
+                           .stage = Stage{digit(3)},
+                           .index = digit(1) == 9 ? hooks::no_case : digit(1),
+                           .text_size = static_cast<std::uint32_t>(step.text.size())};
+  return std::string(reinterpret_cast<const char*>(&event), sizeof event) + step.text;
+}
+
 Trial trial_of(const ScriptSteps& steps) {
   Trial trial{.exited = true};
-  for (const auto& [word, argument, text] : steps) {
+  for (const ScriptStep& step : steps) {
+    const auto& [word, argument, text] = step;
+    if (word == "event") trial.streamed += hook_event(step);
     if (word == "out") trial.out += text;
     if (word == "err") trial.err += text;
     if (word == "report") trial.streamed += text;
@@ -79,6 +96,7 @@ Trial trial_of(const ScriptSteps& steps) {
 }
 
 void play(const ScriptStep& step, const Command& command, Cutter cut, ReportReader& reader) {
+  if (step.word == "event") return reader.on_report(hook_event(step));
   if (step.word == "report" && !command.streams_report) {
     // These are events, which arrive one at a time.
     return LineSplitter().feed(step.text, [&](std::string_view event) { reader.on_report(event); });
@@ -141,11 +159,13 @@ void test_adapter(const Framework& framework, std::string_view input) {
   environment.apply(program.environment);
   const Subject subject{program, no_image, environment, !script.has("unloaded"), "/dev/null", "/dev/null"};
 
-  // The last process that lists stands for any further ones.
+  // The last process that lists stands for a few further ones.
+  constexpr std::size_t most_starts = 6;
   std::size_t starts = 0;
   const Listing listing = framework.list(subject, [&](const Command& /*command*/) {
-    return script.listings.empty() ? Trial()
-                                   : trial_of(script.listings[std::min(starts++, script.listings.size() - 1)]);
+    return script.listings.empty() || starts == most_starts
+               ? Trial()
+               : trial_of(script.listings[std::min(starts++, script.listings.size() - 1)]);
   });
   const Run run{.program = program,
                 .dialect = listing.dialect,
