@@ -162,11 +162,19 @@ std::set<std::uint32_t> Reruns::restart_after_crash(const EndedJob& ended) {
       ended.restarts.fruitless >= most_fruitless_restarts) {
     return {};
   }
+  // Many a `main` returns after the first group that fails.
+  const bool may_have_stopped = traits_of_framework(results.recognised.framework).expects_one_process &&
+                                std::ranges::any_of(ended.cases, [&](std::uint32_t index) {
+                                  const Verdict& verdict = store_.at(job.entry, index).result.attempt().verdict;
+                                  return is_bad(verdict.status) && !verdict.was_not_run;
+                                });
   std::set<std::uint32_t> restarted;
   std::vector<Job> jobs{job.with_cases({})};
   for (const std::uint32_t index : ended.cases) {
     const CaseRecord& one = store_.at(job.entry, index);
-    if (!is_cut_off(one.result.attempt().verdict) || one.availability == Availability::unselectable) continue;
+    const Verdict& verdict = one.result.attempt().verdict;
+    const bool is_left = is_cut_off(verdict) || (may_have_stopped && verdict.was_not_run);
+    if (!is_left || one.availability == Availability::unselectable) continue;
     restarted.insert(index);
     store_.set_aside(job.entry, index);
     (one.availability == Availability::runnable ? jobs.front() : jobs.emplace_back(job.with_cases({})))
