@@ -1,6 +1,8 @@
 // The tests of a folder, each with the parts of the command that Automake's harness would run for it.
 #pragma once
 
+#include <cstdint>
+
 #include "sources/automake/folder.hpp"
 
 namespace cordon::automake {

@@ -1,0 +1,3 @@
+# Only sets a variable.
+if test -d /; then COLOUR=green; fi
+export COLOUR
