@@ -50,9 +50,10 @@ class Patch {
   void restore() const { overwrite(function_, jump_.data(), size_, true); }
 
  protected:
-  std::byte* function_ = nullptr;
+  [[nodiscard]] void* function() const { return function_; }
 
  private:
+  std::byte* function_ = nullptr;
   Jump original_{};
   Jump jump_{};
   std::size_t size_ = 0;
@@ -71,7 +72,7 @@ class Detour : public Patch {
       ~Restorer() { patch.restore(); }
     } const restorer{*this};
     lift();
-    return reinterpret_cast<Function*>(function_)(arguments...);
+    return reinterpret_cast<Function*>(function())(arguments...);
   }
 };
 

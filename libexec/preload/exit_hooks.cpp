@@ -96,6 +96,13 @@ void end_case_process() {
   if (owns_journal()) shared->state.case_process.pid = 0;
 }
 
+void report_handled_fault(int signal) {
+  if (!owns_journal() || !shared->settings.call_for_stacks) return;
+  shared->state.case_process.pid = static_cast<std::int32_t>(syscall(SYS_getpid));
+  call_executor(signal);
+  end_case_process();
+}
+
 CORDON_INTERPOSE void exit(int status) noexcept {
   note_exit();
   append(journal::Record::Kind::exit_entered);

@@ -86,8 +86,8 @@ void fail_case(std::uint32_t index, Cause cause, Stage stage, std::string_view t
 
 void end_case(std::uint32_t index) { send({.kind = Event::Kind::ended, .index = index}); }
 
-void skip_case(std::uint32_t index, std::string_view reason) {
-  send({.kind = Event::Kind::skipped, .index = index}, reason);
+void skip_case(std::uint32_t index, std::string_view reason, Place place) {
+  send({.kind = Event::Kind::skipped, .index = index}, reason, place);
 }
 
 }  // namespace cordon::hooks

@@ -37,6 +37,6 @@ void fail_case(std::uint32_t index, Cause cause, Stage stage, std::string_view t
 // The case has passed, unless it was failed.
 void end_case(std::uint32_t index);
 // Ends it too.
-void skip_case(std::uint32_t index, std::string_view reason = {});
+void skip_case(std::uint32_t index, std::string_view reason = {}, Place place = {});
 
 }  // namespace cordon::hooks

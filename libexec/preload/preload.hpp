@@ -41,6 +41,8 @@ void install_exit_hooks();
 void begin_case_process(int expected_signal, int expected_status);
 void report_case_process_hung();
 void end_case_process();
+// Call it from a framework's handler. Has the stacks taken of a process that is not traced.
+void report_handled_fault(int signal);
 
 // For a framework that has hooks. The first is called once, and the second in each process that goes on to `main`.
 void install_hooks();

@@ -24,9 +24,12 @@ void CaseProcess::follow(pid_t process) {
 bool CaseProcess::answer_call(pid_t parent, pid_t caller) {
   const journal::State& state = slot_.channels.journal().state;
   const pid_t process = state.case_process.pid;
-  if (process == 0 || process_info(process).value_or(ProcessInfo()).parent != parent) return false;
+  // The main process names itself while its framework handles a fault.
+  const bool is_main = process == parent;
+  if (process == 0 || (!is_main && process_info(process).value_or(ProcessInfo()).parent != parent)) return false;
   const int signal = state.caller_signal;
-  if (process != process_ || signal == journal::CaseProcess::has_begun) follow(process);
+  transcript_.catch_up();
+  if (is_main || process != process_ || signal == journal::CaseProcess::has_begun) follow(process);
   if (signal == journal::CaseProcess::has_begun) {
     tracer_->attach();
   } else if (signal == journal::CaseProcess::has_hung) {
@@ -36,7 +39,8 @@ bool CaseProcess::answer_call(pid_t parent, pid_t caller) {
   } else if (signal != state.case_process.expected_signal) {
     tracer_->capture(caller, "crashed", Fault::of_signal(signal));
   }
-  report_evidence();
+  report_evidence(!is_main);
+  if (is_main) tracer_.reset();
   return true;
 }
 
@@ -45,14 +49,14 @@ bool CaseProcess::take_stop(pid_t thread, int status) {
   // First, since the framework goes on to the next case as soon as the child has ended.
   transcript_.catch_up();
   tracer_->on_stop(thread, status);
-  report_evidence();
+  report_evidence(true);
   return true;
 }
 
-void CaseProcess::report_evidence() {
+void CaseProcess::report_evidence(bool is_child) {
   std::optional<Evidence>& evidence = tracer_->evidence();
   if (!evidence || std::exchange(has_reported_, true)) return;
-  if (evidence->fault) transcript_.take({Arrival::Kind::out, evidence->snapshot.unflushed.out});
+  if (evidence->fault && is_child) transcript_.take({Arrival::Kind::out, evidence->snapshot.unflushed.out});
   const Fault fault = evidence->fault.value_or(Fault());
   transcript_.reader().on_caught_fault(
       {Failure::Kind::crash, Stage::unknown, describe(fault), std::move(evidence->snapshot.stacks), fault});

@@ -19,7 +19,7 @@ class CaseProcess {
 
  private:
   void follow(pid_t process);
-  void report_evidence();
+  void report_evidence(bool is_child);
 
   Slot& slot_;
   Transcript& transcript_;

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "preload/hooks.hpp"
+#include "preload/preload.hpp"
 
 namespace cordon::hooks {
 namespace cmocka {
@@ -43,7 +44,7 @@ std::size_t test_size = sizeof(Test);
 Step* current_step = nullptr;
 std::uint32_t current_case = no_case;
 bool is_case_bad = false;
-bool is_case_skipped = false;
+Place skipped_at;
 int bad_cases = 0;
 std::span<const std::uint32_t> group_cases;
 
@@ -80,10 +81,12 @@ void judge_step() {
 }
 
 void conclude_case() {
-  if (current_case != no_case) is_case_skipped ? skip_case(current_case) : end_case(current_case);
+  if (current_case != no_case)
+    skipped_at.file != nullptr ? skip_case(current_case, "Skipped!", skipped_at) : end_case(current_case);
   bad_cases += is_case_bad ? 1 : 0;
   current_case = no_case;
-  is_case_bad = is_case_skipped = false;
+  is_case_bad = false;
+  skipped_at = {};
 }
 
 void add_message(std::string_view text) {
@@ -122,10 +125,14 @@ void on_error(const char* format, ...) {
     // At once, since CMOCKA_TEST_ABORT, or a failure in another thread, ends the process.
     if (!current_step->has_failed) report_failure();
   } else if (current_step != nullptr && current_step->stage == Stage::test && wording == "%s:%u: Skipped!\n") {
-    is_case_skipped = true;
+    skipped_at = {va_arg(copy, const char*), va_arg(copy, unsigned)};
     message_size = 0;
   } else {
     if (wording.starts_with("Test failed with exception")) cause = Cause::crash;
+    if (wording == "Test failed with exception: %s(%d)") {
+      static_cast<void>(va_arg(copy, const char*));
+      preload::report_handled_fault(va_arg(copy, int));
+    }
     add_message(text.data());
   }
   va_end(copy);

@@ -46,20 +46,21 @@ std::uint32_t read(Number number) {
 bool learn_layout() {
   constexpr std::size_t usual_end = 80;
   auto* const begin = address_of<void(const char*)>("UnityBegin");
-  std::array<std::byte, 512> saved;
-  if (state.size() < usual_end || state.size() > saved.size()) return false;
   if (begin == nullptr) {
     numbers_end = usual_end;
     number_size = sizeof(std::uint64_t);
     return state.size() == usual_end + sizeof(jmp_buf);
   }
-  std::ranges::copy(state, saved.begin());
-  std::ranges::fill(state, std::byte{0xff});
+  // Not all of it, since its size may include a sanitizer's red zone.
+  std::array<std::byte, 192> saved;
+  const std::span<std::byte> head = state.first(std::min(state.size(), saved.size()));
+  std::ranges::copy(head, saved.begin());
+  std::ranges::fill(head, std::byte{0xff});
   begin("");
-  for (numbers_end = state.size(); numbers_end > 0 && state[numbers_end - 1] != std::byte{0};) --numbers_end;
+  for (numbers_end = head.size(); numbers_end > 0 && head[numbers_end - 1] != std::byte{0};) --numbers_end;
   std::size_t cleared = 0;
-  while (cleared + sizeof names().file < numbers_end && state[numbers_end - cleared - 1] == std::byte{0}) ++cleared;
-  std::copy_n(saved.begin(), state.size(), state.begin());
+  while (cleared + sizeof names().file < numbers_end && head[numbers_end - cleared - 1] == std::byte{0}) ++cleared;
+  std::copy_n(saved.begin(), head.size(), head.begin());
   // The name is followed by two details, by none, or by the size of a stack of them.
   number_size = cleared >= 56 ? 8 : 4;
   return cleared == 72 || cleared == 56 || cleared == 48 || cleared == 32 || cleared == 28;
@@ -82,12 +83,12 @@ void begin_case(std::uint32_t index) {
   start_case(index);
 }
 
-void conclude_case() {
+void conclude_case(bool has_run = true) {
   is_in_case = false;
   concluded = {names().test, read(Number::tests)};
   if (current_case == no_case) return;
   if (read(Number::failures) > failures_before) fail_case(current_case, Cause::assertion, Stage::unknown, "");
-  read(Number::ignores) > ignores_before ? skip_case(current_case) : end_case(current_case);
+  read(Number::ignores) > ignores_before || !has_run ? skip_case(current_case) : end_case(current_case);
   end_run();
 }
 
@@ -106,7 +107,7 @@ void on_filtered_test(const char* name, Place place, Probe probe, Run run) {
   const bool is_filtered = is_listing() && read(Number::tests) == tests_before;
   begin_case(offer_case(name, place, is_filtered ? Listed::filtered : Listed::runnable));
   if (current_case != no_case) run();
-  conclude_case();
+  conclude_case(read(Number::tests) != tests_before);
 }
 
 void on_fixture_test(Function* setup, Function* test, Function* teardown, const char* printed_name, const char* group,

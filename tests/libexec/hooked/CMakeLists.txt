@@ -5,7 +5,7 @@ cordon_subject(cmocka_cases SOURCES ../../subjects/cmocka/cases.cpp LIBRARIES Pk
 cordon_subject(check_cases SOURCES ../../subjects/check/cases.cpp LIBRARIES PkgConfig::check)
 set(unity ../../subjects/unity/cases.cpp ../../subjects/unity/unity.cpp)
 cordon_subject(unity_cases SOURCES ${unity})
-cordon_subject(unity_optimised SOURCES ${unity} OPTIONS -O2 -DSMALL_UNITY)
+cordon_subject(unity_optimised SOURCES ${unity} OPTIONS -O2 -fno-optimize-sibling-calls -DSMALL_UNITY)
 
 cordon_test(
   libexec_tests

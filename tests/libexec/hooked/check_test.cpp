@@ -8,9 +8,11 @@ RunOutcome run_check(const Words& suites, const Words& options = {}, const Words
 }
 
 TEST_CASE("Check: each test has its own verdict and stack, with forks or without") {
-  const auto [options, variable] = GENERATE(table<Words, std::string>(
-      {{{}, "CK_FORK"}, {{}, "CK_FORK=no"}, {{"--attach", "late"}, "CK_FORK"}, {{"--isolate", "case"}, "CK_FORK"}}));
-  const RunOutcome run = run_check({"mixed", "fixtures"}, options, {variable});
+  const auto [option, variable] = GENERATE(table<std::string, std::string>({{"--attach=start", "CK_FORK"},
+                                                                            {"--attach=start", "CK_FORK=no"},
+                                                                            {"--attach=late", "CK_FORK"},
+                                                                            {"--isolate=case", "CK_FORK"}}));
+  const RunOutcome run = run_check({"mixed", "fixtures"}, {option}, {variable});
   check_verdicts(run, {{"mixed/core/differs", "failed assertion test"},
                        {"mixed/core/faults", "unresolved crash test"},
                        {"mixed/core/exits", "unresolved no-done test"},

@@ -27,6 +27,12 @@ TEST_CASE("cmocka: each case has its own verdict, whatever main prints and retur
   CHECK_FALSE(contains(run["passes"].out, "skips"));
 }
 
+TEST_CASE("cmocka: a fault that it catches has its stack without the tracer") {
+  const RunOutcome run = run_cmocka({"mixed"}, {"--attach", "late"});
+  check_verdicts(run, mixed_cmocka_verdicts);
+  CHECK(run["faults"].has_frame("store_at_zero"));
+}
+
 TEST_CASE("cmocka: the cases after one that ends the process still run") {
   const RunOutcome run = run_cmocka({"good", "fatal", "hanging", "good"}, {"--timeout", "2s", "--no-rerun-alone"});
   check_verdicts(run, {{"passes", "passed"},
@@ -37,6 +43,10 @@ TEST_CASE("cmocka: the cases after one that ends the process still run") {
                        {"passes #2", "passed"}});
   CHECK(run["exits"].has_frame("quit_early"));
   CHECK(run["hangs"].has_frame("block_for_ever"));
+}
+
+TEST_CASE("cmocka: the cases that main leaves out after a failure still run") {
+  CHECK(run_cmocka({"fragile", "unless-failed", "good"})["passes #2"].verdict == "passed");
 }
 
 TEST_CASE("cmocka: a check that aborts is a failure") {

@@ -1,12 +1,13 @@
 // Suites of Check tests. Each argument names a suite, which gets a runner of its own. The exit status is always 0.
-#include <check.h>
-
 #include <csignal>
 #include <cstdio>
 #include <initializer_list>
 #include <string_view>
 
 #include "faults.hpp"
+
+// Last, since its macro `fail` breaks the standard library.
+#include <check.h>
 
 namespace {
 

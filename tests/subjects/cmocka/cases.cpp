@@ -73,6 +73,8 @@ int main(int count, char** arguments) {
       let_a_child_finish();
     } else if (word == "count") {
       status |= runs == 0 ? 1 : 0;
+    } else if (word == "unless-failed") {
+      if (status != 0) break;
     } else if (word == "forget") {
       status = 0;
     } else {
