@@ -49,13 +49,17 @@ void send(Event event, std::string_view text = {}, Place place = {}) {
 }
 
 std::uint32_t index_of(std::string_view name) {
-  const auto same_name =
-      std::ranges::equal_range(selection, digest_of(name), {}, [](const Selected& one) { return one.name_digest; });
-  if (same_name.begin() == same_name.end()) return no_case;
-  const std::uint64_t match = same_name.begin()->offers++;
-  const auto found =
-      std::partition_point(same_name.begin(), same_name.end(), [&](const Selected& one) { return one.match < match; });
-  return found != same_name.end() && found->match == match ? found->index : no_case;
+  const std::uint64_t digest = digest_of(name);
+  const auto find = [&](std::uint64_t match) {
+    return std::partition_point(selection.begin(), selection.end(), [&](const Selected& one) {
+      return one.name_digest < digest || (one.name_digest == digest && one.match < match);
+    });
+  };
+  const auto first = find(0);
+  if (first == selection.end() || first->name_digest != digest) return no_case;
+  const std::uint64_t match = first->offers++;
+  const auto found = find(match);
+  return found != selection.end() && found->name_digest == digest && found->match == match ? found->index : no_case;
 }
 
 }  // namespace

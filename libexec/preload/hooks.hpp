@@ -17,6 +17,14 @@ struct Place {
   std::uint32_t line = 0;
 };
 
+// Without optimisation, string_view's own functions for these would bring in the C++ runtime.
+inline bool has_prefix(std::string_view text, std::string_view prefix) {
+  return text.size() >= prefix.size() && std::string_view(text.data(), prefix.size()) == prefix;
+}
+inline bool has_suffix(std::string_view text, std::string_view suffix) {
+  return text.size() >= suffix.size() && std::string_view(text.end() - suffix.size(), text.end()) == suffix;
+}
+
 // No case runs while the program is listed, so the hook should also skip shared fixtures.
 bool is_listing();
 

@@ -63,7 +63,7 @@ void report(std::uint32_t index, const Result& result) {
   const std::string_view text = result.message != nullptr ? result.message : "";
   Cause cause = Cause::assertion;
   if (result.kind == Result::Kind::error) {
-    cause = text.starts_with("Early exit") ? Cause::early_exit : has_timed_out != 0 ? Cause::timeout : Cause::crash;
+    cause = has_prefix(text, "Early exit") ? Cause::early_exit : has_timed_out != 0 ? Cause::timeout : Cause::crash;
   }
   if (result.kind != Result::Kind::pass) {
     fail_case(index, cause, static_cast<Stage>(std::clamp(result.context, 0, 3)), text,

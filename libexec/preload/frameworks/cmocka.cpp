@@ -90,7 +90,9 @@ void conclude_case() {
 }
 
 void add_message(std::string_view text) {
-  message_size += text.copy(message.data() + message_size, message.size() - message_size);
+  const std::size_t size = std::min(text.size(), message.size() - message_size);
+  std::copy_n(text.data(), size, message.data() + message_size);
+  message_size += size;
 }
 
 int take_step(void** state, Step* step) {
@@ -120,7 +122,7 @@ void on_error(const char* format, ...) {
   std::array<char, sizeof message> text;
   vsnprintf(text.data(), text.size(), format, arguments);
   const std::string_view wording = format;
-  if (current_step != nullptr && wording.ends_with("%s:%u: error: Failure!")) {
+  if (current_step != nullptr && has_suffix(wording, "%s:%u: error: Failure!")) {
     failed_at = {va_arg(copy, const char*), va_arg(copy, unsigned)};
     // At once, since CMOCKA_TEST_ABORT, or a failure in another thread, ends the process.
     if (!current_step->has_failed) report_failure();
@@ -128,7 +130,7 @@ void on_error(const char* format, ...) {
     skipped_at = {va_arg(copy, const char*), va_arg(copy, unsigned)};
     message_size = 0;
   } else {
-    if (wording.starts_with("Test failed with exception")) cause = Cause::crash;
+    if (has_prefix(wording, "Test failed with exception")) cause = Cause::crash;
     if (wording == "Test failed with exception: %s(%d)") {
       static_cast<void>(va_arg(copy, const char*));
       preload::report_handled_fault(va_arg(copy, int));

@@ -105,8 +105,8 @@ void end() {
 void on_failure(void* /*listener*/, const TestFailure* failure) {
   std::string_view text = call_virtual<const char*>(exception_what, failure->exception);
   while (text.ends_with('\n')) text.remove_suffix(1);
-  const Stage stage = text.starts_with("setUp() failed")      ? Stage::setup
-                      : text.starts_with("tearDown() failed") ? Stage::teardown
+  const Stage stage = has_prefix(text, "setUp() failed")      ? Stage::setup
+                      : has_prefix(text, "tearDown() failed") ? Stage::teardown
                                                               : Stage::unknown;
   const auto source = call_virtual<SourceLine>(failure_source_line, failure);
   fail_case(running_test != nullptr ? running_index : index_of_case(failure->test),

@@ -137,7 +137,7 @@ bool on_should_run(const Shell* shell, const void* groups, const void* names) {
 }
 
 void report(std::string_view message, Stage stage, Place place) {
-  const bool is_exception = message.starts_with("Unexpected exception");
+  const bool is_exception = has_prefix(message, "Unexpected exception");
   // Mocks are checked in the teardown, so a failed check there speaks of the case itself.
   if (!is_exception && stage != Stage::setup) stage = Stage::unknown;
   fail_case(running.shell != nullptr ? running.index : no_case, is_exception ? Cause::exception : Cause::assertion,
@@ -170,7 +170,7 @@ void on_add_failure(void* result, const void* failure) {
     Child* const child = running.child;
     if (child != nullptr && !preload::owns_journal()) {
       leave_for_parent(child, message, place);
-    } else if (child != nullptr && message.starts_with("Failed in separate process - killed")) {
+    } else if (child != nullptr && has_prefix(message, "Failed in separate process - killed")) {
       running.has_crashed = true;
       fail_case(running.index, Cause::crash, child->stage, message);
     } else if (child == nullptr || child->message.view().empty()) {

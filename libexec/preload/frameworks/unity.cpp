@@ -123,7 +123,7 @@ void on_fixture_test(Function* setup, Function* test, Function* teardown, const 
 void on_ignored_fixture_test(const char* printed_name, const char* group, const char* name) {
   const auto run = [&] { ignore_fixture_test.call_original(printed_name, group, name); };
   std::string_view same_as_others = printed_name;
-  if (same_as_others.starts_with("IGNORE_")) same_as_others.remove_prefix(sizeof "IGNORE_" - 1);
+  if (has_prefix(same_as_others, "IGNORE_")) same_as_others.remove_prefix(sizeof "IGNORE_" - 1);
   on_filtered_test(same_as_others.data(), {}, run, run);
 }
 

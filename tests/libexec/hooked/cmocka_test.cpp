@@ -1,3 +1,4 @@
+#include "isolation/program_image.hpp"
 #include "support/scenes.hpp"
 
 namespace cordon::testing {
@@ -89,6 +90,16 @@ TEST_CASE("cmocka: under a wrapper the cases are read from the output") {
   CHECK(run["unprepared"].verdict == "unresolved assertion setup");
   CHECK(run["untidy"].verdict == "unresolved assertion teardown");
   CHECK(run["cmocka_cases"].verdict == "unresolved assertion setup");
+}
+
+TEST_CASE("the preload brings no library but libc into a C program") {
+  const ProgramImage preload(std::filesystem::path(cordon_path()).parent_path() /
+                             "../libexec/cordon/libcordon-preload.so");
+  REQUIRE_FALSE(preload.libraries().empty());
+  for (const std::string& library : preload.libraries()) {
+    INFO(library);
+    CHECK((library.starts_with("libc.") || library.starts_with("libdl.") || library.starts_with("ld-linux")));
+  }
 }
 
 TEST_CASE("cmocka: debug runs one case, and bisect finds the one that breaks it") {
