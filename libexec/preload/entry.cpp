@@ -22,11 +22,11 @@ char** forked_arguments = nullptr;  // kept where a leak checker finds it
   const char* const variable = getenv(journal::descriptor_variable);
   if (variable == nullptr) return;
   const long descriptor = strtol(variable, nullptr, 10);
-  void* const memory =
-      mmap(nullptr, sizeof(journal::Journal), PROT_READ | PROT_WRITE, MAP_SHARED, static_cast<int>(descriptor), 0);
-  if (memory == MAP_FAILED) return;
+  const long memory =
+      syscall(SYS_mmap, nullptr, sizeof(journal::Journal), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0L);
+  if (memory == -1) return;
   syscall(SYS_close, descriptor);
-  auto* const found = static_cast<journal::Journal*>(memory);
+  auto* const found = reinterpret_cast<journal::Journal*>(memory);
   apply_environment(found->restore_at_load.bytes.data(), found->restore_at_load.size);
   // This may be a child that a library's constructor started before the test's process had hidden the preload.
   if (syscall(SYS_getppid, 0) != found->settings.executor) return;
