@@ -144,7 +144,7 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
     if (!is_reached || !trial.exited || trial.exit_status != 0)
       return without_listing(subject, trial, "QtTest", !subject.program.arguments.empty());
     const Words lines = listed_lines(trial);
-    Object object{subject.preloaded ? lines.front() : "", functions_in(lines)};
+    Object object{subject.preloaded && !lines.empty() ? lines.front() : "", functions_in(lines)};
     if (has_rows || object.name.empty()) {
       // -datatags calls the data functions without initTestCase, which some cannot bear.
       const Trial tags = try_program(command_to_list(subject, call, "-datatags"));

@@ -1,6 +1,9 @@
 // Reports that are damaged, cut off or cut into awkward pieces.
+#include <utility>
+
 #include "frameworks/gtest/listing.hpp"
 #include "frameworks/gtest/readers.hpp"
+#include "preload/frameworks/qttest.hpp"
 #include "support/catch.hpp"
 #include "support/recording_log.hpp"
 
@@ -48,6 +51,17 @@ TEST_CASE("a GoogleTest listing is not read past the end of a name with an escap
   const auto listed =
       gtest::parse_json_listing(R"({"testsuites": [{"name": "S", "testsuite": [{"name": "\u4e2d"}]}]})");
   CHECK(listed.value().cases.at(0).id.name == "S.8\xad");
+}
+
+TEST_CASE("a QtTest listing that ends after its heading has no cases") {
+  const Program program;
+  const ProgramImage no_image("");
+  const Environment environment;
+  std::string printed = qttest::listing_heading;
+  const Listing listing = framework_named("qttest")->list({program, no_image, environment, true}, [&](const Command&) {
+    return Trial{.out = std::exchange(printed, ""), .exited = true};
+  });
+  CHECK(listing.result == Recognised::Result::one_case);
 }
 
 TEST_CASE("a Boost log that leaves its last open suite is read only once") {
