@@ -61,6 +61,7 @@ struct Fault {
   std::uint64_t address = 0;  // of the bad access
   std::string headline;       // another program's words: the first line of a sanitizer's report, or a signal's name
 
+  bool operator==(const Fault&) const = default;
   static Fault of_signal(int number) { return {Kind::signal, static_cast<std::uint8_t>(number)}; }
   static Fault of_exit(int status) { return {Kind::exit, 0, static_cast<std::uint8_t>(status)}; }
   static Fault of_sanitizer(std::string_view report) {

@@ -188,6 +188,7 @@ struct Hello {
 struct ListCases {
   program @0 :Program;
   supervision @1 :Supervision;
+  number @2 :UInt64;
 }
 
 struct Run {
@@ -248,9 +249,7 @@ struct Recognised {
   whyExitStatusOnly @5 :Data;
 }
 
-struct Launched {
-  request @0 :UInt64;
-}
+struct Launched {}
 
 struct CaseFound {
   name @0 :Data;
@@ -354,9 +353,15 @@ struct CommandLine {
 
 struct Done {}
 
+struct Answered {
+  request @0 :UInt64;
+  reports @1 :UInt64;
+}
+
 struct Alive {
   question @0 :UInt32;
   withdrawn @1 :UInt32;
+  isIdle @2 :Bool;
 }
 
 struct Report {
@@ -370,7 +375,7 @@ struct Report {
     caseEnded @6 :CaseEnded;
     output @7 :Printed;
     processEnded @8 :ProcessEnded;
-    done @9 :Done;
+    answered @9 :Answered;
     caseFound @10 :CaseFound;
     stageFailed @11 :StageFailed;
     resultReported @12 :ResultReported;

@@ -147,6 +147,7 @@ struct Hello {
 struct List {
   Program program;
   Supervision supervision;
+  std::uint64_t number = 0;  // as for a Run, but it may repeat
 };
 
 // Whether the case is one of several in a row that share their suite's set-up.
@@ -193,7 +194,7 @@ struct MoveFiles {
 
 using Request = std::variant<Hello, List, Run, Control, Describe, MoveFiles>;
 
-// Reports, from an executor. `index` is a position in Run::cases. Done ends the answer to a List, Run or Describe.
+// Reports, from an executor. `index` is a position in Run::cases.
 
 struct CasesListed {
   std::vector<ListedCase> cases;
@@ -217,9 +218,7 @@ struct Recognised {
 };
 
 // A process starts. Facts about an earlier one for the same request no longer count.
-struct Launched {
-  std::uint64_t request = 0;  // Run::number
-};
+struct Launched {};
 
 // Adds a case to those of the Run.
 struct CaseFound {
@@ -364,16 +363,24 @@ struct CommandLine {
   bool sanitized = false;
 };
 
+// A staged program's last step.
 struct Done {};
+
+// Ends the answer to a List, Run or Describe. Its numbers show whether a message was lost on the way.
+struct Answered {
+  std::uint64_t request = 0;
+  std::uint64_t reports = 0;  // before this one, not counting Alive
+};
 
 // Answers `ping` and `withdraw` at once, even in the middle of another answer.
 struct Alive {
   std::uint32_t question = 0;
   std::uint32_t withdrawn = 0;  // how many of the latest requests were dropped unstarted; they get no answer
+  bool is_idle = false;         // it has answered every request that has reached it
 };
 
 using Report =
     std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Printed, ProcessEnded,
-                 Done, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine, Alive>;
+                 Answered, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine, Alive>;
 
 }  // namespace cordon

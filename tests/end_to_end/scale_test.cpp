@@ -24,6 +24,27 @@ TEST_CASE("a gigabyte of output is cut to its head and tail, in under 100 MB") {
   CHECK(2 * 1024 * std::stol(workspace.read("peak")) < 100'000'000);
 }
 
+TEST_CASE("output that a report will show does not pile up in memory") {
+  constexpr std::size_t cases = 200;
+  const Workspace workspace;
+  Words names;
+  for (std::size_t number = 0; number < cases; ++number) names.push_back(fmt::format("c{}", number));
+  const Words run{"run", "-j1", scripted(workspace, names, "printf '%0250000d' $1")};
+  const auto peak_of = [&](const Words& words) {
+    CHECK(workspace.execute(Words{subject("peak_memory"), cordon_path()} + words).status == 0);
+    return 1024 * std::stol(workspace.read("peak"));
+  };
+  const long usual = peak_of(run + Words{"-k", "S.c1", "--no-history"});
+  for (const Words& words : {run + Words{"--isolate=batch", "--junit=report"}, Words{"show", "--json=report"},
+                             run + Words{"-k", "*c199", "--repeat=200", "--events=report", "--no-history"}}) {
+    CAPTURE(words);
+    CHECK(peak_of(words) - usual < 25'000'000);
+    const std::string report = workspace.read("report");
+    CHECK(report.size() > cases * 250'000);
+    CHECK(contains(report, "000199"));
+  }
+}
+
 TEST_CASE("500 crashes in a row leak no descriptor, process or file") {
   const std::string launch = GENERATE("auto", "exec");
   const Remains remains;

@@ -175,7 +175,7 @@ TEST_CASE("a babbling executor costs one case, and is replaced") {
     encode(report, bytes);
     return bytes;
   };
-  const Words babble{"Welcome!\n", encoded(Done{}), encoded(Hello{}), encoded(CaseEnded{7, Outcome::passed})};
+  const Words babble{"Welcome!\n", encoded(Answered{}), encoded(Hello{}), encoded(CaseEnded{7, Outcome::passed})};
   const std::size_t which = GENERATE(0U, 1U, 2U, 3U);
   CAPTURE(which);
   CaughtRun caught;

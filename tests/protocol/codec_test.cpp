@@ -152,7 +152,7 @@ TEST_CASE("a message past the size limit is refused by both sides") {
   CHECK(bytes.empty());
 
   // The header alone is enough, so that the body is never buffered.
-  const std::string header = encoded<Report>(Done{}).substr(0, 4) + std::string("\x08\x00\x00\x04", 4);
+  const std::string header = encoded<Report>(Answered{}).substr(0, 4) + std::string("\x08\x00\x00\x04", 4);
   CHECK_THROWS_AS(decoded<Report>(header), ProtocolError);
 }
 

@@ -18,7 +18,9 @@ namespace cordon {
 struct PendingJob {
   GrantedJob granted;
   JobReply reply{std::max<std::size_t>(granted.job.cases.size(), 1)};
-  std::uint64_t number = 0;  // of its request
+  std::uint64_t number = 0;        // of its request
+  std::uint64_t reports = 0;       // that have come for it
+  std::uint32_t pings_before = 0;  // that its executor had been sent before it
   Duration reply_timeout{};
   Duration started{};
   std::map<std::size_t, Duration> case_starts;  // by place, for a case that followed another in its process

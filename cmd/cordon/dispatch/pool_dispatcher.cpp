@@ -23,7 +23,7 @@ void PoolDispatcher::send(std::size_t slot, GrantedJob granted, Request request)
     supervision.sandbox = shared->sandbox;
   }
   prepare(slot, pending, request);
-  if (run != nullptr) pending.number = run->number = ++requests_sent_;
+  pending.number = (run != nullptr ? run->number : std::get<List>(request).number) = ++requests_sent_;
   pool.send(slot, request);
   if (queues.length(slot) == 1) start_first(slot);
 }
@@ -39,13 +39,15 @@ void PoolDispatcher::on_report(Executor& executor, Report report) {
   const std::size_t slot = executor.slot;
   if (queues.length(slot) == 0) throw ProtocolError("a message out of turn");
   PendingJob& pending = queues.first(slot);
-  if (std::holds_alternative<Done>(report)) {
-    if (!pending.is_answered() && !is_cancelling_) throw ProtocolError("Done before its answer");
+  if (const auto* const answered = std::get_if<Answered>(&report)) {
+    if (answered->request != pending.number || answered->reports != pending.reports) {
+      pending.reply = JobReply(pending.reply.asked);
+      throw ProtocolError("an answer from which a message is missing");
+    }
+    if (!pending.is_answered() && !is_cancelling_) throw ProtocolError("an empty answer");
     return finish_first(slot);
   }
-  if (const auto* const launched = std::get_if<Launched>(&report); launched && launched->request != pending.number) {
-    throw ProtocolError("the answer to another request");
-  }
+  ++pending.reports;
   if (const auto* const output = std::get_if<Printed>(&report); output != nullptr && output->live) {
     listener.announce(event::CaseOutput{slot, output->stream, output->bytes});
   }

@@ -78,7 +78,8 @@ void BlockingClient::send(const Request& request) {
 
 void BlockingClient::ask(const Request& request, const std::function<void(Report)>& take) {
   send(request);
-  for (Report report = receive(); !std::holds_alternative<Done>(report); report = receive()) take(std::move(report));
+  for (Report report = receive(); !std::holds_alternative<Answered>(report); report = receive())
+    take(std::move(report));
 }
 
 }  // namespace cordon

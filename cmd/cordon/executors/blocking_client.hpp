@@ -24,7 +24,7 @@ class BlockingClient {
   const Hello& greeting();
   void send(const Request& request);
   Report receive();
-  // Hands over each report up to Done.
+  // Hands over each report up to Answered.
   void ask(const Request& request, const std::function<void(Report)>& take);
 
   // It gets no time to finish anything.

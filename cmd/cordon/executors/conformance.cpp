@@ -32,7 +32,7 @@ std::string summary_of(const Attempt& attempt) {
   std::string text(name_of(verdict.status));
   if (verdict.cause != Cause::none) text += fmt::format(" ({})", name_of(verdict.cause));
   if (verdict.cause == Cause::spawn) text += ": " + verdict.message;
-  return attempt.out.empty() ? text : text + ", printing " + attempt.out;
+  return attempt.out.empty() ? text : text + ", printing " + attempt.out.read();
 }
 
 // Does for one batch what the controller does for a run: it keeps each verdict, and asks for the rest.
@@ -117,9 +117,9 @@ class ExecutorFactory final : public client::RecoveryFactory {
 
   JobReply gather(std::size_t cases) {
     JobReply reply(cases);
-    for (Report report = receive(); !std::holds_alternative<Done>(report); report = receive())
+    for (Report report = receive(); !std::holds_alternative<Answered>(report); report = receive())
       collect_report(reply, std::move(report));
-    if (!reply.ended) throw ProtocolError("the executor said Done, but not how the process ended");
+    if (!reply.ended) throw ProtocolError("the executor ended its answer without saying how the process ended");
     return reply;
   }
 

@@ -46,7 +46,7 @@ void collect_report(JobReply& reply, Report report) {
           [&](StageEnded& news) { at(news.index).stages.push_back(news.result); },
           [&](Printed& output) {
             CaseFacts& one = at(output.index);
-            if (!output.live) (output.stream == Stream::out ? one.out : one.err) += output.bytes;
+            if (!output.live) (output.stream == Stream::out ? one.out : one.err).emplace_back(output.bytes);
           },
           [&](ProcessEnded& end) {
             facts.end = std::move(end);

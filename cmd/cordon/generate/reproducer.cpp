@@ -25,7 +25,7 @@ std::string section(std::string_view title, std::string_view text) {
 
 std::string builds_text(const Reproduction& reproduction) {
   std::set<std::string> files{reproduction.program.path};
-  const std::vector<Stack>& stacks = reproduction.attempt.stacks;
+  const std::vector<Stack>& stacks = reproduction.attempt.stacks.vector();
   for (const Frame& frame : stacks.empty() ? std::span<const Frame>() : stacks.front().frames) {
     if (frame.module.starts_with('/') && !file_name(frame.module).starts_with("libcordon-preload"))
       files.insert(frame.module);
@@ -69,7 +69,7 @@ FactoryOutput reproducer_factory(const FactoryRequest& request) {
       section("Fault", fault_text(reproduction)) +
       section("Remarks", fmt::format("{}", fmt::join(reproduction.remarks, "\n"))) +
       section("Command", reproduction.command) +
-      section("Stacks", whole_stacks(reproduction.attempt.stacks) + reproduction.attempt.why_no_stack) +
+      section("Stacks", whole_stacks(reproduction.attempt.stacks) + reproduction.attempt.why_no_stack.str()) +
       section("Build", builds_text(reproduction)) + section("cordon.toml", config);
   std::vector<std::string> run{"cordon", "run", folder / "cordon.toml"};
   if (!reproduction.filter.empty()) run.insert(run.end(), {"-k", reproduction.filter});

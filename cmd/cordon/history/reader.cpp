@@ -23,9 +23,7 @@ void put_in_order(std::vector<CaseResult>& cases, const std::vector<std::string>
   cases = std::move(sorted);
 }
 
-bool is_in(const CaseResult& result, const Bucket& bucket) {
-  return std::ranges::find(result.attempts, bucket.id, &Attempt::bucket) != result.attempts.end();
-}
+bool is_in(const CaseResult& result, const Bucket& bucket) { return result.attempt_in(bucket.id) != nullptr; }
 
 }  // namespace
 
@@ -90,9 +88,11 @@ void HistoryReader::read_cases(RunId run, const CaseKey* only, std::span<SuiteRe
     attempt.verdict = {named(rows.text(7), Status::unresolved), named<Cause>(rows.text(8)), named<Stage>(rows.text(9)),
                        text(10)};
     attempt.duration = Duration(rows.number(11));
-    attempt.out = text(12);
-    attempt.err = text(13);
-    attempt.launch = {named<Route>(rows.text(14)), text(15)};
+    if (!skips_passed_output_ || attempt.verdict.status != Status::passed) {
+      attempt.out = text(12);
+      attempt.err = text(13);
+    }
+    attempt.launch = Launch{named<Route>(rows.text(14)), text(15)};
     attempt.bucket = text(16);
     attempt.slot = static_cast<std::uint32_t>(rows.number(17));
     attempt.started = Duration(rows.number(18));
@@ -220,7 +220,7 @@ void HistoryReader::add_past_outcomes(RunResult& result, RunId run, bool for_eve
       const auto found = wanted.find(rows.text(0));
       if (found == wanted.end()) continue;
       const std::vector<CaseOutcome> outcomes = unpack_outcomes(rows.text(1));
-      std::vector<PastOutcome>& history = found->second->history;
+      std::vector<PastOutcome>& history = found->second->history.edit();
       history.reserve(outcomes.size());
       for (const CaseOutcome& outcome : outcomes) {
         const bool is_flaky = outcome.mixed && outcome.status == Status::passed;

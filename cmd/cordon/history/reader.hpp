@@ -54,6 +54,8 @@ class HistoryReader {
   // The latest first, from `latest` back.
   std::vector<RunRecord> runs(std::size_t most, RunId latest = INT64_MAX);
   std::optional<RunRecord> run(RunId id);
+  // From now on, passed attempts are read without their output.
+  void skip_passed_output() { skips_passed_output_ = true; }
   // With `only`, just that case and its buckets.
   RunResult results(const RunRecord& run, const CaseKey* only = nullptr);
   // The cases that started before this one in its process, if it shared one.
@@ -75,6 +77,7 @@ class HistoryReader {
 
   Database& database_;
   std::string variant_;
+  bool skips_passed_output_ = false;
 };
 
 }  // namespace cordon

@@ -23,7 +23,7 @@ std::size_t size_of(const CaseResult& result) {
   constexpr std::size_t bytes_per_frame = 200;
   std::size_t size = 0;
   for (const Attempt& attempt : result.attempts) {
-    size += bytes_per_row + result.name.size() + result.file.size() + attempt.verdict.message.size() +
+    size += bytes_per_row + result.name.size() + result.file.str().size() + attempt.verdict.message.size() +
             attempt.out.size() + attempt.err.size();
     for (const Stack& stack : attempt.stacks) size += stack.frames.size() * bytes_per_frame;
   }

@@ -39,11 +39,11 @@ void Recorder::write_attempt(std::int64_t suite, const CaseResult& result, std::
       " bucket, slot, started, duration, launch, launch_reason, details, message, stdout, stderr,"
       " peak_memory, cpu_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       first_row_of(run_.id) + rows_++, suite, result.name, static_cast<std::int64_t>(number), number == result.deciding,
-      result.file, result.line, number == 0 ? details_of(result) : "", name_of(verdict.status), name_of(verdict.cause),
-      name_of(verdict.stage), attempt.bucket, attempt.slot, attempt.started.count(), attempt.duration.count(),
-      name_of(attempt.launch.route), attempt.launch.reason, details_of(attempt), Blob{verdict.message},
-      Blob{attempt.out}, Blob{attempt.err}, static_cast<std::int64_t>(attempt.usage.peak_memory),
-      attempt.usage.cpu_time.count());
+      result.file.str(), result.line, number == 0 ? details_of(result) : "", name_of(verdict.status),
+      name_of(verdict.cause), name_of(verdict.stage), attempt.bucket.str(), attempt.slot, attempt.started.count(),
+      attempt.duration.count(), name_of(attempt.launch.route), attempt.launch.reason.str(), details_of(attempt),
+      Blob{verdict.message}, Blob{attempt.out.read()}, Blob{attempt.err.read()},
+      static_cast<std::int64_t>(attempt.usage.peak_memory), attempt.usage.cpu_time.count());
 }
 
 // A case that is tried alone gets an attempt, and perhaps a note, after it has been stored. Its rows must stay
@@ -74,11 +74,11 @@ void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
     database_.run(
         "INSERT INTO buckets (variant, id, first_run, first_seen, diagnosis, place)"
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET diagnosis = ?5, place = ?6",
-        run_.result.variant, attempt.bucket, run_.id, stored_time(run_.result.started), bucket.diagnosis, bucket.place);
+        run_.result.variant, bucket.id, run_.id, stored_time(run_.result.started), bucket.diagnosis, bucket.place);
     database_.run(
         "INSERT INTO sightings (bucket, suite, name, last_run) VALUES (?1, ?2, ?3, ?4)"
         " ON CONFLICT DO UPDATE SET last_run = max(last_run, ?4)",
-        attempt.bucket, suite_id, result.name, run_.id);
+        bucket.id, suite_id, result.name, run_.id);
   }
   if (outcome.status == Status::filtered) return;
   database_.run(

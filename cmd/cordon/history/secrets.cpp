@@ -40,7 +40,13 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
 template <typename Change>
 void each_text(CaseResult& result, Change change) {
   for (Attempt& attempt : result.attempts) {
-    for (std::string* const text : {&attempt.verdict.message, &attempt.out, &attempt.err}) change(*text);
+    change(attempt.verdict.message);
+    for (SpooledText* const output : {&attempt.out, &attempt.err}) {
+      const std::string before = output->read();
+      std::string after = before;
+      change(after);
+      if (after != before) *output = after;
+    }
     for (LeakedProcess& process : attempt.leaked) change(process.command);
   }
 }
@@ -71,11 +77,11 @@ void Secrets::mask(std::string& text) const {
 }
 
 void Secrets::mask(CaseResult& result) const {
-  each_text(result, [this](std::string& text) { mask(text); });
+  if (!secrets_.empty()) each_text(result, [this](std::string& text) { mask(text); });
 }
 
 void Secrets::unmask(CaseResult& result) const {
-  each_text(result, [this](std::string& text) { unmask(text); });
+  if (!secrets_.empty()) each_text(result, [this](std::string& text) { unmask(text); });
 }
 
 void Secrets::unmask(std::string& text) const {

@@ -63,14 +63,18 @@ class JsonMapping {
   // Null for a struct whose keys are all left out.
   template <typename T>
   static Json write(const T& value) {
-    if constexpr (requires { Format::encode(value); }) {
+    if constexpr (std::is_same_v<T, InternedText>) {
+      return write(value.str());
+    } else if constexpr (std::is_same_v<T, SpooledText>) {
+      return write(value.read());
+    } else if constexpr (requires { Format::encode(value); }) {
       return Format::encode(value);
     } else if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
       return value;
     } else if constexpr (std::is_enum_v<T>) {
       return name_of(value);
     } else if constexpr (requires { value.has_value(); }) {
-      return *value;
+      return write(*value);
     } else if constexpr (std::ranges::range<T>) {
       Json list = Json::array();
       for (const auto& item : value) list.push_back(write(item));
@@ -101,7 +105,13 @@ class JsonMapping {
     } else if constexpr (std::is_enum_v<T>) {
       value = named<T>(json.get<std::string>());
     } else if constexpr (requires { value.has_value(); }) {
-      json.get_to(value.emplace());
+      read(json, value.emplace());
+    } else if constexpr (std::is_same_v<T, InternedText> || std::is_same_v<T, SpooledText>) {
+      std::string text;
+      read(json, text);
+      value = text;
+    } else if constexpr (requires { value.edit(); }) {
+      read(json, value.edit());
     } else if constexpr (std::ranges::range<T>) {
       for (const auto& item : json.get_ref<const nlohmann::json::array_t&>()) read(item, value.emplace_back());
     } else {
@@ -130,7 +140,7 @@ class JsonMapping {
   static bool is_empty(const T& value) {
     if constexpr (std::is_enum_v<T>) {
       return name_of(value).empty();
-    } else if constexpr (std::ranges::range<T>) {
+    } else if constexpr (requires { value.empty(); }) {
       return value.empty();
     } else if constexpr (std::equality_comparable<T>) {
       return value == T{};

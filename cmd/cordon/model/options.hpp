@@ -20,6 +20,9 @@ namespace cordon {
 struct ResumeState;
 class Shard;
 
+// Which of the cases' output something will read, and when. The rest is dropped.
+enum class OutputUse : std::uint8_t { of_failures, all_in_events, all_at_end };
+
 struct RunOptions {
   std::filesystem::path executor;
   std::vector<std::string> executor_arguments;  // for those on this machine
@@ -51,8 +54,8 @@ struct RunOptions {
   bool gets_second_opinions = true;
   bool ignores_second_sigterm = false;  // another runner may send one to cordon, and one to its process group
   bool may_be_empty = false;
-  bool list_only = false;     // nothing runs, and each selected case gets the status `not-run`
-  bool keeps_output = false;  // in the result, and not only in the events
+  bool list_only = false;  // nothing runs, and each selected case gets the status `not-run`
+  OutputUse output_use = OutputUse::of_failures;
 
   [[nodiscard]] bool is_remote() const { return !nodes.empty(); }
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spooled_text.hpp"
 #include "protocol/messages.hpp"
 
 namespace cordon {
@@ -16,8 +17,8 @@ struct CaseFacts {
   Duration duration{};
   std::string skip_reason;
   std::vector<Failure> failures;
-  std::string out;
-  std::string err;
+  std::vector<SpooledText> out;  // in the parts in which it came
+  std::vector<SpooledText> err;
   bool skipped_itself = false;  // by a call, behind its framework's back
   std::vector<ReportedResult> reported;
   std::vector<StageResult> stages;

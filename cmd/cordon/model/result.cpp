@@ -139,6 +139,11 @@ Verdict Verdict::restated(Cause new_cause, Stage new_stage, std::string_view pre
   return {Status::unresolved, new_cause, new_stage, std::string(prefix) + message, fault};
 }
 
+const Attempt* CaseResult::attempt_in(std::string_view bucket) const {
+  const auto found = std::ranges::find_if(attempts, [&](const Attempt& one) { return one.bucket == bucket; });
+  return found != attempts.end() ? &*found : nullptr;
+}
+
 std::size_t Counts::total() const { return std::accumulate(counts_.begin(), counts_.end(), std::size_t{0}); }
 
 SuiteStatus suite_status(const Counts& cases) {

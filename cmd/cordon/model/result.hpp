@@ -10,6 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/interned_text.hpp"
+#include "base/spooled_text.hpp"
+#include "base/thin.hpp"
 #include "protocol/aids.hpp"
 #include "protocol/facts.hpp"
 #include "protocol/frameworks.hpp"
@@ -74,7 +77,7 @@ struct Verdict {
   Stage stage = Stage::unknown;
   // How the process ended, if that decided ("SIGSEGV at address 0x0"); then each failure, with file and line.
   std::string message;
-  Fault fault;                        // what the message begins with, for the diagnosis; not stored
+  Thin<Fault> fault;                  // what the message begins with, for the diagnosis; not stored
   bool has_sanitizer_report = false;  // whatever the cause
   bool is_from_command = false;       // it is about the set-up or the teardown command; not stored
   bool was_not_run = false;  // the program finished without running the case, and nothing else is known; not stored
@@ -94,23 +97,33 @@ struct ProcessOutline {
   bool main_returned = false;
 };
 
+// A Launch, as results keep it.
+struct KeptLaunch {
+  KeptLaunch() = default;
+  KeptLaunch(const Launch& launch) : route(launch.route), reason(launch.reason) {}
+
+  Route route = Route::none;
+  InternedText reason;
+};
+
 // One run of one case. Text is raw bytes.
+// A run may hold 200,000 of these and of CaseResult, so their members are of types that take little room.
 struct Attempt {
   Verdict verdict;
   Duration duration{};
-  std::string out;
-  std::string err;
-  std::vector<Stack> stacks;  // the faulting thread's first
-  std::string why_no_stack;
-  std::vector<LeakedProcess> leaked;
-  Launch launch;
-  std::string artifacts;  // the folder that holds its whole output and its files
-  std::string bucket;     // Bucket::id, for a fault; a stored attempt keeps this, as it cannot be diagnosed again
+  SpooledText out;
+  SpooledText err;
+  ThinVector<Stack> stacks;  // the faulting thread's first
+  InternedText why_no_stack;
+  ThinVector<LeakedProcess> leaked;
+  KeptLaunch launch;
+  InternedText artifacts;  // the folder that holds its whole output and its files
+  InternedText bucket;     // Bucket::id, for a fault; a stored attempt keeps this, as it cannot be diagnosed again
   // Where and when it ran, counted from the start of the run.
   std::uint32_t slot = 0;
   Duration started{};
-  std::vector<StageResult> stages;       // of a staged test
-  std::vector<ReportedResult> reported;  // by its calls; each becomes a case in the results
+  ThinVector<StageResult> stages;       // of a staged test
+  ThinVector<ReportedResult> reported;  // by its calls; each becomes a case in the results
   Usage usage;
   ProcessOutline process;
   Check check = Check::none;
@@ -124,16 +137,16 @@ struct PastOutcome {
 
 struct CaseResult {
   std::string name;
-  std::string file;  // where it is declared, if known
+  InternedText file;  // where it is declared, if known
   std::uint32_t line = 0;
-  std::vector<std::string> tags;
-  std::vector<Attempt> attempts;   // never empty; a case that did not run has one, with Route::none
-  std::size_t deciding = 0;        // the index of the attempt that gives the case its verdict
-  bool flaky = false;              // passed only on a retry
-  std::vector<std::string> notes;  // advice for the reader, a sentence each
+  ThinVector<std::string> tags;
+  std::vector<Attempt> attempts;  // never empty; a case that did not run has one, with Route::none
+  std::size_t deciding = 0;       // the index of the attempt that gives the case its verdict
+  bool flaky = false;             // passed only on a retry
+  ThinVector<std::string> notes;  // advice for the reader, a sentence each
 
-  std::optional<std::string> quarantine;  // the reason; such a case does not affect the exit status
-  std::vector<PastOutcome> history;       // from earlier runs, the latest first
+  std::optional<InternedText> quarantine;  // the reason; such a case does not affect the exit status
+  ThinVector<PastOutcome> history;         // from earlier runs, the latest first
 
   // For `merge`: within a shard, it increases in declaration order.
   std::uint64_t order = 0;
@@ -146,6 +159,8 @@ struct CaseResult {
   std::optional<std::uint32_t> ends_entry;
 
   [[nodiscard]] const Attempt& attempt() const { return attempts[deciding]; }
+  // Null if no attempt is in that bucket.
+  [[nodiscard]] const Attempt* attempt_in(std::string_view bucket) const;
   [[nodiscard]] Status status() const { return attempt().verdict.status; }
   [[nodiscard]] bool is_selected() const {
     return status() != Status::filtered && attempt().verdict.cause != Cause::no_cases;

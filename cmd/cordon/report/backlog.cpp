@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <csignal>
 #include <cstdio>
@@ -15,6 +13,7 @@
 #include <map>
 #include <system_error>
 
+#include "base/spool_file.hpp"
 #include "isolation/descriptor.hpp"
 
 namespace cordon {
@@ -38,18 +37,6 @@ int write_without_sigpipe(int descriptor, std::string_view bytes) {
   return error;
 }
 
-// Past this, the run waits for the reader after all. The tests need the same disk, and SIGXFSZ would kill the
-// controller.
-std::uint64_t largest_backlog() {
-  constexpr std::uint64_t most = std::uint64_t{1} << 30;
-  constexpr std::uint64_t share_of_disk = 10;
-  rlimit file_size{};
-  getrlimit(RLIMIT_FSIZE, &file_size);
-  std::error_code error;
-  const std::uint64_t free = std::filesystem::space(P_tmpdir, error).available;
-  return std::min<std::uint64_t>({most, file_size.rlim_cur, error ? 0 : free / share_of_disk});
-}
-
 // The stream's file description is shared with other processes, so it is polled and not made non-blocking.
 class DeferredStream {
  public:
@@ -61,21 +48,20 @@ class DeferredStream {
     for (; sent_ == stored_ && !bytes.empty() && has_room(0); bytes.remove_prefix(std::min(bytes.size(), chunk)))
       error_ = write_without_sigpipe(stream_.get(), bytes.substr(0, chunk));
     if (error_ != 0 || bytes.empty() || store(bytes)) return error_;
+    // With no room on the disk, the run waits for the reader after all.
     catch_up(for_ever);
     return error_ != 0 ? error_ : write_without_sigpipe(stream_.get(), bytes);
   }
 
   // Gives up, with false, once the reader has taken nothing for that long.
   bool catch_up(int milliseconds) {
-    std::array<char, chunk> block;
     while (sent_ < stored_ && has_room(milliseconds)) {
-      const auto wanted = std::min(block.size(), static_cast<std::size_t>(stored_ - sent_));
-      const ssize_t size = pread(fileno(spool_.get()), block.data(), wanted, sent_);
-      error_ = size <= 0 ? EIO : write_without_sigpipe(stream_.get(), {block.data(), static_cast<std::size_t>(size)});
-      sent_ += size;
+      const std::size_t size = std::min(chunk, static_cast<std::size_t>(stored_ - sent_));
+      error_ = write_without_sigpipe(stream_.get(), spool_.read(sent_, size));
+      sent_ += static_cast<off_t>(size);
     }
     if (error_ == 0 && sent_ < stored_) return false;
-    spool_.reset();
+    spool_.release(0, static_cast<std::size_t>(stored_));
     sent_ = stored_ = 0;
     return true;
   }
@@ -83,27 +69,19 @@ class DeferredStream {
  private:
   static constexpr std::size_t chunk = PIPE_BUF;  // what a pipe that has room takes without blocking
 
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
   [[nodiscard]] bool has_room(int milliseconds) const {
     pollfd polled{stream_.get(), POLLOUT, 0};
     return error_ == 0 && retry_interrupted([&] { return poll(&polled, 1, milliseconds); }) != 0;
   }
 
   bool store(std::string_view bytes) {
-    if (!spool_) spool_.reset(std::tmpfile());
-    if (!spool_ || static_cast<std::uint64_t>(stored_) + bytes.size() > most_stored_) return false;
-    fcntl(fileno(spool_.get()), F_SETFD, FD_CLOEXEC);
-    if (!write_all(fileno(spool_.get()), bytes)) return false;
+    if (!spool_.append(bytes)) return false;
     stored_ += std::ssize(bytes);
     return true;
   }
 
   Descriptor stream_;
-  std::unique_ptr<std::FILE, Close> spool_;
-  std::uint64_t most_stored_ = largest_backlog();
+  SpoolFile spool_{0.1};
   off_t sent_ = 0;
   off_t stored_ = 0;
   int error_;

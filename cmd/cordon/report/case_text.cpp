@@ -98,10 +98,11 @@ std::string own_output(const Attempt& attempt) {
       "[==========] ", "[----------] ",        "[ RUN      ] ",
       "[       OK ] ", "[  PASSED  ] ",        "[  FAILED  ] ",
       "[  SKIPPED ] ", "Running main() from ", "Note: Google Test filter = "};
-  if (attempt.out.find(marks[2]) == std::string::npos) return attempt.out;
+  std::string out = attempt.out.read();
+  if (out.find(marks[2]) == std::string::npos) return out;
   std::string text;
   bool in_failure = false;
-  for (const std::string_view line : lines_of(attempt.out)) {
+  for (const std::string_view line : lines_of(out)) {
     const bool is_mark = std::ranges::any_of(marks, [&](std::string_view mark) { return line.starts_with(mark); });
     const bool is_count =
         line.ends_with(" FAILED TEST") || line.ends_with(" FAILED TESTS") || line.ends_with(" FAILED TEST SUITE");
@@ -129,8 +130,8 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
   if (!attempt.why_no_stack.empty()) text += fmt::format("    no stack: {}\n", printable(attempt.why_no_stack));
   const std::size_t error_lines =
       attempt.verdict.cause == Cause::sanitizer && attempt.stacks.empty() ? sanitizer_output_lines : output_lines;
-  return text + tail_text("stdout", style.verbose ? attempt.out : own_output(attempt), output_lines, style) +
-         tail_text("stderr", attempt.err, error_lines, style);
+  return text + tail_text("stdout", style.verbose ? attempt.out.read() : own_output(attempt), output_lines, style) +
+         tail_text("stderr", attempt.err.read(), error_lines, style);
 }
 
 // A flaky pass is explained by its first bad attempt.
@@ -165,7 +166,7 @@ std::string leaks_text(const CaseResult& result, const TextStyle& style) {
 }
 
 std::string advice_text(const CaseResult& result, const TextStyle& style) {
-  const Launch& launch = result.attempt().launch;
+  const KeptLaunch& launch = result.attempt().launch;
   std::string text;
   if (style.verbose && launch.route != Route::none) {
     text = fmt::format("    launch: {}", name_of(launch.route));

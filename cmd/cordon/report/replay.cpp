@@ -21,8 +21,8 @@ void replay_run(const RunResult& result, const ReplayOptions& how,
       // The console shows the output of a failure by itself.
       if (how.shows_all_output && !is_bad(one.status())) {
         announce(event::CaseStarted{0, suite.name, one.name});
-        announce(event::CaseOutput{0, Stream::out, attempt.out});
-        announce(event::CaseOutput{0, Stream::err, attempt.err});
+        announce(event::CaseOutput{0, Stream::out, attempt.out.read()});
+        announce(event::CaseOutput{0, Stream::err, attempt.err.read()});
       }
       announce(event::CaseFinished{suite.name, one, result.buckets});
     }

@@ -8,8 +8,8 @@ namespace cordon {
 namespace {
 
 CaseRecord record_of(const Entry& entry, ListedCase listed) {
-  CaseResult result{listed.id.name, std::move(listed.file), listed.line, std::move(listed.tags)};
-  result.tags.insert(result.tags.end(), entry.tags.begin(), entry.tags.end());
+  append(listed.tags, entry.tags);
+  CaseResult result{listed.id.name, listed.file, listed.line, std::move(listed.tags)};
   return {std::move(listed.id), std::move(result), &entry.policy, {}, listed.availability};
 }
 

@@ -18,7 +18,7 @@ struct CaseRecord {
   bool concluded = false;  // its result is final, and has been announced
   // In a self-listing program: the case that stands for the program itself, or one that the filter leaves out.
   bool hidden = false;
-  std::vector<CaseResult> reported;  // the cases that it ran by itself
+  ThinVector<CaseResult> reported;  // the cases that it ran by itself
 
   // Whether it may fail, and the run still pass.
   [[nodiscard]] bool is_tolerated() const { return policy->quarantine || policy->expects_failure; }

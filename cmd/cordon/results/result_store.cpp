@@ -1,6 +1,10 @@
 #include "results/result_store.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "base/unique_names.hpp"
@@ -22,17 +26,17 @@ void add_reported_cases(CaseRecord& one, bool is_whole_suite) {
     attempt.launch.route = Route::exec;
     attempt.slot = whole.slot;
     attempt.started = whole.started;
-    one.reported.push_back({.name = is_whole_suite ? part.name : one.result.name + "/" + part.name,
-                            .tags = one.result.tags,
-                            .attempts = {std::move(attempt)},
-                            .quarantine = one.result.quarantine,
-                            .order = one.result.order,
-                            .is_reported = true});
+    one.reported.edit().push_back({.name = is_whole_suite ? part.name : one.result.name + "/" + part.name,
+                                   .tags = one.result.tags,
+                                   .attempts = {std::move(attempt)},
+                                   .quarantine = one.result.quarantine,
+                                   .order = one.result.order,
+                                   .is_reported = true});
   }
   std::vector<std::string*> names{&one.result.name};
   for (CaseResult& result : one.reported) names.push_back(&result.name);
   number_repeats(names);
-  for (Attempt& attempt : one.result.attempts) attempt.reported = std::vector<ReportedResult>();
+  for (Attempt& attempt : one.result.attempts) attempt.reported = {};
 }
 
 // Leaves the marks by which `resume` tells whether the entry has run in full, and whether its listing has shrunk.
@@ -51,10 +55,18 @@ void mark_for_resume(EntryResults& results, CaseResult& result) {
   result.ends_entry = static_cast<std::uint32_t>(std::ranges::count_if(named_by_program, &CaseRecord::hidden));
 }
 
+// Gives the kernel the unused part of the vector's capacity. shrink_to_fit would first copy the rest.
+void release_spare_pages(std::vector<CaseRecord>& cases) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* spare = cases.data() + cases.size();
+  std::size_t size = (cases.capacity() - cases.size()) * sizeof(CaseRecord);
+  if (std::align(page, page, spare, size) != nullptr) madvise(spare, size - size % page, MADV_DONTNEED);
+}
+
 }  // namespace
 
-ResultStore::ResultStore(std::span<const Entry> entries, bool keeps_output, Announce announce)
-    : entries_(entries), keeps_output_(keeps_output), announce_(std::move(announce)), results_(entries.size()) {
+ResultStore::ResultStore(std::span<const Entry> entries, OutputUse output_use, Announce announce)
+    : entries_(entries), output_use_(output_use), announce_(std::move(announce)), results_(entries.size()) {
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
     results_[entry].listed = results_[entry].is_partial = entries[entry].state == Entry::State::elsewhere;
   }
@@ -96,12 +108,13 @@ void ResultStore::add_attempt(std::size_t entry, std::uint32_t index, Attempt at
   if (attempt.verdict.cause == Cause::cancelled || attempt.verdict.cause == Cause::executor_lost) {
     results_[entry].was_cut_short = one.result.is_provisional = true;
   }
+  if (output_use_ == OutputUse::of_failures && attempt.verdict.status == Status::passed) attempt.out = attempt.err = {};
   one.tally.add(std::move(attempt), one.result);
 }
 
 void ResultStore::add_uncounted(std::size_t entry, std::uint32_t index, Attempt attempt, Check check) {
   attempt.check = check;
-  attempt.reported.clear();
+  attempt.reported = {};
   record(entry, index).result.attempts.push_back(std::move(attempt));
 }
 
@@ -121,7 +134,7 @@ void ResultStore::set_aside(std::size_t entry, std::uint32_t index) {
 }
 
 void ResultStore::add_note(std::size_t entry, std::uint32_t index, std::string note) {
-  std::vector<std::string>& notes = record(entry, index).result.notes;
+  std::vector<std::string>& notes = record(entry, index).result.notes.edit();
   if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
 }
 
@@ -178,11 +191,8 @@ void ResultStore::publish(std::size_t entry, CaseRecord& one, bool is_restored) 
   announce_(event::CaseFinished{suite, one.result, buckets_, is_restored});
   announce_found(entry, one.reported.size());
   for (const CaseResult& result : one.reported) announce_(event::CaseFinished{suite, result, buckets_, is_restored});
-  if (keeps_output_) return;
-  for (Attempt& attempt : one.result.attempts) {
-    std::string().swap(attempt.out);
-    std::string().swap(attempt.err);
-  }
+  if (output_use_ == OutputUse::all_at_end) return;
+  for (Attempt& attempt : one.result.attempts) attempt.out = attempt.err = {};
 }
 
 void ResultStore::restore(std::size_t entry, std::uint32_t index, RecordedCase recorded) {
@@ -230,10 +240,17 @@ std::vector<CaseResult> ResultStore::take_unselected(std::size_t entry) {
 }
 
 void ResultStore::move_results(std::size_t entry, std::vector<CaseResult>& into) {
-  for (CaseRecord& one : results_[entry].cases) {
+  // From the back, so that the records' memory can go back as the results take theirs.
+  constexpr std::size_t records_per_release = 4096;
+  const auto first = std::ssize(into);
+  for (std::vector<CaseRecord>& cases = results_[entry].cases; !cases.empty(); cases.pop_back()) {
+    if (cases.size() % records_per_release == 0) release_spare_pages(cases);
+    CaseRecord& one = cases.back();
+    std::move(std::reverse_iterator(one.reported.end()), std::reverse_iterator(one.reported.begin()),
+              std::back_inserter(into));
     into.push_back(std::move(one.result));
-    std::ranges::move(one.reported, std::back_inserter(into));
   }
+  std::reverse(into.begin() + first, into.end());
   results_[entry] = {};
 }
 

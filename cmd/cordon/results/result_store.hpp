@@ -9,6 +9,7 @@
 
 #include "model/entry.hpp"
 #include "model/events.hpp"
+#include "model/options.hpp"
 #include "results/entry_results.hpp"
 #include "results/resume_state.hpp"
 
@@ -21,8 +22,7 @@ enum class Finality : std::uint8_t { final, provisional };
 
 class ResultStore {
  public:
-  // Unless it `keeps_output`, a case's output is dropped once the case has been announced.
-  ResultStore(std::span<const Entry> entries, bool keeps_output, Announce announce);
+  ResultStore(std::span<const Entry> entries, OutputUse output_use, Announce announce);
 
   [[nodiscard]] const EntryResults& of(std::size_t entry) const { return results_[entry]; }
   [[nodiscard]] const CaseRecord& at(std::size_t entry, std::uint32_t index) const { return of(entry).cases[index]; }
@@ -72,7 +72,7 @@ class ResultStore {
   void publish(std::size_t entry, CaseRecord& one, bool is_restored);
 
   std::span<const Entry> entries_;
-  bool keeps_output_;
+  OutputUse output_use_;
   Announce announce_;
   std::vector<EntryResults> results_;
   std::vector<Bucket> buckets_;

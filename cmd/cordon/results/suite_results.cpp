@@ -1,7 +1,5 @@
 #include "results/suite_results.hpp"
 
-#include <malloc.h>
-
 #include <map>
 
 #include "sources/shard.hpp"
@@ -10,8 +8,6 @@ namespace cordon {
 
 std::vector<SuiteResult> close_suites(std::span<const Entry> entries, const Shard* shard, ResultStore& store,
                                       CaseCollector& collector, const UnreachedCases& unreached) {
-  // The cases are held twice for a moment, so what the largest batches left free goes back first.
-  malloc_trim(0);
   std::vector<SuiteResult> suites;
   std::map<std::string_view, std::vector<std::size_t>> entries_of;
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {

@@ -350,7 +350,7 @@ class Runner::Loop final : public DispatchListener {
   RunHooks hooks_;
   RunResult result_{.variant = options_.variant, .may_be_empty = options_.may_be_empty};
 
-  ResultStore store_{entries_, options_.keeps_output, [this](const Event& event) { announce(event); }};
+  ResultStore store_{entries_, options_.output_use, [this](const Event& event) { announce(event); }};
   CaseCollector collector_{entries_, options_, store_};
   const Resumer& resumer_ = collector_.resumer();
   ResourcePool resources_{options_.slots, allowed_processors(), options_.total_memory.value_or(0)};

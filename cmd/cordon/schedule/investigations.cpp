@@ -38,7 +38,7 @@ void Investigations::take_batch(EndedJob ended, Judgement judgement, const std::
     Attempt& blamed = *judgement.attempts[judgement.blamed];
     exit_fault = blamed;
     blamed.verdict = *judgement.before_exit;
-    blamed.stacks.clear();
+    blamed.stacks = {};
   }
   std::vector<std::uint32_t> cut_off;
   std::vector<std::uint32_t> ended_well;

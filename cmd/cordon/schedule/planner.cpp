@@ -18,6 +18,8 @@ using Result = Recognised::Result;
 // More batches than slots even out their lengths; each costs a start of the program.
 constexpr std::size_t batches_per_slot = 3;
 constexpr std::size_t smallest_batch = 32;
+// All the facts about a batch are in memory at once.
+constexpr std::size_t largest_batch = 10'000;
 
 Program shared_program_of(const Entry& entry) {
   Program program = entry.program;
@@ -254,7 +256,7 @@ std::vector<Job> Planner::jobs_for(std::size_t entry, const Policy& policy, cons
   std::size_t size = as_one ? cases.size() : 1;
   if (!as_one && policy.isolation == Isolation::batch) {
     const std::size_t batches = options_.slots == 1 ? 1 : options_.slots * batches_per_slot;
-    size = std::max((cases.size() + batches - 1) / batches, smallest_batch);
+    size = std::clamp((cases.size() + batches - 1) / batches, smallest_batch, largest_batch);
   }
   std::vector<Job> jobs;
   std::optional<std::size_t> filling;

@@ -30,7 +30,7 @@ std::optional<Diagnosis> on_limit(const Verdict& verdict) {
     const std::string command = verdict.is_from_command ? fmt::format("its {} command: ", name_of(verdict.stage)) : "";
     return Diagnosis{fmt::format("{}over the {} limit", command, limit), Shape::interrupted};
   };
-  switch (verdict.fault.kind) {
+  switch (verdict.fault->kind) {
     case Fault::Kind::memory_limit: return over("memory");
     case Fault::Kind::cpu_time_limit: return over("CPU time");
     case Fault::Kind::file_size_limit: return over("file size");
@@ -45,7 +45,7 @@ std::span<const Frame> faulting_frames(const Attempt& attempt) {
 
 // The runtime prints its reason just before it aborts. Where patterns read the output, both streams are in `out`.
 std::string output_tail(const Attempt& attempt) {
-  const std::string& text = attempt.err.empty() ? attempt.out : attempt.err;
+  const std::string text = (attempt.err.empty() ? attempt.out : attempt.err).read();
   return text.substr(text.size() - std::min(text.size(), output_tail_bytes));
 }
 
@@ -155,7 +155,7 @@ std::string without_particulars(std::string text) {
 }
 
 Diagnosis on_sanitizer(const Attempt& attempt) {
-  const std::string& headline = attempt.verdict.fault.headline;
+  const std::string& headline = attempt.verdict.fault->headline;
   static const RE2 report(R"((?:\w+Sanitizer: )(?:runtime error: )?(.*))", RE2::Latin1);
   static const RE2 wild(R"(unknown address (?:0x([0-9a-f]+))?)", RE2::Latin1);
   std::string finding;
@@ -186,9 +186,9 @@ std::optional<Diagnosis> on_exception(const Attempt& attempt) {
 std::optional<Diagnosis> on_restated(const Attempt& attempt) {
   const Verdict& verdict = attempt.verdict;
   if (attempt.stacks.empty()) return std::nullopt;
-  switch (verdict.fault.kind) {
+  switch (verdict.fault->kind) {
     case Fault::Kind::none: return verdict.cause == Cause::order_dependent ? on_exception(attempt) : std::nullopt;
-    case Fault::Kind::signal: return on_signal(attempt, verdict.fault);
+    case Fault::Kind::signal: return on_signal(attempt, *verdict.fault);
     case Fault::Kind::exit: return early_exit;
     case Fault::Kind::hang: return hang;
     case Fault::Kind::sanitizer: return on_sanitizer(attempt);
@@ -218,7 +218,7 @@ Fault fault_in(const Failure& failure) {
 
 std::optional<Diagnosis> diagnose(const Attempt& attempt) {
   const Verdict& verdict = attempt.verdict;
-  const Fault& fault = verdict.fault;
+  const Fault& fault = *verdict.fault;
   if (verdict.status != Status::failed && verdict.status != Status::unresolved) return std::nullopt;
   const bool is_signal = fault.kind == Fault::Kind::signal;
   switch (verdict.cause) {

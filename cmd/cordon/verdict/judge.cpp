@@ -134,7 +134,7 @@ void apply_process_fault(const ProcessFacts& facts, const std::optional<Verdict>
     if (!judgement.ended_cleanly && !is_explained) fault = on_exit;
   }
   if (!fault && end.sanitizer == SanitizerStop::at_exit && blamed->message != on_exit.message) {
-    blamed->add_line(on_exit.message, on_exit.fault);
+    blamed->add_line(on_exit.message, *on_exit.fault);
   }
   if (!fault) return;
   if (end.progress == Progress::done && fault->cause != Cause::cancelled) judgement.before_exit = blamed;
@@ -146,9 +146,10 @@ void explain_by_child(Failure crash, Attempt& attempt) {
   constexpr std::array vague{Cause::exit_code, Cause::no_done, Cause::protocol, Cause::pattern, Cause::timeout};
   if (crash.text.empty() || std::find(vague.begin(), vague.end(), attempt.verdict.cause) == vague.end()) return;
   attempt.verdict.add_line(crash.text);
-  const auto place = attempt.verdict.cause == Cause::timeout ? attempt.stacks.end() : attempt.stacks.begin();
-  attempt.stacks.insert(place, crash.stacks.begin(), crash.stacks.end());
-  attempt.why_no_stack.clear();
+  std::vector<Stack>& stacks = attempt.stacks.edit();
+  stacks.insert(attempt.verdict.cause == Cause::timeout ? stacks.end() : stacks.begin(), crash.stacks.begin(),
+                crash.stacks.end());
+  attempt.why_no_stack = {};
 }
 
 // After a failed set-up command, no test ran. A failed teardown command makes a pass unresolved, but not a failure.
@@ -215,8 +216,14 @@ void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outlin
       if (stacks.empty()) stacks = std::move(failure.stacks);
     }
     const Launch launch = verdict.status == Status::blocked ? Launch{} : end.launch;
-    judgement.attempts[index] = {
-        std::move(verdict), one.duration, std::move(one.out), std::move(one.err), std::move(stacks), {}, {}, launch};
+    judgement.attempts[index] = {std::move(verdict),
+                                 one.duration,
+                                 SpooledText::joined(one.out),
+                                 SpooledText::joined(one.err),
+                                 std::move(stacks),
+                                 {},
+                                 {},
+                                 launch};
     judgement.attempts[index]->process = outline;
     judgement.attempts[index]->stages = std::move(one.stages);
     judgement.attempts[index]->reported = std::move(one.reported);
@@ -231,7 +238,7 @@ void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outlin
     const bool reported_crash = std::ranges::count(failures, Failure::Kind::crash, &Failure::kind) > 0;
     const bool aborts_over_crash = end.was_aborted() && !blamed.stacks.empty() && reported_crash;
     if (!aborts_over_crash) blamed.stacks = std::move(end.stacks);
-    blamed.why_no_stack = std::move(end.why_no_stack);
+    blamed.why_no_stack = end.why_no_stack;
   }
   explain_by_child(std::move(end.child_crash), blamed);
 }
@@ -250,7 +257,8 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
   }
   const bool is_dismissed = end.ending == Ending::dismissed;
   Judgement judgement{.blamed = is_dismissed && facts.latest ? *facts.latest : case_to_blame(facts)};
-  const std::optional<Verdict> abnormal = verdict_on_abnormal_end(end, facts.cases[judgement.blamed].err, policy);
+  const std::optional<Verdict> abnormal =
+      verdict_on_abnormal_end(end, SpooledText::joined(facts.cases[judgement.blamed].err).read(), policy);
 
   Verdicts verdicts;
   verdicts.reserve(facts.cases.size());

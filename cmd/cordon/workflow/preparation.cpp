@@ -22,10 +22,11 @@ std::vector<Timing> timings_from(const std::string& file, const Filter& filter) 
     // A merged report has each variant's time, and their sum is as good a guide as any.
     const std::string name =
         suite.variant.empty() ? suite.name : suite.name.substr(0, suite.name.rfind(" [" + suite.variant));
+    const bool runs_whole = suite.runs_whole() || traits_of_framework(suite.framework).expects_one_process;
     for (const CaseResult& one : suite.cases) {
       if (!filter.needs_past() && !filter.selects({name, one.name, one.tags})) continue;
       if (one.attempt().launch.route == Route::none) continue;
-      Timing& timing = timings.emplace_back(Timing{name, one.name, {}, suite.runs_whole()});
+      Timing& timing = timings.emplace_back(Timing{name, one.name, {}, runs_whole});
       for (const Attempt& attempt : one.attempts)
         timing.length += attempt.check == Check::none ? attempt.duration : Duration();
     }

@@ -42,13 +42,12 @@ bool is_being_written(const std::string& path) {
 std::string settings_of(const Entry& entry) {
   const Program& program = entry.program;
   const Expectation& expectation = entry.policy.expectation;
-  std::string text =
-      fmt::format("{}\n{}\n{} {} {} {} {} {}", fmt::join(program.arguments, "\n"), fmt::join(program.environment, "\n"),
-                  program.directory, static_cast<int>(entry.state), entry.policy.timeout.count(), expectation.will_fail,
-                  expectation.skip_status.value_or(-1), fmt::join(entry.fixtures.all(), "\n"));
-  text +=
-      fmt::format("\n{} {} {} {} {}", program.framework, fmt::join(program.wrapper, "\n"), expectation.success_status,
-                  expectation.unresolved_status.value_or(-1), entry.policy.expects_failure);
+  const std::tuple values(program.directory, program.framework, program.keep_output, static_cast<int>(entry.state),
+                          entry.policy.timeout.count(), entry.policy.expects_failure, expectation.will_fail,
+                          expectation.skip_status.value_or(-1), expectation.unresolved_status.value_or(-1),
+                          expectation.success_status, expectation.ignores_exit_status);
+  std::string text = fmt::format("{} {} {} {} {}", values, program.arguments, program.environment, program.wrapper,
+                                 entry.fixtures.all());
   for (const OutputPattern& pattern : expectation.patterns)
     text += fmt::format("\n{}{}", static_cast<int>(pattern.kind), pattern.written);
   return text;

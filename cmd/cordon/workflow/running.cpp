@@ -28,6 +28,11 @@ void check_artifacts_folder(std::filesystem::path& folder) {
   if (error) throw UsageError(fmt::format("--artifacts: cannot write in {}: {}", folder.string(), error.message()));
 }
 
+OutputUse output_use_of(const Arguments& arguments) {
+  if (arguments.reports.any(&ReportFormat::needs_output)) return OutputUse::all_at_end;
+  return arguments.uses_history || !arguments.reports.files.empty() ? OutputUse::all_in_events : OutputUse::of_failures;
+}
+
 // Stops at the first hook that fails, and says what went wrong.
 std::optional<std::string> run_hooks(const Preparation& preparation, std::optional<std::string> (TestSource::*hook)()) {
   for (const LoadedSource& one : preparation.sources) {
@@ -86,7 +91,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   Preparation preparation = prepare(arguments);
   if (adjust && !adjust(preparation)) return std::nullopt;
   RunOptions& options = preparation.options;
-  options.keeps_output |= arguments.reports.any(&ReportFormat::needs_output);
+  options.output_use = std::max(options.output_use, output_use_of(arguments));
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   check_artifacts_folder(options.artifacts);

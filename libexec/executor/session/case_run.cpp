@@ -22,7 +22,7 @@ class CaseRun {
 
   void run() {
     const Program& program = known_.program;
-    slot_.link.send(Launched{request_.number});
+    slot_.link.send(Launched{});
     const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
     ProcessEnded end = is_set_up ? run_test() : ProcessEnded{.ending = Ending::not_spawned};
     if (!program.teardown.empty()) {

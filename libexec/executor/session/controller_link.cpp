@@ -70,16 +70,19 @@ void ControllerLink::answer_at_once(const Control& control) {
     return withdraws && (std::holds_alternative<List>(request) || std::holds_alternative<Run>(request));
   });
   cancelled_through_ = std::min(cancelled_through_, taken_ + requests_.size());
-  encode(Alive{control.question, static_cast<std::uint32_t>(withdrawn)}, unsent_);
+  encode(Alive{control.question, static_cast<std::uint32_t>(withdrawn), !is_answering_ && requests_.empty()}, unsent_);
   flush();
 }
 
 std::optional<Request> ControllerLink::take_request() {
+  is_answering_ = false;
   digest();
   if (requests_.empty()) return std::nullopt;
   Request request = std::move(requests_.front());
   requests_.pop_front();
   ++taken_;
+  is_answering_ = true;
+  reports_ = 0;
   lifted_ = false;
   return request;
 }
@@ -91,13 +94,16 @@ void ControllerLink::send(const Report& report) {
   constexpr std::size_t longest_copy = 4 << 20;
   const std::size_t before = unsent_.size();
   encode(report, unsent_);
+  ++reports_;
   if (answer_ && answer_->append(unsent_, before).size() > longest_copy) answer_.reset();
   if (unsent_.size() >= worth_a_write) flush();
 }
 
 bool ControllerLink::repeat_answer() {
-  if (last_answer_) unsent_ += *last_answer_;
-  return last_answer_.has_value();
+  if (!last_answer_) return false;
+  unsent_ += *last_answer_;
+  reports_ = last_reports_;
+  return true;
 }
 
 void ControllerLink::flush() {

@@ -38,9 +38,14 @@ class ControllerLink {
 
   void send(const Report& report);
   void flush();
+  // Since the current request was taken.
+  [[nodiscard]] std::uint64_t reports_sent() const { return reports_; }
   // Keeps a copy of what is sent from now on, unless it grows very large.
   void begin_answer() { answer_.emplace(); }
-  void end_answer() { last_answer_ = std::exchange(answer_, std::nullopt); }
+  void end_answer() {
+    last_answer_ = std::exchange(answer_, std::nullopt);
+    last_reports_ = reports_;
+  }
   // False when there is no copy.
   bool repeat_answer();
 
@@ -69,6 +74,9 @@ class ControllerLink {
   std::optional<std::string> answer_;
   std::optional<std::string> last_answer_;
   std::function<void(const Control&)> copy_;
+  std::uint64_t reports_ = 0;
+  std::uint64_t last_reports_ = 0;
+  bool is_answering_ = false;
   std::uint64_t taken_ = 0;
   std::uint64_t cancelled_through_ = 0;
   int cancel_signal_ = 0;

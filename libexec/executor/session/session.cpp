@@ -80,6 +80,12 @@ void adopt_environment(const std::vector<std::string>& offered) {
   }
 }
 
+std::uint64_t number_of(const Request& request) {
+  if (const auto* const listing = std::get_if<List>(&request)) return listing->number;
+  const auto* const running = std::get_if<Run>(&request);
+  return running != nullptr ? running->number : 0;
+}
+
 }  // namespace
 
 Session::~Session() {
@@ -134,7 +140,7 @@ void Session::serve() {
     const Request request = await_request();
     if (std::holds_alternative<Control>(request)) return;
     if (slot_.link.cancel_signal() == 0 && !answer(request)) continue;
-    slot_.link.send(Done{});
+    slot_.link.send(Answered{number_of(request), slot_.link.reports_sent()});
     slot_.link.flush();
   }
 }
@@ -168,10 +174,9 @@ bool Session::answer(const Request& request) {
 }
 
 void Session::refuse(const Request& request, std::string why) {
-  const auto* const running = std::get_if<Run>(&request);
-  slot_.link.send(Launched{running != nullptr ? running->number : 0});
+  slot_.link.send(Launched{});
   slot_.link.send(ProcessEnded{.ending = Ending::not_spawned, .detail = std::move(why)});
-  if (running == nullptr) slot_.link.send(Recognised{Recognised::Result::broken});
+  if (std::holds_alternative<List>(request)) slot_.link.send(Recognised{Recognised::Result::broken});
 }
 
 void Session::run(const Run& request) {

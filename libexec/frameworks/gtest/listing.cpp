@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <istream>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
@@ -15,15 +16,12 @@ namespace {
 
 // Names are bytes. GoogleTest writes a high one raw, or as \u00XX, by the sign of `char`. Reading the
 // listing as Latin-1 takes both.
-std::string latin1_to_utf8(std::string_view bytes) {
-  std::string text;
-  text.reserve(bytes.size());
-  for (const char byte : bytes) {
+void append_as_utf8(std::string_view latin1, std::string& text) {
+  for (const char byte : latin1) {
     const auto code = static_cast<unsigned char>(byte);
     if (code >= 0x80) text += static_cast<char>(0xc0 | code >> 6);
     text += static_cast<char>(code >= 0x80 ? code & 0xbf : code);
   }
-  return text;
 }
 
 std::string utf8_to_latin1(std::string_view text) {
@@ -36,24 +34,29 @@ std::string utf8_to_latin1(std::string_view text) {
   return bytes;
 }
 
-// GoogleTest writes numbers by the program's locale. Each key has a line of its own.
-std::string with_plain_numbers(std::string_view json) {
-  std::string plain;
-  plain.reserve(json.size());
-  while (!json.empty()) {
-    const std::string_view line = json.substr(0, std::min(json.find('\n'), json.size() - 1) + 1);
-    json.remove_prefix(line.size());
+// Turns the listing into valid JSON a line at a time, so that a large one is not copied.
+class MendedListing final : public std::streambuf {
+ public:
+  explicit MendedListing(std::string_view json) : rest_(json) {}
+
+ private:
+  int_type underflow() override {
+    if (rest_.empty()) return traits_type::eof();
+    const std::string_view line = rest_.substr(0, std::min(rest_.find('\n'), rest_.size() - 1) + 1);
+    rest_.remove_prefix(line.size());
+    // GoogleTest writes numbers by the program's locale. Each key has a line of its own.
     const std::size_t value = line.find("\": ") + 3;
-    if (value < 3 || value >= line.size() || line[value] < '0' || line[value] > '9') {
-      plain += line;
-    } else {
-      plain.append(line.substr(0, value))
-          .append(ungrouped(line.substr(value)))
-          .append(line.ends_with(",\n") ? ",\n" : "\n");
-    }
+    const bool has_number = value >= 3 && value < line.size() && line[value] >= '0' && line[value] <= '9';
+    line_.clear();
+    append_as_utf8(has_number ? line.substr(0, value) : line, line_);
+    if (has_number) line_.append(ungrouped(line.substr(value))).append(line.ends_with(",\n") ? ",\n" : "\n");
+    setg(line_.data(), line_.data(), line_.data() + line_.size());
+    return traits_type::to_int_type(line_.front());
   }
-  return plain;
-}
+
+  std::string_view rest_;
+  std::string line_;
+};
 
 // Objects nest as program, suite, case.
 class Collector final : public nlohmann::json::json_sax_t {
@@ -146,9 +149,9 @@ std::string pattern_for(std::string_view name) {
 
 std::optional<Listed> parse_json_listing(std::string_view json) {
   Collector collector;
-  if (!nlohmann::json::sax_parse(latin1_to_utf8(with_plain_numbers(json)), &collector) || !collector.has_suites) {
-    return std::nullopt;
-  }
+  MendedListing mended(json);
+  std::istream stream(&mended);
+  if (!nlohmann::json::sax_parse(stream, &collector) || !collector.has_suites) return std::nullopt;
   const bool is_partial = collector.total > collector.cases.size();
   return Listed{std::move(collector.cases), is_partial};
 }

@@ -1,1 +1,1 @@
-cordon_test(controller_tests SOURCES quantities_test.cpp unique_names_test.cpp LIBRARIES cordon_base)
+cordon_test(controller_tests SOURCES quantities_test.cpp spooled_text_test.cpp unique_names_test.cpp LIBRARIES cordon_base)

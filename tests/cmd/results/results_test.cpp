@@ -29,7 +29,7 @@ struct OneEntry {
   std::vector<Entry> entries{{.suite = "suite", .name = "suite"}};
   RunOptions options;
   CaseNames finished;
-  ResultStore store{entries, false, [this](const Event& event) {
+  ResultStore store{entries, OutputUse::all_in_events, [this](const Event& event) {
                       if (const auto* const one = std::get_if<event::CaseFinished>(&event))
                         finished.push_back(one->result.name);
                     }};

@@ -11,6 +11,7 @@ cordon_test(
   SOURCES cluster_test.cpp conformance_test.cpp launcher_test.cpp
   LIBRARIES cordon_end_to_end cordon_executors
   SUBJECTS answer_2 core_subjects linked_answer)
-target_compile_definitions(machines_tests PRIVATE CORDON_LAG="${PROJECT_SOURCE_DIR}/tools/benchmark/lag")
+target_compile_definitions(machines_tests PRIVATE CORDON_LAG="${PROJECT_SOURCE_DIR}/tools/benchmark/lag"
+                                                  CORDON_LOSE_MESSAGE="${PROJECT_SOURCE_DIR}/tests/subjects/lose_message")
 
 cordon_service_test(cluster_tests ${CMAKE_CURRENT_SOURCE_DIR}/with_cluster $<TARGET_FILE:machines_tests> [cluster])

@@ -111,7 +111,7 @@ TEST_CASE("each broken executor fails its own check, and no other") {
     const Failures failed =
         failed_checks({[&](Run& run) { refuses = std::exchange(run.supervision.builds, {}).at(0).build == "another"; },
                        [&](Report& report) {
-                         if (refuses && !std::holds_alternative<Done>(report))
+                         if (refuses && !std::holds_alternative<Answered>(report))
                            report = ProcessEnded{.ending = Ending::not_spawned, .detail = "refused"};
                        }});
     CHECK(failed == Failures{"refusal-changes-nothing"});

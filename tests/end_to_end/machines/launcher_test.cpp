@@ -81,6 +81,21 @@ TEST_CASE("a case that is signalled just before its executor gets no verdict fro
   check_verdicts(outcome_of(workspace, cordon.wait()), {{"fails", "failed exit-code"}});
 }
 
+TEST_CASE("a launcher that loses any one message neither stalls the run nor changes its report") {
+  const std::string direction = GENERATE("down", "up");
+  for (int number = 1;; ++number) {
+    CAPTURE(direction, number);
+    const Workspace workspace;
+    const std::string launcher = fmt::format(CORDON_LOSE_MESSAGE " {} {}", direction, number);
+    const RunOutcome run = run_cordon(workspace, {scripted(workspace, {"a"}, "exit 1"), "-j1", "--timeout=0",
+                                                  "--no-rerun-alone", "--node-timeout=2s", "--launcher", launcher});
+    check_verdicts(run, {{"S.a", "failed assertion test"}});
+    if (exists(workspace.path() / "lost")) continue;
+    CHECK(number > 3);
+    break;
+  }
+}
+
 TEST_CASE("an executor answers pings during a case that outlasts the node timeout") {
   const Workspace workspace;
   const RunOutcome run = run_cordon(

@@ -106,7 +106,7 @@ int execute(const Arguments& arguments) {
   const std::vector<std::string> xml_files = xml_files_wanted(arguments.program_arguments);
   const auto adjust = [&](Preparation& tests) {
     run_as_caller_would(arguments, tests.entries.front(), tests.options);
-    tests.options.keeps_output = !xml_files.empty();
+    if (!xml_files.empty()) tests.options.output_use = OutputUse::all_at_end;
     keep_bazel_contract(tests.entries.front(), tests.options);
     return true;
   };

@@ -40,7 +40,7 @@ RunResult run_entry(const Reproduction& reproduction, bool only_lists) {
   write_generated_files(config, false);
   Arguments arguments{.paths = {config.front().path}, .jobs = 1};
   if (!reproduction.filter.empty()) arguments.run.filter = Filter(reproduction.filter);
-  arguments.run.keeps_output = true;  // a diagnosis reads it
+  arguments.run.output_use = OutputUse::all_at_end;  // a diagnosis reads it
   Preparation preparation = prepare(arguments);
   if (only_lists) return list_entries(std::move(preparation.entries), preparation.options).result;
   RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;
@@ -89,8 +89,8 @@ class Extractor {
     reproduction_.suite = found.key.suite;
     reproduction_.name = found.key.name;
     if (found.fault() != nullptr) {
-      const auto in_bucket = std::ranges::find(found.result->attempts, choice.text, &Attempt::bucket);
-      fault_ = in_bucket != found.result->attempts.end() ? *in_bucket : *found.fault();
+      const Attempt* const in_bucket = found.result->attempt_in(choice.text);
+      fault_ = in_bucket != nullptr ? *in_bucket : *found.fault();
       if (const Bucket* const stored = find_bucket(found.buckets, fault_->bucket)) reproduction_.bucket = *stored;
     }
     CommandLine line;

@@ -14,8 +14,8 @@ namespace {
 std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbose) {
   std::string line = suite.name + "  " + one.name;
   if (one.status() == Status::skipped) line += "  (disabled)";
-  if (verbose && !one.file.empty()) line += fmt::format("  {}:{}", one.file, one.line);
-  for (const std::string& tag : verbose ? one.tags : std::vector<std::string>()) line += "  tag:" + tag;
+  if (verbose && !one.file.empty()) line += fmt::format("  {}:{}", one.file.str(), one.line);
+  for (const std::string& tag : verbose ? one.tags.vector() : std::vector<std::string>()) line += "  tag:" + tag;
   return printable(line) + "\n";
 }
 

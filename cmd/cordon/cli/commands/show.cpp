@@ -79,6 +79,7 @@ int show_verb(const Invocation& invocation) {
 
   Replay replay;
   read_history(choice, [&](HistoryReader& history) {
+    if (!name && reports.files.empty()) history.skip_passed_output();
     replay = load(history, choice, name, suite);
     history.add_past_outcomes(replay.result, replay.run.id, reports.any(&ReportFormat::needs_history));
   });

@@ -23,9 +23,8 @@ std::string evidence_text(HistoryReader& history, const BucketHistory& known, bo
   const std::optional<RunRecord> run = history.run(known.last_run);
   const RunResult result = run ? history.results(*run, &known.example) : RunResult{};
   if (result.suites.empty()) return {};
-  const std::vector<Attempt>& attempts = result.suites.front().cases.front().attempts;
-  const auto attempt = std::ranges::find(attempts, known.bucket.id, &Attempt::bucket);
-  if (attempt == attempts.end()) return {};
+  const Attempt* const attempt = result.suites.front().cases.front().attempt_in(known.bucket.id);
+  if (attempt == nullptr) return {};
   return fmt::format("    {}\n{}", printable(first_line(attempt->verdict.message)),
                      console_stacks(attempt->stacks, std::filesystem::current_path().string(), verbose));
 }

@@ -150,9 +150,9 @@ std::string findable(const std::string& file, const std::filesystem::path& progr
 }
 
 Json describe_test(const SuiteResult& suite, const CaseResult& one, const std::vector<CaseOutcome>& outcomes) {
-  Json test{{"suite", suite.name}, {"name", one.name}, {"tags", one.tags}, {"outcomes", Json::array()}};
+  Json test{{"suite", suite.name}, {"name", one.name}, {"tags", one.tags.vector()}, {"outcomes", Json::array()}};
   if (!suite.framework.empty()) test["framework"] = suite.framework;
-  if (!one.file.empty()) test["file"] = one.file;
+  if (!one.file.empty()) test["file"] = one.file.str();
   if (one.line != 0) test["line"] = one.line;
   if (one.status() == Status::skipped) test["disabled"] = true;
   if (one.status() == Status::unresolved) test["error"] = one.attempt().verdict.message;
@@ -183,7 +183,7 @@ Json list_tests(Arguments arguments) {
       listing["tests"].push_back(describe_test(
           suite, one, suite.runs_whole() ? outcomes_of_whole(outcomes, suite.name) : outcomes[{suite.name, one.name}]));
       if (entry && !one.file.empty())
-        listing["tests"].back()["file"] = findable(one.file, preparation.entries[*entry].program.path);
+        listing["tests"].back()["file"] = findable(one.file.str(), preparation.entries[*entry].program.path);
       listing["builds"].push_back(entry ? files.builds[*entry] : "");
     }
   }

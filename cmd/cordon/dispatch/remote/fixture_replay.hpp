@@ -34,7 +34,7 @@ struct FixtureReplay {
       has_failed |= (end->ending != Ending::exited && end->ending != Ending::dismissed) ||
                     end->exit_status != before.exit_status || end->matched != before.matched;
     }
-    if (std::holds_alternative<Done>(report)) unanswered.pop_front();
+    if (std::holds_alternative<Answered>(report)) unanswered.pop_front();
     return true;
   }
 

@@ -12,6 +12,7 @@ namespace cordon {
 class Heartbeat {
  public:
   [[nodiscard]] bool is_all_answered() const { return open_.empty(); }
+  [[nodiscard]] std::uint32_t asked() const { return asked_; }
   // The shortest seen, or zero.
   [[nodiscard]] Duration round_trip() const { return round_trip_.value_or(Duration::zero()); }
 

@@ -79,7 +79,14 @@ void RemoteDispatcher::prepare(std::size_t slot, PendingJob& pending, Request& r
   Supervision& supervision = supervision_of(request);
   supervision.builds = expected_builds(job, run != nullptr ? run->program : std::get<List>(request).program);
   supervision.processors.clear();  // they are this machine's
-  if (queues.length(slot) > 1) return;
+  if (queues.length(slot) == 1) choose_executor(slot, pending, request);
+  pending.pings_before = executors_.pings_sent(slot);
+}
+
+void RemoteDispatcher::choose_executor(std::size_t slot, PendingJob& pending, Request& request) {
+  const Job& job = pending.granted.job;
+  const auto* const run = std::get_if<Run>(&request);
+  Supervision& supervision = supervision_of(request);
   BusySlot& busy = slots_[slot] = {.sandbox = supervision.sandbox};
   if (fixtures.holder_of(job.entry)) {
     join_fixture(slot, pending, supervision);
@@ -110,6 +117,8 @@ void RemoteDispatcher::on_report(Executor& executor, Report report) {
   if (const auto* const alive = std::get_if<Alive>(&report)) {
     const bool was_ready = executors_.is_ready(slot);
     for (const std::size_t count : executors_.take_answer(executor, *alive)) take_back(slot, count);
+    if (alive->is_idle && queues.length(slot) > 0 && queues.first(slot).pings_before < alive->question)
+      return pool.drop(executor, "is idle, so a message to or from it was lost");
     is_borrowing_ &= was_ready || !executors_.is_ready(slot);
     listener.on_vacancy();
   } else if (queues.length(slot) == 0 || !slots_[slot].replay.take(report)) {

@@ -44,6 +44,7 @@ class RemoteDispatcher final : public PoolDispatcher {
   [[nodiscard]] bool has_executor_for(std::size_t slot, const Job& job) const;
   [[nodiscard]] std::optional<std::size_t> spare_holder(std::size_t slot) const;
   const std::vector<ExpectedBuild>& expected_builds(const Job& job, const Program& program);
+  void choose_executor(std::size_t slot, PendingJob& pending, Request& request);
   void join_fixture(std::size_t slot, PendingJob& pending, Supervision& supervision);
   void take_back(std::size_t slot, std::size_t count);
   void fail_over(const Executor& executor, Ending ending, const std::string& why);

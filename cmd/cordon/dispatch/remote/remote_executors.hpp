@@ -33,6 +33,9 @@ class RemoteExecutors {
   [[nodiscard]] bool is_ready(std::size_t slot) const;
   // The shortest seen, for a slot that has an executor.
   [[nodiscard]] Duration round_trip(std::size_t slot) const { return links_.at(pool_.in(slot)).heartbeat.round_trip(); }
+  [[nodiscard]] std::uint32_t pings_sent(std::size_t slot) const {
+    return pool_.in(slot) != nullptr ? links_.at(pool_.in(slot)).heartbeat.asked() : 0;
+  }
   [[nodiscard]] const std::string& node_name(std::size_t home) const {
     return options_.nodes[health_.node_of(home)].name;
   }

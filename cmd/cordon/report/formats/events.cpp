@@ -40,7 +40,7 @@ class EventLine {
   void operator()(const event::CaseFinished& finished) {
     begin("case-finished");
     line_["suite"] = finished.suite;
-    line_["case"] = ReportMapping::write(finished.result);
+    case_ = &finished.result;
   }
   void operator()(const event::Settled& /*settled*/) {}
   void operator()(const event::ExecutorStarted& started) {
@@ -66,7 +66,13 @@ class EventLine {
   }
 
   void write(Output& output) const {
-    if (!line_.is_null()) output.write(ReportMapping::text_of(line_) + '\n');
+    if (line_.is_null()) return;
+    if (case_ != nullptr) {
+      write_with_member(line_, "case", output, [&] { write_json_case(*case_, output); });
+    } else {
+      output.write(ReportMapping::text_of(line_));
+    }
+    output.write("\n");
   }
 
  private:
@@ -81,6 +87,7 @@ class EventLine {
 
   Duration now_;
   ReportKeys::Json line_;
+  const CaseResult* case_ = nullptr;
 };
 
 void write_event_line(const Event& event, Duration now, Output& output) {

@@ -9,22 +9,22 @@ using Json = ReportKeys::Json;
 
 // Writes `head` with one more member, an array, one item at a time so that a large run needs little memory.
 template <typename Item, typename WriteItem>
-void write_with_array(Json head, const char* key, const std::vector<Item>& items, Output& output, WriteItem write) {
-  constexpr std::string_view closing = "]}";
-  head[key] = Json::array();
-  const std::string whole = ReportMapping::text_of(head);
-  output.write(std::string_view(whole).substr(0, whole.size() - closing.size()));
-  for (const Item& item : items) {
-    output.write(&item == items.data() ? "\n" : ",\n");
-    write(item);
-  }
-  output.write(closing);
+void write_with_array(const Json& head, const char* key, const std::vector<Item>& items, std::string_view line_end,
+                      Output& output, WriteItem write) {
+  write_with_member(head, key, output, [&] {
+    output.write("[");
+    for (const Item& item : items) {
+      if (&item != items.data()) output.write(",");
+      output.write(line_end);
+      write(item);
+    }
+    output.write("]");
+  });
 }
 
 void write_suite(const SuiteResult& suite, Output& output) {
-  write_with_array(ReportMapping::write(suite), "cases", suite.cases, output, [&](const CaseResult& result) {
-    output.write(ReportMapping::text_of(ReportMapping::write(result)));
-  });
+  write_with_array(ReportMapping::write(suite), "cases", suite.cases, "\n", output,
+                   [&](const CaseResult& result) { write_json_case(result, output); });
 }
 
 void write_json(const RunResult& run, Output& output) {
@@ -32,7 +32,7 @@ void write_json(const RunResult& run, Output& output) {
   ReportMapping::add_keys(head, run);
   if (run.is_merge) head["merged"] = true;
   if (!run.shard_builds.empty()) head["shard"]["builds"] = ReportMapping::write(run.shard_builds);
-  write_with_array(std::move(head), "suites", run.suites, output,
+  write_with_array(head, "suites", run.suites, "\n", output,
                    [&](const SuiteResult& suite) { write_suite(suite, output); });
   output.write("\n");
 }
@@ -54,7 +54,16 @@ Json ReportKeys::encode(const Bucket& bucket) {
   return object;
 }
 
-Json ReportKeys::encode(const CaseResult& result) {
+void write_with_member(const Json& head, std::string_view key, Output& output,
+                       const std::function<void()>& write_value) {
+  std::string text = ReportMapping::text_of(head);
+  text.back() = ',';
+  output.write(text.append("\"").append(key).append("\":"));
+  write_value();
+  output.write("}");
+}
+
+void write_json_case(const CaseResult& result, Output& output) {
   // An ordered object copies its members when it grows.
   constexpr std::size_t usual_keys = 18;
   Json object = Json::object();
@@ -62,8 +71,10 @@ Json ReportKeys::encode(const CaseResult& result) {
   object["name"] = result.name;
   ReportMapping::add_keys(object, result.attempt());
   ReportMapping::add_keys(object, result);
-  if (result.attempts.size() > 1) object["attempts"] = ReportMapping::write(result.attempts);
-  return object;
+  if (result.attempts.size() == 1) return output.write(ReportMapping::text_of(object));
+  write_with_array(object, "attempts", result.attempts, "", output, [&](const Attempt& attempt) {
+    output.write(ReportMapping::text_of(ReportMapping::write(attempt)));
+  });
 }
 
 const ReportFormat json_format{

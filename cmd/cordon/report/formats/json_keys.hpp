@@ -1,8 +1,11 @@
 // The keys of the JSON report, for writing it and for reading it back. The event stream has them too.
 #pragma once
 
+#include <functional>
+
 #include "base/text.hpp"
 #include "model/json_mapping.hpp"
+#include "report/output.hpp"
 
 namespace cordon {
 
@@ -80,7 +83,6 @@ struct ReportKeys : SharedKeys {
   static Json encode(Date date) { return utc_timestamp(date); }
   static Json encode(const Counts& counts);
   static Json encode(const Bucket& bucket);
-  static Json encode(const CaseResult& result);
   // These throw std::out_of_range.
   static void decode(const nlohmann::json& json, Duration& duration);
   static void decode(const nlohmann::json& json, Date& date);
@@ -88,5 +90,11 @@ struct ReportKeys : SharedKeys {
 };
 
 using ReportMapping = JsonMapping<ReportKeys>;
+
+// Writes an object that is not empty, with one more member at its end.
+void write_with_member(const ReportKeys::Json& head, std::string_view key, Output& output,
+                       const std::function<void()>& write_value);
+// On one line.
+void write_json_case(const CaseResult& result, Output& output);
 
 }  // namespace cordon

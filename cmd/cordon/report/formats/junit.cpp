@@ -56,7 +56,7 @@ std::string evidence(const Attempt& attempt) {
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   if (attempt.verdict.stage != Stage::unknown) text += fmt::format("stage: {}\n", name_of(attempt.verdict.stage));
   text += whole_stacks(attempt.stacks);
-  if (!attempt.why_no_stack.empty()) text += fmt::format("no stack: {}\n", attempt.why_no_stack);
+  if (!attempt.why_no_stack.empty()) text += fmt::format("no stack: {}\n", attempt.why_no_stack.str());
   return text;
 }
 
@@ -71,13 +71,37 @@ pugi::xml_node add_verdict(pugi::xml_node testcase, const char* name, const Verd
 }
 
 void add_output(pugi::xml_node parent, const Attempt& attempt) {
-  add_text(parent, "system-out", attempt.out);
-  add_text(parent, "system-err", attempt.err);
+  add_text(parent, "system-out", attempt.out.read());
+  add_text(parent, "system-err", attempt.err.read());
 }
 
 bool is_error(Status status) { return status == Status::unresolved || status == Status::blocked; }
 
-void add_other_attempts(pugi::xml_node testcase, const CaseResult& result) {
+// Writes an element as its children are added, since a repeated case has any number of them.
+class StreamedElement {
+ public:
+  StreamedElement(pugi::xml_node childless, unsigned depth, Output& output)
+      : element_(childless), depth_(depth), output_(output), opening_(opening_tag(childless, depth)) {}
+
+  // Writes the children that it has now, and forgets them.
+  void flush() {
+    for (; !element_.first_child().empty(); element_.remove_child(element_.first_child()))
+      output_.write(std::exchange(opening_, {}) + xml_of(element_.first_child(), depth_ + 1));
+  }
+  void close() {
+    flush();
+    output_.write(opening_.empty() ? fmt::format("{:{}}</{}>\n", "", 2 * depth_, element_.name())
+                                   : xml_of(element_, depth_));
+  }
+
+ private:
+  pugi::xml_node element_;
+  unsigned depth_;
+  Output& output_;
+  std::string opening_;  // until it is written
+};
+
+void add_other_attempts(pugi::xml_node testcase, const CaseResult& result, StreamedElement& streamed) {
   const std::string outcome = is_bad(result.status()) ? "rerun" : "flaky";
   for (const Attempt& attempt : result.attempts) {
     const Status status = attempt.verdict.status;
@@ -87,6 +111,7 @@ void add_other_attempts(pugi::xml_node testcase, const CaseResult& result) {
     const pugi::xml_node element = add_verdict(testcase, name.c_str(), attempt.verdict);
     add_text(element, "stackTrace", evidence(attempt));
     add_output(element, attempt);
+    streamed.flush();
   }
 }
 
@@ -97,18 +122,19 @@ void write_case(std::string_view suite, const CaseResult& result, Output& output
   set(testcase, "name", result.name);
   set(testcase, "classname", suite);
   set_time(testcase, attempt.duration);
+  StreamedElement streamed(testcase, 2, output);
   if (result.status() == Status::failed || is_error(result.status())) {
     const char* name = is_error(result.status()) ? "error" : "failure";
     std::string text = evidence(attempt);
-    if (result.quarantine) text += fmt::format("in quarantine: {}\n", *result.quarantine);
+    if (result.quarantine) text += fmt::format("in quarantine: {}\n", result.quarantine->str());
     for (const std::string& note : result.notes) text += fmt::format("note: {}\n", note);
     add_verdict(testcase, name, attempt.verdict).text() = printable_block(text).c_str();
   } else if (result.status() != Status::passed) {
     add_verdict(testcase, "skipped", attempt.verdict);
   }
-  add_other_attempts(testcase, result);
+  add_other_attempts(testcase, result, streamed);
   add_output(testcase, attempt);
-  output.write(xml_of(testcase, 2));
+  streamed.close();
 }
 
 void write_testsuite(const SuiteResult& suite, std::string_view timestamp, std::string_view variant, Output& output) {

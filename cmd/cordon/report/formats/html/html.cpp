@@ -34,7 +34,7 @@ void put_text(PageData& object, const char* key, std::string_view bytes) {
   if (!bytes.empty()) object[key] = printable(bytes);
 }
 
-void put_all(PageData& object, const char* key, const std::vector<std::string>& texts) {
+void put_all(PageData& object, const char* key, std::span<const std::string> texts) {
   for (const std::string& text : texts) object[key].push_back(printable(text));
 }
 
@@ -134,15 +134,15 @@ class CaseDescriber {
     if (attempt.launch.route != Route::none) object["seconds"] = seconds_of(attempt.duration);
     const std::size_t limit = is_bad(verdict.status) ? bad_limit_ : limit_;
     if (!verdict.message.empty()) object["message"] = head_and_tail(verdict.message, limit);
-    if (!attempt.out.empty()) object["stdout"] = head_and_tail(attempt.out, limit);
-    if (!attempt.err.empty()) object["stderr"] = head_and_tail(attempt.err, limit);
+    if (!attempt.out.empty()) object["stdout"] = head_and_tail(attempt.out.read(), limit);
+    if (!attempt.err.empty()) object["stderr"] = head_and_tail(attempt.err.read(), limit);
     for (const LeakedProcess& process : attempt.leaked) {
       object["leaked"].push_back(fmt::format("{} {}", process.pid, printable(process.command)));
     }
     for (const Stack& stack : attempt.stacks) object["stacks"].push_back(describe(stack));
     // A message can name any file, so only the case's own is quoted.
     for (const Place& place : places_in_message(verdict.message)) {
-      if (place.file != result.file) continue;
+      if (result.file != place.file) continue;
       object["failedAt"] = number_of(Frame{"", place.file, place.line}, false);
       break;
     }
