@@ -71,15 +71,15 @@ TEST_CASE("a crash reads as verdict, place, evidence and next step") {
   CaseResult crash = case_of("Parser.Empty", Status::unresolved, Cause::crash, "SIGSEGV at address 0x0");
   Attempt& attempt = crash.attempts.front();
   attempt.verdict.stage = Stage::test;
-  attempt.launch = {Route::fork_before_main, "no symbol"};
+  attempt.launch = Launch{Route::fork_before_main, "no symbol"};
   attempt.out = "reading\n";
-  attempt.stacks.push_back({"thread 7 (crashed)",
-                            {{"strlen", "", 0, "/lib/libc.so.6"},
-                             {"peek(testing::Message&)", source, 2},
-                             {"parse()", source, 3, "", 0, false, 2, 5000},
-                             {"", "", 0, "/opt/libz.so", 0x1f0},
-                             {"void testing::internal::Handle<testing::Test, void>(testing::Test*)"},
-                             {"main"}}});
+  attempt.stacks.edit().push_back({"thread 7 (crashed)",
+                                   {{"strlen", "", 0, "/lib/libc.so.6"},
+                                    {"peek(testing::Message&)", source, 2},
+                                    {"parse()", source, 3, "", 0, false, 2, 5000},
+                                    {"", "", 0, "/opt/libz.so", 0x1f0},
+                                    {"void testing::internal::Handle<testing::Test, void>(testing::Test*)"},
+                                    {"main"}}});
   const RunResult run = run_of({case_of("Fine", Status::passed), crash});
   CHECK(piped(run) == R"(PASSED      suite  Fine   4 ms
 UNRESOLVED  suite  Parser.Empty   crashed in test: SIGSEGV at address 0x0   4 ms
@@ -223,7 +223,7 @@ TEST_CASE("An annotation stands at the failure, else the user's innermost frame,
   CHECK(place_annotated(result) == "::error file=src/parser.cpp,line=88,");
   attempt.verdict = {Status::failed, Cause::exception, Stage::test, "unknown file: Failure"};
   CHECK(place_annotated(result, "/w/") == "::error file=src/parser.cpp,line=88,");
-  attempt.stacks.clear();
+  attempt.stacks = {};
   CHECK(place_annotated(result) == "::error file=tests/a.cpp,line=10,");
   result.quarantine = "";
   CHECK(place_annotated(result, "/elsewhere") == "::warning ");

@@ -64,7 +64,7 @@ RunResult big_run() {
     }
     attempt.slot = index % 8;
     attempt.started = (index / 8) * 5ms;
-    result.history.resize(3);
+    result.history.edit().resize(3);
     run.suites.front().cases.push_back(std::move(result));
   }
   return run;
@@ -104,7 +104,7 @@ TEST_CASE_METHOD(Browser, "A test's text stays text in the page", "[.][browser]"
   Attempt& attempt = result.attempts.front();
   attempt.bucket = attempt.artifacts = markup + hostile;
   attempt.out = markup + std::string(1 << 20, 'x') + "the end";
-  attempt.stacks.front().frames.front().file = write("source.cpp", markup + hostile);
+  attempt.stacks.edit().front().frames.front().file = write("source.cpp", markup + hostile);
   RunResult run = run_of({result}, markup + hostile);
   run.variant = markup + hostile;
   run.notices = {markup + hostile};

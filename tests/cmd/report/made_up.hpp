@@ -48,9 +48,10 @@ inline CaseResult hostile_case() {
   result.line = 1;
   result.tags = result.notes = {hostile};
   Attempt& attempt = result.attempts.front();
-  attempt.out = attempt.err = attempt.why_no_stack = attempt.launch.reason = hostile;
+  attempt.out = attempt.err = hostile;
+  attempt.why_no_stack = attempt.launch.reason = hostile;
   attempt.leaked = {{1, hostile}};
-  attempt.stacks.assign(2, Stack{hostile, {Frame{hostile, hostile, 1, hostile}, Frame{"", "", 0, hostile}}});
+  attempt.stacks.edit().assign(2, Stack{hostile, {Frame{hostile, hostile, 1, hostile}, Frame{"", "", 0, hostile}}});
   return result;
 }
 

@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Reporter, "JSON keeps the contract and leaves out what does not
   attempt.verdict.stage = Stage::test;
   attempt.launch.reason = "static";
   attempt.leaked = {{42, "sleep 60"}};
-  attempt.stacks.push_back({"thread 1", {{"f()", "a.cpp", 8, "/build/suite", 16, true, 1, 9}, {}}});
+  attempt.stacks.edit().push_back({"thread 1", {{"f()", "a.cpp", 8, "/build/suite", 16, true, 1, 9}, {}}});
   RunResult run = run_of({crash, case_of("Off", Status::skipped), flaky_case(), hostile_case()});
   run.suites[0].filtered_out = 3;
   run.suites.push_back({"empty"});

@@ -44,7 +44,7 @@ ProcessFacts killed(int signal) { return crashed(Fault::of_signal(signal)); }
 
 ProcessFacts aborted(const char* caller, std::string err) {
   ProcessFacts facts = crashed(Fault::of_signal(SIGABRT), {stack({libc("abort"), libc(caller)})});
-  facts.cases[0].err = std::move(err);
+  facts.cases[0].err = {err};
   return facts;
 }
 

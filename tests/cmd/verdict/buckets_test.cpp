@@ -13,10 +13,10 @@ namespace {
 Frame own(std::string function) { return {std::move(function), "/src/own.cpp", 7, "/build/tests"}; }
 Frame in_libc(std::string function) { return {std::move(function), "", 0, "/usr/lib/libc.so.6", 0x100}; }
 
-Attempt fault(Cause cause, Fault facts, const std::vector<std::vector<Frame>>& threads, std::string err = {}) {
+Attempt fault(Cause cause, Fault facts, const std::vector<std::vector<Frame>>& threads, const std::string& err = {}) {
   Attempt attempt{{Status::unresolved, cause, Stage::test, "", std::move(facts)}};
-  for (const std::vector<Frame>& frames : threads) attempt.stacks.push_back({"thread", frames});
-  attempt.err = std::move(err);
+  for (const std::vector<Frame>& frames : threads) attempt.stacks.edit().push_back({"thread", frames});
+  attempt.err = err;
   return attempt;
 }
 
