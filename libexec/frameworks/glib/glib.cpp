@@ -36,7 +36,9 @@ class Glib final : public Framework {
     return is_one_case(run.dialect) ? read_plain_program(log) : read_cases(subject, run, log);
   }
 
-  [[nodiscard]] bool wants_preload(const Run& run) const override { return run.dialect.empty(); }
+  [[nodiscard]] bool wants_preload(const Run& run) const override {
+    return run.dialect.empty() || run.dialect.starts_with(seed_flag);
+  }
 };
 
 }  // namespace

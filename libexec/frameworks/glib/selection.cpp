@@ -1,6 +1,7 @@
 #include "frameworks/glib/selection.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
@@ -89,12 +90,25 @@ std::vector<ListedCase> describe(const Words& all, const Words& wanted) {
   return cases;
 }
 
+// A long number in a name may be a random one, a time or a process id.
+bool may_vary(const std::string& name) {
+  static const RE2 long_number(R"(\d{3}|[[:xdigit:]]{6})", RE2::Latin1);
+  return RE2::PartialMatch(name, long_number);
+}
+
+std::string random_seed_flag() {
+  std::random_device random;
+  return fmt::format("{}R02S{:08x}{:08x}{:08x}{:08x}", seed_flag, random(), random(), random(), random());
+}
+
+Listing as_tap(std::string_view why) {
+  return {Recognised::Result::self_listing, std::string(tap_dialect),
+          fmt::format("it runs whole, since {}; a failed assertion, a crash or a hang loses the cases after it", why)};
+}
+
 Listing unlisted(const Trial& trial) {
-  if (holds(trial.out, "# random seed: ") && holds(trial.out, "\n1..") && !holds(trial.out, "\n1..0")) {
-    return {Recognised::Result::self_listing, std::string(tap_dialect),
-            "it runs whole, since its main ignores GLib's flags; a failed assertion, a crash or a hang loses the cases "
-            "after it"};
-  }
+  if (holds(trial.out, "# random seed: ") && holds(trial.out, "\n1..") && !holds(trial.out, "\n1..0"))
+    return as_tap("its main ignores GLib's flags");
   if (!trial.exited) return {Recognised::Result::broken};
   return as_written(trial.exit_status == 0 ? "it lists no GLib cases" : "");
 }
@@ -148,16 +162,24 @@ Listing list_cases(const Subject& subject, const TryProgram& try_program) {
   const Arguments arguments = sort_arguments(given);
   if (!arguments.conflict.empty()) return for_conflict(subject.program, "GLib", arguments.conflict);
   Trial trial;
+  std::string seed;
   const auto ask = [&](Words words) {
-    trial = try_program(with_flags(subject, std::move(words), {fmt::format("{}1", log_flag), "-l"}));
+    Words flags{fmt::format("{}1", log_flag), "-l"};
+    if (!seed.empty()) flags.push_back(seed);
+    trial = try_program(with_flags(subject, std::move(words), flags));
     return listed_names(trial.out);
   };
-  const std::optional<Words> wanted = ask(given);
+  std::optional<Words> wanted = ask(given);
+  if (wanted && std::ranges::any_of(*wanted, may_vary) && ask(given) != wanted) {
+    seed = random_seed_flag();
+    wanted = ask(given);
+    if (ask(given) != wanted) return as_tap("the names of its cases change from one start to the next");
+  }
   const std::optional<Words> all = wanted && arguments.unfiltered != given ? ask(arguments.unfiltered) : wanted;
   if (!wanted || !all) return unlisted(trial);
   // Such a program may check things in `main`.
   if (all->empty() && wanted->empty() && (!trial.exited || trial.exit_status != 0)) return as_written("");
-  return {.cases = describe(*all, *wanted)};
+  return {.dialect = seed, .cases = describe(*all, *wanted)};
 }
 
 std::vector<std::uint32_t> order_of(const Run& run) {
@@ -169,6 +191,7 @@ std::vector<std::uint32_t> order_of(const Run& run) {
 
 Command command_to_run(const Subject& subject, const Run& run) {
   auto [own, flags] = selection_for(run);
+  if (!run.dialect.empty()) flags.push_back(run.dialect);
   if (subject.preloaded) flags.push_back(fmt::format("{}{}", log_flag, journal::tap_descriptor));
   // The log turns TAP off, and --tap turns it on again. With -k, g_test_fail does not end the process.
   flags.insert(flags.end(), {"--tap", "-k"});
@@ -181,6 +204,7 @@ Command command_to_run(const Subject& subject, const Run& run) {
 Words arguments_to_run(const Run& run) {
   auto [words, flags] = selection_for(run);
   words.insert(words.end(), flags.begin(), flags.end());
+  if (!run.dialect.empty()) words.push_back(run.dialect);
   return std::move(words);
 }
 

@@ -16,5 +16,7 @@ std::vector<std::string> arguments_to_run(const Run& run);
 // For a program whose `main` ignores GLib's flags, where no hook can pass them on. Its cases are read from the TAP that
 // it prints.
 inline constexpr std::string_view tap_dialect = "tap";
+// Starts the dialect of a program whose names hold random numbers. That dialect is the flag which keeps them the same.
+inline constexpr std::string_view seed_flag = "--seed=";
 
 }  // namespace cordon::glib

@@ -82,6 +82,15 @@ TEST_CASE("a GLib program's main may make assertions non-fatal, skip itself or i
   CHECK(contains(deaf.out + deaf.err, "ignores GLib's flags"));
 }
 
+TEST_CASE("a GLib case whose name holds a random number passes") {
+  const std::string habit = GENERATE("seeded", "unseeded");
+  const RunOutcome run = run_glib({}, habit);
+  CHECK(run.status == 0);
+  REQUIRE(run.verdicts().size() == 1);
+  CHECK(contains(run.verdicts().begin()->first, "/random/1000"));
+  CHECK(contains(run.out, "it runs whole") == (habit == "unseeded"));
+}
+
 TEST_CASE("overrides choose the framework and the time to attach, in a CTest tree too") {
   const Workspace workspace;
   workspace.write("tree/CTestTestfile.cmake", "add_test(listed " + subject("glib_cases") + " -r /nest)\n" +

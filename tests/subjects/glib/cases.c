@@ -59,6 +59,11 @@ int main(int argc, char** argv) {
   g_test_init(&argc, &argv, NULL);
   if (g_strcmp0(habit, "skips") == 0) return 77;
   if (g_strcmp0(habit, "nonfatal") == 0) g_test_set_nonfatal_assertions();
+  if (g_strcmp0(habit, "seeded") == 0 || g_strcmp0(habit, "unseeded") == 0) {
+    g_autofree char* path = g_strdup_printf("/random/1000%u", *habit == 's' ? g_test_rand_int() : g_random_int());
+    g_test_add_func(path, passes);
+    return g_test_run();
+  }
   if (g_strcmp0(habit, "many") == 0) {
     for (int number = 0; number < 300; ++number) {
       g_autofree char* path = g_strdup_printf("/many/%d", number);
