@@ -66,6 +66,16 @@ LockedPath make_locked_file(const std::filesystem::path& parent, std::string_vie
                      [](const char* path) { return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666); });
 }
 
+LockedPath make_locked_folder_at(const std::filesystem::path& path) {
+  LockedPath made{path};
+  // A sweep may get to it before the lock.
+  while (create_directories(path)) {
+    made.lock = Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    flock(made.lock.get(), LOCK_EX);
+  }
+  return made;
+}
+
 void sweep_leftovers(const std::filesystem::path& parent) {
   std::error_code unreadable;
   for (std::filesystem::directory_iterator entry(parent, unreadable), end; entry != end; entry.increment(unreadable)) {

@@ -19,6 +19,9 @@ LockedPath make_locked_folder(const std::filesystem::path& parent, std::string_v
 // Its name starts with a dot.
 LockedPath make_locked_file(const std::filesystem::path& parent, std::string_view doing);
 
+// Makes a folder whose name another process has chosen, with its parents. It has no lock if it was there already.
+LockedPath make_locked_folder_at(const std::filesystem::path& path);
+
 // Removes those in `parent` that belong to this user and are no longer locked.
 void sweep_leftovers(const std::filesystem::path& parent);
 

@@ -40,6 +40,8 @@ int main(int count, char** words) {
     return 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "cordon-executor: {}\n", error.what());
-    return EX_SOFTWARE;
+    const auto* const failure = dynamic_cast<const std::system_error*>(&error);
+    // The controller then goes on with fewer executors.
+    return failure != nullptr && failure->code().value() == EAGAIN ? EX_TEMPFAIL : EX_SOFTWARE;
   }
 }

@@ -64,6 +64,24 @@ TEST_CASE("after a fault in cordon, the reports are written and the run can be r
   CHECK(reported_by(workspace, {"resume"}).status == 0);
 }
 
+TEST_CASE("with no room for another process, the run goes on with fewer slots") {
+  if (geteuid() != 0) skip("only root can become a user who has no other process");
+  const Workspace workspace;
+  // That user may be unable to reach the build.
+  const std::filesystem::path prefix = std::filesystem::canonical(cordon_path()).parent_path().parent_path();
+  for (const char* const part : {"bin", "lib", "libexec/cordon"}) copy_tree(prefix / part, workspace.path() / part);
+  Words command{
+      "/usr/bin/setpriv", "--reuid=54321", "--regid=54321", "--clear-groups", "prlimit",           "--nproc=9",
+      "bin/cordon",       "run",           "-j8",           "--no-history",   "--json=report.json"};
+  for (const std::string& name : numbered_names(12)) command.push_back(workspace.script(name, "exec sleep 0.1"));
+  workspace.execute({"/bin/chmod", "-R", "a+rwX", "."});
+  const RunOutcome run = outcome_of(workspace, workspace.execute(command, {"TMPDIR=/tmp"}));
+  INFO(run.out << run.err);
+  CHECK(run.status == 0);
+  CHECK(run.verdicts().size() == 12);
+  CHECK(contains(run.out, "no room for another executor"));
+}
+
 TEST_CASE("an executor whose reports are not read still hears a signal, and times no case out") {
   const bool is_signalled = GENERATE(true, false);
   const Remains remains;

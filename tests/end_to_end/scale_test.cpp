@@ -38,6 +38,7 @@ TEST_CASE("output that a report will show does not pile up in memory") {
   for (const Words& words : {run + Words{"--isolate=batch", "--junit=report"}, Words{"show", "--json=report"},
                              run + Words{"-k", "*c199", "--repeat=200", "--events=report", "--no-history"}}) {
     CAPTURE(words);
+    std::filesystem::remove(workspace.path() / "report");
     CHECK(peak_of(words) - usual < 25'000'000);
     const std::string report = workspace.read("report");
     CHECK(report.size() > cases * 250'000);

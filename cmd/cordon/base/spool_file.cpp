@@ -4,21 +4,25 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "isolation/descriptor.hpp"
+#include "isolation/scratch.hpp"
 
 namespace cordon {
 
 bool SpoolFile::create() {
   std::error_code error;
-  const std::uint64_t free = std::filesystem::space(P_tmpdir, error).available;
+  const std::uint64_t free = std::filesystem::space(temporary_base(), error).available;
   most_held_ = error ? 0 : static_cast<std::uint64_t>(static_cast<double>(free) * share_of_disk_);
   // Past this limit, SIGXFSZ would kill the controller.
   rlimit file_size{};
   getrlimit(RLIMIT_FSIZE, &file_size);
   largest_end_ = file_size.rlim_cur;
   end_ = 0;
-  file_.reset(std::tmpfile());
-  return file_ && fcntl(fileno(file_.get()), F_SETFD, FD_CLOEXEC) == 0;
+  std::string name = temporary_base() / ".cordon-XXXXXX";
+  const int file = mkostemp(name.data(), O_CLOEXEC);
+  if (file < 0) return false;
+  unlink(name.c_str());
+  file_.reset(fdopen(file, "r+"));
+  return file_ != nullptr;
 }
 
 std::optional<off_t> SpoolFile::append(std::string_view bytes) {

@@ -1,6 +1,7 @@
 // Runs jobs on this machine. A slot's first job starts its executor, and a lost executor costs its job the attempt.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -66,6 +67,20 @@ class LocalDispatcher final : public PoolDispatcher {
     if (queues.length(slot) > 0) stranded_.push_back(slot);
   }
 
+  // The job's process could not start, so the job starts over with one slot fewer. False if it cannot.
+  bool make_room_for_job(std::size_t slot) {
+    const std::size_t entry = queues.first(slot).granted.job.entry;
+    // With a teardown command, the test may have run already.
+    if (fixtures.holder_of(entry) || !entries[entry].program.teardown.empty()) return false;
+    why_no_room_ = "the limit on processes is reached";
+    if (closed_slots_.size() + 1 < options.slots) {
+      close_slot(slot);
+    } else if (++retries_in_last_slot_ < most_failed_starts) {
+      stranded_.push_back(slot);  // the other slots may have held the room
+    }
+    return std::ranges::count(stranded_, slot) > 0;
+  }
+
   void prepare(std::size_t slot, PendingJob& pending, Request& /*request*/) override {
     const auto holder = fixtures.holder_of(pending.granted.job.entry);
     if (holder) pool.exchange(slot, *holder);
@@ -97,7 +112,7 @@ class LocalDispatcher final : public PoolDispatcher {
       if (slot < options.slots && !start_executor(slot)) close_slot(slot);
     } else if (slot >= options.slots) {
       if (!executor.was_told_to_quit) fixtures.lose(slot);
-    } else if (queues.length(slot) > 0) {
+    } else if (queues.length(slot) > 0 && !(executor.lacked_room && make_room_for_job(slot))) {
       if (const auto holder = fixtures.holder_of(queues.first(slot).granted.job.entry)) fixtures.lose(*holder);
       fail_running_job(slot, ending, "executor " + why);
     }
@@ -106,8 +121,9 @@ class LocalDispatcher final : public PoolDispatcher {
   void on_tick() override { listener.on_tick(); }
 
   std::string why_no_room_;
+  int retries_in_last_slot_ = 0;
   std::set<std::size_t> closed_slots_;
-  std::vector<std::size_t> stranded_;  // closed slots whose job has yet to be handed back
+  std::vector<std::size_t> stranded_;                                 // slots whose job has yet to be handed back
   std::vector<int> failed_starts_ = std::vector<int>(options.slots);  // in a row, by slot
 };
 

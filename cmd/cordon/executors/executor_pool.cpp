@@ -5,6 +5,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/wait.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include <boost/asio/as_tuple.hpp>
@@ -199,6 +201,7 @@ class ExecutorPool::Loop {
   void reap(PipedExecutor& executor, Ending ending) {
     slots[executor.slot].executor = nullptr;
     const int status = executor.process.reap();
+    executor.lacked_room = WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL;
     // What a launcher leaves may serve the others, as ssh's shared connection does.
     if (!executor.process.is_launcher() && (status != 0 || !is_shutting_down)) {
       std::vector<pid_t> spared = inherited;

@@ -20,8 +20,9 @@ struct Executor {
   bool has_greeted = false;
   bool is_connected = true;
   bool was_told_to_quit = false;
-  std::string why_dropped;  // if the controller gave up on it
-  Duration silence{};       // counted in ticks, so that time in which the controller was held up does not count
+  bool lacked_room = false;  // it exited because the machine would not give it another process
+  std::string why_dropped;   // if the controller gave up on it
+  Duration silence{};        // counted in ticks, so that time in which the controller was held up does not count
 };
 
 class PoolListener {

@@ -89,7 +89,7 @@ std::uint64_t number_of(const Request& request) {
 }  // namespace
 
 Session::~Session() {
-  for (const std::string& folder : made_folders_) remove_tree(folder);
+  for (const LockedPath& folder : made_folders_) remove_tree(folder.path);
 }
 
 Request Session::await_request() {
@@ -155,8 +155,9 @@ bool Session::answer(const Request& request) {
   try {
     const std::string& folder = supervision.fixture_folder;
     if (slot_.active_sandbox == nullptr && supervision.renews_fixture_folder) remove_tree(folder);
-    if (slot_.active_sandbox == nullptr && !folder.empty() && std::filesystem::create_directories(folder)) {
-      let_tests_write(made_folders_.emplace_back(folder));
+    if (slot_.active_sandbox == nullptr && !folder.empty()) {
+      if (LockedPath made = make_locked_folder_at(folder); made.lock)
+        let_tests_write(made_folders_.emplace_back(std::move(made)).path);
     }
     if (slot_.active_sandbox == nullptr && pass_on(request, supervision.sandbox)) return false;
     slot_.link.digest();

@@ -42,7 +42,7 @@ class Session {
   std::vector<std::unique_ptr<KnownProgram>> recent_programs_;
   std::optional<SandboxedExecutor> sandboxed_;
   std::optional<std::pair<Program, Sandbox>> arranged_for_;
-  std::vector<std::string> made_folders_;
+  std::vector<LockedPath> made_folders_;
   std::map<std::string, std::string> builds_;  // by path
   std::uint64_t last_number_ = 0;
 };

@@ -63,6 +63,7 @@ struct Slot {
   // For the latest test process, and for its process group, which it may leave.
   Lifeline process_lifeline;
   Lifeline group_lifeline;
+  Lifeline kept_lifeline;   // for the process group of the latest set-up
   std::vector<pid_t> kept;  // what a set-up has left running
 };
 

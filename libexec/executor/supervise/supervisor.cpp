@@ -37,7 +37,8 @@ Supervisor::Supervisor(Slot& slot, const Supervision& supervision, const Framewo
 Tracer& Supervisor::follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call) {
   process_ = process;
   slot_.process_lifeline.tie(process);
-  if (const pid_t group = getpgid(process); group > 0) slot_.group_lifeline.tie(-group);
+  if (const pid_t group = getpgid(process); group > 0)
+    (supervision_.keep_processes ? slot_.kept_lifeline : slot_.group_lifeline).tie(-group);
   router_.follow(process);
   CpuAffinity::bind(process, supervision_.processors);
   const auto wants_exit_stack = [this] {

@@ -89,11 +89,32 @@ TEST_CASE("a launcher that loses any one message neither stalls the run nor chan
     const std::string launcher = fmt::format(CORDON_LOSE_MESSAGE " {} {}", direction, number);
     const RunOutcome run = run_cordon(workspace, {scripted(workspace, {"a"}, "exit 1"), "-j1", "--timeout=0",
                                                   "--no-rerun-alone", "--node-timeout=2s", "--launcher", launcher});
-    check_verdicts(run, {{"S.a", "failed assertion test"}});
+    check_verdicts(run, {{"S.a", "failed assertion"}});
     if (exists(workspace.path() / "lost")) continue;
     CHECK(number > 3);
     break;
   }
+}
+
+TEST_CASE("a teardown's failure is not lost together with the end of the answer") {
+  const Workspace workspace;
+  workspace.script("passes", "true");
+  workspace.write("cordon.toml", "[[program]]\npath = 'passes'\nteardown = '/bin/false'");
+  const RunOutcome run = run_cordon(
+      workspace, {"-j1", "--no-rerun-alone", "--node-timeout=2s", "--launcher", CORDON_LOSE_MESSAGE " up 6,8"});
+  CHECK(exists(workspace.path() / "lost"));
+  check_verdicts(run, {{"passes", "unresolved exit-code teardown"}});
+}
+
+TEST_CASE("the folder that an executor makes for a fixture is not swept") {
+  const Workspace workspace;
+  // The set-up takes its first executor down, so the next one makes the folder anew.
+  write_tree(workspace, fmt::format(R"(
+    sh(up "mkdir once && kill -9 $PPID; touch $TMPDIR/made" FIXTURES_SETUP f)
+    sh(use "env TMPDIR=/tmp {} run --no-history /bin/true && test -e $TMPDIR/made" FIXTURES_REQUIRED f))",
+                                    cordon_path()));
+  const Remains remains;
+  check_verdicts(run_cordon(workspace, {"--launcher", "env"}, {"TMPDIR=/tmp"}), {{"up", "passed"}, {"use", "passed"}});
 }
 
 TEST_CASE("an executor answers pings during a case that outlasts the node timeout") {

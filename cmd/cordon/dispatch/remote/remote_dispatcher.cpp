@@ -170,9 +170,11 @@ void RemoteDispatcher::fail_over(const Executor& executor, Ending ending, const 
   const std::size_t slot = executor.slot;
   take_back(slot, queues.length(slot) - 1);
   const std::string what = fmt::format("executor on {} {}", executors_.node_name(executor.home), why);
-  Job& job = queues.first(slot).granted.job;
-  if (!listener.may_run(job) || queues.first(slot).is_answered() || job.runs_alone() ||
-      job.lost_on.size() >= most_failovers) {
+  PendingJob& pending = queues.first(slot);
+  // Only the end of an answer proves that none of it was lost.
+  if (pending.is_answered()) pending.reply = JobReply(pending.reply.asked);
+  Job& job = pending.granted.job;
+  if (!listener.may_run(job) || job.runs_alone() || job.lost_on.size() >= most_failovers) {
     return fail_running_job(slot, ending, what);
   }
   const std::size_t node = executors_.health().node_of(executor.home);
