@@ -40,6 +40,17 @@ bool changes_variable(const Program& program, std::string_view variable) {
                              [&](std::string_view change) { return change.substr(0, change.find('=')) == variable; });
 }
 
+void fail_behind_shared_setup(std::span<const std::uint32_t> cases, const ProcessEnded& end, CaseLog& log) {
+  const bool is_own_fault =
+      end.ending == Ending::crashed || end.ending == Ending::timed_out || end.ending == Ending::exited;
+  if (cases.empty() || !is_own_fault) return;
+  for (const std::uint32_t index : cases.subspan(1)) {
+    log.fail(index,
+             {Failure::Kind::no_done, Stage::setup, "the set-up that it shares with other cases did not finish"});
+    log.end_case(index, Outcome::failed, "");
+  }
+}
+
 void Throw::explain(Failure& failure) const {
   if (frames.empty() || !failure.stacks.empty()) return;
   failure.stacks.push_back({type + " thrown", frames, type});

@@ -107,6 +107,10 @@ class CaseLog {
   virtual Throw last_throw() { return {}; }
 };
 
+// For a process that ended in a set-up which these cases share. The first of them is blamed for that end. This settles
+// the others, which would each meet the same set-up in a process of their own.
+void fail_behind_shared_setup(std::span<const std::uint32_t> cases, const ProcessEnded& end, CaseLog& log);
+
 // Reads what one process reports and prints. Both arrive in pieces that may end at any byte. With the preload the
 // pieces arrive in the order in which they were written; without it, only roughly so.
 class ReportReader {
@@ -163,6 +167,8 @@ class Framework {
   [[nodiscard]] virtual bool marks_its_fork_point() const { return false; }
   // The symbol of the std::set that holds all its cases. A forked child skips freeing it.
   [[nodiscard]] virtual std::string_view registry_symbol() const { return {}; }
+  // Whether a runner may read its programs as TAP. cordon then follows the framework instead.
+  [[nodiscard]] virtual bool can_print_tap() const { return false; }
   // Whether it installs handlers for faults, which may deadlock.
   [[nodiscard]] virtual bool handles_faults() const { return false; }
   // Whether it takes a tracer for a debugger, and raises SIGTRAP at a failed assertion unless a flag says not to.

@@ -53,6 +53,7 @@ class HookReader final : public ReportReader {
 
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
     if (end.progress != Progress::done) find_stage(end);
+    fail_behind_shared_setup(behind_setup_, end, log_);
     // The framework was told to abort at a failed check.
     if (has_just_failed_ && running_ && running_->index && end.was_aborted()) {
       log_.end_case(*running_->index, Outcome::failed, "");
@@ -107,6 +108,9 @@ class HookReader final : public ReportReader {
         stage_ = event.stage;
         faults_ = 0;
         return;
+      case Kind::awaits_setup:
+        if (event.index < selected_) behind_setup_.push_back(event.index);
+        return;
       case Kind::failed: return fail(event);
       case Kind::skipped:
       case Kind::ended: return end(event);
@@ -119,6 +123,7 @@ class HookReader final : public ReportReader {
   }
 
   void start(std::uint32_t ticket) {
+    behind_setup_.clear();
     if (running_ && running_->ticket == ticket) return;
     stage_ = Stage::unknown;
     Running& started = running_.emplace(Running{ticket});
@@ -188,6 +193,7 @@ class HookReader final : public ReportReader {
   bool is_self_listing_;
   std::array<CappedText, 2> between_cases_;
   std::map<std::uint32_t, std::string> unlisted_;  // by ticket: offered, and yet to start
+  std::vector<std::uint32_t> behind_setup_;        // the cases of a group whose set-up is running
   std::optional<Running> running_;
   std::optional<std::uint32_t> latest_;
   Stage stage_ = Stage::unknown;

@@ -43,7 +43,17 @@ enum class Cause : std::uint8_t { assertion, exception, protocol, crash, timeout
 
 // A report in the journal. The file's name and the text follow it.
 struct Event {
-  enum class Kind : std::uint8_t { listed, run_began, run_ended, started, entered_stage, failed, skipped, ended };
+  enum class Kind : std::uint8_t {
+    listed,
+    run_began,
+    run_ended,
+    started,
+    entered_stage,
+    failed,
+    skipped,
+    ended,
+    awaits_setup
+  };
   Kind kind;
   Listed listed;
   Cause cause;

@@ -81,6 +81,8 @@ void end_run() { send({Event::Kind::run_ended}); }
 
 void start_case(std::uint32_t index) { send({.kind = Event::Kind::started, .index = index}); }
 
+void await_shared_setup(std::uint32_t index) { send({.kind = Event::Kind::awaits_setup, .index = index}); }
+
 void enter_stage(Stage stage) { send({.kind = Event::Kind::entered_stage, .stage = stage}); }
 
 void fail_case(std::uint32_t index, Cause cause, Stage stage, std::string_view text, Place place) {

@@ -38,6 +38,8 @@ void end_run();
 
 // Starting the running case again does nothing. Start a group's first case before the group's set-up.
 void start_case(std::uint32_t index);
+// Call it for each case of a group, just before the `enter_stage` of a set-up that they share.
+void await_shared_setup(std::uint32_t index);
 // Gives a crash or an exit its stage. Between cases, `teardown` blames the last one and any other stage the next.
 void enter_stage(Stage stage);
 // An empty text is taken from what the case printed, if the adapter can do that.

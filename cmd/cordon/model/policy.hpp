@@ -53,6 +53,7 @@ struct Expectation {
   bool ignores_exit_status = false;  // of a program whose report is complete
   bool may_fail_by_abort = false;    // with `will_fail`, since that is how assert() fails
   bool reads_report = false;         // the runner does: any failed case meets `will_fail`, and an exit status does not
+  bool is_read_as_tap = false;       // by its usual runner, even if cordon follows its framework instead
 
   bool operator==(const Expectation&) const = default;
 };

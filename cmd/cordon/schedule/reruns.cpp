@@ -56,7 +56,9 @@ std::optional<std::string> Reruns::take(const Job& job, Judgement judgement,
     std::optional<Attempt>& attempt = judgement.attempts[place];
     if (is_self_listing && !attempt) attempt = Attempt{{Status::unresolved, Cause::protocol}};
     // An expected failure applies to the cases that the program names, and not to the program's own case.
-    if (!attempt || !cases[place] || (is_self_listing && place == 0 && cases.size() > 1)) continue;
+    const bool is_own_case =
+        is_self_listing && place == 0 && (cases.size() > 1 || job.policy->expectation.is_read_as_tap);
+    if (!attempt || !cases[place] || is_own_case) continue;
     const CaseRecord& one = store_.at(job.entry, *cases[place]);
     if (one.is_tolerated() && is_bad(attempt->verdict.status)) excused.insert(*cases[place]);
     if (!one.policy->expects_failure) continue;

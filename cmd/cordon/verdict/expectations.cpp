@@ -1,8 +1,11 @@
 #include "verdict/expectations.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+
+#include "base/text.hpp"
 
 namespace cordon {
 namespace {
@@ -135,6 +138,20 @@ void apply_runner_rules(const ProcessFacts& facts, const Expectation& expectatio
     blamed = unexpected_success(runner);
   } else {
     blamed = failure->cause == on_exit.cause ? on_exit : *failure;
+  }
+}
+
+void heed_printed_tap(const ProcessFacts& facts, VerdictSpan verdicts) {
+  if (facts.self_listing || std::ranges::any_of(verdicts, [](const auto& one) { return one && is_bad(one->status); }))
+    return;
+  static const RE2 directive(R"((?i)# *(?:skip|todo))", RE2::Latin1);
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    const std::string out = SpooledText::joined(facts.cases[index].out).read();
+    for (const std::string_view line : lines_of(out)) {
+      if (line.starts_with("Bail out!") ||
+          (line.starts_with("not ok") && !RE2::PartialMatch(std::string(line), directive)))
+        verdicts[index] = {Status::unresolved, Cause::protocol, Stage::unknown, fmt::format("its TAP says: {}", line)};
+    }
   }
 }
 

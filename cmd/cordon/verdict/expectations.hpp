@@ -15,6 +15,10 @@ namespace cordon {
 void apply_runner_rules(const ProcessFacts& facts, const Expectation& expectation, std::size_t blamed_case,
                         std::span<std::optional<Verdict>> verdicts);
 
+// For Expectation::is_read_as_tap. A line of TAP that reports a failure counts, even if no case has failed: it may come
+// from a child of the test, or from its `main`.
+void heed_printed_tap(const ProcessFacts& facts, std::span<std::optional<Verdict>> verdicts);
+
 // A crash, a hang or a sanitizer's report is never the failure that was expected.
 void apply_expected_failure(Verdict& verdict);
 

@@ -287,6 +287,7 @@ Judgement judge(ProcessFacts facts, const Policy& policy) {
     verdicts[index]->has_sanitizer_report = std::ranges::any_of(facts.cases[index].failures, is_from_sanitizer) ||
                                             (index == judgement.blamed && end.sanitizer != SanitizerStop::none);
   }
+  if (policy.expectation.is_read_as_tap) heed_printed_tap(facts, verdicts);
   if (policy.expectation.runner) apply_runner_rules(facts, policy.expectation, judgement.blamed, verdicts);
 
   const auto began = std::ranges::count(facts.cases, true, &CaseFacts::started);

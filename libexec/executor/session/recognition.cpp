@@ -78,13 +78,15 @@ Recognition recognise(const KnownProgram& known, const Subject& subject, const T
     });
   };
   Listing listing = list_as(*framework);
-  // Meson and Automake read a GLib program as TAP, which cannot list or select cases.
-  if (const Framework& glib = *framework_named("glib");
-      program.framework == "tap" && program.keep_arguments && glib.recognises(program, known.image)) {
-    if (Listing own = list_as(glib); !runs_nothing(own.cases)) {
-      framework = &glib;
+  // Meson and Automake read some frameworks' programs as TAP, which cannot list or select cases.
+  const bool is_tap_entry = program.framework == "tap" && program.keep_arguments;
+  for (const Framework* candidate : frameworks()) {
+    if (!is_tap_entry || !candidate->can_print_tap() || !candidate->recognises(program, known.image)) continue;
+    if (Listing own = list_as(*candidate); !runs_nothing(own.cases)) {
+      framework = candidate;
       listing = std::move(own);
     }
+    break;
   }
   for (const Framework* rival : std::span(candidates).subspan(1)) {
     const bool may_be_mistaken =

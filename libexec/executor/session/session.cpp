@@ -22,12 +22,18 @@ constexpr std::size_t listing_text_limit = std::size_t{32} << 20;
 
 // Works only when the frames have names.
 bool left_before_main(const std::vector<Stack>& stacks) {
-  const auto holds = [&](std::string_view name) {
-    return std::ranges::any_of(stacks.front().frames,
-                               [&](const Frame& frame) { return frame.function.starts_with(name); });
+  if (stacks.empty()) return false;
+  const std::vector<Frame>& frames = stacks.front().frames;
+  const auto find = [&](std::string_view name) {
+    return std::ranges::find_if(frames, [&](const Frame& frame) { return frame.function.starts_with(name); });
   };
-  return !stacks.empty() && (holds("_GLOBAL__sub_I") ||
-                             (holds("__libc_start_main") && !holds("main") && !holds("__libc_start_call_main")));
+  if (find("_GLOBAL__sub_I") != frames.end()) return true;
+  const auto start = find("__libc_start_main");
+  if (start == frames.end() || find("main") != frames.end() || find("__libc_start_call_main") != frames.end())
+    return false;
+  // A stripped libc does not name the function that calls `main`. But after a return, the whole stack is libc's.
+  return start->module == frames.back().module ||
+         std::any_of(frames.begin(), start, [&](const Frame& frame) { return frame.module != start->module; });
 }
 
 // Collects all that a listing process writes. Its exit counts as early only if it comes before `main`.

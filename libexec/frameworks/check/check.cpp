@@ -10,6 +10,7 @@ class CheckAdapter final : public HookedFramework {
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("srunner_run") || image.holds_text("CK_RUN_SUITE");
   }
+  [[nodiscard]] bool can_print_tap() const override { return true; }
 
   // A debugger stays with the parent, so Check must not fork.
   [[nodiscard]] Command describe(const Subject& subject, const Describe& request) const override {

@@ -12,6 +12,7 @@ class CmockaAdapter final : public HookedFramework {
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("_cmocka_run_group_tests") || image.holds_text("CMOCKA_MESSAGE_OUTPUT");
   }
+  [[nodiscard]] bool can_print_tap() const override { return true; }
   [[nodiscard]] bool handles_faults() const override { return true; }
 
   // mock_assert prints its text directly, as fail_msg does before 1.1.6.

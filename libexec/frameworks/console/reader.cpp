@@ -42,6 +42,14 @@ std::string without_colour_or_line_end(std::string_view text) {
   return line;
 }
 
+// It needs no names: the program's own frames are more than `_start` and `main`. In a static one, all are its own.
+bool has_exited_below_main(const std::vector<Stack>& stacks) {
+  if (stacks.empty() || stacks.front().frames.empty()) return false;
+  const std::vector<Frame>& frames = stacks.front().frames;
+  const auto is_own = [&](const Frame& frame) { return frame.module == frames.back().module && !frame.inlined; };
+  return !is_own(frames.front()) && std::ranges::count_if(frames, is_own) > 2;
+}
+
 class Reader final : public ReportReader {
  public:
   Reader(const Grammar& grammar, const Run& run, CaseLog& log)
@@ -66,11 +74,15 @@ class Reader final : public ReportReader {
     return running_ && has(Meaning::pass) ? Progress::before_done : Progress::done;
   }
 
+  [[nodiscard]] bool distrusts_done() const override { return may_be_silent_ && !has_matched_; }
+
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
     lines_.flush([&](std::string_view line) { on_line(line); });
     const bool exited = end.ending == Ending::exited;
     end.progress = progress(false);
     if (!has_matched_ && exited && end.exit_status == skip_exit_status) end.progress = Progress::no_report;
+    if (distrusts_done() && exited && end.exit_status == 0 && has_exited_below_main(end.stacks))
+      end.progress = Progress::before_done;
     if (!exited && !has(Meaning::done)) end.progress = Progress::before_done;
     const bool is_complete = end.progress == Progress::done;
     if (is_complete) leave_running_case();

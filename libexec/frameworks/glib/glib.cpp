@@ -14,6 +14,7 @@ class Glib final : public Framework {
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.imports("g_test_run") || image.imports("g_test_run_suite") || image.holds_text("--GTestSkipCount=");
   }
+  [[nodiscard]] bool can_print_tap() const override { return true; }
 
   [[nodiscard]] Listing list(const Subject& subject, const TryProgram& try_program) const override {
     return list_cases(subject, try_program);

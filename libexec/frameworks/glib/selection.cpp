@@ -110,6 +110,8 @@ Listing unlisted(const Trial& trial) {
   if (holds(trial.out, "# random seed: ") && holds(trial.out, "\n1..") && !holds(trial.out, "\n1..0"))
     return as_tap("its main ignores GLib's flags");
   if (!trial.exited) return {Recognised::Result::broken};
+  const bool ends_on_purpose = trial.exit_status == 0 || trial.exit_status == 77 || trial.exit_status == 99;
+  if (!ends_on_purpose) return as_tap("its main fails when it is given GLib's flags");
   return as_written(trial.exit_status == 0 ? "it lists no GLib cases" : "");
 }
 

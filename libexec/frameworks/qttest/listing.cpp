@@ -89,7 +89,11 @@ std::vector<Row> rows_of(std::uint32_t call, const std::string& function, const 
   for (const auto& [global, local] : all) {
     const std::string tag = global.empty() || local.empty() ? global + local : fmt::format("{}:{}", global, local);
     const std::string& selecting = selects_global ? tag : local;
-    if (tag.empty() || selecting.starts_with(':') || !seen.insert(tag).second) return {{call, 1, function}};
+    // Qt's report replaces control characters.
+    const bool is_garbled =
+        std::ranges::any_of(tag, [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; });
+    if (tag.empty() || is_garbled || selecting.starts_with(':') || !seen.insert(tag).second)
+      return {{call, 1, function}};
     rows.push_back({call, static_cast<std::uint32_t>(all.size()), function, tag, selecting});
   }
   return rows.empty() ? std::vector<Row>{{call, 1, function}} : rows;

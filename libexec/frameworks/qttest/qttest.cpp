@@ -13,6 +13,7 @@ class QtTest final : public Framework {
   [[nodiscard]] bool recognises(const Program& /*program*/, const ProgramImage& image) const override {
     return image.links_symbol("5QTest5qExec") || image.names_symbol("5QTest5qExec");
   }
+  [[nodiscard]] bool can_print_tap() const override { return true; }
 
   [[nodiscard]] const ReportWording* wording() const override {
     static const ReportWording wording{.begun = R"(^\*+ Start testing of )",

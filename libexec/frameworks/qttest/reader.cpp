@@ -57,6 +57,7 @@ class Reader final : public ReportReader, private XmlListener {
 
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
     if (is_in_object_) end.stage = stage_;
+    if (part_ == Part::object_setup && !has_thrown_) fail_behind_shared_setup(current_.cases, end, log_);
     const bool has_failure = std::ranges::any_of(cases_, &Findings::has_failed);
     if (has_foreign_failure_ && !has_failure && end.progress == Progress::done) {
       end.exit_status = 0;
@@ -181,7 +182,7 @@ class Reader final : public ReportReader, private XmlListener {
     if (part_ == Part::object_setup || (entry_.tag.empty() && !(has_thrown_ && running_))) return current_.cases;
     if (const auto row = rows_.find(entry_.tag); row != rows_.end()) {
       start(row->second);
-    } else if (!current_.tag.empty() && !has_thrown_) {
+    } else if (!current_.tag.empty() && !has_thrown_ && (!is_failure || current_.tag != cases_[listening_].tag)) {
       has_foreign_failure_ |= is_failure;  // in another global row, which older releases cannot leave out
       return {};
     } else if (!running_ && !is_failure) {

@@ -104,6 +104,7 @@ int take_step(void** state, Step* step) {
     current_case = step->index;
     if (current_case != no_case) start_case(current_case);
   }
+  if (step->index == no_case && step->stage == Stage::setup) std::ranges::for_each(group_cases, await_shared_setup);
   enter_stage(step->stage);
   current_step = step;
   const int result = step->function != nullptr ? step->function(state) : 0;

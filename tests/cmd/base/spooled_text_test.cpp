@@ -12,7 +12,8 @@ TEST_CASE("spooled texts read back as they were written, whichever others are dr
   std::mt19937 random(1);
   std::vector<std::pair<SpooledText, std::string>> kept;
   for (int round = 0; round < 1500; ++round) {
-    const std::string bytes = std::to_string(round) + std::string(random() % (round % 3 == 0 ? 100'000 : 100), '\0') + ".";
+    const std::string bytes =
+        std::to_string(round) + std::string(random() % (round % 3 == 0 ? 100'000 : 100), '\0') + ".";
     kept.emplace_back(bytes, bytes);
     if (random() % 4 == 0) kept.push_back(kept[random() % kept.size()]);
     if (random() % 2 == 0) kept[random() % kept.size()] = {};

@@ -42,7 +42,7 @@ ProcessFacts crashed(const Fault& fault, std::vector<Stack> stacks = {stack()}) 
 
 ProcessFacts killed(int signal) { return crashed(Fault::of_signal(signal)); }
 
-ProcessFacts aborted(const char* caller, std::string err) {
+ProcessFacts aborted(const char* caller, const std::string& err) {
   ProcessFacts facts = crashed(Fault::of_signal(SIGABRT), {stack({libc("abort"), libc(caller)})});
   facts.cases[0].err = {err};
   return facts;

@@ -47,6 +47,7 @@ TEST_CASE("Automake's exit statuses and expected failures keep their meaning", "
                        {"known-passes", "failed unexpected-pass"},
                        {"known-breaks", "unresolved exit-code"},
                        {"known-crashes", "unresolved crash"}});
+  CHECK(automake_tree().has("build/basic/deep"));
 }
 
 TEST_CASE("an Automake tree runs in make's order, with the variables that make exports", "[automake]") {
@@ -105,6 +106,7 @@ TEST_CASE("the tests of Automake's TAP driver are read as TAP, with its options"
                        {"stderr", "unresolved protocol"},
                        {"on merged-stderr", "passed"},
                        {"silent", "unresolved protocol"},
+                       {"known-fails", "failed exit-code"},
                        {"skips", "failed exit-code"}});
 }
 

@@ -98,5 +98,12 @@ TEST_CASE("exec names a mistake", "[exec]") {
   CHECK(contains(run.err, reason));
 }
 
+TEST_CASE("exec ends when nothing reads its output any more") {
+  const Finished finished =
+      Workspace().execute({"/bin/sh", "-c", "timeout -s KILL 60 \"$0\" exec -- yes | head -n 1", cordon_path()});
+  CHECK(finished.out == "y\n");
+  CHECK(contains(finished.err, "cancelled"));
+}
+
 }  // namespace
 }  // namespace cordon::testing

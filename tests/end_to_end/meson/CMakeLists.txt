@@ -1,1 +1,1 @@
-cordon_test(ctest_end_to_end_test SOURCES meson_test.cpp)
+cordon_test(ctest_end_to_end_test SOURCES meson_test.cpp SUBJECTS cmocka_cases glib_cases)

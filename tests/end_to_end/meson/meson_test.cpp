@@ -32,6 +32,18 @@ Verdicts statuses_of_entries(const RunOutcome& outcome) {
   return statuses;
 }
 
+TEST_CASE("a framework's program in a TAP entry has its stacks, and its TAP still counts", "[meson]") {
+  const MesonProject project;
+  project.configure(fmt::format(R"(
+    test('crashes', find_program('{}'), args: ['mixed'], env: ['CMOCKA_MESSAGE_OUTPUT=tap'], protocol: 'tap', should_fail: true)
+    test('bails', find_program('{}'), args: ['-p', '/plain/passes'], env: ['MAIN=bails'], protocol: 'tap'))",
+                                subject("cmocka_cases"), subject("glib_cases")));
+  const RunOutcome outcome = project.cordon({"--no-rerun-alone"});
+  CHECK(outcome["faults"].verdict == "unresolved crash test");
+  CHECK(outcome["faults"].has_frame("store_at_zero"));
+  CHECK(outcome["/plain/passes"].message == "its TAP says: Bail out! in main");
+}
+
 TEST_CASE("Meson's statuses and should_fail hide no fault", "[meson]") {
   struct Row {
     std::string protocol, commands, plain, inverted;

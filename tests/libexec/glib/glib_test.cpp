@@ -91,6 +91,11 @@ TEST_CASE("a GLib case whose name holds a random number passes") {
   CHECK(contains(run.out, "it runs whole") == (habit == "unseeded"));
 }
 
+TEST_CASE("a GLib main may reject cordon's flags, or return before it lists a case") {
+  CHECK(contains(run_glib({}, "strict").out, "it runs whole, since its main fails"));
+  CHECK(run_glib({"--wrapper", "env"}, "returns").status == 0);
+}
+
 TEST_CASE("overrides choose the framework and the time to attach, in a CTest tree too") {
   const Workspace workspace;
   workspace.write("tree/CTestTestfile.cmake", "add_test(listed " + subject("glib_cases") + " -r /nest)\n" +

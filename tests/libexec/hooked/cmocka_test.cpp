@@ -71,6 +71,13 @@ TEST_CASE("cmocka: a group's fixtures and main's filter count") {
   CHECK(filtered["passes"].verdict == "passed");
 }
 
+TEST_CASE("cmocka: a group's set-up that ends the process costs one process") {
+  check_verdicts(run_cmocka({"aborting-setup", "good"}), {{"aborts", "unresolved crash setup"},
+                                                          {"exits", "unresolved no-done setup"},
+                                                          {"forges", "unresolved no-done setup"},
+                                                          {"passes", "passed"}});
+}
+
 TEST_CASE("cmocka: a main that a listing would mislead hides no failure") {
   const RunOutcome counting = run_cmocka({"mixed", "count"});
   check_verdicts(counting, mixed_cmocka_verdicts);

@@ -35,6 +35,7 @@ TEST_CASE("Unity: a stripped program is recognised, and read from its output") {
   CHECK(contains(run.out, "it runs whole"));
   CHECK(run["differs"].verdict == "failed assertion");
   CHECK(run["stripped"].verdict == "unresolved crash");
+  CHECK(run_cordon(workspace, {"./stripped", "--", "silent"})["stripped"].verdict == "unresolved no-done");
 }
 
 }  // namespace

@@ -62,8 +62,14 @@ TEST_CASE("initTestCase and cleanupTestCase are stages of an object's cases") {
   const auto run = [](const std::string& habit) { return run_qt("qt5_cases", {"--", "sums:a"}, "global " + habit); };
   CHECK(run("skips").verdicts() == Verdicts{{"Global::sums:one:a", "skipped"}, {"Global::sums:two:a", "skipped"}});
   CHECK(run("bad-setup")["Global::sums:two:a"].verdict == "unresolved assertion setup");
+  CHECK(run("fatal-setup").verdicts() ==
+        Verdicts{{"Global::sums:one:a", "unresolved crash setup"}, {"Global::sums:two:a", "unresolved no-done setup"}});
   CHECK(run("bad-teardown").verdicts() ==
         Verdicts{{"Global::sums:one:a", "passed"}, {"Global::sums:two:a", "unresolved assertion teardown"}});
+}
+
+TEST_CASE("a failing QtTest row whose tag the report garbles is not lost") {
+  CHECK(run_qt(GENERATE("qt5_cases", "qt6_cases"), {"--isolate", "case"}, "global control").status == 1);
 }
 
 TEST_CASE("a QtTest main may run several objects, and ignore its arguments and their results") {

@@ -36,6 +36,7 @@ void forges(void**) {
 }
 void gets_state(void** state) { assert_ptr_equal(*state, &runs); }
 int refuses(void**) { return -1; }
+int gives_up(void**) { std::abort(); }
 
 int run_group(std::string_view name) {
   const CMUnitTest good[] = {cmocka_unit_test(passes)};
@@ -51,6 +52,7 @@ int run_group(std::string_view name) {
   const CMUnitTest hanging[] = {cmocka_unit_test(hangs)};
   const CMUnitTest fragile[] = {cmocka_unit_test(passes), cmocka_unit_test(runs_first)};
   if (name == "mixed") return cmocka_run_group_tests(mixed, nullptr, nullptr);
+  if (name == "aborting-setup") return cmocka_run_group_tests(fatal, gives_up, nullptr);
   if (name == "fatal") return cmocka_run_group_tests(fatal, nullptr, nullptr);
   if (name == "hanging") return cmocka_run_group_tests(hanging, nullptr, nullptr);
   if (name == "fragile") return cmocka_run_group_tests(fragile, nullptr, nullptr);

@@ -56,8 +56,10 @@ static void falls(int* fixture, gconstpointer data) { store_at_zero(); }
 int main(int argc, char** argv) {
   const char* const habit = g_getenv("MAIN");
   if (g_strcmp0(habit, "deaf") == 0) argc = 1;
+  if (g_strcmp0(habit, "strict") == 0 && argc > 1) return 1;
   g_test_init(&argc, &argv, NULL);
   if (g_strcmp0(habit, "skips") == 0) return 77;
+  if (g_strcmp0(habit, "returns") == 0) return 0;
   if (g_strcmp0(habit, "nonfatal") == 0) g_test_set_nonfatal_assertions();
   if (g_strcmp0(habit, "seeded") == 0 || g_strcmp0(habit, "unseeded") == 0) {
     g_autofree char* path = g_strdup_printf("/random/1000%u", *habit == 's' ? g_test_rand_int() : g_random_int());
@@ -100,5 +102,6 @@ int main(int argc, char** argv) {
     g_test_add_func("/hangs/not", passes);
   }
   g_test_run();
+  if (g_strcmp0(habit, "bails") == 0) puts("Bail out! in main");
   return 0;
 }

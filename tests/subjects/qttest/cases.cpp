@@ -84,12 +84,13 @@ class Global : public QObject {
   void initTestCase() {
     if (has_habit("skips")) QSKIP("no device");
     QVERIFY(!has_habit("bad-setup"));
+    if (has_habit("fatal-setup")) store_at_zero();
   }
   void cleanupTestCase() { QVERIFY(!has_habit("bad-teardown")); }
   void sums_data() {
     QTest::addColumn<int>("step");
     QTest::newRow("a") << 0;
-    QTest::newRow("b") << 1;
+    QTest::newRow(has_habit("control") ? "b\x01" : "b") << 1;
   }
   void sums() {
     QFETCH_GLOBAL(int, base);

@@ -51,6 +51,7 @@ void tearDown() {
 int main(int /*count*/, char** arguments) {
   const std::string runner = arguments[1];
   UnityBegin("cases.cpp");
+  if (runner == "silent") UnityDefaultTestRun(exits, "exits", 7);
   for (const Test& test : tests) {
     if (runner == "plain") UnityDefaultTestRun(test.function, test.name, 7);
     if (runner == "generated") run_as_generated(test);

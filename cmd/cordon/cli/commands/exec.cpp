@@ -25,7 +25,7 @@ namespace {
 constexpr std::chrono::milliseconds grace_under_runner{200};
 
 std::string path_of_command(const std::string& word) {
-  const std::string path = Environment::of_this_process().find_program(word, std::filesystem::current_path());
+  std::string path = Environment::of_this_process().find_program(word, std::filesystem::current_path());
   const std::string why = path.starts_with('/') ? why_not_runnable(path) : "it is not on the PATH";
   if (!why.empty()) throw UsageError(fmt::format("cannot run '{}': {}", word, why));
   return path;

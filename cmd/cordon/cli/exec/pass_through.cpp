@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <map>
 
@@ -79,7 +80,8 @@ class PassThrough final : public Observer {
   }
 
   void write(int descriptor, std::string_view bytes) {
-    write_or_defer(descriptor, bytes);
+    // Without cordon, SIGPIPE would end the command.
+    if (write_or_defer(descriptor, bytes) == EPIPE && descriptor == STDOUT_FILENO) std::raise(SIGTERM);
     is_in_line_ = !bytes.ends_with('\n');
   }
 

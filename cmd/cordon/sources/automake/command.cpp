@@ -14,6 +14,7 @@
 #include "sources/automake/launcher.hpp"
 #include "sources/automake/shell_text.hpp"
 #include "sources/build_command.hpp"
+#include "sources/programs.hpp"
 
 namespace cordon::automake {
 namespace {
@@ -157,6 +158,12 @@ void CommandMaker::fill(const Test& test, Entry& entry) {
   const std::optional<Expansion> expansion =
       has_stock_driver && trimmed(test.redirections).empty() ? expand(test, environment) : std::nullopt;
   program.environment = changes_to(expansion ? expansion->environment : environment, " srcdir= " + test.environment);
+  // The driver's shell would read such a script itself.
+  if (const std::string start = start_of_file(path_in_folder(program, test.file), 4);
+      expansion && expansion->launcher.empty() && why_not_runnable(path_in_folder(program, test.file)).empty() &&
+      !start.starts_with("#!") && start != "\177ELF") {
+    return run_as_written(test.recipe->words("SHELL"), test.file, program);
+  }
   if (expansion) return run_with_launcher(expansion->launcher, test.file, program);
   if (has_stock_driver) return run_in_shell(test, entry);
   Words shell = test.recipe->words("SHELL");

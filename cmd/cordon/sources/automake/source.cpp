@@ -90,8 +90,8 @@ void set_verdict_rules(const Test& test, Entry& entry) {
     entry.program.framework = "tap";
     entry.program.keep_output = test.merges_streams;
     entry.policy.expects_failure = test.is_expected_to_fail;
-    expectation = {.skip_status = std::nullopt};
-    expectation.ignores_exit_status = test.ignores_exit_status;
+    expectation = {
+        .skip_status = std::nullopt, .ignores_exit_status = test.ignores_exit_status, .is_read_as_tap = true};
   } else if (test.driver == Test::Driver::exit_status) {
     expectation = {.runner = RunnerTerms{"make check", "XFAIL_TESTS"},
                    .will_fail = test.is_expected_to_fail,
@@ -177,6 +177,11 @@ class AutomakeSource : public TestSource {
       for (const std::string& need : test.needs) {
         if (const auto found = by_log.find(log_for(need)); found != by_log.end()) entry.after.push_back(found->second);
       }
+      // make creates the folder of a test's log, and tests write there.
+      entry.on_turn = [place = (folder.path / test.log).parent_path()](Entry& /*due*/) {
+        std::error_code unwritable;
+        create_directories(place, unwritable);
+      };
       if (test.log.empty() && entries.size() > first) entry.queues_behind = {entries.size() - 1};
       if (folder.rules.contains(".NOTPARALLEL")) entry.policy.claims.locks = {"make in " + folder.path.string()};
       entries.push_back(std::move(entry));

@@ -44,6 +44,7 @@ Expectation expectation_of(const TestRecord& test) {
                           .reads_report = test.value("protocol") == "tap"};
   if (expectation.reads_report) {
     expectation.skip_status.reset();
+    expectation.is_read_as_tap = true;
     return expectation;
   }
   expectation.may_fail_by_abort = true;
