@@ -12,7 +12,7 @@
 
 namespace cordon {
 
-inline constexpr std::uint32_t protocol_version = 4;
+inline constexpr std::uint32_t protocol_version = 5;
 
 // RE2 patterns for single lines of a home-grown program's output. A group captures the case's name.
 struct ConsolePatterns {
