@@ -32,10 +32,12 @@ class HookReader final : public ReportReader {
     CappedText& held = between_cases_.at(static_cast<std::size_t>(stream));
     if (running_) running_->printed.append(bytes);
     if (!running_ || !running_->index) return held.append(bytes);
-    const std::string_view own = bytes.substr(0, bytes.size() - framework_.next_case_banner(bytes).size());
     log_.output(*running_->index, stream, held.take());
-    log_.output(*running_->index, stream, own);
-    held.append(bytes.substr(own.size()));
+    if (stream == Stream::err) return log_.output(*running_->index, stream, bytes);
+    const std::size_t size = recent_output_.append(bytes).size();
+    const std::size_t settled = size - std::min(size, longest_banner);
+    log_.output(*running_->index, stream, std::string_view(recent_output_).substr(0, settled));
+    recent_output_.erase(0, settled);
   }
 
   // A test may handle any number of faults on purpose.
@@ -52,6 +54,7 @@ class HookReader final : public ReportReader {
   }
 
   void finish(std::string_view /*report_file*/, ProcessEnded& end) override {
+    settle_recent_output();
     if (end.progress != Progress::done) find_stage(end);
     fail_behind_shared_setup(behind_setup_, end, log_);
     // The framework was told to abort at a failed check.
@@ -69,6 +72,7 @@ class HookReader final : public ReportReader {
  private:
   using Kind = hooks::Event::Kind;
   static constexpr std::uint32_t most_faults = 8;
+  static constexpr std::size_t longest_banner = 1024;
   static constexpr std::size_t most_printed = std::size_t{1} << 15;
 
   struct Running {
@@ -90,7 +94,17 @@ class HookReader final : public ReportReader {
     if (stage_ != Stage::unknown) end.stage = stage_;
   }
 
+  // The running case's output may end with a line that announces the next case.
+  void settle_recent_output() {
+    if (recent_output_.empty()) return;
+    const std::string text = std::exchange(recent_output_, {});
+    const std::size_t own = text.size() - framework_.next_case_banner(text).size();
+    log_.output(*running_->index, Stream::out, std::string_view(text).substr(0, own));
+    between_cases_[0].append(std::string_view(text).substr(own));
+  }
+
   void obey(const HookEvent& event) {
+    settle_recent_output();
     has_just_failed_ = event.kind == Kind::failed && event.cause == hooks::Cause::assertion;
     switch (event.kind) {
       case Kind::listed:
@@ -192,6 +206,7 @@ class HookReader final : public ReportReader {
   int status_of_success_;
   bool is_self_listing_;
   std::array<CappedText, 2> between_cases_;
+  std::string recent_output_;                      // of the running case
   std::map<std::uint32_t, std::string> unlisted_;  // by ticket: offered, and yet to start
   std::vector<std::uint32_t> behind_setup_;        // the cases of a group whose set-up is running
   std::optional<Running> running_;

@@ -96,7 +96,8 @@ class Reader final : public ReportReader {
   void start_named(const std::string& name) {
     flush_lines();
     failures_.clear();
-    logged_ = printed_ = std::nullopt;
+    logged_.reset();
+    printed_.reset();
     is_in_case_ = true;
     stage_ = Stage::test;
     if (const auto found = indexes_.find({name, seen_[name]++}); found != indexes_.end()) start(found->second);
@@ -127,7 +128,8 @@ class Reader final : public ReportReader {
     ++ended_;
     running_.reset();
     failures_.clear();
-    logged_ = printed_ = std::nullopt;
+    logged_.reset();
+    printed_.reset();
   }
 
   void report_failures() {

@@ -96,7 +96,8 @@ std::vector<Row> rows_of(std::uint32_t call, const std::string& function, const 
       return {{call, 1, function}};
     rows.push_back({call, static_cast<std::uint32_t>(all.size()), function, tag, selecting});
   }
-  return rows.empty() ? std::vector<Row>{{call, 1, function}} : rows;
+  if (rows.empty()) rows.push_back({call, 1, function});
+  return rows;
 }
 
 // Applies the arguments that name functions. False if one names a row that is no case.

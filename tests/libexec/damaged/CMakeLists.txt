@@ -1,1 +1,1 @@
-cordon_test(libexec_tests SOURCES damaged_reports_test.cpp)
+cordon_test(libexec_tests SOURCES damaged_reports_test.cpp LIBRARIES cordon_journal)

@@ -4,6 +4,7 @@
 #include "frameworks/gtest/listing.hpp"
 #include "frameworks/gtest/readers.hpp"
 #include "preload/frameworks/qttest.hpp"
+#include "preload/hook_messages.hpp"
 #include "support/catch.hpp"
 #include "support/recording_log.hpp"
 
@@ -62,6 +63,23 @@ TEST_CASE("a QtTest listing that ends after its heading has no cases") {
     return Trial{.out = std::exchange(printed, ""), .exited = true};
   });
   CHECK(listing.result == Recognised::Result::one_case);
+}
+
+TEST_CASE("cmocka's line that announces a case goes to that case, wherever it is cut") {
+  const Run run{.dialect = "hooks", .cases = {{"a"}, {"b"}}, .supervision = {.output_limit = 1024}};
+  const ProgramImage no_image("");
+  const Environment environment;
+  RecordingLog log(run.cases.size());
+  const auto reader = framework_named("cmocka")->read({run.program, no_image, environment, true}, run, log);
+  const auto send = [&](hooks::Event event) {
+    reader->on_report({reinterpret_cast<const char*>(&event), sizeof event});
+  };
+  send({.kind = hooks::Event::Kind::started, .index = 0});
+  for (const char& byte : std::string_view("own\n[ RUN      ] b\n")) reader->on_output(Stream::out, {&byte, 1});
+  send({.kind = hooks::Event::Kind::ended, .index = 0});
+  send({.kind = hooks::Event::Kind::started, .index = 1});
+  CHECK(log.cases[0].out == "own\n");
+  CHECK(log.cases[1].out == "[ RUN      ] b\n");
 }
 
 TEST_CASE("a Boost log that leaves its last open suite is read only once") {
