@@ -140,6 +140,8 @@ class JsonMapping {
   static bool is_empty(const T& value) {
     if constexpr (std::is_enum_v<T>) {
       return name_of(value).empty();
+    } else if constexpr (requires { value.has_value(); }) {
+      return !value.has_value();
     } else if constexpr (requires { value.empty(); }) {
       return value.empty();
     } else if constexpr (std::equality_comparable<T>) {
