@@ -50,7 +50,12 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
   ProcessInfo process{pid};
   std::string unused;
   fields >> process.state >> process.parent;
-  for (int field = 5; field < 16; ++field) fields >> unused;
+  for (int field = 5; field < 9; ++field) fields >> unused;
+  constexpr unsigned forked_without_exec = 0x40;  // the kernel's PF_FORKNOEXEC
+  unsigned flags = 0;
+  fields >> flags;
+  process.is_plain_fork = (flags & forked_without_exec) != 0;
+  for (int field = 10; field < 16; ++field) fields >> unused;
   std::uint64_t in_kernel = 0;
   fields >> process.children_ticks >> in_kernel;
   process.children_ticks += in_kernel;

@@ -19,6 +19,7 @@ struct ProcessInfo {
   std::uint64_t start_time = 0;      // tells it from a later process with the same pid
   std::uint64_t children_ticks = 0;  // the CPU time of those that it has waited for
   int exit_signal = 0;               // to its parent; none for a helper such as LeakSanitizer's
+  bool is_plain_fork = false;        // it has not called exec since it was forked
 
   // A main thread that has left before the others is a zombie too.
   [[nodiscard]] bool has_ended() const { return (state == 'Z' || state == 'X') && threads <= 1; }

@@ -112,7 +112,13 @@ std::error_code move_tree(const std::filesystem::path& from, const std::filesyst
   std::error_code other_file_system;
   rename(from, to, other_file_system);
   if (!other_file_system) return {};
-  const std::error_code no_space = copy_tree(from, to);
+  std::error_code no_space;
+  if (is_regular_file(symlink_status(from, other_file_system))) {
+    unlink(to.c_str());
+    copy_file(from, to, no_space);
+  } else {
+    no_space = copy_tree(from, to);
+  }
   remove_tree(from);
   return no_space;
 }

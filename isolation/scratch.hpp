@@ -21,7 +21,7 @@ void remove_tree(const std::filesystem::path& path);
 // Returns an error only if something was cut for lack of space.
 std::error_code copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);
 
-// As copy_tree, but `from` is gone afterwards.
+// As copy_tree, but `from` is gone afterwards. It may also be a single file, which then replaces `to`.
 std::error_code move_tree(const std::filesystem::path& from, const std::filesystem::path& to);
 
 // TMPDIR, or /tmp where that would leave no room for a socket's name.

@@ -11,7 +11,7 @@ else()
   target_link_libraries(cordon_schema PUBLIC CapnProto::capnp)
 endif()
 
-cordon_library(cordon_protocol protocol call_log.cpp calling.cpp codec.cpp facts.cpp rules.cpp)
+cordon_library(cordon_protocol protocol call_log.cpp calling.cpp codec.cpp facts.cpp frames.cpp rules.cpp short_names.cpp)
 include(schema_mapping.cmake)
 cordon_schema_mapping(mapping/schema_mapping.inc messages.capnp client_messages.capnp)
 target_include_directories(cordon_protocol PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/mapping)

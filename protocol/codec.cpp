@@ -40,7 +40,8 @@ struct Mapping;
 
 // The client messages are released API, so they go without the members that only an executor fills in.
 template <typename Wire>
-constexpr std::size_t executor_members = std::is_same_v<Wire, wire::Stack> ? 2 : std::is_same_v<Wire, wire::Failure>;
+constexpr std::size_t executor_members =
+    std::is_same_v<Wire, wire::Stack> ? 5 : std::is_same_v<Wire, wire::Failure> || std::is_same_v<Wire, wire::Frame>;
 
 template <typename T>
 constexpr std::size_t member_count() {

@@ -15,6 +15,17 @@ enum class Stage : std::uint8_t { unknown, setup, test, teardown };
 
 enum class Stream : std::uint8_t { out, err };
 
+// An argument or a local variable of a frame, as text. Its secrets are masked.
+struct Variable {
+  enum class Kind : std::uint8_t { argument, local };
+  std::string name;
+  Kind kind = Kind::argument;
+  std::string type;
+  std::string value;
+
+  bool operator==(const Variable&) const = default;
+};
+
 struct Frame {
   std::string function;  // demangled; empty in stripped code
   std::string file;      // empty without debug information
@@ -26,16 +37,31 @@ struct Frame {
   std::uint32_t cycle = 0;
   std::uint32_t repeats = 0;
   std::uint32_t omitted_after = 0;  // frames cut from the middle of a very deep stack
+  std::vector<Variable> values;     // only in the project's own frames; of a recursion, those of its innermost turn
 
   bool operator==(const Frame&) const = default;
+};
+
+// A mutex or a read-write lock for which a thread waits.
+struct AwaitedLock {
+  enum class Holder : std::uint8_t { unknown, thread, exited_thread, readers };
+  std::uint64_t address = 0;  // zero: it waits for none
+  std::string name;           // its variable, if that is known
+  Holder holder = Holder::unknown;
+  std::int32_t holding_thread = 0;
+
+  bool operator==(const AwaitedLock&) const = default;
 };
 
 struct Stack {
   std::string title;          // such as "thread 4241 (crashed)"
   std::vector<Frame> frames;  // innermost first
-  // For the diagnosis; neither is stored, or sent by a client.
+  // A client sends none of the rest, and only `in_other_process` is stored.
   std::string thrown_type;        // set if this is where an exception was thrown
   bool in_other_process = false;  // not in the test's main process
+  std::int32_t thread = 0;
+  AwaitedLock awaited;
+  std::string core;  // of its process: one of ProcessEnded::cores
 
   bool operator==(const Stack&) const = default;
 };

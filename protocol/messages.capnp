@@ -41,12 +41,45 @@ struct Stack {
   frames @1 :List(Frame);
 }
 
+struct Variable {
+  enum Kind { argument @0; local @1; }
+  name @0 :Data;
+  kind @1 :Kind;
+  type @2 :Data;
+  value @3 :Data;
+}
+
+# The C++ Frame in full.
+struct ExecutorFrame {
+  function @0 :Data;
+  file @1 :Data;
+  line @2 :UInt32;
+  module @3 :Data;
+  offset @4 :UInt64;
+  inlined @5 :Bool;
+  cycle @6 :UInt32;
+  repeats @7 :UInt32;
+  omittedAfter @8 :UInt32;
+  values @9 :List(Variable);
+}
+
+struct AwaitedLock {
+  enum Holder { unknown @0; thread @1; exitedThread @2; readers @3; }
+  address @0 :UInt64;
+  name @1 :Data;
+  holder @2 :Holder;
+  holdingThread @3 :Int32;
+}
+
 # The C++ Stack in full.
 struct ExecutorStack {
   title @0 :Data;
-  frames @1 :List(Frame);
+  frames @1 :List(ExecutorFrame);
   thrownType @2 :Data;
   inOtherProcess @3 :Bool;
+  thread @4 :Int32;
+  awaited @5 :AwaitedLock;
+  core @6 :Data;
 }
 
 struct Fault {
@@ -174,6 +207,8 @@ struct Supervision {
   builds @14 :List(ExpectedBuild);
   fixtureFolder @15 :Data;
   renewsFixtureFolder @16 :Bool;
+  readsValues @17 :Bool;
+  keepsCores @18 :Bool;
 }
 
 struct Hello {
@@ -314,7 +349,7 @@ struct ProcessEnded {
   matched @13 :List(UInt32);
   keptFiles @14 :Data;
   keepsProcesses @15 :Bool;
-  childCrash @16 :ExecutorFailure;
+  childCrashes @16 :List(CaseFailed);
   usage @17 :Usage;
   signal @18 :Int32;
   aids @19 :Aids;
@@ -323,6 +358,9 @@ struct ProcessEnded {
   mainReturned @22 :Bool;
   fault @23 :Fault;
   whyFilesCut @24 :Data;
+  isDeadlocked @25 :Bool;
+  cores @26 :List(Data);
+  whyNoCore @27 :Data;
 }
 
 struct StageFailed {

@@ -12,7 +12,7 @@
 
 namespace cordon {
 
-inline constexpr std::uint32_t protocol_version = 5;
+inline constexpr std::uint32_t protocol_version = 6;
 
 // RE2 patterns for single lines of a home-grown program's output. A group captures the case's name.
 struct ConsolePatterns {
@@ -130,6 +130,9 @@ struct Supervision {
   std::vector<ExpectedBuild> builds;   // the request is refused if a file is of another build
   std::string fixture_folder;          // created if it is missing, and then removed on quitting
   bool renews_fixture_folder = false;  // an executor that was lost may have left files there
+  // What is read from a process besides its stacks.
+  bool reads_values = false;
+  bool keeps_cores = false;
 };
 
 struct Hello {
@@ -186,7 +189,7 @@ struct Describe {
   Purpose purpose = Purpose::run;
 };
 
-// Moves or removes ProcessEnded::kept_files that the controller cannot reach. It acts on arrival and gets no answer.
+// Moves or removes a folder or a core that ProcessEnded has named. It acts on arrival and gets no answer.
 struct MoveFiles {
   std::string kept;
   std::string place;  // empty: remove them
@@ -318,20 +321,23 @@ struct ProcessEnded {
   std::string why_no_stack;
   std::vector<LeakedProcess> leaked;
   Launch launch;
-  std::vector<std::uint32_t> matched;  // indexes into Supervision::patterns
-  std::string kept_files;              // a folder, with Supervision::keep_files
-  bool keeps_processes = false;        // some were left running, with Supervision::keep_processes
-  Failure child_crash;                 // the latest crash of a descendant; no text if there was none
+  std::vector<std::uint32_t> matched;     // indexes into Supervision::patterns
+  std::string kept_files;                 // a folder, with Supervision::keep_files
+  bool keeps_processes = false;           // some were left running, with Supervision::keep_processes
+  std::vector<CaseFailed> child_crashes;  // for each case, the latest crash of a descendant; the latest of all is last
   Usage usage;
   std::int32_t signal = 0;  // the signal that killed it
   Aids aids;                // the aids that it ran with
   Interference interference = Interference::none;
-  CaseId server_case;          // after a fork at the case: the case that its server was started for
-  bool main_returned = false;  // as far as the preload saw
+  CaseId server_case;              // after a fork at the case: the case that its server was started for
+  bool main_returned = false;      // as far as the preload saw
+  std::string why_files_cut;       // if `kept_files` lacks some of the output
+  bool is_deadlocked = false;      // it was certain to time out, and so was ended early
+  std::vector<std::string> cores;  // files for the controller to move or remove, with Supervision::keeps_cores
+  std::string why_no_core;
 
   // The fault of a `deserted` ending may be another process's.
   [[nodiscard]] bool was_aborted() const { return fault.signal == SIGABRT && ending != Ending::deserted; }
-  std::string why_files_cut;  // if `kept_files` lacks some of the output
 };
 
 // The set-up or the teardown command failed; `end.stage` says which.

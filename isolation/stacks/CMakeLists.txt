@@ -1,3 +1,3 @@
-cordon_library(cordon_stacks isolation/stacks address_space.cpp debug_info.cpp elf_file.cpp fold.cpp machine.cpp module.cpp
-               process_memory.cpp stack_reader.cpp symbol_table.cpp unflushed.cpp unwinder.cpp)
-target_link_libraries(cordon_stacks PUBLIC cordon_isolation PRIVATE Boost::headers PkgConfig::elfutils)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+cordon_library(cordon_stacks isolation/stacks ${sources})
+target_link_libraries(cordon_stacks PUBLIC cordon_isolation PRIVATE Boost::headers PkgConfig::elfutils ${CMAKE_DL_LIBS})

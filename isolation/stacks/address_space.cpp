@@ -4,38 +4,21 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "isolation/descriptor.hpp"
 
 namespace cordon {
 namespace {
 
-constexpr std::string_view deleted_mark = " (deleted)";
 constexpr std::size_t most_unused_modules = 32;
 
 std::vector<CodeMapping> read_code_mappings(pid_t thread) {
   std::error_code gone;
   const std::string program = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", thread), gone);
-  std::istringstream lines(read_file(fmt::format("/proc/{}/maps", thread)).value_or(""));
   std::vector<CodeMapping> mappings;
-  for (std::string line; std::getline(lines, line);) {
-    // "begin-end rwxp offset device inode   path"
-    const std::size_t execute_flag = line.find(' ') + 3;
-    if (execute_flag >= line.size() || line[execute_flag] != 'x') continue;
-    CodeMapping mapping;
-    std::istringstream fields(line);
-    char dash = 0;
-    std::string permissions;
-    std::string inode;
-    fields >> std::hex >> mapping.begin >> dash >> mapping.end >> permissions >> mapping.file_offset >>
-        mapping.file_id >> inode >> std::ws;
-    std::getline(fields, mapping.path);
-    mapping.file_id += ' ' + inode;
-    mapping.is_program = mapping.path == program;
-    mapping.deleted = mapping.path.ends_with(deleted_mark);
-    if (mapping.deleted) mapping.path.resize(mapping.path.size() - deleted_mark.size());
-    mappings.push_back(std::move(mapping));
+  for (Mapping& mapping : mappings_of(thread)) {
+    const bool is_program = (mapping.deleted ? mapping.path + " (deleted)" : mapping.path) == program;
+    if (mapping.is_code) mappings.push_back({std::move(mapping), is_program});
   }
   return mappings;
 }
@@ -70,7 +53,7 @@ AddressSpace ModuleCache::address_space_of(pid_t thread) {
   AddressSpace space{read_code_mappings(thread)};
   for (CodeMapping& mapping : space.code) {
     std::shared_ptr<Module> module;
-    if (mapping.path.starts_with('/')) module = file_module(mapping.file_id, mapping.path, routes_to(thread, mapping));
+    if (mapping.has_file()) module = file_module(mapping.file_id, mapping.path, routes_to(thread, mapping));
     if (mapping.path == "[vdso]") module = vdso_module(thread, mapping);
     if (!module) continue;
     if (const auto address = module->file().code_address(mapping.file_offset, mapping.end - mapping.begin)) {
@@ -97,7 +80,7 @@ std::shared_ptr<Module> ModuleCache::file_module(const std::string& file_id, con
     if (cached && cached->identity() == identity) break;
     cached.reset();
     if (auto file = ElfFile::open(route)) {
-      cached = std::make_shared<Module>(path, std::move(identity), std::move(*file));
+      cached = std::make_shared<Module>(path, std::move(identity), std::move(*file), debug_servers_);
       break;
     }
   }
@@ -109,7 +92,8 @@ std::shared_ptr<Module> ModuleCache::vdso_module(pid_t thread, const CodeMapping
   if (cached) return cached;
   const Descriptor copy = make_memory_file("vdso");
   if (!write_all(copy.get(), ProcessMemory(thread).read_range(mapping.begin, mapping.end))) return nullptr;
-  if (auto file = ElfFile::open(copy)) cached = std::make_shared<Module>(mapping.path, mapping.path, std::move(*file));
+  if (auto file = ElfFile::open(copy))
+    cached = std::make_shared<Module>(mapping.path, mapping.path, std::move(*file), debug_servers_);
   return cached;
 }
 

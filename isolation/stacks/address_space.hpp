@@ -9,19 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "memory_map.hpp"
 #include "module.hpp"
 #include "process_memory.hpp"
 
 namespace cordon {
 
-// An executable line of /proc/PID/maps.
-struct CodeMapping {
-  Address begin = 0;
-  Address end = 0;
-  std::uint64_t file_offset = 0;
-  std::string file_id;  // device and inode
-  std::string path;
-  bool deleted = false;
+struct CodeMapping : Mapping {
   bool is_program = false;
   std::shared_ptr<Module> module;  // null for generated code, or when the file cannot be read
   Address bias = 0;                // added to the module's own addresses
@@ -40,7 +34,6 @@ class ModuleCache {
   // The limit is for the symbols and debug information of modules that are not in use.
   explicit ModuleCache(std::uint64_t most_bytes = std::uint64_t{96} << 20) : most_bytes_(most_bytes) {}
 
-  // Takes a thread, since /proc shows no mappings for a thread-group leader that has ended.
   AddressSpace address_space_of(pid_t thread);
 
   // Null when the file cannot be read.
@@ -55,6 +48,7 @@ class ModuleCache {
   std::shared_ptr<Module> vdso_module(pid_t thread, const CodeMapping& mapping);
 
   std::uint64_t most_bytes_;
+  DebugServers debug_servers_;
   std::map<std::string, std::shared_ptr<Module>> modules_;
 };
 

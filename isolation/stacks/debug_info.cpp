@@ -7,40 +7,10 @@
 #include <optional>
 #include <string>
 
-#include "symbol_table.hpp"
-
 namespace cordon {
 namespace {
 
 using DieRanges = std::vector<RangeIndex<Dwarf_Die>::Range>;
-
-// Real entries nest and refer far less deeply; damaged ones may do so without end.
-constexpr int deepest_nesting = 64;
-
-std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
-  std::vector<Dwarf_Die> children;
-  Dwarf_Die child{};
-  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
-    children.push_back(child);
-  }
-  return children;
-}
-
-const char* text_of(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute{};
-  return dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-}
-
-std::optional<Dwarf_Word> number_of(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute{};
-  Dwarf_Word number = 0;
-  if (dwarf_formudata(dwarf_attr(&die, name, &attribute), &number) != 0) return std::nullopt;
-  return number;
-}
-
-bool is_class(int tag) { return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type; }
-
-bool is_named_scope(int tag) { return is_class(tag) || tag == DW_TAG_namespace || tag == DW_TAG_subprogram; }
 
 void add_ranges(Dwarf_Die die, const ElfFile& file, DieRanges& ranges) {
   Dwarf_Addr base = 0;
@@ -77,55 +47,6 @@ bool find_inlined_calls(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_D
   return false;
 }
 
-// The entry that stands where the source declares this one.
-Dwarf_Die declaration_of(Dwarf_Die die) {
-  for (int step = 0; step < deepest_nesting; ++step) {
-    Dwarf_Attribute attribute{};
-    Dwarf_Attribute* link = dwarf_attr(&die, DW_AT_abstract_origin, &attribute);
-    if (link == nullptr) link = dwarf_attr(&die, DW_AT_specification, &attribute);
-    Dwarf_Die target{};
-    if (dwarf_formref_die(link, &target) == nullptr) break;
-    die = target;
-  }
-  return die;
-}
-
-// Entries do not point to their parents, but each lies between its ancestor and that ancestor's next sibling.
-std::optional<Dwarf_Die> named_scope_around(Dwarf_Die die) {
-  std::optional<Dwarf_Die> nearest;
-  Dwarf_Die scope{};
-  if (dwarf_diecu(&die, &scope, nullptr, nullptr) == nullptr) return nearest;
-  while (true) {
-    const auto children = children_of(scope);
-    const auto holder = std::find_if(children.rbegin(), children.rend(),
-                                     [&](const Dwarf_Die& child) { return child.addr <= die.addr; });
-    if (holder == children.rend() || holder->addr == die.addr) return nearest;
-    scope = *holder;
-    if (is_named_scope(dwarf_tag(&scope))) nearest = scope;
-  }
-}
-
-// GCC gives no mangled name to what has internal linkage, so that name is put together from its scopes.
-std::string qualified_name(Dwarf_Die die, std::string_view member = {}, int depth = 0) {
-  const int tag = dwarf_tag(&die);
-  const char* mangled = text_of(die, DW_AT_linkage_name);
-  if (mangled == nullptr) mangled = text_of(die, DW_AT_MIPS_linkage_name);
-  if (tag != DW_TAG_namespace && !is_class(tag) && mangled != nullptr && std::string_view(mangled).starts_with("_Z")) {
-    return readable_name(mangled);
-  }
-
-  std::string name;
-  if (const char* given = text_of(die, DW_AT_name)) {
-    name = given;
-  } else if (tag == DW_TAG_namespace) {
-    name = "(anonymous namespace)";
-  } else if (is_class(tag)) {
-    name = member.starts_with("operator()") ? "{lambda}" : "{unnamed type}";
-  }
-  const auto scope = depth < deepest_nesting ? named_scope_around(declaration_of(die)) : std::nullopt;
-  return scope ? qualified_name(*scope, name, depth + 1) + "::" + name : name;
-}
-
 std::string source_path(Dwarf_Die unit, const char* file) {
   if (file == nullptr) return {};
   std::filesystem::path path = file;
@@ -140,27 +61,22 @@ std::string source_path(Dwarf_Die unit, const char* file) {
   return path.lexically_normal();
 }
 
-Frame place_of_code(Dwarf_Die unit, Dwarf_Addr address) {
+SourcePlace place_of_code(Dwarf_Die unit, Dwarf_Addr address) {
   Dwarf_Line* row = dwarf_getsrc_die(&unit, address);
   int line = 0;
-  if (dwarf_lineno(row, &line) != 0) return {};
-  return {.file = source_path(unit, dwarf_linesrc(row, nullptr, nullptr)), .line = static_cast<std::uint32_t>(line)};
+  int column = 0;
+  if (dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0) return {};
+  return {source_path(unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<std::uint32_t>(line),
+          static_cast<std::uint32_t>(column)};
 }
 
-Frame place_of_call(Dwarf_Die unit, Dwarf_Die call) {
+SourcePlace place_of_call(Dwarf_Die unit, Dwarf_Die call) {
   Dwarf_Files* files = nullptr;
   const auto file = number_of(call, DW_AT_call_file);
   if (!file || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return {};
-  return {.file = source_path(unit, dwarf_filesrc(files, *file, nullptr, nullptr)),
-          .line = static_cast<std::uint32_t>(number_of(call, DW_AT_call_line).value_or(0))};
-}
-
-// After -gsplit-dwarf a unit keeps only its ranges and lines; the functions are in a .dwo file.
-Dwarf_Die full_unit(Dwarf_Die unit) {
-  std::uint8_t type = 0;
-  Dwarf_Die split{};
-  const bool known = dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) == 0;
-  return known && type == DW_UT_skeleton && split.addr != nullptr ? split : unit;
+  return {source_path(unit, dwarf_filesrc(files, *file, nullptr, nullptr)),
+          static_cast<std::uint32_t>(number_of(call, DW_AT_call_line).value_or(0)),
+          static_cast<std::uint32_t>(number_of(call, DW_AT_call_column).value_or(0))};
 }
 
 }  // namespace
@@ -184,25 +100,48 @@ const DebugInfo::DieIndex& DebugInfo::functions_of(Dwarf_Die unit) {
   return functions_.emplace(unit.cu, std::move(ranges)).first->second;
 }
 
-std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
-  // Several units may claim an inline function; the linker kept the first one's code.
-  const auto units = units_.covering(address);
-  if (units.empty()) return {};
-  const Dwarf_Die unit = units.front();
-
-  std::vector<Frame> frames{place_of_code(unit, address)};
-  const auto functions = functions_of(unit).covering(address);
-  if (functions.empty()) return frames;
-
-  std::vector<Dwarf_Die> calls;
-  find_inlined_calls(functions.front(), address, calls);
-  std::reverse(calls.begin(), calls.end());
-  for (const Dwarf_Die& call : calls) {
-    frames.back().function = qualified_name(call);
-    frames.back().inlined = true;
-    frames.push_back(place_of_call(unit, call));
+std::vector<Dwarf_Die> DebugInfo::units() const {
+  std::vector<Dwarf_Die> all;
+  Dwarf_Die die{};
+  for (Dwarf_CU* unit = nullptr; dwarf_get_units(session_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+    if (die.addr != nullptr) all.push_back(full_unit(die));
   }
-  frames.back().function = qualified_name(functions.front());
+  return all;
+}
+
+// Several units may claim an inline function; the linker kept the first one's code.
+std::optional<Dwarf_Die> DebugInfo::function_at(std::uint64_t address) {
+  const auto covering = units_.covering(address);
+  const auto functions = covering.empty() ? covering : functions_of(covering.front()).covering(address);
+  return functions.empty() ? std::nullopt : std::optional(functions.front());
+}
+
+std::vector<ActiveCall> DebugInfo::calls_at(std::uint64_t address) {
+  const auto covering = units_.covering(address);
+  if (covering.empty()) return {};
+  const Dwarf_Die unit = covering.front();
+
+  std::vector<ActiveCall> calls{{place_of_code(unit, address)}};
+  const std::optional<Dwarf_Die> function = function_at(address);
+  if (!function) return calls;
+
+  std::vector<Dwarf_Die> inlined;
+  find_inlined_calls(*function, address, inlined);
+  std::reverse(inlined.begin(), inlined.end());
+  for (const Dwarf_Die& call : inlined) {
+    calls.back().function = call;
+    calls.push_back({place_of_call(unit, call)});
+  }
+  calls.back().function = function;
+  return calls;
+}
+
+std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
+  std::vector<Frame> frames;
+  for (auto& [place, function] : calls_at(address)) {
+    if (!frames.empty()) frames.back().inlined = true;
+    frames.push_back({function ? names_.qualified(*function) : "", std::move(place.file), place.line});
+  }
   return frames;
 }
 

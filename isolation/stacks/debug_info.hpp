@@ -8,11 +8,24 @@
 #include <unordered_map>
 #include <vector>
 
+#include "die.hpp"
 #include "elf_file.hpp"
 #include "protocol/facts.hpp"
 #include "range_index.hpp"
 
 namespace cordon {
+
+struct SourcePlace {
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;  // from 1; zero when unknown
+};
+
+// A function that is running, perhaps inlined, and how far it has come.
+struct ActiveCall {
+  SourcePlace place;
+  std::optional<Dwarf_Die> function;
+};
 
 // Points into the file, which must outlive it.
 class DebugInfo {
@@ -20,8 +33,15 @@ class DebugInfo {
   // Null when the file describes no code.
   static std::unique_ptr<DebugInfo> load(const ElfFile& file);
 
-  // Innermost first, with all but the last inlined; empty when no unit covers the address.
+  // Both are innermost first, with all but the last inlined; empty when no unit covers the address.
+  std::vector<ActiveCall> calls_at(std::uint64_t address);
   std::vector<Frame> frames_at(std::uint64_t address);
+
+  // The function whose code this is, and not one that is inlined into it.
+  std::optional<Dwarf_Die> function_at(std::uint64_t address);
+
+  [[nodiscard]] std::vector<Dwarf_Die> units() const;
+  [[nodiscard]] DieNames& names() { return names_; }
 
  private:
   using Session = std::unique_ptr<Dwarf, decltype(&dwarf_end)>;
@@ -36,6 +56,7 @@ class DebugInfo {
   // libdw's own look-up needs .debug_aranges, which Clang does not write.
   DieIndex units_;
   std::unordered_map<const Dwarf_CU*, DieIndex> functions_;
+  DieNames names_;
 };
 
 }  // namespace cordon

@@ -73,7 +73,7 @@ std::string_view ElfFile::build_id() const {
   return {static_cast<const char*>(bytes), static_cast<std::size_t>(size)};
 }
 
-// libdwfl's own search is no use here: it asks debuginfod servers for what it cannot find.
+// libdwfl's own search is no use here: it would wait for a debuginfod server without a limit.
 std::optional<ElfFile> find_debug_file(const ElfFile& file, const std::filesystem::path& path,
                                        const std::filesystem::path& debug_root) {
   const std::string_view id = file.build_id();

@@ -7,6 +7,7 @@
 #include <sys/user.h>
 
 #include <algorithm>
+#include <bit>
 #include <csignal>
 #include <cstdint>
 
@@ -35,6 +36,13 @@ Registers to_registers(const mcontext_t& from) {
   return registers;
 }
 
+using SavedVectors = user_fpregs_struct;
+
+std::vector<VectorRegister> to_vectors(const SavedVectors& from) {
+  const auto all = std::bit_cast<std::array<VectorRegister, 16>>(from.xmm_space);
+  return {all.begin(), all.end()};
+}
+
 #else
 
 // mov x8, #SYS_rt_sigreturn; svc #0
@@ -52,6 +60,13 @@ Registers to_registers(const Saved& from) {
   return registers;
 }
 
+using SavedVectors = user_fpsimd_struct;
+
+std::vector<VectorRegister> to_vectors(const SavedVectors& from) {
+  const auto all = std::bit_cast<std::array<VectorRegister, 32>>(from.vregs);
+  return {all.begin(), all.end()};
+}
+
 #endif
 
 }  // namespace
@@ -61,7 +76,12 @@ std::optional<Registers> registers_of(pid_t thread) {
   iovec into{&saved, sizeof saved};
   if (ptrace(PTRACE_GETREGSET, thread, std::uintptr_t{NT_PRSTATUS}, &into) == -1) return std::nullopt;
   if (into.iov_len != sizeof saved) return std::nullopt;
-  return to_registers(saved);
+  Registers registers = to_registers(saved);
+  SavedVectors vectors{};
+  into = {&vectors, sizeof vectors};
+  if (ptrace(PTRACE_GETREGSET, thread, std::uintptr_t{NT_FPREGSET}, &into) == 0)
+    registers.vectors = to_vectors(vectors);
+  return registers;
 }
 
 std::optional<Registers> return_from_entry(Registers registers, [[maybe_unused]] ProcessMemory& memory) {
@@ -95,7 +115,67 @@ bool is_signal_trampoline(Address instruction, ProcessMemory& memory) {
 std::optional<Registers> interrupted_registers(Address stack_pointer, ProcessMemory& memory) {
   const auto saved = memory.read<mcontext_t>(stack_pointer + saved_context_offset);
   if (!saved) return std::nullopt;
-  return to_registers(*saved);
+  Registers registers = to_registers(*saved);
+#if defined(__x86_64__)
+  if (const auto vectors = memory.read<SavedVectors>(std::bit_cast<Address>(saved->fpregs)))
+    registers.vectors = to_vectors(*vectors);
+#endif
+  return registers;
 }
+
+std::optional<Registers> context_registers(Address context, ProcessMemory& memory) {
+  const auto saved = memory.read<mcontext_t>(context);
+  if (!saved) return std::nullopt;
+  Registers registers = to_registers(*saved);
+  registers.known = preserved_registers;
+  return registers;
+}
+
+#if defined(__x86_64__)
+
+bool is_in_epilogue(Address instruction, ProcessMemory& memory) {
+  const auto code = memory.read<std::array<std::uint8_t, 2>>(instruction).value_or(std::array<std::uint8_t, 2>{});
+  const auto is_pop = [](std::uint8_t byte) { return (byte & 0xf8) == 0x58; };
+  return code[0] == 0xc3 || is_pop(code[0]) || (code[0] == 0x41 && is_pop(code[1]));  // ret, or pop
+}
+
+std::optional<Address> called_address(Address return_address, ProcessMemory& memory) {
+  // Each of these instructions ends in a distance from its own end.
+  const auto target_of = [&](Address end) {
+    return end + static_cast<Address>(memory.read<std::int32_t>(end - 4).value_or(0));
+  };
+  if (memory.read<std::uint8_t>(return_address - 5) != 0xe8) return std::nullopt;
+  const Address target = target_of(return_address);
+  // An entry of the procedure linkage table: perhaps endbr64 and a prefix, then a jump through its slot.
+  Address jump = target + (memory.read<std::uint32_t>(target) == 0xfa1e0ff3 ? 4 : 0);
+  if (memory.read<std::uint8_t>(jump) == 0xf2) ++jump;
+  return memory.read<std::uint16_t>(jump) == 0x25ff ? memory.read<Address>(target_of(jump + 6)) : target;
+}
+
+std::optional<Address> blocked_call_argument(const Registers& registers, ProcessMemory& memory) {
+  constexpr unsigned rdi = 5;
+  if (memory.read<std::uint16_t>(registers.instruction - 2) != 0x050f) return std::nullopt;  // syscall
+  return registers.general[rdi];
+}
+
+#else
+
+bool is_in_epilogue(Address instruction, ProcessMemory& memory) {
+  return memory.read<std::uint32_t>(instruction) == 0xd65f03c0;  // ret
+}
+
+std::optional<Address> called_address(Address return_address, ProcessMemory& memory) {
+  const std::uint32_t code = memory.read<std::uint32_t>(return_address - 4).value_or(0);
+  if (code >> 26 != 0x25) return std::nullopt;  // bl, whose other bits are a distance in instructions
+  return return_address - 4 + static_cast<Address>(static_cast<std::int32_t>(code << 6) >> 4);
+}
+
+// The kernel has already moved the thread back to its `svc`, for the restart.
+std::optional<Address> blocked_call_argument(const Registers& registers, ProcessMemory& memory) {
+  if (memory.read<std::uint32_t>(registers.instruction) != trampoline_code[1]) return std::nullopt;
+  return registers.general[0];
+}
+
+#endif
 
 }  // namespace cordon

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "protocol/frames.hpp"
+
 namespace cordon {
 namespace {
 
@@ -38,25 +40,40 @@ std::optional<std::uint64_t> Module::variable(const std::string& mangled_name) {
   return entry->second;
 }
 
+std::optional<VariableSymbol> Module::variable_at(std::uint64_t address) const {
+  return find_variable_at(debug_file_ ? *debug_file_ : file_, address);
+}
+
+DebugInfo* Module::debug_info() {
+  if (symbols_.empty()) load_symbols();
+  return debug_info_.get();
+}
+
+VariableTable* Module::variable_table() {
+  if (!variable_table_ && debug_info() != nullptr) variable_table_.emplace(*debug_info_);
+  return variable_table_ ? &*variable_table_ : nullptr;
+}
+
 void Module::load_symbols() {
   symbols_.emplace_back(file_);
   // Every stack passes through libc, whose debug file takes far longer to load than all the rest.
-  if (is_c_runtime()) return;
-  debug_info_ = DebugInfo::load(file_);
-  if (debug_info_) return;
-  debug_file_ = find_debug_file(file_, path_);
-  if (!debug_file_) return;
-  debug_info_ = DebugInfo::load(*debug_file_);
-  symbols_.emplace_back(*debug_file_);
+  if (!is_c_runtime()) debug_info_ = DebugInfo::load(file_);
+  if (!is_c_runtime() && !debug_info_) {
+    debug_file_ = find_debug_file(file_, path_);
+    // Reports hide the frames of runtimes and frameworks, so those are not worth a download.
+    if (!debug_file_ && !scaffolding_frames({{Frame{.module = path_}}}).front())
+      debug_file_ = debug_servers_.debug_file_of(file_);
+  }
+  if (debug_file_) {
+    debug_info_ = DebugInfo::load(*debug_file_);
+    symbols_.emplace_back(*debug_file_);
+  }
+  loaded_size_ = size_of_tables(file_) + (debug_file_ ? size_of_tables(*debug_file_) : 0);
 }
 
 std::vector<Frame> Module::look_up(std::uint64_t address) {
-  if (symbols_.empty()) {
-    load_symbols();
-    loaded_size_ = size_of_tables(file_) + (debug_file_ ? size_of_tables(*debug_file_) : 0);
-  }
   std::vector<Frame> frames;
-  if (debug_info_) frames = debug_info_->frames_at(address);
+  if (debug_info() != nullptr) frames = debug_info_->frames_at(address);
   if (frames.empty()) frames.emplace_back();
   // A symbol always has the parameter types, and reads the same with and without debug information.
   for (const FunctionSymbols& table : symbols_) {

@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "debug_info.hpp"
+#include "debug_servers.hpp"
 #include "elf_file.hpp"
 #include "protocol/facts.hpp"
 #include "symbol_table.hpp"
+#include "values/variable_table.hpp"
 
 namespace cordon {
 
@@ -21,8 +23,8 @@ namespace cordon {
 class Module {
  public:
   // No two versions of any file have the same `identity`.
-  Module(std::filesystem::path path, std::string identity, ElfFile file)
-      : path_(std::move(path)), identity_(std::move(identity)), file_(std::move(file)) {}
+  Module(std::filesystem::path path, std::string identity, ElfFile file, DebugServers& debug_servers)
+      : path_(std::move(path)), identity_(std::move(identity)), file_(std::move(file)), debug_servers_(debug_servers) {}
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
@@ -36,6 +38,11 @@ class Module {
   // At least one frame. Innermost first, with all but the last inlined.
   const std::vector<Frame>& frames_at(std::uint64_t address);
   std::optional<std::uint64_t> variable(const std::string& mangled_name);
+  // The variable that holds this address.
+  [[nodiscard]] std::optional<VariableSymbol> variable_at(std::uint64_t address) const;
+  // Both are null without debug information.
+  DebugInfo* debug_info();
+  VariableTable* variable_table();
 
  private:
   void load_symbols();
@@ -44,8 +51,10 @@ class Module {
   std::filesystem::path path_;
   std::string identity_;
   ElfFile file_;
+  DebugServers& debug_servers_;
   std::optional<ElfFile> debug_file_;
   std::unique_ptr<DebugInfo> debug_info_;
+  std::optional<VariableTable> variable_table_;
   std::vector<FunctionSymbols> symbols_;  // empty until first needed
   std::uint64_t loaded_size_ = 0;
   std::unordered_map<std::uint64_t, std::vector<Frame>> frames_;

@@ -37,7 +37,7 @@ bool ProcessMemory::copy(Address address, std::span<std::byte> into) {
 
 const ProcessMemory::Page* ProcessMemory::page_at(Address start) {
   const auto [entry, is_new] = pages_.try_emplace(start);
-  if (is_new) {
+  if (is_new && !is_sealed_) {
     auto page = std::make_unique<Page>();
     if (read_remote(thread_, start, page->data(), page_size)) entry->second = std::move(page);
   }

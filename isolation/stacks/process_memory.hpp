@@ -16,7 +16,7 @@ namespace cordon {
 
 using Address = std::uint64_t;
 
-// Remembers the pages it has read, so it must not outlast the stop.
+// Remembers the pages it has read, so it must not outlast the stop unless it is sealed.
 class ProcessMemory {
  public:
   explicit ProcessMemory(pid_t thread) : thread_(thread) {}
@@ -28,6 +28,13 @@ class ProcessMemory {
     return value;
   }
 
+  bool copy(Address address, std::span<std::byte> into);
+
+  // From now on, only what has been read before can be read.
+  void seal() { is_sealed_ = true; }
+  [[nodiscard]] bool is_sealed() const { return is_sealed_; }
+  [[nodiscard]] std::size_t pages_tried() const { return pages_.size(); }
+
   // Empty unless the whole range can be read.
   [[nodiscard]] std::string read_range(Address begin, Address end) const;
 
@@ -36,10 +43,10 @@ class ProcessMemory {
   static constexpr std::size_t page_size = 4096;
   using Page = std::array<std::byte, page_size>;
 
-  bool copy(Address address, std::span<std::byte> into);
   const Page* page_at(Address start);
 
   pid_t thread_;
+  bool is_sealed_ = false;
   std::unordered_map<Address, std::unique_ptr<Page>> pages_;  // null: unreadable
 };
 

@@ -1,4 +1,4 @@
-// Reads the stacks of a stopped process, with names, files and lines.
+// Reads the stacks of a stopped process, with names, files, lines and values.
 #pragma once
 
 #include <sys/types.h>
@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cores/core_files.hpp"
 #include "protocol/facts.hpp"
 
 namespace cordon {
@@ -33,6 +34,7 @@ struct ThreadFrames {
   std::vector<Frame> frames;  // empty when the thread has gone
   // The thread is still inside the handler of its `fault`; `frames` then start at the faulting frame.
   bool in_fault_handler = false;
+  AwaitedLock awaited;
 };
 
 // Text that a process printed but that still sits in its own buffers.
@@ -50,6 +52,7 @@ struct CodePlace {
 };
 
 class ModuleCache;
+struct SavedStack;
 class Unwinder;
 
 // Keeps each module's debug information loaded, so that only the first stack of a program is slow.
@@ -58,8 +61,18 @@ class StackReader {
   StackReader();
   ~StackReader();
 
+  // From now on, the project's own frames get values, or do not. `variables` are the test's changes to the environment,
+  // whose secrets are masked along with those of this process.
+  void set_values(bool wanted, std::span<const std::string> variables = {});
+  // For whoever has stopped a process to read its stacks.
+  [[nodiscard]] CoreFiles& cores() { return cores_; }
+
   // One result for each of `threads`, which belong to one process and are in ptrace stops of the caller.
   std::vector<ThreadFrames> read(std::span<const StoppedThread> threads);
+
+  // For a thread that waits with its registers in an mcontext_t at `context`. Null if no values are wanted.
+  std::shared_ptr<SavedStack> save(pid_t process, std::uint64_t context);
+  std::vector<Frame> read(SavedStack& stack);
 
   // For calls that were recorded earlier, innermost first. The process may have gone.
   std::vector<Frame> describe(std::span<const CodePlace> calls);
@@ -70,6 +83,12 @@ class StackReader {
  private:
   std::unique_ptr<ModuleCache> modules_;
   std::unique_ptr<Unwinder> unwinder_;
+  bool reads_values_ = false;
+  std::vector<std::string> variables_;
+  CoreFiles cores_;
 };
+
+// Gives frames the values that another reading of the same stack has, for as long as the two agree.
+void copy_values(std::span<const Frame> from, std::span<Frame> to);
 
 }  // namespace cordon

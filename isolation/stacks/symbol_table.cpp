@@ -46,6 +46,14 @@ std::optional<std::uint64_t> find_variable(const ElfFile& file, std::string_view
   return address;
 }
 
+std::optional<VariableSymbol> find_variable_at(const ElfFile& file, std::uint64_t address) {
+  std::optional<VariableSymbol> found;
+  for_each_definition(file, STT_OBJECT, [&](const char* name, const GElf_Sym& symbol) {
+    if (address - symbol.st_value < symbol.st_size) found = {readable_name(name), symbol.st_value, symbol.st_size};
+  });
+  return found;
+}
+
 FunctionSymbols::FunctionSymbols(const ElfFile& file) : aliases_(index(file)) {}
 
 RangeIndex<FunctionSymbols::Alias> FunctionSymbols::index(const ElfFile& file) {

@@ -17,6 +17,15 @@ std::string readable_name(std::string_view symbol);
 // Where the file defines a variable, given its mangled name.
 std::optional<std::uint64_t> find_variable(const ElfFile& file, std::string_view name);
 
+struct VariableSymbol {
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+
+// The variable that holds this address.
+std::optional<VariableSymbol> find_variable_at(const ElfFile& file, std::uint64_t address);
+
 // Points into the file, which must outlive it.
 class FunctionSymbols {
  public:

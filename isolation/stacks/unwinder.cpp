@@ -11,6 +11,9 @@ namespace {
 // A damaged stack can form a loop. A valid one of 8 MB has at most a quarter of this many frames.
 constexpr std::size_t most_frames = std::size_t{1} << 21;
 
+// The frames at each end of a stack whose registers are kept.
+constexpr std::size_t states_kept = 512;
+
 // libdwfl sees one thread, whose registers change from walk to walk.
 constexpr pid_t only_thread = 1;
 
@@ -61,6 +64,7 @@ class Unwinder::Walk {
 
   void follow_calls(Dwfl* session, const Registers& start) {
     start_ = start;
+    state_ = {start};
     previous_.reset();
     signal_frame_.reset();
     // Some stacks end in an error even when they are whole, so the result says nothing.
@@ -77,7 +81,9 @@ class Unwinder::Walk {
     Dwarf_Addr instruction = 0;
     Dwarf_Word stack_pointer = 0;
     if (!dwfl_frame_pc(frame, &instruction, nullptr)) return false;
-    dwfl_frame_reg(frame, stack_pointer_register, &stack_pointer);
+    if (dwfl_frame_reg(frame, stack_pointer_register, &stack_pointer) == 0 && previous_) {
+      chain_.states.rbegin()->second.caller_stack = stack_pointer;
+    }
 
     if (is_signal_trampoline(instruction, memory_)) {
       chain_.addresses.push_back(instruction);
@@ -87,15 +93,41 @@ class Unwinder::Walk {
     const Address address = previous_ ? instruction - 1 : instruction;
     const std::pair position(instruction, stack_pointer);
     if (space_.code_at(address) == nullptr || position == previous_) return false;
+    if (previous_) step_out(frame, instruction);
     previous_ = position;
+    const std::size_t index = chain_.addresses.size();
     chain_.addresses.push_back(address);
+    chain_.states.emplace_hint(chain_.states.end(), index, state_);
+    if (index >= 2 * states_kept) chain_.states.erase(index - states_kept);
     return chain_.addresses.size() < most_frames;
+  }
+
+  // Makes `state_` that of the caller.
+  void step_out(Dwfl_Frame* caller, Address return_address) {
+    Registers& registers = state_.registers;
+    std::uint32_t found = 0;
+    for (unsigned number = 0; number < general_register_count; ++number) {
+      Dwarf_Word value = 0;
+      if ((preserved_registers >> number & 1) == 0 || dwfl_frame_reg(caller, number, &value) != 0) continue;
+      registers.general.at(number) = value;
+      found |= 1U << number;
+    }
+#if defined(__x86_64__)
+    // Most releases of libdwfl take rax for a preserved register in place of rbx, and lose an rbx that was not saved.
+    constexpr std::uint32_t rbx = 1U << 3;
+    if ((found | rbx) == preserved_registers) found |= registers.known & rbx;
+#endif
+    registers.known = found;
+    registers.instruction = return_address;
+    registers.vectors.clear();
+    state_.is_caller = true;
   }
 
   const AddressSpace& space_;
   ProcessMemory& memory_;
   CallChain chain_;
   Registers start_;
+  FrameState state_;
   std::optional<std::pair<Address, Address>> previous_;
   std::optional<Address> signal_frame_;
 };
@@ -109,8 +141,10 @@ const Dwfl_Thread_Callbacks Unwinder::Walk::callbacks{
         },
     .memory_read =
         [](Dwfl*, Dwarf_Addr address, Dwarf_Word* result, void* unwinder) {
-          const auto word = current(unwinder).memory_.read<Dwarf_Word>(address);
-          if (word) *result = *word & address_bits;
+          const Walk& walk = current(unwinder);
+          const auto word = walk.memory_.read<Dwarf_Word>(address);
+          const bool is_signed_address = word > address_bits && walk.space_.code_at(*word & address_bits) != nullptr;
+          if (word) *result = is_signed_address ? *word & address_bits : *word;
           return word.has_value();
         },
     .set_initial_registers =

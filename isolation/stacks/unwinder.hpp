@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -21,10 +22,17 @@ struct Interruption {
   Address stack_pointer = 0;
 };
 
+struct FrameState {
+  Registers registers;
+  bool is_caller = false;               // else it was interrupted, and its address is that of its next instruction
+  std::optional<Address> caller_stack;  // the stack pointer before it was called, which DWARF calls the CFA
+};
+
 struct CallChain {
   // Innermost first. A caller's address lies within its call instruction, not after it.
   std::vector<Address> addresses;
   std::vector<Interruption> interruptions;
+  std::map<std::size_t, FrameState> states;  // by frame; the middle of a very deep stack has none
 };
 
 // Keeps the unwind tables of a module for as long as processes map it at the same address.

@@ -1,2 +1,3 @@
-cordon_library(cordon_tracing isolation/tracing descendants.cpp snapshot.cpp tracee.cpp tracer.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+cordon_library(cordon_tracing isolation/tracing ${sources})
 target_link_libraries(cordon_tracing PUBLIC cordon_isolation cordon_stacks)

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include <optional>
+#include <functional>
 #include <set>
 
 #include "isolation/stacks/stack_reader.hpp"
@@ -12,17 +12,15 @@ namespace cordon {
 
 class Descendants {
  public:
-  struct Crash {
-    std::string text;  // names the process and the fault
-    std::vector<Stack> stacks;
-  };
+  // The text names the process and the fault.
+  using OnCrash = std::function<void(std::string text, std::vector<Stack> stacks)>;
 
-  explicit Descendants(StackReader& reader) : reader_(reader) {}
+  Descendants(StackReader& reader, OnCrash on_crash) : reader_(reader), on_crash_(std::move(on_crash)) {}
 
   // Takes a ptrace stop of one of their threads, and lets it go on.
   void on_stop(pid_t thread, int status);
 
-  [[nodiscard]] std::optional<Crash>& latest_crash() { return latest_crash_; }
+  [[nodiscard]] bool saw_any() const { return saw_any_; }
   // Whether one ran a set-user-id program, to which the kernel then gave no privileges.
   [[nodiscard]] bool lost_privileges() const { return lost_privileges_; }
 
@@ -31,11 +29,12 @@ class Descendants {
   void on_signal(pid_t thread, int signal);
 
   StackReader& reader_;
+  OnCrash on_crash_;
   std::set<pid_t> threads_;
+  bool saw_any_ = false;
   bool is_letting_go_ = false;
   bool lost_privileges_ = false;
-  std::size_t crashes_ = 0;
-  std::optional<Crash> latest_crash_;
+  std::set<pid_t> crashed_;  // a handler may raise its signal again
 };
 
 }  // namespace cordon

@@ -1,4 +1,4 @@
-// Halts every thread of a process for a moment, and takes their stacks.
+// Halts every thread of a process for a moment, and takes their stacks, and its core if cores are wanted.
 #pragma once
 
 #include <sys/types.h>
@@ -23,6 +23,8 @@ struct SnapshotRequest {
   pid_t first_thread = 0;
   std::string first_label;           // such as "crashed"
   std::map<pid_t, Position> faults;  // where threads stood at their last handled fault
+  int signal = 0;                    // of a crash
+  bool deserves_core = true;
 };
 
 // Works on a process that the caller traces, whose stops are left for it to collect, and on one that nobody traces.

@@ -20,6 +20,7 @@ namespace {
 constexpr int system_call_stop = SIGTRAP | 0x80;
 constexpr long options =
     PTRACE_O_TRACEEXIT | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
+constexpr long fork_options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
 
 // The call that a thread at its exit stop is in, or -1.
 long system_call_of(pid_t thread) {
@@ -28,10 +29,14 @@ long system_call_of(pid_t thread) {
 
 }  // namespace
 
+void Tracer::follow_children() {
+  descendants_.emplace(reader_, hooks_.on_child_crash);
+  if (why_untraced_.empty()) ptrace(PTRACE_SETOPTIONS, process_, nullptr, options | fork_options);
+}
+
 bool Tracer::attach() {
-  const long forks = descendants_ ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0;
   // It may be traced already, as another process's child.
-  const bool attached = ptrace(PTRACE_SEIZE, process_, nullptr, options | forks) == 0 ||
+  const bool attached = ptrace(PTRACE_SEIZE, process_, nullptr, options | (descendants_ ? fork_options : 0)) == 0 ||
                         status_number(process_, "TracerPid") == static_cast<std::uint64_t>(getpid());
   why_untraced_ = attached ? "" : fmt::format("ptrace was refused: {}", std::strerror(errno));
   return attached;
@@ -135,15 +140,15 @@ void Tracer::on_exit(pid_t thread) {
   if (WIFSIGNALED(status)) {
     capture(process_, "killed", Fault::of_signal(WTERMSIG(status)));
   } else if (const auto exiting = hooks_.wants_exit_stack() ? exiting_thread(thread) : std::nullopt) {
-    capture(*exiting, "exited");
+    capture_without_core(*exiting, "exited");
   } else {
     handled_faults_.erase(thread);
   }
 }
 
-void Tracer::capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault) {
+void Tracer::capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault, bool deserves_core) {
   if (evidence_) return;
-  SnapshotRequest request{process_, first_thread, label};
+  SnapshotRequest request{process_, first_thread, label, {}, fault ? fault->signal : 0, deserves_core};
   for (const auto& [thread, handled] : handled_faults_) request.faults[thread] = handled.position;
   evidence_ = {take_snapshot(request, reader_), std::move(fault)};
   if (const pid_t thread = evidence_->snapshot.thread_in_fault_handler; thread != 0) {
@@ -155,7 +160,7 @@ bool Tracer::capture_stuck_fault_handler() {
   for (auto& [thread, handled] : handled_faults_) {
     // A lock is what a handler deadlocks on. Each fault is examined once, since that interrupts the threads.
     if (evidence_ || system_call_of(thread) != SYS_futex || ++handled.checks != 2) continue;
-    capture(thread, "");
+    capture_without_core(thread, "");
     if (evidence_->fault) return true;
     evidence_.reset();
   }

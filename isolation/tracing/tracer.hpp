@@ -30,6 +30,7 @@ struct TracerHooks {
   std::function<AfterCall(const SystemCall&)> on_system_call;
   // If set, sees each fault that the program is about to handle, while its thread still stands there.
   std::function<void(pid_t thread, const Fault&)> on_handled_fault;
+  Descendants::OnCrash on_child_crash;
 };
 
 class Tracer {
@@ -41,15 +42,18 @@ class Tracer {
   bool attach();
   // For a process that was already running when it was attached.
   void attach_other_threads() const;
-  // Before `attach`: trace all that it starts too.
-  void follow_children() { descendants_.emplace(reader_); }
+  // Trace all that it starts too. Call it before `attach`, or while the process is in a stop.
+  void follow_children();
   // A death by this signal needs no stacks.
   void expect_signal(int signal) { expected_signal_ = signal; }
   // Takes each ptrace stop that waitpid reports, and lets the thread go on.
   void on_stop(pid_t thread, int status);
 
   // Takes the stacks now, unless there are some already.
-  void capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault = {});
+  void capture(pid_t first_thread, const std::string& label, std::optional<Fault> fault = {},
+               bool deserves_core = true);
+  // For an end that is neither a crash nor a hang.
+  void capture_without_core(pid_t first_thread, const std::string& label) { capture(first_thread, label, {}, false); }
   // Whether a thread has been asleep in the handler of one fault since the last call; it takes the stacks if so.
   bool capture_stuck_fault_handler();
 

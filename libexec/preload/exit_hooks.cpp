@@ -55,7 +55,8 @@ void on_fatal_signal(int signal) {
 
 void on_sanitizer_stop() {
   append(journal::Record::Kind::sanitizer_stop);
-  call_for_stacks(0);
+  // A tracer would take this for an ordinary exit.
+  owns_journal() ? call_executor(0) : call_for_stacks(0);
 }
 
 }  // namespace

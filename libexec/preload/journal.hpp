@@ -64,8 +64,9 @@ struct PipeCount {
 };
 
 struct Record {
-  // `thrown` tells of the exception that was caught last before a report: its mangled type, then for each frame an
-  // offset of eight bytes and a module's path. Each text ends in a zero byte. It is empty when the throw was not seen.
+  // `thrown` tells of the exception that was caught last before a report: its number in four bytes, its mangled type,
+  // then for each frame an offset of eight bytes and a module's path. Each text ends in a zero byte. It is empty when
+  // the throw was not seen.
   enum class Kind : std::uint8_t { report, thrown, file_copy, exit_entered, sanitizer_stop };
   Kind kind;
   std::uint8_t file;   // for `file_copy`: which file
@@ -113,6 +114,12 @@ struct CaseProcess {
   std::atomic<std::int32_t> expected_status;
 };
 
+// A thread that is about to throw, and waits while the executor copies what its frames refer to.
+struct PausedThrow {
+  std::atomic<std::uint64_t> context;  // the address of its mcontext_t; zero while no thread uses this
+  std::atomic<std::uint32_t> number;   // either side sets it to zero to end the wait
+};
+
 // Zeroed by the executor before each process starts or forks.
 struct State {
   std::atomic<std::uint32_t> released;  // a forked child waits for this, so that it can be traced
@@ -125,6 +132,7 @@ struct State {
   std::atomic<std::uint32_t> stack_caller;        // the thread that waits for its stack to be taken
   std::atomic<std::int32_t> caller_signal;
   CaseProcess case_process;
+  PausedThrow paused_throw;
   std::atomic<std::uint64_t> peak_past_limit;  // the process waits to be killed
   std::atomic<std::uint64_t> written;
   std::atomic<std::uint64_t> read;

@@ -8,7 +8,9 @@
 #include <climits>
 #include <cstring>
 
+#include "preload/catch_clauses.hpp"
 #include "preload/preload.hpp"
+#include "preload/throw_pause.hpp"
 
 namespace cordon::preload {
 namespace {
@@ -16,16 +18,12 @@ namespace {
 // Taking a stack makes a throw slower. After this many with no report between them, only the place is kept.
 constexpr std::uint32_t most_stacks_in_a_row = 10'000;
 
-// The start of a std::type_info.
-struct Type {
-  const void* table;
-  const char* name;
-};
-
 struct Throw {
   const void* object;
-  const Type* type;
+  const TypeInfo* type;
   std::size_t depth;
+  Catch how_caught;
+  std::uintptr_t handler;
   std::array<std::uintptr_t, 128> calls;
 };
 
@@ -34,9 +32,11 @@ using BeginCatch = void*(void*);
 
 std::atomic<ThrowFunction*> next_throw;
 std::atomic<BeginCatch*> next_begin_catch;
-std::atomic<const Type* (*)()> current_type;
+std::atomic<const TypeInfo* (*)()> current_type;
 std::atomic<decltype(_Unwind_Backtrace)*> unwind;
 std::atomic<decltype(_Unwind_GetIP)*> address_in;
+std::atomic<decltype(_Unwind_GetRegionStart)*> function_in;
+std::atomic<decltype(_Unwind_GetLanguageSpecificData)*> catch_table_in;
 
 std::array<Throw, 32> throws;
 std::atomic<std::uint32_t> throws_made;
@@ -67,7 +67,7 @@ Function* definition_for(const void* caller, std::atomic<Function*>& cache, cons
 }
 
 // What a framework throws to end a case, or to pass on an exception that it has caught.
-bool is_frameworks_own(const Type* type) {
+bool is_frameworks_own(const TypeInfo* type) {
   for (const char* const name : {"N5boost19execution_exceptionE", "N5boost17execution_abortedE",
                                  "N5Catch20TestFailureExceptionE", "N7doctest6detail20TestFailureExceptionE"}) {
     if (type != nullptr && strcmp(type->name, name) == 0) return true;
@@ -84,28 +84,37 @@ _Unwind_Reason_Code add_call(_Unwind_Context* context, void* place) {
   if (depth > 0 || address == record.calls[0]) {
     record.calls[depth] = address;
     record.depth = depth + 1;
+    if (record.how_caught == Catch::none) {
+      record.how_caught =
+          catch_in(catch_table_in.load()(context), address - 1 - function_in.load()(context), record.type);
+      record.handler = address;
+    }
   }
   return _URC_NO_REASON;
 }
 
-void note_throw(const void* object, const Type* type, const void* thrower) {
+void note_throw(const void* object, const TypeInfo* type, const void* thrower) {
   const std::uint32_t number = ++throws_made;
   Throw& record = throw_numbered(number);
   record.object = object;
   record.type = type;
   record.depth = 0;
+  record.how_caught = Catch::none;
   record.calls[0] = reinterpret_cast<std::uintptr_t>(thrower);
   if (number - throws_at_last_report <= most_stacks_in_a_row &&
       next_definition(address_in, "_Unwind_GetIP") != nullptr &&
+      next_definition(function_in, "_Unwind_GetRegionStart") != nullptr &&
+      next_definition(catch_table_in, "_Unwind_GetLanguageSpecificData") != nullptr &&
       next_definition(unwind, "_Unwind_Backtrace") != nullptr) {
     unwind.load()(add_call, &record);
   }
   if (record.depth == 0) record.depth = 1;
+  if (record.how_caught == Catch::anything && !is_frameworks_own(type)) pause_at_throw(number, record.handler);
 }
 
 // A thrown object follows its header. One that is rethrown through an exception_ptr has a header elsewhere.
 void note_catch(const _Unwind_Exception* header, const void* caught_as) {
-  const Type* const type = next_definition(current_type, "__cxa_current_exception_type")();
+  const TypeInfo* const type = next_definition(current_type, "__cxa_current_exception_type")();
   if (is_frameworks_own(type)) return;
   // Boost.Test throws this one after a signal, far from where the signal arrived.
   const bool stands_for_signal = type != nullptr && strcmp(type->name, "N5boost6detail23system_signal_exceptionE") == 0;
@@ -160,11 +169,13 @@ Module module_at(std::uintptr_t address) {
   return search.found;
 }
 
-[[gnu::noinline]] void send_throw(const Throw& record) {
+[[gnu::noinline]] void send_throw(std::uint32_t number) {
+  const Throw& record = throw_numbered(number);
   std::array<char, PATH_MAX> program;
   const long length = syscall(SYS_readlinkat, 0, "/proc/self/exe", program.data(), program.size() - 1);
   program[length > 0 ? static_cast<std::size_t>(length) : 0] = '\0';
   Bytes bytes;
+  bytes.add(&number, sizeof number);
   bytes.add_text(record.type->name);
   for (std::size_t index = 0; index < record.depth && index < record.calls.size(); ++index) {
     // A return address may already belong to the next line.
@@ -181,17 +192,18 @@ Module module_at(std::uintptr_t address) {
 
 void report_caught_exception() {
   throws_at_last_report = throws_made.load();
+  allow_more_pauses();
   if (!caught.is_news) return;
   caught.is_news = false;
   if (caught.number == 0 || throws_made - caught.number >= throws.size()) return append(journal::Record::Kind::thrown);
-  send_throw(throw_numbered(caught.number));
+  send_throw(caught.number);
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 CORDON_INTERPOSE void __cxa_throw(void* object, void* type, void (*destructor)(void*)) {
   const void* const thrower = __builtin_return_address(0);
   ThrowFunction* const next = definition_for(thrower, next_throw, "__cxa_throw");
-  if (shared != nullptr && next == next_throw) note_throw(object, static_cast<const Type*>(type), thrower);
+  if (shared != nullptr && next == next_throw) note_throw(object, static_cast<const TypeInfo*>(type), thrower);
   next(object, type, destructor);
   __builtin_unreachable();
 }

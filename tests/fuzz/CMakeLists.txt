@@ -10,7 +10,6 @@ target_link_libraries(cordon_fuzz PRIVATE cordon_fuzzed cordon_journal cordon_wa
 set(parsers
     cmd/cordon/sources/automake/shell_text.cpp
     cmd/cordon/sources/ctest/regex.cpp
-    cmd/cordon/verdict/frames.cpp
     isolation/terminal/output_filter.cpp
     isolation/terminal/screen.cpp
     libexec/executor/sanitizers/report_scanner.cpp)
@@ -20,5 +19,5 @@ pkg_check_modules(vterm REQUIRED IMPORTED_TARGET vterm)
 target_link_libraries(
   cordon_fuzzed
   PUBLIC cordon_frameworks cordon_model cordon_executor_headers cordon_sources_headers cordon_terminal_headers
-         cordon_verdict_headers fmt::fmt PkgConfig::re2 PkgConfig::vterm)
+         fmt::fmt PkgConfig::re2 PkgConfig::vterm)
 target_include_directories(cordon_fuzzed PUBLIC $<TARGET_PROPERTY:cordon-client,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -129,6 +129,7 @@ void add_running(Syntax& verb, Arguments& into) {
             });
   verb.string("--artifacts", "DIR", "Keep failed cases' whole output, TMPDIR and sandboxed writes here",
               into.run.artifacts);
+  verb.string("--cores", "DIR", "Keep a core of the first crash or hang of each bucket here", into.run.cores);
 }
 
 void add_sandbox_and_limits(Syntax& verb, Arguments& into) {
@@ -145,7 +146,7 @@ void add_sandbox_and_limits(Syntax& verb, Arguments& into) {
 
 // After `--variant $UNSET`, the first program is the option's value, and would not run.
 void refuse_program_as_value(const Arguments& arguments) {
-  static constexpr std::array take_any_word{"--variant", "--state-dir", "--keep-env"};
+  static constexpr std::array take_any_word{"--variant", "--state-dir", "--keep-env", "--cores"};
   const std::span words(arguments.words.begin(), std::ranges::find(arguments.words, "--"));
   for (std::size_t place = 0; place + 2 < words.size(); ++place) {
     const std::string& value = words[place + 1];

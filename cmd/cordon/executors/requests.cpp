@@ -27,7 +27,8 @@ List request_to_list(Program program, const Entry& entry, const RunOptions& opti
            .tracing = policy.tracing,
            .output_limit = options.output_limit,
            .limits = limits_of(policy, options),
-           .sandbox = sandbox_of(policy, options)}};
+           .sandbox = sandbox_of(policy, options),
+           .reads_values = policy.shows_values}};
 }
 
 Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryResults& results,
@@ -69,7 +70,9 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryRes
                      .keep_processes = !entry.fixtures.sets_up.empty(),
                      .keep_files = !options.artifacts.empty() && counts,
                      .limits = limits_of(policy, options),
-                     .sandbox = sandbox_of(policy, options)};
+                     .sandbox = sandbox_of(policy, options),
+                     .reads_values = policy.shows_values,
+                     .keeps_cores = !options.cores.empty() && job.purpose != Job::Purpose::check};
   for (const OutputPattern& pattern : policy.expectation.patterns) run.supervision.patterns.push_back(pattern.re2);
   return run;
 }

@@ -25,6 +25,7 @@ struct HistoryKeys : SharedKeys {
     key("why_no_stack", attempt.why_no_stack);
     key("leaked", attempt.leaked);
     key("artifacts", attempt.artifacts);
+    key("core", attempt.core);
     key("stages", attempt.stages);
     key("check", attempt.check);
   }

@@ -8,7 +8,7 @@
 
 #include "history/reader.hpp"
 #include "history/retention.hpp"
-#include "history/secrets.hpp"
+#include "isolation/secrets.hpp"
 #include "model/events.hpp"
 
 namespace cordon {

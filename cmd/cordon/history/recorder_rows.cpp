@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "history/masking.hpp"
 #include "history/recorder.hpp"
 
 namespace cordon {
@@ -49,7 +50,7 @@ void Recorder::write_attempt(std::int64_t suite, const CaseResult& result, std::
 // A case that is tried alone gets an attempt, and perhaps a note, after it has been stored. Its rows must stay
 // adjacent, so they move to the end.
 void Recorder::write_late_attempts(std::int64_t suite, CaseResult result, RowRange stored) {
-  secrets_.mask(result);
+  mask_secrets(secrets_, result);
   database_.run("UPDATE attempts SET case_details = ? WHERE id = ?", details_of(result), stored.first);
   database_.run("UPDATE attempts SET id = id + ?3 - ?1 WHERE id >= ?1 AND id < ?1 + ?2", stored.first, stored.count,
                 first_row_of(run_.id) + rows_);
@@ -59,7 +60,7 @@ void Recorder::write_late_attempts(std::int64_t suite, CaseResult result, RowRan
 }
 
 void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
-  secrets_.mask(result);
+  mask_secrets(secrets_, result);
   const std::int64_t suite_id = id_of(suite);
   const CaseOutcome outcome = outcome_of(result, run_.id);
   if (outcome.is_fault())

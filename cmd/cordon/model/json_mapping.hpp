@@ -17,6 +17,12 @@ concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Plain>;
 struct SharedKeys {
   static constexpr bool always = true;
 
+  static void keys(MaybeConst<Variable> auto& variable, auto key) {
+    key("name", variable.name, always);
+    key("kind", variable.kind, always);
+    key("type", variable.type, always);
+    key("value", variable.value, always);
+  }
   static void keys(MaybeConst<Frame> auto& frame, auto key) {
     key("function", frame.function);
     key("file", frame.file);
@@ -27,9 +33,11 @@ struct SharedKeys {
     key("cycle", frame.cycle);
     key("repeats", frame.repeats);
     key("omitted_after", frame.omitted_after);
+    key("values", frame.values);
   }
   static void keys(MaybeConst<Stack> auto& stack, auto key) {
     key("title", stack.title, always);
+    key("in_other_process", stack.in_other_process);
     key("frames", stack.frames, always);
   }
   static void keys(MaybeConst<LeakedProcess> auto& process, auto key) {

@@ -41,6 +41,7 @@ struct RunOptions {
   Duration run_timeout{};          // zero: none
   double timeout_scale = 1;
   std::filesystem::path artifacts;
+  std::filesystem::path cores;
   std::filesystem::path resource_spec;
   std::string variant;
   // What the machine gives to the cases that ask for a sandbox or for limits.

@@ -87,6 +87,7 @@ struct ProcessPolicy {
   bool restarts_after_crash = false;  // to run the cases that a whole program did not reach
   bool shares_setup = false;          // a suite's set-up runs once for its cases on one slot
   Tracing tracing = Tracing::from_start;
+  bool shows_values = true;  // in its stacks
   std::uint32_t retries = 0;
   bool retries_only_timeouts = false;
   std::uint32_t repeat = 1;

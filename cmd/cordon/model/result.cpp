@@ -18,6 +18,10 @@ std::string_view name_of(Status status) {
   return {};
 }
 
+std::string_view name_of(Variable::Kind kind) {
+  return kind == Variable::Kind::argument ? "argument" : kind == Variable::Kind::local ? "local" : "";
+}
+
 std::string_view name_of(SuiteStatus status) {
   switch (status) {
     case SuiteStatus::passed: return "passed";

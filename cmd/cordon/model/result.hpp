@@ -67,6 +67,7 @@ std::string_view name_of(Route route);
 std::string_view name_of(Check check);
 std::string_view name_of(Aid aid);
 std::string_view name_of(StageResult::Response response);
+std::string_view name_of(Variable::Kind kind);
 
 // Whether the status makes a run exit with 1.
 bool is_bad(Status status);
@@ -118,6 +119,7 @@ struct Attempt {
   ThinVector<LeakedProcess> leaked;
   KeptLaunch launch;
   InternedText artifacts;  // the folder that holds its whole output and its files
+  InternedText core;       // a file, for the first attempt of its bucket
   InternedText bucket;     // Bucket::id, for a fault; a stored attempt keeps this, as it cannot be diagnosed again
   // Where and when it ran, counted from the start of the run.
   std::uint32_t slot = 0;

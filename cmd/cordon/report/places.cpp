@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/text.hpp"
-#include "verdict/frames.hpp"
+#include "protocol/frames.hpp"
 
 namespace cordon {
 namespace {

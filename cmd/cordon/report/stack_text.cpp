@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "protocol/frames.hpp"
 #include "report/places.hpp"
 #include "report/source_lines.hpp"
-#include "verdict/frames.hpp"
 
 namespace cordon {
 namespace {

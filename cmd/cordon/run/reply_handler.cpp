@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "base/usage_error.hpp"
 #include "results/artifacts.hpp"
@@ -38,6 +39,9 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
   const EntryResults& results = store.of(job.entry);
   std::string kept = std::move(facts.end.kept_files);
   const std::string why_cut = std::move(facts.end.why_files_cut);
+  const std::vector<std::string> cores = std::move(facts.end.cores);
+  if (!facts.end.why_no_core.empty() && !std::exchange(has_lost_core, true))
+    listener.add_notice("a core could not be written: " + facts.end.why_no_core);
   std::vector<std::optional<std::uint32_t>> cases(job.cases.begin(), job.cases.end());
   if (results.is_self_listing()) {
     std::vector<std::string> found;
@@ -62,6 +66,8 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
       listener.add_notice(fmt::format("the files in {} are incomplete: {}", place, why_cut));
     dispatcher.move_files(slot, {std::move(kept), place});
   }
+  for (MoveFiles& core : core_keeper.place(cores, job.entry, cases, judgement))
+    dispatcher.move_files(slot, std::move(core));
   if (auto text =
           reruns.take(job, std::move(judgement), cases, is_provisional ? Finality::provisional : Finality::final))
     listener.add_notice(std::move(*text));

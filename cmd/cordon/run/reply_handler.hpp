@@ -3,6 +3,7 @@
 
 #include "dispatch/dispatcher.hpp"
 #include "results/case_collector.hpp"
+#include "run/core_keeper.hpp"
 #include "schedule/reruns.hpp"
 
 namespace cordon {
@@ -18,6 +19,8 @@ struct ReplyHandler {
   Reruns& reruns;
   Dispatcher& dispatcher;
   DispatchListener& listener;
+  CoreKeeper core_keeper{entries, options, store};
+  bool has_lost_core = false;
 
  private:
   void take_resource_spec(const std::string& path, Judgement& judgement);

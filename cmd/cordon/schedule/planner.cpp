@@ -19,7 +19,7 @@ using Result = Recognised::Result;
 constexpr std::size_t batches_per_slot = 3;
 constexpr std::size_t smallest_batch = 32;
 // All the facts about a batch are in memory at once.
-constexpr std::size_t largest_batch = 10'000;
+constexpr std::size_t largest_batch = 5'000;
 
 Program shared_program_of(const Entry& entry) {
   Program program = entry.program;

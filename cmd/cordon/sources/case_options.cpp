@@ -26,8 +26,8 @@ Parser field(auto parse, auto read) {
 }
 
 template <auto... path>
-Parser boolean() {
-  return field<path...>([](const std::string& /*none*/) { return true; }, std::mem_fn(&Section::flag));
+Parser boolean(bool set_by_flag = true) {
+  return field<path...>([=](const std::string& /*none*/) { return set_by_flag; }, std::mem_fn(&Section::flag));
 }
 
 template <auto... path>
@@ -154,6 +154,8 @@ std::span<const CaseOption> case_options() {
        "Up to N more attempts; a case that passes on one is flaky"},
       {"repeat", repeat(), Group::running, "--repeat", "N",
        "N attempts, reported by the worst; or until-fail:N, until-pass:N, after-timeout:N"},
+      {"values", boolean<&Policy::shows_values>(false), Group::running, "--no-values", "",
+       "Leave the values of arguments and locals out of stacks"},
       {"slots", number<&Policy::claims, &Claims::slots>(1, most_jobs)},
       {"attach", tracing(), Group::launching, "--attach", "start|late",
        "When to attach for stacks; late suits tests that use a debugger"},

@@ -5,8 +5,8 @@
 
 #include <csignal>
 
+#include "protocol/frames.hpp"
 #include "protocol/signal_names.hpp"
-#include "verdict/frames.hpp"
 
 namespace cordon {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "verdict/diagnosis.hpp"
 #include "verdict/expectations.hpp"
+#include "verdict/locks.hpp"
 #include "verdict/process_verdict.hpp"
 
 namespace cordon {
@@ -141,15 +142,30 @@ void apply_process_fault(const ProcessFacts& facts, const std::optional<Verdict>
   blamed = fault;
 }
 
-// A child may crash on purpose, so its crash is shown only where the cause is otherwise vague.
-void explain_by_child(Failure crash, Attempt& attempt) {
-  constexpr std::array vague{Cause::exit_code, Cause::no_done, Cause::protocol, Cause::pattern, Cause::timeout};
-  if (crash.text.empty() || std::find(vague.begin(), vague.end(), attempt.verdict.cause) == vague.end()) return;
+// A child may crash on purpose, so its crash is shown only where it may be the cause. It comes first where the cause
+// is otherwise vague.
+void explain_by_child(const Failure& crash, Attempt& attempt) {
+  constexpr std::array vague{Cause::assertion, Cause::exit_code, Cause::no_done, Cause::protocol, Cause::pattern};
+  const Verdict& verdict = attempt.verdict;
+  const bool is_vague = std::ranges::count(vague, verdict.cause) > 0;
+  const bool gave_up =
+      verdict.cause == Cause::exception || (verdict.cause == Cause::crash && verdict.fault->signal == SIGABRT);
+  if (!is_vague && verdict.cause != Cause::timeout && (!gave_up || attempt.stacks.empty())) return;
   attempt.verdict.add_line(crash.text);
   std::vector<Stack>& stacks = attempt.stacks.edit();
-  stacks.insert(attempt.verdict.cause == Cause::timeout ? stacks.end() : stacks.begin(), crash.stacks.begin(),
-                crash.stacks.end());
+  stacks.insert(is_vague ? stacks.begin() : stacks.end(), crash.stacks.begin(), crash.stacks.end());
   attempt.why_no_stack = {};
+}
+
+// A self-listing program may name a case only once it is over, so there a crash cannot be placed.
+void explain_by_children(const ProcessFacts& facts, Judgement& judgement) {
+  const std::vector<CaseFailed>& crashes = facts.end.child_crashes;
+  for (const auto& [index, crash] :
+       std::span(crashes).last(facts.self_listing && !crashes.empty() ? 1 : crashes.size())) {
+    const std::size_t place = facts.self_listing ? judgement.blamed : index;
+    if (place < judgement.attempts.size() && judgement.attempts[place])
+      explain_by_child(crash, *judgement.attempts[place]);
+  }
 }
 
 // After a failed set-up command, no test ran. A failed teardown command makes a pass unresolved, but not a failure.
@@ -240,7 +256,10 @@ void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outlin
     if (!aborts_over_crash) blamed.stacks = std::move(end.stacks);
     blamed.why_no_stack = end.why_no_stack;
   }
-  explain_by_child(std::move(end.child_crash), blamed);
+  explain_by_children(facts, judgement);
+  for (std::optional<Attempt>& attempt : judgement.attempts) {
+    if (attempt && attempt->verdict.cause == Cause::timeout) attempt->verdict.add_line(describe_locks(attempt->stacks));
+  }
 }
 
 }  // namespace

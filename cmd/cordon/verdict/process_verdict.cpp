@@ -5,6 +5,8 @@
 namespace cordon {
 namespace {
 
+constexpr const char* deadlock_text = "ended early, because of a deadlock that nothing could release";
+
 std::string crash_text(const ProcessEnded& end, std::string_view err) {
   const std::size_t place = err.rfind("terminate called ");
   if (!end.was_aborted() || place == std::string::npos) return end.detail;
@@ -44,8 +46,10 @@ std::optional<Verdict> verdict_on_abnormal_end(const ProcessEnded& end, std::str
   switch (end.ending) {
     case Ending::crashed: return unresolved(Cause::crash, crash_text(end, err));
     case Ending::timed_out:
-      return unresolved(Cause::timeout, timeout_text(policy) + (end.detail.empty() ? "" : "\n" + end.detail),
-                        Fault{Fault::Kind::hang});
+      return unresolved(
+          Cause::timeout,
+          (end.is_deadlocked ? deadlock_text : timeout_text(policy)) + (end.detail.empty() ? "" : "\n" + end.detail),
+          Fault{Fault::Kind::hang});
     case Ending::deserted: return unresolved(Cause::no_done, end.detail);
     case Ending::over_limit: return unresolved(Cause::limit, end.detail);
     case Ending::dismissed: return std::nullopt;

@@ -8,8 +8,8 @@
 #include <map>
 #include <set>
 
+#include "protocol/frames.hpp"
 #include "verdict/diagnosis.hpp"
-#include "verdict/frames.hpp"
 
 namespace cordon {
 namespace {

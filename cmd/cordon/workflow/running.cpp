@@ -19,13 +19,13 @@
 namespace cordon {
 namespace {
 
-void check_artifacts_folder(std::filesystem::path& folder) {
+void make_output_folder(std::string_view option, std::filesystem::path& folder) {
   if (folder.empty()) return;
   folder = absolute(folder);
   std::error_code error;
   create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw UsageError(fmt::format("--artifacts: cannot write in {}: {}", folder.string(), error.message()));
+  if (error) throw UsageError(fmt::format("{}: cannot write in {}: {}", option, folder.string(), error.message()));
 }
 
 OutputUse output_use_of(const Arguments& arguments) {
@@ -94,7 +94,8 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   options.output_use = std::max(options.output_use, output_use_of(arguments));
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
-  check_artifacts_folder(options.artifacts);
+  make_output_folder("--artifacts", options.artifacts);
+  make_output_folder("--cores", options.cores);
   sweep_leftovers(temporary_base());
   if (const auto trouble = run_hooks(preparation, &TestSource::before_tests)) throw UsageError(*trouble);
 

@@ -7,7 +7,7 @@
 #include "base/append.hpp"
 #include "base/usage_error.hpp"
 #include "executors/blocking_client.hpp"
-#include "history/secrets.hpp"
+#include "isolation/secrets.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/frameworks.hpp"
 #include "run/runner.hpp"
@@ -47,6 +47,7 @@ Arguments arguments_from(const FoundCase& found) {
   run.filter = Filter();
   run.run_timeout = {};
   run.artifacts.clear();
+  run.cores.clear();
   run.live = false;
   run.nodes.clear();
   arguments.shard = {};

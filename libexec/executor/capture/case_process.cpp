@@ -35,7 +35,7 @@ bool CaseProcess::answer_call(pid_t parent, pid_t caller) {
   } else if (signal == journal::CaseProcess::has_hung) {
     tracer_->capture(process, "timed out", Fault{Fault::Kind::hang});
   } else if (signal == 0) {
-    tracer_->capture(caller, "exited");
+    tracer_->capture_without_core(caller, "exited");
   } else if (signal != state.case_process.expected_signal) {
     tracer_->capture(caller, "crashed", Fault::of_signal(signal));
   }

@@ -93,8 +93,18 @@ void CaseRecorder::end_case(std::uint32_t index, Outcome outcome, std::string sk
 
 void CaseRecorder::end_stage(std::uint32_t index, StageResult result) { link_.send(StageEnded{index, result}); }
 
+void CaseRecorder::note_saved_throw(std::uint32_t number, std::shared_ptr<SavedStack> stack) {
+  constexpr std::size_t most_saved_throws = 4;
+  if (stack) saved_throws_[number] = std::move(stack);
+  if (saved_throws_.size() > most_saved_throws) saved_throws_.erase(saved_throws_.begin());
+}
+
 Throw CaseRecorder::last_throw() {
   std::string_view record = last_throw_;
+  std::uint32_t number = 0;
+  if (record.size() < sizeof number) return {};
+  std::memcpy(&number, record.data(), sizeof number);
+  record.remove_prefix(sizeof number);
   const auto type = take_text(record);
   if (!type) return {};
   std::vector<CodePlace> calls;
@@ -105,7 +115,10 @@ Throw CaseRecorder::last_throw() {
     if (!module) break;
     calls.push_back({std::move(*module), offset});
   }
-  return {readable_type(*type), stack_reader_.describe(calls)};
+  std::vector<Frame> frames = stack_reader_.describe(calls);
+  if (const auto saved = saved_throws_.find(number); saved != saved_throws_.end())
+    copy_values(stack_reader_.read(*saved->second), frames);
+  return {readable_type(*type), std::move(frames)};
 }
 
 void CaseRecorder::output(std::uint32_t index, Stream stream, std::string_view bytes) {

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "executor/capture/full_output.hpp"
@@ -35,6 +37,8 @@ class CaseRecorder final : public CaseLog {
   [[nodiscard]] std::string kept_folder() const { return kept_ ? kept_->folder().string() : ""; }
   // Keeps a journal record of a throw. It is decoded only if a reader asks for it.
   void note_throw(std::string_view record) { last_throw_ = record; }
+  // Keeps the stack of a throw that may turn out to be unexpected.
+  void note_saved_throw(std::uint32_t number, std::shared_ptr<SavedStack> stack);
   // Sends the output that is still held.
   void finish();
 
@@ -69,6 +73,7 @@ class CaseRecorder final : public CaseLog {
   std::uint32_t current_case_ = 0;
   std::array<HeldOutput, 2> held_;
   std::string last_throw_;
+  std::map<std::uint32_t, std::shared_ptr<SavedStack>> saved_throws_;  // by number
   Duration time_;
   Usage usage_;
   Duration last_step_;

@@ -17,6 +17,9 @@ class Transcript {
   // Reads what has been written so far. Returns how many bytes.
   std::size_t catch_up();
   void take(const Arrival& arrival);
+  void note_saved_throw(std::uint32_t number, std::shared_ptr<SavedStack> stack) {
+    recorder_.note_saved_throw(number, std::move(stack));
+  }
   // `copy` sees each arrival too, until it is replaced.
   void copy_to(OnArrival copy) { copy_ = std::move(copy); }
 

@@ -68,11 +68,10 @@ class ProcessStarter {
       end.fault = {};
       end.detail = "it ended as its calls had announced, but before its framework had written any report";
     }
-    if (std::optional<Descendants>& children = supervisor_.children()) {
+    if (const std::optional<Descendants>& children = supervisor_.tracer().descendants();
+        children && children->saw_any()) {
+      end.aids.add(Aid::child_tracer);
       if (children->lost_privileges()) end.interference = Interference::lost_privileges;
-      if (auto& crash = children->latest_crash()) {
-        end.child_crash = {Failure::Kind::crash, Stage::unknown, std::move(crash->text), std::move(crash->stacks)};
-      }
     }
     if (const auto failure = spawned_ ? spawned_->failure() : std::nullopt) {
       end = {.ending = Ending::not_spawned, .detail = *failure, .launch = launch_};
@@ -83,10 +82,14 @@ class ProcessStarter {
   [[nodiscard]] pid_t process() const { return supervisor_.process(); }
 
  private:
+  void follow_children(Tracer& tracer) const {
+    if (plan_.traces() && !plan_.supervision.keep_processes && !plan_.withheld.has(Aid::child_tracer))
+      tracer.follow_children();
+  }
+
   void attach(Tracer& tracer) {
-    if (!plan_.traces() || !tracer.attach()) return;
-    aids_.add(Aid::tracer);
-    if (tracer.descendants()) aids_.add(Aid::child_tracer);
+    follow_children(tracer);
+    if (plan_.traces() && tracer.attach()) aids_.add(Aid::tracer);
   }
 
   [[nodiscard]] journal::ForkPoint server_fork_point() const {
@@ -127,12 +130,7 @@ class ProcessStarter {
   bool exec() {
     spawned_.emplace(test_spawn_plan(slot_, plan_, journal::ForkPoint::none));
     slot_.affinity.free_spawned(spawned_->pid());
-    Tracer& tracer = supervisor_.follow(spawned_->pid());
-    // A preloaded program is the test itself. Its children are death tests or its own helpers, so they are not traced.
-    if (!plan_.preloaded && !plan_.supervision.keep_processes && !plan_.withheld.has(Aid::child_tracer)) {
-      tracer.follow_children();
-    }
-    attach(tracer);
+    attach(supervisor_.follow(spawned_->pid()));
     spawned_->release();
     if (!plan_.cases.empty()) start_companions();
     return true;
@@ -172,6 +170,7 @@ class ProcessStarter {
     StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.active_sandbox);
     Tracer& tracer = supervisor_.follow(server.process(), [this](const SystemCall& call) {
       const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::ignore_calls;
+      if (next == AfterCall::ignore_calls) follow_children(supervisor_.tracer());  // it will run the case itself
       return next == AfterCall::ignore_calls && !plan_.traces() ? AfterCall::detach : next;
     });
     if (!fits || !tracer.attach()) {
@@ -292,6 +291,7 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
                     CallRouter& router) {
   Transcript transcript(slot.channels, slot.link, reader, recorder);
   router.begin_stage(plan.reports_cases);
+  slot.stack_reader.set_values(plan.supervision.reads_values, plan.known.program.environment);
   ProcessStarter starter(slot, plan, transcript, router);
   const auto started = file_time_now();
   ProcessEnded end = starter.run();

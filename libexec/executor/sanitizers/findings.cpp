@@ -90,7 +90,11 @@ void end_with(SanitizerReport& report, const Scene& scene, ProcessEnded& end) {
   end.detail = std::move(report.text);
   if (stacks.empty()) return;
   // The thread that reported is in the sanitizer's own stack, and without the sanitizer's frames.
-  if (!end.stacks.empty()) std::move(end.stacks.begin() + 1, end.stacks.end(), std::back_inserter(stacks));
+  if (!end.stacks.empty()) {
+    copy_values(end.stacks.front().frames, stacks.front().frames);
+    stacks.front().core = end.stacks.front().core;
+    std::move(end.stacks.begin() + 1, end.stacks.end(), std::back_inserter(stacks));
+  }
   end.stacks = std::move(stacks);
   end.why_no_stack.clear();
 }

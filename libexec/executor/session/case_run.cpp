@@ -1,6 +1,7 @@
 #include "executor/session/case_run.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "executor/launch/process_starter.hpp"
 #include "executor/session/recognition.hpp"
@@ -23,6 +24,7 @@ class CaseRun {
   void run() {
     const Program& program = known_.program;
     slot_.link.send(Launched{});
+    if (request_.supervision.keeps_cores) slot_.stack_reader.cores().folder = slot_.scratch;
     const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
     ProcessEnded end = is_set_up ? run_test() : ProcessEnded{.ending = Ending::not_spawned};
     if (!program.teardown.empty()) {
@@ -35,6 +37,9 @@ class CaseRun {
     router_.finish();
     end.kept_files = recorder_.kept_folder();
     end.why_files_cut = recorder_.why_files_cut();
+    CoreFiles cores = std::exchange(slot_.stack_reader.cores(), {});
+    end.cores = std::move(cores.paths);
+    end.why_no_core = std::move(cores.why_missing);
     if (!end.kept_files.empty()) slot_.keep_folders(end.kept_files);
     slot_.clear_up(request_.supervision.sandbox);
     slot_.link.send(std::move(end));

@@ -21,12 +21,11 @@ constexpr int idle_pause = 100;
 // Sleeping processes do not grow, and hundreds of executors may be measuring such processes.
 constexpr auto longest_interval = 1s;
 
-// Unlike wall time, this does not grow when a test starts very many processes.
-Duration own_cpu_time() { return Duration(std::chrono::seconds(1)) / CLOCKS_PER_SEC * std::clock(); }
-
 std::string seconds_text(Duration time) { return fmt::format("{:.4g} s", std::chrono::duration<double>(time).count()); }
 
 }  // namespace
+
+Duration own_cpu_time() { return Duration(std::chrono::seconds(1)) / CLOCKS_PER_SEC * std::clock(); }
 
 ResourceMonitor::ResourceMonitor(Slot& slot, const CaseRecorder& recorder)
     : slot_(slot),

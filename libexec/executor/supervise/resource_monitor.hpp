@@ -12,6 +12,9 @@
 
 namespace cordon {
 
+// The executor's. Unlike wall time, this does not grow when a test starts very many processes.
+Duration own_cpu_time();
+
 class ResourceMonitor {
  public:
   struct Excess {

@@ -1,4 +1,4 @@
-// When and how the supervisor stops a test: at a deadline, a limit, a cancellation or a broken rule.
+// When and how the supervisor stops a test: at a deadline, a deadlock, a limit, a cancellation or a broken rule.
 #include <fmt/format.h>
 
 #include <csignal>
@@ -56,9 +56,21 @@ void Supervisor::enforce() {
     return;  // it has ended, and the fork server is about to report that
   } else if (cancel_signal != 0) {
     stop(Ending::cancelled, cancel_signal);
-  } else if (overdue) {
+  } else if (overdue || is_deadlocked_) {
     stop(Ending::timed_out, supervision_.timeout_signal != 0 ? supervision_.timeout_signal : SIGTERM);
+  } else if (now >= next_deadlock_check_ && !paused_) {
+    check_for_deadlock();
   }
+}
+
+// A shell that waits for its child makes each check list all of the machine's processes, so a busy one is asked less
+// often.
+void Supervisor::check_for_deadlock() {
+  constexpr int pause = 50;
+  const Duration before = own_cpu_time();
+  is_deadlocked_ = !wait_status_ && deadlock_detector_.is_deadlocked(process_, [this] { return tree(); });
+  next_deadlock_check_ =
+      slot_.link.now() + std::max<Duration>(deadlock_check_interval, pause * (own_cpu_time() - before));
 }
 
 std::vector<ProcessInfo> Supervisor::tree() const {
@@ -73,13 +85,21 @@ void Supervisor::signal_tree(int signal) const {
   for (const ProcessInfo& process : tree()) send_signal(process, signal);
 }
 
-void Supervisor::take_stacks(const std::string& label, pid_t only_other) {
-  if (!wait_status_) tracer_->capture(process_, label);
+void Supervisor::take_stacks(Ending reason, pid_t only_other) {
+  const bool deserves_core = reason != Ending::cancelled;
+  const char* const label = reason == Ending::over_limit  ? "over its limit"
+                            : reason == Ending::cancelled ? "cancelled"
+                            : is_deadlocked_              ? "deadlocked"
+                                                          : "timed out";
+  if (!wait_status_) tracer_->capture(process_, label, {}, deserves_core);
   std::size_t examined = 0;
   for (const ProcessInfo& other : only_other == process_ ? std::vector<ProcessInfo>() : tree()) {
     if (other.pid == process_ || (only_other != 0 && other.pid != only_other)) continue;
     if (router_.waits_for_script(other.pid) || ++examined > most_processes_examined) continue;
-    std::vector<Stack> stacks = take_snapshot({other.pid, other.pid}, slot_.stack_reader).stacks;
+    std::vector<Stack> stacks =
+        take_snapshot({.process = other.pid, .first_thread = other.pid, .deserves_core = deserves_core},
+                      slot_.stack_reader)
+            .stacks;
     mark_other_process(stacks, fmt::format("process {} ({})", other.pid, command_of(other.pid)));
     other_stacks_.insert(other_stacks_.end(), stacks.begin(), stacks.end());
   }
@@ -95,7 +115,7 @@ void Supervisor::stop_at_limit() {
   };
   signal_all(SIGSTOP);
   const pid_t culprit = resources_.excess()->culprit;
-  if (!stopped_for_) take_stacks("over its limit", culprit != 0 ? culprit : process_);
+  if (!stopped_for_) take_stacks(Ending::over_limit, culprit != 0 ? culprit : process_);
   signal_all(SIGKILL);
   stop(Ending::over_limit, SIGKILL);
 }
@@ -107,7 +127,7 @@ void Supervisor::stop(Ending reason, int signal) {
     still_waiting_ = router_.describe_waiting();
     router_.abandon();
   }
-  if (signal != SIGKILL) take_stacks(reason == Ending::timed_out ? "timed out" : "cancelled", 0);
+  if (signal != SIGKILL) take_stacks(reason, 0);
   if (reason == Ending::timed_out && supervision_.timeout_signal != 0 && !wait_status_) {
     if (const auto process = process_info(process_)) send_signal(*process, signal);
   } else {

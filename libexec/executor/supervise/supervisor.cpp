@@ -50,11 +50,18 @@ Tracer& Supervisor::follow(pid_t process, std::function<AfterCall(const SystemCa
     transcript_.catch_up();
     if (ReportReader& reader = transcript_.reader(); reader.wants_caught_fault()) {
       reader.on_caught_fault({Failure::Kind::crash, Stage::unknown, describe(fault),
-                              take_snapshot({process_, thread, "crashed"}, slot_.stack_reader).stacks, fault});
+                              take_snapshot({process_, thread, "crashed", {}, fault.signal}, slot_.stack_reader).stacks,
+                              fault});
     }
   };
+  const auto on_child_crash = [this](std::string text, std::vector<Stack> stacks) {
+    transcript_.catch_up();
+    const std::uint32_t index = transcript_.recorder().latest_case();
+    std::erase_if(child_crashes_, [&](const CaseFailed& earlier) { return earlier.index == index; });
+    child_crashes_.push_back({index, {Failure::Kind::crash, Stage::unknown, std::move(text), std::move(stacks)}});
+  };
   return tracer_.emplace(process, slot_.stack_reader,
-                         TracerHooks{wants_exit_stack, std::move(on_system_call), on_handled_fault});
+                         TracerHooks{wants_exit_stack, std::move(on_system_call), on_handled_fault, on_child_crash});
 }
 
 bool Supervisor::has_ended() const {
@@ -69,6 +76,7 @@ bool Supervisor::run_until(const std::function<bool()>& condition) {
 void Supervisor::step() {
   await_activity();
   answer_stack_call();
+  answer_paused_throw();
   if (!has_ended() || awaits_clients_) enforce();
 }
 
@@ -175,6 +183,8 @@ void Supervisor::describe_end(ProcessEnded& end) {
   end.clean_status = end.exit_status == 0;
   if (delayed_child_ && !stopped_for_) end.interference = Interference::delayed_child;
   if (lost_status_) end.interference = Interference::killed_server;
+  end.is_deadlocked = is_deadlocked_;
+  end.child_crashes = std::move(child_crashes_);
   end.progress = transcript_.progress();
   end.sanitizer = transcript_.sanitizer();
   end.stacks = std::move(evidence.snapshot.stacks);

@@ -12,6 +12,7 @@
 #include "executor/session/slot.hpp"
 #include "executor/supervise/resource_monitor.hpp"
 #include "isolation/process_tree.hpp"
+#include "isolation/tracing/deadlock_detector.hpp"
 #include "isolation/tracing/tracer.hpp"
 
 namespace cordon {
@@ -24,7 +25,7 @@ class Supervisor {
   // Switches to this process: first the spawned one, then the fork server's child. The deadline does not restart.
   Tracer& follow(pid_t process, std::function<AfterCall(const SystemCall&)> on_system_call = {});
   [[nodiscard]] pid_t process() const { return process_; }
-  [[nodiscard]] std::optional<Descendants>& children() { return tracer_->descendants(); }
+  [[nodiscard]] Tracer& tracer() { return *tracer_; }
   // Returns early, with false, if the process ends first.
   bool run_until(const std::function<bool()>& condition);
   // Runs until the process and all that it started have ended.
@@ -33,6 +34,7 @@ class Supervisor {
  private:
   enum class Phase : std::uint8_t { running, terminating, killing, given_up };
   static constexpr std::chrono::milliseconds fault_check_interval{250};
+  static constexpr std::chrono::milliseconds deadlock_check_interval{400};
 
   [[nodiscard]] bool has_ended() const;
   [[nodiscard]] bool is_forked() const { return slot_.server && slot_.server->process() != process_; }
@@ -44,10 +46,12 @@ class Supervisor {
   void read_server_event();
   void lose_server();
   void answer_stack_call();
+  void answer_paused_throw();
   void enforce();
+  void check_for_deadlock();
   void signal_tree(int signal) const;
   void stop(Ending reason, int signal);
-  void take_stacks(const std::string& label, pid_t only_other);
+  void take_stacks(Ending reason, pid_t only_other);
   void stop_at_limit();
   bool await_clients();
   void await_outside_kill();
@@ -80,9 +84,13 @@ class Supervisor {
   Phase phase_ = Phase::running;
   Duration phase_deadline_{};
   Duration next_fault_check_;
+  Duration next_deadlock_check_ = started_ + deadlock_check_interval;
+  DeadlockDetector deadlock_detector_{slot_.stack_reader};
+  bool is_deadlocked_ = false;
   Duration last_read_;
   std::optional<Ending> stopped_for_;
   std::vector<Stack> other_stacks_;
+  std::vector<CaseFailed> child_crashes_;
   std::string still_waiting_;  // when it was stopped
 };
 

@@ -104,9 +104,21 @@ void Supervisor::answer_stack_call() {
   } else if (transcript_.sanitizer() == SanitizerStop::while_running) {
     tracer_->capture(caller, "stopped by a sanitizer");
   } else if (signal == 0 && transcript_.wants_exit_stack()) {
-    tracer_->capture(caller, "exited");
+    tracer_->capture_without_core(caller, "exited");
   }
   Channels::signal_change(state.stack_caller, 0);
+}
+
+void Supervisor::answer_paused_throw() {
+  journal::PausedThrow& paused = slot_.channels.journal().state.paused_throw;
+  const std::uint32_t number = paused.number;
+  if (number == 0) return;
+  transcript_.catch_up();
+  std::shared_ptr<SavedStack> stack = slot_.stack_reader.save(process_, paused.context);
+  // A thread that has given up waiting has changed its stack meanwhile.
+  if (paused.number != number) return;
+  transcript_.note_saved_throw(number, std::move(stack));
+  Channels::signal_change(paused.number, 0);
 }
 
 }  // namespace cordon

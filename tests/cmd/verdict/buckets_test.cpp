@@ -2,9 +2,9 @@
 #include <map>
 #include <set>
 
+#include "protocol/frames.hpp"
 #include "support/catch.hpp"
 #include "support/cordon.hpp"
-#include "verdict/frames.hpp"
 #include "verdict/signature.hpp"
 
 namespace cordon::testing {

@@ -1,6 +1,6 @@
 // Demangled names in stack frames.
 #include "fuzz/target.hpp"
-#include "verdict/frames.hpp"
+#include "protocol/frames.hpp"
 
 namespace cordon::fuzz {
 namespace {

@@ -12,6 +12,7 @@
 #include "cli/verbs.hpp"
 #include "executors/launchers.hpp"
 #include "history/lookup.hpp"
+#include "history/masking.hpp"
 #include "report/replay.hpp"
 #include "sources/builds.hpp"
 #include "workflow/recording.hpp"
@@ -77,7 +78,7 @@ Unfinished claim_stored_run(const StoreChoice& choice, const fs::path& state_fol
   const Secrets secrets;
   for (std::string& word : found.run.words) secrets.unmask(word);
   for (SuiteResult& suite : found.result.suites) {
-    for (CaseResult& one : suite.cases) secrets.unmask(one);
+    for (CaseResult& one : suite.cases) unmask_secrets(secrets, one);
   }
   return found;
 }

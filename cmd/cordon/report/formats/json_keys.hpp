@@ -45,6 +45,7 @@ struct ReportKeys : SharedKeys {
     key("stacks", attempt.stacks);
     key("stages", attempt.stages);
     key("artifacts", attempt.artifacts);
+    key("core", attempt.core);
     key("why_no_stack", attempt.why_no_stack);
   }
   // These follow the case's name and the keys of its deciding attempt.

@@ -10,12 +10,12 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "protocol/frames.hpp"
 #include "report/format.hpp"
 #include "report/formats/html/page.hpp"
 #include "report/places.hpp"
 #include "report/source_lines.hpp"
 #include "report/timeline.hpp"
-#include "verdict/frames.hpp"
 
 namespace cordon {
 namespace {

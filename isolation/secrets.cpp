@@ -1,4 +1,4 @@
-#include "history/secrets.hpp"
+#include "isolation/secrets.hpp"
 
 #include <unistd.h>
 
@@ -37,20 +37,6 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
   if (text.find(from) != std::string::npos) boost::replace_all(text, from, to);
 }
 
-template <typename Change>
-void each_text(CaseResult& result, Change change) {
-  for (Attempt& attempt : result.attempts) {
-    change(attempt.verdict.message);
-    for (SpooledText* const output : {&attempt.out, &attempt.err}) {
-      const std::string before = output->read();
-      std::string after = before;
-      change(after);
-      if (after != before) *output = after;
-    }
-    for (LeakedProcess& process : attempt.leaked) change(process.command);
-  }
-}
-
 }  // namespace
 
 Secrets::Secrets() {
@@ -74,14 +60,6 @@ void Secrets::add(const std::string& variable) {
 
 void Secrets::mask(std::string& text) const {
   for (const Secret& secret : secrets_) replace_all(text, secret.value, secret.mask);
-}
-
-void Secrets::mask(CaseResult& result) const {
-  if (!secrets_.empty()) each_text(result, [this](std::string& text) { mask(text); });
-}
-
-void Secrets::unmask(CaseResult& result) const {
-  if (!secrets_.empty()) each_text(result, [this](std::string& text) { unmask(text); });
 }
 
 void Secrets::unmask(std::string& text) const {

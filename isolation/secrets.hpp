@@ -1,11 +1,8 @@
-// Keeps the values of variables such as API_TOKEN out of what is stored.
+// Keeps the values of variables such as API_TOKEN out of the history, and out of the values in stacks.
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
-
-#include "model/result.hpp"
 
 namespace cordon {
 
@@ -21,9 +18,9 @@ class Secrets {
 
   // Puts "[secret API_TOKEN]" in place of each value.
   void mask(std::string& text) const;
-  void mask(CaseResult& result) const;
   void unmask(std::string& text) const;
-  void unmask(CaseResult& result) const;
+  // The length of the longest value; zero if there are none.
+  [[nodiscard]] std::size_t longest() const { return secrets_.empty() ? 0 : secrets_.front().value.size(); }
 
  private:
   struct Secret {

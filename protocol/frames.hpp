@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -25,10 +26,15 @@ std::vector<bool> foreign_frames(std::span<const Frame> frames);
 // Whether the code is installed with the system, and so is not the user's.
 bool is_installed(const Frame& frame);
 
+// For each frame, whether it is the project's own: it has a source line, and is neither scaffolding nor installed.
+std::vector<bool> own_frames(std::span<const Frame> frames);
+
 // These two take a plain name. An entry point is a test's body, `main`, or a lambda in either.
 bool is_entry_point(std::string_view name);
 // A body that its framework named with a counter or a line number.
 bool is_numbered_test(std::string_view name);
+
+inline bool is_word_byte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_'; }
 
 using Phrases = std::initializer_list<std::string_view>;
 

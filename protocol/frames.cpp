@@ -1,13 +1,11 @@
-#include "verdict/frames.hpp"
-
-#include <cctype>
-
-#include "base/text.hpp"
+#include "protocol/frames.hpp"
 
 namespace cordon {
 namespace {
 
-bool is_word_byte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_'; }
+std::string_view module_name(const Frame& frame) {
+  return std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
+}
 
 // The length of the bracketed text at the start.
 std::size_t bracketed_length(std::string_view text) {
@@ -42,7 +40,7 @@ std::size_t operator_length(std::string_view text) {
 // Check and CppUTest are usually linked statically. Of GLib and Qt only the test runner counts, as programs use the
 // rest.
 bool is_older_framework(const Frame& frame, std::string_view name) {
-  return starts_with_any(file_name(frame.module),
+  return starts_with_any(module_name(frame),
                          {"libcheck.so", "libQt5Test.", "libQt6Test.", "libCppUTest", "libcppunit"}) ||
          starts_with_any(
              name, {"cmocka_run_", "_cmocka_run_", "srunner_run", "srunner_iterate_", "tcase_run_", "g_test_run_suite",
@@ -53,12 +51,12 @@ bool is_older_framework(const Frame& frame, std::string_view name) {
          (name.starts_with("CppUnit::") && !name.starts_with("CppUnit::assertion_traits"));
 }
 
-bool is_in_preload(const Frame& frame) { return file_name(frame.module).starts_with("libcordon-preload"); }
+bool is_in_preload(const Frame& frame) { return module_name(frame).starts_with("libcordon-preload"); }
 
 // The steps between a runner and the test that it calls. Called from anywhere else, they are the program's own.
 bool relays_for_runner(const Frame& frame, std::string_view name) {
   // Without debug information, a test that is inlined into moc's function has no frame of its own.
-  return name == "test_case_run" || (name.empty() && file_name(frame.module).starts_with("libglib-2.0.")) ||
+  return name == "test_case_run" || (name.empty() && module_name(frame).starts_with("libglib-2.0.")) ||
          is_in_preload(frame) || starts_with_any(name, {"QMetaMethod::invoke", "QMetaMethodInvoker::"}) ||
          (name.ends_with("::qt_static_metacall") && !frame.file.empty());
 }
@@ -66,9 +64,8 @@ bool relays_for_runner(const Frame& frame, std::string_view name) {
 // Tests may themselves be declared in the framework's namespace.
 bool is_framework(const Frame& frame, std::string_view name) {
   return is_older_framework(frame, name) ||
-         starts_with_any(file_name(frame.module),
-                         {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
-                          "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
+         starts_with_any(module_name(frame), {"libgtest.", "libgtest_main.", "libgmock.", "libgmock_main.", "libCatch2",
+                                              "libboost_unit_test_framework.", "libcmocka.", "libcordon-client."}) ||
          (name.starts_with("testing::") && !contains_any(name, {"_Test::"})) ||
          is_any(name, {"RUN_ALL_TESTS", "UnityDefaultTestRun"}) ||
          starts_with_any(name, {"Catch::", "doctest::", "boost::unit_test::", "boost::execution_monitor::",
@@ -94,7 +91,7 @@ bool is_named_like_libc(std::string_view name) {
 
 // Names and source paths matter where the runtime is inlined or linked statically.
 bool is_runtime(const Frame& frame, std::string_view name) {
-  return starts_with_any(file_name(frame.module),
+  return starts_with_any(module_name(frame),
                          {"libc.so", "libc-2.", "libpthread.so", "libm.so", "ld-linux", "ld-musl", "libstdc++.",
                           "libc++.", "libc++abi.", "libgcc_s.", "libunwind.", "libasan.", "liblsan.", "libtsan.",
                           "libubsan.", "libclang_rt.", "libcordon-preload", "[vdso]", "linux-vdso"}) ||
@@ -172,6 +169,14 @@ std::vector<bool> foreign_frames(std::span<const Frame> frames) {
 bool is_installed(const Frame& frame) {
   return starts_with_any(frame.module, {"/usr/lib/", "/usr/lib64/", "/usr/bin/", "/lib/", "/lib64/", "/bin/"}) ||
          starts_with_any(frame.file, {"/usr/include/", "/usr/local/include/"});
+}
+
+std::vector<bool> own_frames(std::span<const Frame> frames) {
+  std::vector<bool> own = scaffolding_frames(frames);
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    own[index] = !own[index] && !frames[index].file.empty() && !is_installed(frames[index]);
+  }
+  return own;
 }
 
 bool is_numbered_test(std::string_view name) {

@@ -1,0 +1,93 @@
+// The types and values of a stopped program, as data. Reading them and printing them are elsewhere.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace cordon {
+
+// Without typedefs and qualifiers. Whoever made it owns it, and all that it refers to.
+struct Type {
+  enum class Kind : std::uint8_t {
+    other,  // void, a function, or a type that cannot be read
+    boolean,
+    character,
+    integer,
+    real,
+    enumeration,
+    pointer,
+    reference,
+    array,
+    record,
+    union_record
+  };
+  struct Member {
+    std::string name;  // empty for a base class, or an anonymous struct or union
+    const Type* type = nullptr;
+    std::uint64_t bit_offset = 0;
+    std::uint64_t bits = 0;  // of a bit-field
+  };
+  struct Enumerator {
+    std::string name;
+    std::uint64_t bits = 0;
+  };
+
+  Kind kind = Kind::other;
+  std::string name;       // qualified
+  std::string base_name;  // without its scope and its template arguments
+  std::uint64_t size = 0;
+  bool is_signed = false;
+  bool is_scoped = false;   // an enum class
+  bool is_partial = false;  // only declared, or with a virtual base; or an array of unknown length
+  std::uint64_t count = 0;  // of an array's elements; or a class's last template argument that is a number
+  // Of a pointer, a reference or an array. It is looked up on demand, since pointers lead to most of a program's types.
+  std::function<const Type&()> target;
+  std::vector<Member> members;
+  std::vector<Enumerator> enumerators;
+};
+
+// Why there is no value.
+enum class Gap : std::uint8_t {
+  optimised_out,
+  unreadable,  // its memory is not mapped
+  invalid,     // it breaks the rules of its type, as a vector that ends before it begins
+  not_read,    // past a limit, or of a type that is not understood
+};
+
+struct Value {
+  struct Field;
+  struct Text {
+    std::string bytes;
+    bool is_cut = false;
+    const Type* element = nullptr;        // a character, or a number of one byte
+    std::optional<std::uint64_t> length;  // in elements; none if a zero ends it
+  };
+  struct Pointer {
+    std::uint64_t address = 0;
+    std::vector<Value> target;  // one, if it was followed
+  };
+  struct Record {
+    std::vector<Field> fields;
+    bool is_cut = false;
+  };
+  struct Sequence {
+    std::uint64_t size = 0;
+    std::vector<Value> items;  // the first ones
+  };
+  struct Nullopt {};
+
+  const Type* type = nullptr;
+  // Booleans, characters and enumerations are integers here.
+  std::variant<Gap, __int128_t, long double, Text, Pointer, Record, Sequence, Nullopt> content;
+};
+
+struct Value::Field {
+  std::string name;  // empty for what a library's class holds, as an optional does its value
+  Value value;
+};
+
+}  // namespace cordon

@@ -1,0 +1,16 @@
+// The names of C++ types and functions as people write them, for display.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cordon {
+
+// Drops the standard library's inline namespaces and default template arguments, and uses its aliases:
+// "std::vector<std::__cxx11::basic_string<char, ...>, std::allocator<...> >" is "std::vector<std::string>".
+std::string short_name(std::string_view name);
+
+// "Shop::price(int) const" is "Shop::price".
+std::string_view without_parameters(std::string_view function);
+
+}  // namespace cordon
