@@ -101,15 +101,15 @@ if(CORDON_GTEST_SOURCES)
   gtest_build(gtest_sharing_shared -O0 gtest_shared)
 endif()
 
-# With Abseil's flags, as Bazel builds it.
-pkg_check_modules(abseil IMPORTED_TARGET absl_failure_signal_handler absl_flags_parse absl_flags_usage absl_flat_hash_set
-                  absl_any absl_optional absl_variant)
-if(CORDON_GTEST_SOURCES AND abseil_FOUND)
+# With Abseil's flags, as Bazel builds it. pkg-config would take half a minute over Abseil's many modules.
+find_package(absl CONFIG)
+if(CORDON_GTEST_SOURCES AND absl_FOUND)
   add_library(gtest_abseil OBJECT ${CORDON_GTEST_SOURCES}/src/gtest-all.cc)
   target_include_directories(gtest_abseil SYSTEM PUBLIC abseil ${CORDON_GTEST_SOURCES} ${CORDON_GTEST_SOURCES}/include)
   target_compile_definitions(gtest_abseil PUBLIC GTEST_HAS_ABSL=1)
   target_compile_options(gtest_abseil PRIVATE -O0 -w)
-  target_link_libraries(gtest_abseil PUBLIC PkgConfig::abseil)
+  target_link_libraries(gtest_abseil PUBLIC absl::any absl::failure_signal_handler absl::flags_parse absl::flags_usage
+                                            absl::flat_hash_set absl::optional absl::variant)
   set_target_properties(gtest_abseil PROPERTIES EXPORT_COMPILE_COMMANDS OFF POSITION_INDEPENDENT_CODE ON)
   gtest_build(gtest_sharing_abseil -O0 gtest_abseil)
   rows_build(gtest_rows_abseil gtest_abseil)
