@@ -12,8 +12,10 @@ enum class Aid : std::uint8_t {
   child_tracer,  // ptrace on the processes that the test starts
   tracer,
   preload,
+  recording,  // of its inputs, for --changed
 };
-inline constexpr std::array all_aids{Aid::fork_at_case, Aid::fork, Aid::child_tracer, Aid::tracer, Aid::preload};
+inline constexpr std::array all_aids{Aid::fork_at_case, Aid::fork,    Aid::child_tracer,
+                                     Aid::tracer,       Aid::preload, Aid::recording};
 
 // A set of aids.
 struct Aids {

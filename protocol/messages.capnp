@@ -17,7 +17,8 @@ enum Ending { exited @0; crashed @1; timedOut @2; cancelled @3; notSpawned @4; g
               deserted @7; dismissed @8; overLimit @9; }
 enum Progress { noReport @0; beforeDone @1; done @2; }
 enum SanitizerStop { none @0; whileRunning @1; atExit @2; }
-enum Interference { none @0; lostPrivileges @1; delayedChild @2; killedServer @3; brokenReport @4; }
+enum Interference { none @0; lostPrivileges @1; delayedChild @2; killedServer @3; brokenReport @4; secondRun @5;
+                    interruptedCall @6; hinderedByRecording @7; }
 
 struct Aids {
   bits @0 :UInt8;
@@ -209,6 +210,8 @@ struct Supervision {
   renewsFixtureFolder @16 :Bool;
   readsValues @17 :Bool;
   keepsCores @18 :Bool;
+  recordsInputs @19 :Bool;
+  sharedTemporary @20 :Data;
 }
 
 struct Hello {
@@ -332,6 +335,12 @@ struct Printed {
   bytes @3 :Data;
 }
 
+struct Footprint {
+  startup @0 :Data;
+  own @1 :Data;
+  doubt @2 :Data;
+}
+
 struct ProcessEnded {
   ending @0 :Ending;
   exitStatus @1 :Int32;
@@ -361,6 +370,7 @@ struct ProcessEnded {
   isDeadlocked @25 :Bool;
   cores @26 :List(Data);
   whyNoCore @27 :Data;
+  footprint @28 :Footprint;
 }
 
 struct StageFailed {

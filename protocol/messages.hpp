@@ -130,6 +130,9 @@ struct Supervision {
   std::vector<ExpectedBuild> builds;   // the request is refused if a file is of another build
   std::string fixture_folder;          // created if it is missing, and then removed on quitting
   bool renews_fixture_folder = false;  // an executor that was lost may have left files there
+  // For --changed.
+  bool records_inputs = false;
+  std::string shared_temporary;  // the TMPDIR of its fixtures, whose files are no inputs
   // What is read from a process besides its stacks.
   bool reads_values = false;
   bool keeps_cores = false;
@@ -300,10 +303,20 @@ enum class SanitizerStop : std::uint8_t { none, while_running, at_exit };
 // An observed side effect of an aid, which may have changed the test's result.
 enum class Interference : std::uint8_t {
   none,
-  lost_privileges,  // a traced child ran a set-user-id program, which gained no privileges
-  delayed_child,    // a child had ended, but its parent could not reap it before the tracer had
-  killed_server,    // SIGKILL ended a fork server before it had started a case, or reported how one ended
-  broken_report,    // the framework aborted because the preload captures its report; the ending is `dismissed`
+  lost_privileges,        // a traced child ran a set-user-id program, which gained no privileges
+  delayed_child,          // a child had ended, but its parent could not reap it before the tracer had
+  killed_server,          // SIGKILL ended a fork server before it had started a case, or reported how one ended
+  broken_report,          // the framework aborted because the preload captures its report; the ending is `dismissed`
+  second_run,             // the program ran its framework again after a fork at the case, and was stopped there
+  interrupted_call,       // a signal interrupted a system call while it waited to be recorded, so it may have failed
+  hindered_by_recording,  // it did what the recording's seccomp filter gets in the way of
+};
+
+// What the processes of one request have used. The lists are packed, as isolation/inputs/input.hpp says.
+struct Footprint {
+  std::string startup;  // of the fork server, if there was one
+  std::string own;
+  std::string doubt;  // why these may not be all that decided the result, if they may not
 };
 
 struct ProcessEnded {
@@ -332,6 +345,7 @@ struct ProcessEnded {
   CaseId server_case;              // after a fork at the case: the case that its server was started for
   bool main_returned = false;      // as far as the preload saw
   std::string why_files_cut;       // if `kept_files` lacks some of the output
+  Footprint footprint;             // with Supervision::records_inputs
   bool is_deadlocked = false;      // it was certain to time out, and so was ended early
   std::vector<std::string> cores;  // files for the controller to move or remove, with Supervision::keeps_cores
   std::string why_no_core;

@@ -61,7 +61,7 @@ int enter_main(int count, char** arguments, char** /*environment*/) {
   shared->state.main_entered = 1;
   const int status = program_main(count, arguments, environ);
   if (owns_journal()) shared->state.main_returned = 1;
-  prepare_gtest_exit();
+  prepare_framework_exit();
   abandon_registry();
   return status;
 }

@@ -108,7 +108,7 @@ CORDON_INTERPOSE void exit(int status) noexcept {
   note_exit();
   append(journal::Record::Kind::exit_entered);
   call_for_exit_stacks(status);
-  prepare_gtest_exit();
+  prepare_framework_exit();
   next_definition(next_exit, "exit")(status);
   __builtin_unreachable();
 }

@@ -165,7 +165,7 @@ void prepare_gtest_listing() {
   if (auto* const flag = gtest_list_flag()) *flag = true;
 }
 
-void prepare_gtest_exit() {
+void prepare_framework_exit() {
   if (shared == nullptr) return;
   if (shared->settings.lists_gtest && shared->state.main_entered != 0) {
     const auto* const filter = gtest_filter_flag();

@@ -58,7 +58,7 @@ void follow_gtest_event(const char* bytes, std::size_t size);
 void prepare_gtest_listing();
 // Call it before the start-up's variables are removed from the environment.
 void keep_gtest_stream_target();
-void prepare_gtest_exit();
+void prepare_framework_exit();
 
 // Empties doctest's set of cases without freeing them. In a fork, freeing would copy every page that holds a case.
 void abandon_registry();

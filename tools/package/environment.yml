@@ -30,6 +30,7 @@ dependencies:
   - libvterm=0.3.3
   - pugixml=1.15
   - re2=2025.11.05
+  - xxhash=0.8.3
   - zlib=1.3.2
   - zstd=1.5.7
   # For the tour.

@@ -30,6 +30,7 @@ run_packages=(
   libsqlite3-dev
   libtomlplusplus-dev
   libvterm-dev
+  libxxhash-dev
   ninja-build
   nlohmann-json3-dev
   pkgconf

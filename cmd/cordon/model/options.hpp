@@ -17,6 +17,7 @@
 
 namespace cordon {
 
+class Changes;
 struct ResumeState;
 class Shard;
 
@@ -31,6 +32,7 @@ struct RunOptions {
   Duration node_timeout = usual_node_timeout;
   std::shared_ptr<Shard> shard;               // may be null
   std::shared_ptr<ResumeState> resume_state;  // for a run that is resumed, or null
+  std::shared_ptr<Changes> changes;           // for a run that records its cases' inputs, or null
   Filter filter;
   std::shared_ptr<Past> past;  // for the order of the run; may be null
   Launch fastest{Route::fork_at_case};

@@ -110,6 +110,7 @@ struct Policy : ProcessPolicy {
   bool expects_failure = false;           // of the case: failing passes, and passing fails
   std::optional<std::string> quarantine;  // the reason
   std::string framework;                  // from an override; it counts only if that selects the entry as a whole
+  bool always_runs = false;               // --changed never leaves it out
 
   bool operator==(const Policy&) const = default;
   [[nodiscard]] bool can_share_process_with(const ProcessPolicy& other) const {

@@ -99,6 +99,7 @@ std::string_view name_of(Aid aid) {
     case Aid::child_tracer: return "child-tracer";
     case Aid::tracer: return "tracer";
     case Aid::preload: return "preload";
+    case Aid::recording: return "recording";
   }
   return {};
 }
@@ -176,7 +177,7 @@ Counts RunResult::counts() const {
 
 int exit_status(const RunResult& run) {
   if (run.signal != 0) return 128 + run.signal;
-  bool selected = false;
+  bool selected = run.unchanged > 0U;
   for (const SuiteResult& suite : run.suites) {
     for (const CaseResult& result : suite.cases) {
       if (result.fails_run()) return 1;

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -107,6 +108,8 @@ struct KeptLaunch {
   InternedText reason;
 };
 
+struct InputRecord;
+
 // One run of one case. Text is raw bytes.
 // A run may hold 200,000 of these and of CaseResult, so their members are of types that take little room.
 struct Attempt {
@@ -129,6 +132,7 @@ struct Attempt {
   Usage usage;
   ProcessOutline process;
   Check check = Check::none;
+  std::shared_ptr<const InputRecord> inputs;  // for --changed, until the case is announced; may be null
 };
 
 struct PastOutcome {
@@ -265,6 +269,7 @@ struct RunResult {
   // For `merge`.
   std::vector<SuiteBuild> shard_builds;  // of a shard's suites, and of those that it left to the other shards
   bool is_merge = false;
+  std::optional<std::size_t> unchanged;  // with --changed: how many cases it left out
 
   [[nodiscard]] Counts counts() const;
 };

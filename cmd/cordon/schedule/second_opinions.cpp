@@ -37,6 +37,10 @@ std::string_view describe(Interference interference) {
       return "The tracer delayed the end of a child process, which its parent may have noticed.";
     case Interference::killed_server: return "Its fork server was killed.";
     case Interference::broken_report: return "Its framework aborted because the preload had redirected its report.";
+    case Interference::second_run: return "Its program ran the framework a second time.";
+    case Interference::interrupted_call: return "A signal interrupted a system call that waited to be recorded.";
+    case Interference::hindered_by_recording:
+      return "It needs privileges, seccomp or 32-bit system calls, which the recording of its inputs hinders.";
     case Interference::none: break;
   }
   return {};
@@ -44,6 +48,8 @@ std::string_view describe(Interference interference) {
 
 Aid aid_behind(Interference interference) {
   if (interference == Interference::broken_report) return Aid::preload;
+  if (interference == Interference::interrupted_call || interference == Interference::hindered_by_recording)
+    return Aid::recording;
   return interference == Interference::killed_server ? Aid::fork : Aid::child_tracer;
 }
 
@@ -112,11 +118,13 @@ void SecondOpinions::submit(EndedJob ended) {
 bool SecondOpinions::reruns_after_interference(const EndedJob& ended, AttemptsByCase& attempts) {
   if (ended.interference == Interference::none) return false;
   const Job& job = ended.job;
-  const bool is_race =
-      ended.interference == Interference::delayed_child || ended.interference == Interference::killed_server;
+  const bool is_race = ended.interference == Interference::delayed_child ||
+                       ended.interference == Interference::interrupted_call ||
+                       ended.interference == Interference::killed_server;
   // Then the test has had no proper run at all.
-  const bool was_cut_short =
-      ended.interference == Interference::broken_report || ended.interference == Interference::killed_server;
+  const bool was_cut_short = ended.interference == Interference::broken_report ||
+                             ended.interference == Interference::hindered_by_recording ||
+                             ended.interference == Interference::killed_server;
   const Remedy& remedy = remedy_for(aid_behind(ended.interference));
   const bool may_redo = (job.withheld & remedy.aids) != remedy.aids && (was_cut_short || may_repeat(job.entry));
   const bool steps_down = may_redo && !is_race && step_downs_.withhold(job.entry, remedy.aids);

@@ -12,7 +12,8 @@ constexpr Aids forks = Aids::of(Aid::fork_at_case, Aid::fork);
 constexpr Aids tracers = Aids::of(Aid::child_tracer, Aid::tracer);
 
 // From the mildest to the most costly.
-constexpr std::array<Remedy, 7> remedies{{
+constexpr std::array<Remedy, 8> remedies{{
+    {Aids::of(Aid::recording), "the recording of its inputs"},
     {Aids::of(Aid::fork_at_case), "the fork at the case"},
     {Aids::of(Aid::child_tracer), "the tracer on its child processes"},
     {forks, "the fork"},
