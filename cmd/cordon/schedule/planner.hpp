@@ -34,6 +34,8 @@ class Planner {
   void take_listing(std::size_t entry, JobReply reply);
   // Gives a result to an entry that is filtered, disabled or unusable. Returns false for one that is to run.
   bool settle_without_listing(std::size_t entry);
+  // Makes jobs of the entry's cases that have no result yet.
+  void plan(std::size_t entry);
   // Whether its turn would list a program that other entries share.
   [[nodiscard]] bool awaits_shared_listing(std::size_t entry) const;
 
@@ -46,7 +48,6 @@ class Planner {
 
   bool adopt_discovered(std::size_t entry, const SharedListing& listing);
   void add_cases(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
-  void plan(std::size_t entry);
   std::vector<Job> jobs_for(std::size_t entry, const Policy& policy, const std::vector<std::uint32_t>& cases);
 
   std::span<Entry> entries_;
