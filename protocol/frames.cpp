@@ -179,6 +179,15 @@ std::vector<bool> own_frames(std::span<const Frame> frames) {
   return own;
 }
 
+std::size_t find_word(std::string_view line, std::string_view word) {
+  for (std::size_t place = line.find(word); place != std::string_view::npos; place = line.find(word, place + 1)) {
+    const std::size_t end = place + word.size();
+    if ((place == 0 || !is_word_byte(line[place - 1])) && (end == line.size() || !is_word_byte(line[end])))
+      return place;
+  }
+  return std::string_view::npos;
+}
+
 bool is_numbered_test(std::string_view name) {
   return contains_any(name, {"C_A_T_C_H_", "CATCH2_INTERNAL_", "DOCTEST_ANON_"});
 }

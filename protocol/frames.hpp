@@ -36,6 +36,9 @@ bool is_numbered_test(std::string_view name);
 
 inline bool is_word_byte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_'; }
 
+// Where the word first stands whole in the line; else npos.
+std::size_t find_word(std::string_view line, std::string_view word);
+
 using Phrases = std::initializer_list<std::string_view>;
 
 inline bool is_any(std::string_view text, Phrases phrases) { return std::ranges::find(phrases, text) != phrases.end(); }

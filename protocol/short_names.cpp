@@ -56,6 +56,8 @@ std::string take_shortened(std::string_view& rest, int depth) {
     if (depth > 0 && brackets == 0 && (byte == ',' || (byte == '>' && !is_operator))) break;
     if (text.ends_with("std::") && starts_with_any(rest, {"__cxx11::", "__1::", "__ndk1::"})) {
       rest.remove_prefix(rest.find(':') + 2);
+    } else if (rest.starts_with("(anonymous namespace)::")) {
+      rest.remove_prefix(rest.find(':') + 2);
     } else if (rest.starts_with("[abi:") && rest.find(']') != std::string_view::npos) {
       rest.remove_prefix(rest.find(']') + 1);
     } else if (byte == '<' && !is_operator && depth < deepest_template) {

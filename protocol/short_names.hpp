@@ -6,7 +6,7 @@
 
 namespace cordon {
 
-// Drops the standard library's inline namespaces and default template arguments, and uses its aliases:
+// Drops unnamed namespaces, and the standard library's inline namespaces and default template arguments:
 // "std::vector<std::__cxx11::basic_string<char, ...>, std::allocator<...> >" is "std::vector<std::string>".
 std::string short_name(std::string_view name);
 

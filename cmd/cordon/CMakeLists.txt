@@ -29,7 +29,7 @@ cordon_layer(run USES dispatch)
 cordon_layer(history USES isolation model LIBRARIES Boost::headers ${json} PkgConfig::sqlite)
 cordon_layer(report USES isolation verdict LIBRARIES Boost::headers ${json} PkgConfig::re2 pugixml::pugixml)
 cordon_layer(generate USES report sources LIBRARIES Boost::headers cordon_stacks PkgConfig::elfutils PkgConfig::re2)
-cordon_layer(workflow USES generate history limits run LIBRARIES cordon_sandbox)
+cordon_layer(workflow USES generate history limits run LIBRARIES cordon_sandbox cordon_stacks)
 cordon_layer(cli USES workflow LIBRARIES CLI11::CLI11 cordon_sandbox ${json})
 
 include(report/formats/html/page.cmake)

@@ -40,7 +40,7 @@ using VectorRegister = std::array<std::byte, 16>;
 struct Registers {
   std::array<Address, general_register_count> general{};  // by DWARF number
   Address instruction = 0;
-  std::uint32_t known = UINT32_MAX;     // a bit for each general register; a call keeps only the preserved ones
+  std::uint32_t known = UINT32_MAX;     // a bit for each general register
   std::vector<VectorRegister> vectors;  // none where they are lost
 
   [[nodiscard]] Address stack_pointer() const { return general[stack_pointer_register]; }

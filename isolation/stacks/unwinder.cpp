@@ -102,7 +102,7 @@ class Unwinder::Walk {
     return chain_.addresses.size() < most_frames;
   }
 
-  // Makes `state_` that of the caller.
+  // Makes `state_` that of the caller. The registers that a call need not preserve stay as the callee has them.
   void step_out(Dwfl_Frame* caller, Address return_address) {
     Registers& registers = state_.registers;
     std::uint32_t found = 0;
@@ -116,10 +116,11 @@ class Unwinder::Walk {
     // Most releases of libdwfl take rax for a preserved register in place of rbx, and lose an rbx that was not saved.
     constexpr std::uint32_t rbx = 1U << 3;
     if ((found | rbx) == preserved_registers) found |= registers.known & rbx;
+#else
+    registers.vectors.clear();  // a callee may have saved some, and libdwfl does not restore them
 #endif
-    registers.known = found;
+    registers.known = found | (registers.known & ~preserved_registers);
     registers.instruction = return_address;
-    registers.vectors.clear();
     state_.is_caller = true;
   }
 

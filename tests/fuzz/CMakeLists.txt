@@ -4,7 +4,12 @@ add_executable(cordon_fuzz ${sources})
 cordon_unity(cordon_fuzz)
 target_include_directories(cordon_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_options(cordon_fuzz PRIVATE -fsanitize=fuzzer)
-target_link_libraries(cordon_fuzz PRIVATE cordon_fuzzed cordon_journal cordon_warnings)
+target_link_libraries(cordon_fuzz PRIVATE cordon_fuzzed cordon_journal cordon_stacks cordon_warnings)
+
+add_library(cordon_value_samples MODULE samples/value_samples.cpp)
+target_compile_options(cordon_value_samples PRIVATE -O0 -g -fno-sanitize=all $<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>)
+target_compile_definitions(cordon_fuzz PRIVATE VALUE_SAMPLES="$<TARGET_FILE:cordon_value_samples>")
+add_dependencies(cordon_fuzz cordon_value_samples)
 
 # Single files of libraries that would take long to build whole.
 set(parsers

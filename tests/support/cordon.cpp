@@ -27,6 +27,10 @@ ReportedCase case_from(const Json& json) {
     for (const Json& frame : stack.at("frames")) {
       kept.frames.push_back(
           {frame.value("function", ""), frame.value("file", ""), frame.value("line", 0U), frame.value("module", "")});
+      for (const Json& value : frame.value("values", Json::array())) {
+        const auto kind = value.at("kind") == "local" ? Variable::Kind::local : Variable::Kind::argument;
+        kept.frames.back().values.push_back({value.at("name"), kind, value.at("type"), value.at("value")});
+      }
     }
   }
   for (const Json& attempt : json.value("attempts", Json::array())) {

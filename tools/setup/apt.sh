@@ -41,6 +41,7 @@ test_packages=(
   "$catch2_package"
   check
   clang
+  debuginfod
   doctest-dev
   dpkg-dev
   file
@@ -49,10 +50,13 @@ test_packages=(
   git
   googletest
   groff-base
+  iproute2
   less
   libabsl-dev
   "libboost-test$boost_version-dev"
   "libboost-test$boost_version.0"
+  libc++-dev
+  libc++abi-dev
   libclang-rt-dev
   libcmocka-dev
   libcppunit-dev
@@ -75,7 +79,7 @@ test_packages=(
   zsh
 )
 # For tools/test --all.
-service_packages=("$chromium_package" iproute2 munge openssh-client openssh-server slurm-client slurmctld slurmd)
+service_packages=("$chromium_package" munge openssh-client openssh-server slurm-client slurmctld slurmd)
 lint_packages=("${test_packages[@]}" clang-format clang-tidy)
 
 # The headers of two Boost releases cannot be installed together. Beside another, these are unpacked here instead.

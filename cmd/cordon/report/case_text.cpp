@@ -115,13 +115,16 @@ std::string own_output(const Attempt& attempt) {
 std::string evidence_text(const CaseResult& result, const Attempt& attempt, const TextStyle& style,
                           BucketsShown& shown) {
   std::string text;
-  if (const Bucket* const bucket = find_bucket(shown.buckets, attempt.bucket)) {
+  const Bucket* const bucket = find_bucket(shown.buckets, attempt.bucket);
+  const std::string core =
+      attempt.core.empty() ? "" : fmt::format("    core: {}\n", printable(short_path(attempt.core, style.folder)));
+  if (bucket != nullptr) {
     text = fmt::format("    bucket {}: {}", printable(bucket->id), bucket_text(*bucket));
     const auto [first, is_first] = shown.first_case.try_emplace(bucket->id, result.name);
-    if (!is_first && !style.verbose) return text + fmt::format("; see {} above\n", printable(first->second));
+    if (!is_first && !style.verbose) return text + fmt::format("; see {} above\n", printable(first->second)) + core;
     text += '\n';
   }
-  text += console_stacks(attempt.stacks, style.folder, style.verbose);
+  text += console_stacks(attempt.stacks, style.folder, style.verbose, bucket != nullptr ? bucket->place : "") + core;
   const bool placed =
       !attempt.stacks.empty() || attempt.verdict.message.find(file_name(result.file)) != std::string::npos;
   if (!placed && result.line != 0) {

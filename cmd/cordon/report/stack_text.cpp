@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "base/text.hpp"
 #include "protocol/frames.hpp"
+#include "report/frame_text.hpp"
 #include "report/places.hpp"
 #include "report/source_lines.hpp"
 
@@ -19,12 +21,12 @@ constexpr std::size_t first_thread_frames = 30;
 constexpr std::size_t other_thread_frames = 4;
 constexpr std::size_t other_threads = 8;
 constexpr std::size_t widest_aligned_function = 48;
-constexpr std::size_t widest_function = 160;
+constexpr std::size_t widest_function = 240;
 
-std::string source_line(const Frame& frame) {
+// Empty when the source is not there.
+std::string source_line_of(const Frame& frame) {
   const Excerpt excerpt = SourceLines().around(frame.file, frame.line);
-  if (excerpt.lines.empty()) return {};
-  return fmt::format("        {} | {}\n", frame.line, excerpt.lines[frame.line - excerpt.first_line]);
+  return excerpt.lines.empty() ? "" : excerpt.lines[frame.line - excerpt.first_line];
 }
 
 std::string place_of(const Frame& frame, std::string_view folder) {
@@ -37,7 +39,8 @@ struct Layout {
   std::string_view folder;
   bool everything = true;
   std::size_t most_frames = unlimited;
-  bool with_source = false;
+  bool with_source = false;  // of the innermost own frame, and of the one that the bucket blames
+  std::string_view blamed;
 };
 
 struct ShownFrame {
@@ -70,7 +73,7 @@ std::string frames_text(std::span<const Frame> frames, const Layout& layout, std
     } else if (shown.size() == layout.most_frames) {
       ++cut;
     } else {
-      const std::string function = frames[index].function.empty() ? "??" : printable(frames[index].function);
+      const std::string function = call_text(frames[index]);
       shown.push_back({index, fitted(function, layout.everything ? unlimited : widest_function)});
       if (function.size() <= widest_aligned_function) width = std::max(width, function.size());
     }
@@ -78,6 +81,7 @@ std::string frames_text(std::span<const Frame> frames, const Layout& layout, std
 
   std::string text;
   bool source_due = layout.with_source;
+  const std::size_t blamed = blamed_frame(frames, layout.blamed);
   auto next = shown.begin();
   for (std::size_t index = 0; index < frames.size() && (cut == 0 || next != shown.end()); ++index) {
     const Frame& frame = frames[index];
@@ -85,10 +89,11 @@ std::string frames_text(std::span<const Frame> frames, const Layout& layout, std
       text += fmt::format("    {:{}}  {}{}\n", next->function, width, place_of(frame, layout.folder),
                           frame.inlined ? " (inlined)" : "");
       ++next;
-      if (source_due && !foreign[index] && !frame.file.empty()) {
-        text += source_line(frame);
-        source_due = false;
-      }
+      const bool is_quoted =
+          !foreign[index] && !frame.file.empty() && (std::exchange(source_due, false) || index == blamed);
+      const std::string line = is_quoted ? source_line_of(frame) : "";
+      if (!line.empty()) text += fmt::format("        {} | {}\n", frame.line, line);
+      text += layout.everything ? all_values_text(frame) : named_values_text(frame, line);
     }
     if (frame.repeats > 1 || frame.omitted_after > 0) text += folding_at(index, frame, shown);
   }
@@ -98,19 +103,29 @@ std::string frames_text(std::span<const Frame> frames, const Layout& layout, std
 
 struct SameStack {
   const Stack* first;
+  std::vector<Frame> frames;  // what the threads have in common
   std::size_t others;
 };
 
-std::vector<SameStack> group_equal_stacks(std::span<const Stack> stacks) {
+std::vector<Frame> without_values(std::vector<Frame> frames) {
+  for (Frame& frame : frames) frame.values.clear();
+  return frames;
+}
+
+// Unless `keeps_values`, threads that differ only in their values share a group, which then shows none.
+std::vector<SameStack> group_equal_stacks(std::span<const Stack> stacks, bool keeps_values) {
   std::vector<SameStack> groups;
   for (const Stack& stack : stacks) {
-    const auto same =
-        std::ranges::find_if(groups, [&](const SameStack& group) { return group.first->frames == stack.frames; });
+    const std::vector<Frame> places = without_values(stack.frames);
+    const auto same = std::ranges::find_if(groups, [&](const SameStack& group) {
+      return keeps_values ? group.frames == stack.frames : without_values(group.frames) == places;
+    });
     if (same == groups.end()) {
-      groups.push_back({&stack, 0});
-    } else {
-      ++same->others;
+      groups.push_back({&stack, stack.frames, 0});
+      continue;
     }
+    ++same->others;
+    if (same->frames != stack.frames) same->frames = places;
   }
   return groups;
 }
@@ -126,25 +141,25 @@ std::string whole_stacks(std::span<const Stack> stacks) {
   return text;
 }
 
-std::string console_stacks(std::span<const Stack> stacks, std::string_view folder, bool verbose) {
+std::string console_stacks(std::span<const Stack> stacks, std::string_view folder, bool verbose,
+                           std::string_view blamed) {
   if (stacks.empty()) return {};
   std::string text;
   std::size_t hidden = 0;
   if (verbose || stacks.size() > 1) text = fmt::format("  {}:\n", printable(stacks.front().title));
-  text +=
-      frames_text(stacks.front().frames, {folder, verbose, verbose ? unlimited : first_thread_frames, true}, hidden);
+  text += frames_text(stacks.front().frames, {folder, verbose, verbose ? unlimited : first_thread_frames, true, blamed},
+                      hidden);
 
   std::size_t groups_shown = 0;
   std::size_t threads_cut = 0;
-  for (const SameStack& group : group_equal_stacks(stacks.subspan(1))) {
+  for (const SameStack& group : group_equal_stacks(stacks.subspan(1), verbose)) {
     if (!verbose && ++groups_shown > other_threads) {
       threads_cut += group.others + 1;
       continue;
     }
     text += "  " + printable(group.first->title);
     if (group.others > 0) text += fmt::format(" and {} more with the same stack", grouped(group.others));
-    text +=
-        ":\n" + frames_text(group.first->frames, {folder, verbose, verbose ? unlimited : other_thread_frames}, hidden);
+    text += ":\n" + frames_text(group.frames, {folder, verbose, verbose ? unlimited : other_thread_frames}, hidden);
   }
   if (threads_cut > 0) text += fmt::format("  ({}; --verbose shows all)\n", counted(threads_cut, "more thread"));
   if (hidden > 0) {

@@ -9,6 +9,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
+#include "sources/programs.hpp"
 
 namespace cordon {
 namespace {
@@ -49,17 +50,18 @@ Words env_command(const Words& changes, const Environment& inherited) {
 // A library or a Python that is meant for the test would break gdb.
 bool would_disturb_gdb(const std::string& change) { return change.starts_with("LD_") || change.starts_with("PYTHON"); }
 
-Words gdb_options(const Words& breakpoints, const Words& env) {
+Words gdb_options(const Words& breakpoints, const Words& env, bool follows_children) {
   Words words{"-q"};
   if (!env.empty()) append(words, {"-ex", "set exec-wrapper " + shell_line(env)});
   if (!breakpoints.empty()) append(words, {"-ex", "set breakpoint pending on"});
   for (const std::string& function : breakpoints) append(words, {"-ex", "break -qualified " + function});
-  append(words, {"-ex", "run"});
+  append(words, follows_children ? Words{"-x", helper_path("run-with-children.gdb")} : Words{"-ex", "run"});
   return words;
 }
 
-Words lldb_options(const Words& breakpoints) {
+Words lldb_options(const Words& breakpoints, bool follows_children) {
   Words words;
+  if (follows_children) words = {"-o", "settings set target.process.follow-fork-mode child"};
   for (const std::string& function : breakpoints) append(words, {"-o", "breakpoint set --fullname " + function});
   append(words, {"-o", "run"});
   return words;
@@ -76,10 +78,12 @@ Debugger debugger_from(Words words) {
   throw UsageError(fmt::format("'{}' is not one of gdb, lldb, rr and none", name));
 }
 
-std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, Cause cause,
+std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, DebugTarget target,
                           const Environment& inherited, const Words& prelude) {
   Words breakpoints = line.breakpoints;
-  if (cause == Cause::no_done || cause == Cause::exit_code) append(breakpoints, {"exit", "_exit"});
+  const Cause cause = target.cause;
+  if (!target.is_in_child && (cause == Cause::no_done || cause == Cause::exit_code))
+    append(breakpoints, {"exit", "_exit"});
   const bool is_sanitized = line.sanitized || cause == Cause::sanitizer;
   if (is_sanitized && debugger.kind != Kind::none) add_sanitizer_options(line.environment, inherited);
   Words for_test_alone;
@@ -101,11 +105,11 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
   };
   switch (debugger.kind) {
     case Kind::gdb:
-      start_with(gdb_options(breakpoints, env_command(for_test_alone, inherited)));
+      start_with(gdb_options(breakpoints, env_command(for_test_alone, inherited), target.is_in_child));
       words.emplace_back("--args");
       break;
     case Kind::lldb:
-      start_with(lldb_options(breakpoints));
+      start_with(lldb_options(breakpoints, target.is_in_child));
       words.emplace_back("--");
       break;
     case Kind::rr: start_with({"record"}); break;
@@ -126,6 +130,14 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
   }
   return fmt::format("cd {} && {}", program.directory.empty() ? "\"$(mktemp -d)\"" : shell_word(program.directory),
                      command);
+}
+
+std::string core_command(const Debugger& debugger, const std::string& program, const std::string& core) {
+  if (debugger.kind != Kind::gdb && debugger.kind != Kind::lldb) throw UsageError("--core needs gdb or lldb");
+  Words words = debugger.words;
+  if (debugger.kind == Kind::gdb) words.insert(words.begin() + 1, "-q");
+  append(words, {program, "--core", core});
+  return shell_line(words);
 }
 
 }  // namespace cordon

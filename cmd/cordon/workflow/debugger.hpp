@@ -1,4 +1,4 @@
-// Builds the shell command that puts a case under a debugger. No I/O.
+// Builds the shell command that puts a case under a debugger.
 #pragma once
 
 #include <cstdint>
@@ -21,8 +21,17 @@ struct Debugger {
 // Known by its file's name, as in gdb-multiarch or lldb-16. Throws UsageError.
 Debugger debugger_from(std::vector<std::string> words);
 
-// `cause` is what went wrong last time, and decides where it stops. The debugger starts under Entry::prelude.
-std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, Cause cause,
+// What went wrong last time, which decides where the debugger stops.
+struct DebugTarget {
+  Cause cause = Cause::none;
+  bool is_in_child = false;  // of the test's process
+};
+
+// The debugger starts under Entry::prelude.
+std::string debug_command(const Debugger& debugger, const Program& program, CommandLine line, DebugTarget target,
                           const Environment& inherited, const std::vector<std::string>& prelude = {});
+
+// Throws UsageError unless the debugger can open cores.
+std::string core_command(const Debugger& debugger, const std::string& program, const std::string& core);
 
 }  // namespace cordon

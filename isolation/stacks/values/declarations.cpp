@@ -13,15 +13,6 @@ std::string_view from_line(std::string_view source, std::uint64_t line) {
   return source;
 }
 
-std::size_t find_word(std::string_view line, std::string_view word) {
-  for (std::size_t place = line.find(word); place != std::string_view::npos; place = line.find(word, place + 1)) {
-    const std::size_t end = place + word.size();
-    if ((place == 0 || !is_word_byte(line[place - 1])) && (end == line.size() || !is_word_byte(line[end])))
-      return place;
-  }
-  return std::string_view::npos;
-}
-
 // The length of the comment or the literal at the start of the code; else 1.
 std::size_t token_length(std::string_view code) {
   if (code.starts_with("//")) return std::min(code.find('\n'), code.size());

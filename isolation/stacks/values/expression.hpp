@@ -14,7 +14,7 @@ namespace cordon {
 
 // What an expression may ask of its frame. Whatever is not known makes its result unknown too.
 struct FrameFacts {
-  const Registers& registers;
+  Registers registers;
   const MemoryView& memory;
   Address bias = 0;
   std::optional<Address> caller_stack;

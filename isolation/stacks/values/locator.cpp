@@ -46,6 +46,17 @@ bool is_tail_call(Dwarf_Die site) {
   return has_attribute(site, DW_AT_call_tail_call) || has_attribute(site, DW_AT_GNU_tail_call);
 }
 
+// GCC keeps a variable in a scratch register during a call only if it knows that the callee leaves it alone, and ends
+// the variable's range before any other call. Clang's ranges include the call.
+Registers trusted_registers(const FrameState& state, Dwarf_Die function) {
+  Dwarf_Die unit{};
+  const char* const producer =
+      dwarf_diecu(&function, &unit, nullptr, nullptr) != nullptr ? text_of(unit, DW_AT_producer) : nullptr;
+  if (!state.is_caller || (producer != nullptr && std::string_view(producer).starts_with("GNU ")))
+    return state.registers;
+  return {state.registers.general, state.registers.instruction, state.registers.known & preserved_registers};
+}
+
 Object constant_object(Dwarf_Die variable) {
   Dwarf_Attribute attribute{};
   Dwarf_Block block{};
@@ -81,7 +92,7 @@ std::optional<Locator::DescribedFrame> Locator::described(std::size_t index) con
 }
 
 FrameFacts Locator::facts_of(const DescribedFrame& frame, int callers_asked) const {
-  FrameFacts facts{frame.state.registers, view_, frame.code.bias, frame.state.caller_stack};
+  FrameFacts facts{trusted_registers(frame.state, frame.function), view_, frame.code.bias, frame.state.caller_stack};
   // Clang's frame base is a register, which an epilogue changes.
   const auto base = Expression::of(frame.function, DW_AT_frame_base, frame.address);
   if (base && (frame.state.is_caller || !is_in_epilogue(frame.state.registers.instruction, memory_))) {

@@ -44,6 +44,22 @@ if(CORDON_CLANGXX)
   endif()
 endif()
 
+# Each build of values.cpp differs from the others in several ways, since each takes CI some seconds.
+set(value_builds "")
+macro(value_build name compiler)
+  stack_subject(values-${name} ${compiler} values -std=c++20 -g ${ARGN})
+  string(APPEND value_builds "\"${name}\",")
+endmacro()
+value_build(O0 ${cxx} -O0)
+value_build(O2-split ${cxx} -O2 -gsplit-dwarf)
+value_build(O2-dwarf4-apart ${cxx} -O2 -gdwarf-4 -D_GLIBCXX_USE_CXX11_ABI=0 -Wl,--build-id THEN
+            COMMAND ${CMAKE_OBJCOPY} --only-keep-debug values-O2-dwarf4-apart values.debug
+            COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=values.debug values-O2-dwarf4-apart)
+if(CORDON_CLANGXX)
+  value_build(O0-clang-libc++ ${CORDON_CLANGXX} -O0 -gdwarf-4 -stdlib=libc++)
+  value_build(O2-clang ${CORDON_CLANGXX} -O2)
+endif()
+
 stack_subject(symbols-only ${cxx} crashes -O2)
 stack_subject(stripped ${cxx} crashes -O2 -s)
 stack_subject(plugin.so ${cxx} plugin -O0 -g -shared -fPIC)
@@ -53,8 +69,8 @@ stack_subject(prints-shared ${cxx} prints -fPIC)
 stack_subject(prints-static ${cxx} prints -static)
 add_custom_target(stack_subjects DEPENDS ${subjects})
 
-cordon_test(stacks_tests SOURCES fold_test.cpp stack_reader_test.cpp unflushed_test.cpp traced_subject.cpp
-            LIBRARIES cordon_stacks PkgConfig::elfutils)
+cordon_test(stacks_tests SOURCES fold_test.cpp stack_reader_test.cpp unflushed_test.cpp values_test.cpp traced_subject.cpp
+            LIBRARIES cordon_end_to_end cordon_stacks PkgConfig::elfutils)
 target_compile_definitions(stacks_tests PRIVATE SUBJECT_SOURCES="${sources}" BUILT_SUBJECTS="${built}"
-                                                DEBUG_BUILDS=${debug_builds})
+                                                DEBUG_BUILDS=${debug_builds} VALUE_BUILDS=${value_builds})
 add_dependencies(stacks_tests stack_subjects)

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
@@ -16,15 +17,29 @@
 #include "sources/programs.hpp"
 #include "workflow/debugger.hpp"
 #include "workflow/single_case.hpp"
+#include "workflow/stored_core.hpp"
 
 namespace cordon {
 namespace {
 
 void note(std::string_view text) { print_err("note: {}\n", printable(text)); }
 
+// A terminal test's own process is only the driver of its steps.
+DebugTarget target_of(const FoundCase& found, const Program& program) {
+  const Attempt* const fault = found.fault();
+  const bool is_terminal_test = program.path == helper_path("cordon-terminal-driver");
+  if (fault == nullptr) return {Cause::none, is_terminal_test};
+  // A hang has the stacks of all processes.
+  const bool has_childs_stack =
+      fault->verdict.cause != Cause::timeout && std::ranges::any_of(fault->stacks, &Stack::in_other_process);
+  return {fault->verdict.cause, is_terminal_test || has_childs_stack};
+}
+
 // A framework that stopped at each failed check would stop short of a crash or a hang.
-Describe::Purpose purpose_for(const Debugger& debugger, Cause cause) {
+Describe::Purpose purpose_for(const Debugger& debugger, DebugTarget target) {
+  const Cause cause = target.cause;
   if (debugger.kind == Debugger::Kind::none) return Describe::Purpose::run;
+  if (target.is_in_child) return Describe::Purpose::stop_at_crash;
   if (cause == Cause::exception) return Describe::Purpose::stop_at_throw;
   const bool is_check = cause == Cause::none || cause == Cause::assertion || cause == Cause::order_dependent;
   return is_check ? Describe::Purpose::stop_at_failure : Describe::Purpose::stop_at_crash;
@@ -43,7 +58,8 @@ void put_interpreter_first(std::vector<std::string>& words) {
   words.insert(words.begin(), line.substr(0, gap));
 }
 
-void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debugger, Cause cause) {
+void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debugger, DebugTarget target) {
+  const Cause cause = target.cause;
   const Run& request = ready.request;
   if (ready.results.is_self_listing() || (request.whole_program && ready.results.runnable > 1)) {
     note("this program cannot select the case, so all of it runs");
@@ -58,6 +74,9 @@ void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debu
     note("it runs without its wrapper, " +
          shell_line(std::span(request.program.wrapper).subspan(ready.entry.prelude.size())));
   }
+  if (target.is_in_child && debugger.kind == Debugger::Kind::lldb) note("lldb follows only the first child process");
+  if (target.is_in_child && debugger.kind == Debugger::Kind::rr)
+    note("to replay a child process, use rr ps and rr replay -f");
   if (cause == Cause::timeout) note("it hung last time: press Ctrl-C when it does");
 }
 
@@ -80,16 +99,28 @@ int run_in_foreground(const std::string& command) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+int open_core(const CaseChoice& choice, const Debugger& debugger, bool only_prints) {
+  const StoredCore core = find_core(choice);
+  const std::string command = core_command(debugger, core.program, core.path);
+  for (const std::string& library : core.rebuilt_libraries)
+    note(library + " is no longer the build that ran, so its frames may be wrong");
+  if (!only_prints) return run_in_foreground(command);
+  print_out(command + '\n');
+  return 0;
+}
+
 }  // namespace
 
 int debug_verb(const Invocation& invocation) {
   CaseChoice choice;
   Debugger debugger;
   bool only_prints = false;
+  bool opens_core = false;
   Syntax syntax;
   add_case_choice(syntax, choice);
   syntax.text("--debugger", "COMMAND", "gdb (the default), lldb or rr, with any arguments; none runs the case bare",
               [&](const std::string& text) { debugger = debugger_from(split_words(text)); });
+  syntax.flag("--core", "Open the core that `run --cores` kept of its bucket, and run nothing", opens_core);
   syntax.flag("--print", "Print the shell command instead", only_prints);
   syntax.footer("Words after -- go to the program.");
   if (!syntax.parse(invocation)) return 0;
@@ -99,15 +130,16 @@ int debug_verb(const Invocation& invocation) {
   if (!debugger.words.empty() && debugger.words.front().find('/') != std::string::npos) {
     debugger.words.front() = std::filesystem::absolute(debugger.words.front());
   }
+  if (opens_core) return open_core(choice, debugger, only_prints);
   const FoundCase found = find_case(choice, parse_run_words);
-  const Cause cause = found.fault() != nullptr ? found.fault()->verdict.cause : Cause::none;
   int status = 0;
   visit_case(found, only_prints ? WithFixtures::no : WithFixtures::yes, [&](const ReadyCase& ready) {
-    CommandLine line = command_line_of(ready, purpose_for(debugger, cause));
+    const DebugTarget target = target_of(found, ready.request.program);
+    CommandLine line = command_line_of(ready, purpose_for(debugger, target));
     if (debugger.kind != Debugger::Kind::none) put_interpreter_first(line.words);
-    advise(found, ready, debugger, cause);
+    advise(found, ready, debugger, target);
     const std::string command =
-        debug_command(debugger, ready.request.program, std::move(line), cause, inherited, ready.entry.prelude);
+        debug_command(debugger, ready.request.program, std::move(line), target, inherited, ready.entry.prelude);
     if (!only_prints) {
       status = run_in_foreground(command);
       return;

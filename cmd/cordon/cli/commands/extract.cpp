@@ -196,7 +196,7 @@ class Extractor {
     for (const std::string& change : program.environment) {
       if (change.find('=') == std::string::npos) elsewhere.apply(change + "=set");
     }
-    reproduction_.command = debug_command(debugger_from({"none"}), program, line, Cause::none, elsewhere);
+    reproduction_.command = debug_command(debugger_from({"none"}), program, line, {}, elsewhere);
   }
 
   // By the framework's own arguments if cordon accepts those; else by a filter; else as a plain program.

@@ -25,8 +25,9 @@ std::string evidence_text(HistoryReader& history, const BucketHistory& known, bo
   if (result.suites.empty()) return {};
   const Attempt* const attempt = result.suites.front().cases.front().attempt_in(known.bucket.id);
   if (attempt == nullptr) return {};
-  return fmt::format("    {}\n{}", printable(first_line(attempt->verdict.message)),
-                     console_stacks(attempt->stacks, std::filesystem::current_path().string(), verbose));
+  return fmt::format(
+      "    {}\n{}", printable(first_line(attempt->verdict.message)),
+      console_stacks(attempt->stacks, std::filesystem::current_path().string(), verbose, known.bucket.place));
 }
 
 std::string entry_text(HistoryReader& history, const BucketHistory& known, bool verbose) {

@@ -11,8 +11,10 @@
 
 #include "base/text.hpp"
 #include "protocol/frames.hpp"
+#include "protocol/short_names.hpp"
 #include "report/format.hpp"
 #include "report/formats/html/page.hpp"
+#include "report/frame_text.hpp"
 #include "report/places.hpp"
 #include "report/source_lines.hpp"
 #include "report/timeline.hpp"
@@ -92,7 +94,8 @@ PageData describe_run(const RunResult& run) {
 // Cases name their frames by number, since thousands of them may share a few.
 class CaseDescriber {
  public:
-  explicit CaseDescriber(const RunResult& run) : bad_limit_(text_limit(run, true)), limit_(text_limit(run, false)) {
+  explicit CaseDescriber(const RunResult& run)
+      : buckets_(run.buckets), bad_limit_(text_limit(run, true)), limit_(text_limit(run, false)) {
     std::error_code folder_removed;
     folder_ = std::filesystem::current_path(folder_removed);
   }
@@ -131,6 +134,7 @@ class CaseDescriber {
     put_text(object, "bucket", attempt.bucket);
     put_text(object, "whyNoStack", attempt.why_no_stack);
     put_text(object, "artifacts", attempt.artifacts);
+    put_text(object, "core", attempt.core);
     if (attempt.launch.route != Route::none) object["seconds"] = seconds_of(attempt.duration);
     const std::size_t limit = is_bad(verdict.status) ? bad_limit_ : limit_;
     if (!verdict.message.empty()) object["message"] = head_and_tail(verdict.message, limit);
@@ -139,7 +143,9 @@ class CaseDescriber {
     for (const LeakedProcess& process : attempt.leaked) {
       object["leaked"].push_back(fmt::format("{} {}", process.pid, printable(process.command)));
     }
-    for (const Stack& stack : attempt.stacks) object["stacks"].push_back(describe(stack));
+    const Bucket* const bucket = find_bucket(buckets_, attempt.bucket);
+    for (const Stack& stack : attempt.stacks)
+      object["stacks"].push_back(describe(stack, bucket != nullptr ? bucket->place : ""));
     // A message can name any file, so only the case's own is quoted.
     for (const Place& place : places_in_message(verdict.message)) {
       if (result.file != place.file) continue;
@@ -149,13 +155,29 @@ class CaseDescriber {
     return object;
   }
 
-  PageData describe(const Stack& stack) {
+  PageData describe(const Stack& stack, std::string_view blamed) {
     const std::vector<bool> foreign = foreign_frames(stack.frames);
     PageData numbers = PageData::array();
     for (std::size_t index = 0; index < stack.frames.size(); ++index) {
       numbers.push_back(number_of(stack.frames[index], foreign[index]));
     }
-    return {{"title", printable(stack.title)}, {"frames", std::move(numbers)}};
+    PageData object{{"title", printable(stack.title)}, {"frames", std::move(numbers)}};
+    if (const std::size_t index = blamed_frame(stack.frames, blamed); index < stack.frames.size())
+      object["blamed"] = index;
+    add_values(stack.frames, object);
+    return object;
+  }
+
+  // They are kept by the frame's index in its stack, since they differ from case to case.
+  void add_values(std::span<const Frame> frames, PageData& stack) {
+    for (std::size_t index = 0; index < frames.size(); ++index) {
+      for (const Variable& one : frames[index].values) {
+        value_bytes_ += one.name.size() + one.type.size() + one.value.size();
+        if (value_bytes_ > text_budget) return void(stack["valuesLeftOut"] = true);
+        stack["values"][std::to_string(index)].push_back(
+            {printable(one.name), name_of(one.kind), printable(one.type), printable(one.value)});
+      }
+    }
   }
 
   std::size_t number_of(const Frame& frame, bool foreign) {
@@ -170,7 +192,7 @@ class CaseDescriber {
 
   PageData describe(const Frame& frame, bool foreign) {
     PageData object = PageData::object();
-    put_text(object, "name", frame.function);
+    put_text(object, "name", short_name(frame.function));
     object["place"] = frame.file.empty() ? fmt::format("{}+{:#x}", printable(file_name(frame.module)), frame.offset)
                                          : place_text({frame.file, frame.line}, folder_);
     if (foreign) object["foreign"] = true;
@@ -184,7 +206,9 @@ class CaseDescriber {
     return object;
   }
 
+  std::span<const Bucket> buckets_;
   std::size_t bad_limit_;
+  std::size_t value_bytes_ = 0;
   std::size_t limit_;
   std::string folder_;
   SourceLines source_lines_;

@@ -36,6 +36,7 @@ function attemptView(attempt) {
       ['Launch', joined(attempt.launch, attempt.launchReason)],
       ['Leaked', attempt.leaked?.map((process) => make('div', process))],
       ['Files', attempt.artifacts],
+      ['Core', attempt.core],
     ]),
   ];
 }

@@ -1,4 +1,4 @@
-// Stacks, with source lines for the user's own frames and the others folded away.
+// Stacks, with source lines and values for the user's own frames and the others folded away.
 
 const stacksOpenAtFirst = 3;  // a sanitizer's access, free and allocation
 
@@ -13,9 +13,15 @@ function frameLabel(frame) {
     make('span.place', frame.place));
 }
 
+function valuesView(values) {
+  return make('dl.values', values.map(([name, kind, type, value]) =>
+    [make('dt', name, make('span.muted', ` ${kind}, ${type}`)), make('dd', value)]));
+}
+
 function frameView(frame, open) {
-  if (!frame.source) return make('div.frame', frameLabel(frame));
-  return folded('details.frame', frameLabel(frame), () => sourceView(frame.source), open);
+  if (!frame.source && !frame.values) return make('div.frame', frameLabel(frame));
+  return folded('details.frame', frameLabel(frame),
+    () => [frame.source && sourceView(frame.source), frame.values && valuesView(frame.values)], open);
 }
 
 function gapsAfter({ recursion, omittedAfter }) {
@@ -38,22 +44,24 @@ function frameGroups(stackFrames) {
 }
 
 function framesView(stack) {
-  const groups = frameGroups(stack.frames.map((index) => frames[index]));
-  const firstWithSource = groups.find(([frame]) => frame.source);
-  return groups.map((group) => [
+  const groups = frameGroups(stack.frames.map((number, index) =>
+    ({ ...frames[number], values: stack.values?.[index], blamed: index === stack.blamed })));
+  const firstToOpen = groups.find(([frame]) => frame.source || frame.values);
+  const rows = groups.map((group) => [
     group[0].foreign
       ? folded('details.foreign', counted(group.length, 'framework and libc frame'),
         () => group.map((frame) => frameView(frame)))
-      : frameView(group[0], group === firstWithSource),
+      : frameView(group[0], group === firstToOpen || group[0].blamed),
     gapsAfter(group.at(-1)),
   ]);
+  return [rows, stack.valuesLeftOut && make('div.gap', 'values are left out of this page; the JSON report has them')];
 }
 
-// The threads of a pool often stand in one place; they are shown once.
+// The threads of a pool often stand in one place, with the same values; they are shown once.
 function stacksView(stacks = []) {
   const alike = new Map();
   stacks.forEach((stack, index) => {
-    const key = index === 0 ? 'first' : stack.frames.join();
+    const key = index === 0 ? 'first' : JSON.stringify([stack.frames, stack.values]);
     if (!alike.has(key)) alike.set(key, { stack, titles: [] });
     alike.get(key).titles.push(stack.title);
   });
