@@ -37,8 +37,8 @@ TEST_CASE("a stripped program gets lines and values from debuginfod, and a silen
   // debuginfod listens on every address, so it gets a network of its own, which has only loopback.
   workspace.script("serve", R"sh(
     ip link set lo up; mkdir served; cp "$1" served; mkfifo log
-    DEBUGINFOD_URLS= debuginfod -vv -d :memory: -p 8002 -F served 2>log & server=$!
-    exec 3<log; grep -q -m1 'recorded buildid' <&3; cat <&3 >/dev/null &
+    DEBUGINFOD_URLS= debuginfod -vvv -d :memory: -p 8002 -F served 2>log & server=$!
+    exec 3<log; grep -q -m1 'recorded buildid.*atype=' <&3; cat <&3 >/dev/null &
     shift; "$@"; status=$?; kill -KILL $server; exit $status)sh");
   if (workspace.execute({"unshare", "-rn", "ip", "link", "set", "lo", "up"}).status != 0)
     skip("it needs ip, and a network namespace");
