@@ -96,11 +96,12 @@ Spawned::Spawned(const SpawnPlan& plan) : program_(plan.command.front()), direct
   fcntl(errors.read_end.get(), F_SETFL, O_NONBLOCK);
   std::optional<FoundedGroup> founded;
   const pid_t group = plan.leads_group ? 0 : founded.emplace().id();
-  pid_ = checked("starting a process", fork);
-  if (pid_ == 0) {
+  const auto fork_child = [&] {
+    if (const pid_t child = checked("starting a process", fork); child != 0) return child;
     close(gate.write_end.get());
     become(plan, arguments.data(), environment.data(), gate.read_end.get(), errors.write_end.get());
-  }
+  };
+  pid_ = plan.fork_through ? plan.fork_through(fork_child) : fork_child();
   if (!plan.in_foreground) setpgid(pid_, group);
   gate_ = std::move(gate.write_end);
   errors_ = std::move(errors.read_end);

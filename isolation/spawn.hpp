@@ -26,6 +26,8 @@ struct SpawnPlan {
   // Stays in this process's group, keeps its ignored signals, and may outlive it. It can then read the terminal, and
   // clean up after Ctrl-C.
   bool in_foreground = false;
+  // If set, it calls the function that forks. It may do so on another thread, whose seccomp filter the child inherits.
+  std::function<pid_t(const std::function<pid_t()>&)> fork_through;
 };
 
 // A child that waits before its exec, so that a tracer can attach. Whoever waits for children reaps it.

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 cordon_library(cordon_executor executor ${sources})
-target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_journal cordon_limits cordon_sandbox cordon_tracing
+target_link_libraries(cordon_executor PUBLIC cordon_frameworks cordon_inputs cordon_journal cordon_limits cordon_sandbox cordon_tracing
                       PRIVATE PkgConfig::re2)
 
 add_executable(cordon-executor main.cpp)

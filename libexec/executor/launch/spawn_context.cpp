@@ -80,6 +80,7 @@ std::pair<SpawnPlan, Environment> spawn_context_of(Slot& slot, const LaunchPlan&
   environment.apply(fmt::format("{}={}", socket_variable, slot.calls.path().string()));
 
   add_limits(slot, plan.supervision, spawn);
+  if (slot.is_recording) spawn.fork_through = std::bind_front(&InputRecorder::start, &*slot.inputs);
   if (slot.active_sandbox != nullptr) {
     lead_data_out(*slot.active_sandbox, known, spawn.directory, environment);
     std::vector<fs::path> own_folders{slot.temporary.path()};

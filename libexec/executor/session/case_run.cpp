@@ -24,7 +24,10 @@ class CaseRun {
   void run() {
     const Program& program = known_.program;
     slot_.link.send(Launched{});
-    if (request_.supervision.keeps_cores) slot_.stack_reader.cores().folder = slot_.scratch;
+    const Supervision& supervision = request_.supervision;
+    if (supervision.keeps_cores) slot_.stack_reader.cores().folder = slot_.scratch;
+    std::string why_unrecorded = slot_.set_recording(
+        supervision.records_inputs && !request_.withheld.has(Aid::recording), supervision.shared_temporary);
     const bool is_set_up = program.setup.empty() || run_stage(Stage::setup, program.setup, 0);
     ProcessEnded end = is_set_up ? run_test() : ProcessEnded{.ending = Ending::not_spawned};
     if (!program.teardown.empty()) {
@@ -35,6 +38,8 @@ class CaseRun {
       slot_.kill_all();
     }
     router_.finish();
+    end.footprint.doubt = std::move(why_unrecorded);
+    if (slot_.is_recording) slot_.inputs->finish(end);
     end.kept_files = recorder_.kept_folder();
     end.why_files_cut = recorder_.why_files_cut();
     CoreFiles cores = std::exchange(slot_.stack_reader.cores(), {});

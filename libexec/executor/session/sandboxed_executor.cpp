@@ -43,7 +43,7 @@ namespace {
 
 SandboxedExecutor::SandboxedExecutor(Slot& outer, Sandbox sandbox)
     : outer_(outer), sandbox_(std::move(sandbox)), scratch_(outer.scratch / "s") {
-  outer.server.reset();
+  outer.drop_recorder();  // a raw clone must not meet other threads
   remove_tree(scratch_);
   checked("creating " + scratch_.string(), [&] { return mkdir(scratch_.c_str(), S_IRWXU); });
   Pipe requests = make_pipe();

@@ -266,6 +266,7 @@ void Session::describe(const Describe& request) {
 
 void Session::list(const List& request) {
   KnownProgram& known = know(request.program);
+  slot_.set_recording(false);
   const Subject subject = slot_.subject_of(known);
   Recognition found = recognise(known, subject, [&](const Framework& framework, const Command& command) {
     slot_.link.send(Launched{});

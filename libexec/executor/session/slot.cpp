@@ -90,7 +90,8 @@ void Slot::clear_up(const Sandbox& sandbox) {
     const std::string name = entry.path().filename();
     if (!own.contains(name) && !name.starts_with("kept-")) remove_tree(entry.path());
   }
-  if (!active_sandbox->renew(server.has_value())) server.reset();
+  // The recorder's thread would start its processes in the old namespace.
+  if (!active_sandbox->renew(server.has_value())) drop_recorder();
 }
 
 void Slot::set_limits(const Limits& wanted) {
@@ -104,6 +105,28 @@ void Slot::set_limits(const Limits& wanted) {
     cgroup.emplace(root + wanted.cgroup, wanted.memory, wanted.processes == 0 ? 0 : wanted.processes + 1);
   }
   limits = wanted;
+}
+
+std::string Slot::set_recording(bool wanted, const std::string& shared_temporary) {
+  std::string obstacle;
+  try {
+    if (wanted && !inputs) inputs.emplace([free = affinity] { free.free_spawned(0); });
+  } catch (const std::system_error& error) {
+    obstacle = error.what();
+  }
+  if (std::exchange(is_recording, wanted && inputs) != (wanted && inputs)) server.reset();
+  if (is_recording) {
+    std::vector<std::string> own_folders{scratch, std::filesystem::path(channels.report().path()).parent_path()};
+    if (!shared_temporary.empty()) own_folders.push_back(shared_temporary);
+    inputs->begin(own_folders);
+  }
+  return obstacle;
+}
+
+void Slot::drop_recorder() {
+  server.reset();
+  inputs.reset();
+  is_recording = false;
 }
 
 void Slot::mark_folders() {

@@ -12,6 +12,7 @@
 #include "executor/launch/known_program.hpp"
 #include "executor/session/controller_link.hpp"
 #include "isolation/environment.hpp"
+#include "isolation/inputs/input_recorder.hpp"
 #include "isolation/lifeline.hpp"
 #include "isolation/limits/cgroup.hpp"
 #include "isolation/scratch.hpp"
@@ -39,6 +40,10 @@ struct Slot {
   void keep_folders(const std::filesystem::path& place);
   // Applies to the processes that start from now on. A fork server that has other limits is killed.
   void set_limits(const Limits& wanted);
+  // Likewise, for a request whose inputs are to be recorded or not. Returns why they cannot be, if they cannot.
+  std::string set_recording(bool wanted, const std::string& shared_temporary = {});
+  // Also kills the fork server.
+  void drop_recorder();
   Subject subject_of(const KnownProgram& known);
 
   Descriptor signals;
@@ -59,6 +64,8 @@ struct Slot {
   std::optional<bool> merges_streams;  // whatever Program::keep_output says
   Limits limits;
   std::optional<LimitedCgroup> cgroup;
+  std::optional<InputRecorder> inputs;  // it outlasts the request, since what a set-up has left running still needs it
+  bool is_recording = false;
   std::optional<ForkServer> server;
   // For the latest test process, and for its process group, which it may leave.
   Lifeline process_lifeline;

@@ -1,0 +1,5 @@
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+cordon_library(cordon_inputs isolation/inputs ${sources})
+target_link_libraries(cordon_inputs PUBLIC cordon_isolation PRIVATE PkgConfig::seccomp PkgConfig::xxhash Threads::Threads)

@@ -1,0 +1,47 @@
+// What a test has done with each path, and the state in which it first found it.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "isolation/inputs/file_states.hpp"
+
+namespace cordon {
+
+struct RecordedInputs {
+  std::string list;
+  std::string doubt;  // as in a Footprint
+};
+
+// It is told of each call before the kernel carries it out, and never learns whether the call succeeded.
+class UseLog {
+ public:
+  explicit UseLog(FileStates& states) : states_(&states) {}
+
+  // Call this first, whenever the test comes upon a path. Returns whether the test has made what is there.
+  bool meet(const std::string& path, const FileFacts& facts);
+  void note(Use use, const std::string& path, const FileFacts& facts);
+  // The test tries to put something new there, or to remove it.
+  void note_replaced(const std::string& path, const FileFacts& facts);
+  // The first one counts.
+  void doubt(std::string why);
+
+  // Reads the files that the test has read.
+  RecordedInputs finish() &&;
+
+ private:
+  struct Path {
+    FileFacts first;
+    std::map<Use, std::string> states;
+    bool is_replaced = false;
+    bool is_own = false;
+  };
+
+  void doubt_changed(const std::string& path) { doubt(path + " changed while it ran"); }
+
+  FileStates* states_;
+  std::map<std::string, Path> paths_;
+  std::string doubt_;
+};
+
+}  // namespace cordon
