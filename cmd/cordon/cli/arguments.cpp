@@ -90,6 +90,8 @@ void add_sharding(Syntax& verb, Arguments& into) {
 
 void add_history(Syntax& verb, Arguments& into) {
   verb.flag("--failed", "Only cases that did not pass last time", into.only_failed);
+  verb.flag("--changed", "Only cases whose inputs have changed since they last passed with this flag",
+            into.only_changed);
   verb.string("--variant", "NAME", "The run's platform or build type, with a history of its own", into.run.variant);
   verb.string("--state-dir", "DIR", "The history (default: .cordon in the build folder, beside cordon.toml, or here)",
               into.state_folder);
@@ -237,6 +239,8 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (!arguments.uses_history && (arguments.only_failed || arguments.run.filter.needs_past())) {
     throw UsageError("--failed and status: need the history, which --no-history leaves out");
   }
+  if (!arguments.uses_history && arguments.only_changed)
+    throw UsageError("--changed needs the history, which --no-history leaves out");
   if (!arguments.timings.empty() && arguments.shard.index == 0) throw UsageError("--timings needs --shard");
   if (!arguments.presets_file.empty() && arguments.preset.empty()) throw UsageError("--presets-file needs --preset");
   if (std::ranges::count(arguments.paths, "") > 0) throw UsageError("a path is empty; is a variable not set?");

@@ -73,6 +73,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryRes
                      .sandbox = sandbox_of(policy, options),
                      .reads_values = policy.shows_values,
                      .keeps_cores = !options.cores.empty() && job.purpose != Job::Purpose::check};
+  run.supervision.records_inputs = options.changes != nullptr;
   for (const OutputPattern& pattern : policy.expectation.patterns) run.supervision.patterns.push_back(pattern.re2);
   return run;
 }

@@ -67,6 +67,7 @@ struct HistoryKeys : SharedKeys {
     key("cut_short", run.result.was_cut_short);
     key("step_downs", run.result.step_downs);
     key("exit_status_only", run.exit_status_only);
+    key("unchanged", run.result.unchanged);
     key("plan", run.plan);
     key("files", run.files);
     key("buckets_before", run.buckets_before);

@@ -181,6 +181,7 @@ RunId Recorder::finish(RunResult& result) {
     database_.run("UPDATE runs SET started = ?, duration = ?, details = ? WHERE id = ?", stored_time(result.started),
                   result.duration.count(), details_of(run_), run_.id);
     delete_old_runs(database_, retention_, run_.id);
+    input_records_.delete_unused_lists();
   });
   return run_.id;
 }

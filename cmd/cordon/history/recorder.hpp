@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "history/input_records.hpp"
 #include "history/reader.hpp"
 #include "history/retention.hpp"
 #include "isolation/secrets.hpp"
@@ -72,6 +73,7 @@ class Recorder final : public Observer {
   RunRecord run_;
   Retention retention_;
   Secrets secrets_;
+  InputRecordWriter input_records_{database_};
   Suites suites_;
   std::vector<Process> running_;  // by slot
   std::vector<Process> pending_processes_;

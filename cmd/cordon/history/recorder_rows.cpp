@@ -82,6 +82,7 @@ void Recorder::write_case(Suites::iterator suite, CaseResult& result) {
         bucket.id, suite_id, result.name, run_.id);
   }
   if (outcome.status == Status::filtered) return;
+  input_records_.write(suite_id, result, outcome);
   database_.run(
       "INSERT INTO cases (suite, name, last_run, absent, outcomes, peak_memory) VALUES (?1, ?2, ?3, 0, ?4, ?6)"
       " ON CONFLICT DO UPDATE SET last_run = max(last_run, ?3), absent = 0,"

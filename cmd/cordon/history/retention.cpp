@@ -24,6 +24,7 @@ void delete_old_runs(Database& database, const Retention& retention, RunId curre
   if (last_forgotten == 0) return;
   database.run("DELETE FROM runs WHERE id <= ?", last_forgotten);
   database.run("DELETE FROM cases WHERE last_run <= ?", last_forgotten);
+  database.run("DELETE FROM input_records WHERE run <= ?", last_forgotten);
   database.run("DELETE FROM sightings WHERE last_run <= ?", last_forgotten);
   database.run(
       "DELETE FROM buckets WHERE (variant, id) NOT IN"

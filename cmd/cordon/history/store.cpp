@@ -90,6 +90,23 @@ CREATE TABLE sightings (
   name TEXT NOT NULL,
   last_run INTEGER NOT NULL,
   PRIMARY KEY (bucket, suite, name)) WITHOUT ROWID;
+)sql",
+                                R"sql(
+CREATE TABLE input_lists (
+  id INTEGER PRIMARY KEY,  -- a hash of the list
+  inputs BLOB NOT NULL);   -- packed as isolation/inputs/input.hpp says
+CREATE TABLE input_records (
+  suite INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  is_program INTEGER NOT NULL, -- it stands for all the cases of a self-listing program
+  cases INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  settings INTEGER NOT NULL,   -- this and the next two are input_lists
+  startup INTEGER NOT NULL,
+  own INTEGER NOT NULL,
+  doubt TEXT NOT NULL,         -- why the case runs even if none of those has changed
+  PRIMARY KEY (suite, name)) WITHOUT ROWID;
+CREATE INDEX input_records_of_programs ON input_records (suite) WHERE is_program;
 )sql"};
 constexpr auto current_format = static_cast<std::int64_t>(migrations.size());
 
@@ -162,7 +179,8 @@ Database open_store_to_read(const fs::path& folder) {
   std::error_code unreadable;
   const bool is_frozen = !is_writable(folder) && !exists(folder / fmt::format("{}-wal", store_name), unreadable);
   Database database(folder / store_name, is_frozen ? Database::Access::frozen : Database::Access::existing);
-  bring_up_to_date(database);
+  // Later formats have only added tables, so an older store can be read as it is, even where it is read-only.
+  if (format_of(database) == 0) bring_up_to_date(database);
   return database;
 }
 

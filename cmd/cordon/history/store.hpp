@@ -13,7 +13,7 @@ namespace cordon {
 inline constexpr const char* state_folder_name = ".cordon";
 inline constexpr const char* store_name = "history.db";
 
-// Both throw StoreError, and bring an older format up to date. Only the first makes what is missing.
+// Both throw StoreError. Only the first makes what is missing, and brings an older format up to date.
 Database open_store_to_write(const std::filesystem::path& folder);
 Database open_store_to_read(const std::filesystem::path& folder);
 

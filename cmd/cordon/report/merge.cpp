@@ -136,6 +136,7 @@ void add_run_fields(const JsonReport& part, RunResult& merged) {
   merged.started = std::min(merged.started, run.started);
   merged.duration = std::max(merged.duration, run.duration);
   merged.may_be_empty &= may_be_empty(part);
+  if (run.unchanged) merged.unchanged = merged.unchanged.value_or(0) + *run.unchanged;
   merged.broken |= run.broken || run.signal != 0;
   for (const std::string& notice : run.notices) {
     if (std::ranges::count(merged.notices, notice) == 0) merged.notices.push_back(notice);
@@ -178,7 +179,7 @@ RunResult merge_runs(std::vector<JsonReport> parts) {
       merged.broken = true;
       merged.notices.push_back(std::move(difference));
     }
-    bool has_selected = false;
+    bool has_selected = std::ranges::any_of(same, [](const JsonReport& part) { return part.run.unchanged > 0U; });
     for (SuiteResult& suite : join_suites(same)) {
       has_selected |= suite.counts()[Status::filtered] == 0;
       if (has_variants && !variant.empty()) suite.name += fmt::format(" [{}]", suite.variant = variant);

@@ -78,6 +78,11 @@ std::string buckets_text(const RunResult& run) {
 
 }  // namespace
 
+std::string total_text(const Counts& counts, const RunResult& run) {
+  const std::string ran = counts.total() == 0 ? "0 cases" : counts_text(counts);
+  return run.unchanged > 0U ? fmt::format("{}, {} unchanged", ran, grouped(*run.unchanged)) : ran;
+}
+
 std::string counts_text(const Counts& counts) {
   std::string text;
   for (const Status status : all_statuses) {
@@ -105,11 +110,10 @@ std::string run_summary(const RunResult& run, const TextStyle& style) {
   if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));
   if (run.signal != 0) {
     text += fmt::format("The run was cancelled by signal {} ({}).\n", run.signal, strsignal(run.signal));
-  } else if (counts.total() == counts[Status::filtered] || exit_status(run) == 3) {
+  } else if (run.unchanged.value_or(0) == 0 && (counts.total() == counts[Status::filtered] || exit_status(run) == 3)) {
     text += "No case was selected.\n";
   }
-  const std::string summary =
-      fmt::format("{} in {}", counts.total() == 0 ? "0 cases" : counts_text(counts), readable(run.duration));
+  const std::string summary = fmt::format("{} in {}", total_text(counts, run), readable(run.duration));
   if (run.shard.index != 0) text += fmt::format("Shard {} of {}\n", run.shard.index, run.shard.count);
   if (!run.variant.empty()) text += fmt::format("Variant: {}\n", printable(run.variant));
   return text + painted(summary, exit_status(run) == 0 ? green : red, style) + '\n';

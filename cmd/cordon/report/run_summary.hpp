@@ -10,5 +10,7 @@ std::string run_summary(const RunResult& run, const TextStyle& style);
 
 // "1,053 passed, 1 unresolved"
 std::string counts_text(const Counts& counts);
+// The same for a whole run, with the cases that --changed left out.
+std::string total_text(const Counts& counts, const RunResult& run);
 
 }  // namespace cordon

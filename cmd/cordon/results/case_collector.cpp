@@ -1,20 +1,30 @@
 #include "results/case_collector.hpp"
 
 #include "base/unique_names.hpp"
+#include "results/changes.hpp"
 #include "results/found_names.hpp"
 #include "results/sharding.hpp"
 
 namespace cordon {
 
-void CaseCollector::store_own_shard(std::size_t entry, Selection selection) {
+Selection CaseCollector::own_shard(std::size_t entry, Selection selection) {
   if (options_.shard) keep_own_shard(*options_.shard, entry, selection);
-  store_.set_cases(entry, std::move(selection));
+  return selection;
 }
 
 void CaseCollector::add_listed(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed) {
-  store_own_shard(entry, selector_.select(entry, recognised, std::move(listed)));
+  Selection selection = own_shard(entry, selector_.select(entry, recognised, std::move(listed)));
+  if (options_.changes) options_.changes->leave_out(entry, entries_[entry], selection, options_.list_only);
+  store_.set_cases(entry, std::move(selection));
   resumer_.restore_listed(entry);
   if (store_.of(entry).is_self_listing()) resumer_.restore_whole(entry);
+}
+
+bool CaseCollector::add_changed_since(std::size_t entry) {
+  Selection late = options_.changes->take_back(entry, entries_[entry]);
+  if (late.cases.empty()) return false;
+  store_.add_selection(entry, std::move(late));
+  return true;
 }
 
 void CaseCollector::add_unrun(std::size_t entry, Attempt attempt, bool ignores_filter) {
@@ -27,7 +37,7 @@ void CaseCollector::add_unrun(std::size_t entry, Attempt attempt, bool ignores_f
     return store_.set_cases(entry, {.unselected = {std::move(one.result)}});
   }
   const bool fails_run = is_bad(attempt.verdict.status) && !one.result.quarantine;
-  store_own_shard(entry, {.cases = {std::move(one)}});
+  store_.set_cases(entry, own_shard(entry, {.cases = {std::move(one)}}));
   if (store_.of(entry).cases.empty()) {
     if (fails_run && !entries_[entry].discovered) unlisted_suites_.push_back(entries_[entry].suite);
     return;
@@ -65,7 +75,8 @@ std::vector<std::optional<std::uint32_t>> CaseCollector::add_found(std::size_t e
 void CaseCollector::complete(std::size_t entry) {
   const EntryResults& results = store_.of(entry);
   if (!results.listed && !resumer_.restore_whole(entry))
-    store_own_shard(entry, selector_.select(entry, {.result = Recognised::Result::self_listing}, {}));
+    store_.set_cases(entry,
+                     own_shard(entry, selector_.select(entry, {.result = Recognised::Result::self_listing}, {})));
   if (results.is_self_listing() && !results.started && !results.cases.empty()) store_.reveal(entry, 0);
   resumer_.restore_rest(entry);
   store_.unselect_hidden(entry);

@@ -1,4 +1,4 @@
-// Brings each entry's cases into the store, through three steps: selection, sharding and resuming.
+// Brings each entry's cases into the store, through four steps: selection, sharding, --changed and resuming.
 #pragma once
 
 #include <optional>
@@ -19,6 +19,8 @@ class CaseCollector {
 
   // Afterwards, the cases that are not concluded are those to run. Throws UsageError if the run cannot be resumed.
   void add_listed(std::size_t entry, const Recognised& recognised, std::vector<ListedCase> listed);
+  // With --changed: adds the cases that were left out, but whose inputs have changed since. False if there are none.
+  bool add_changed_since(std::size_t entry);
   // The entry is one case, which does not run. The filter can take it away, unless it `ignores_filter`.
   void add_unrun(std::size_t entry, Attempt attempt, bool ignores_filter);
   // Takes the names that a self-listing program gave as it ran. Returns the store's index for the program's own case,
@@ -35,7 +37,7 @@ class CaseCollector {
   [[nodiscard]] const std::vector<std::string>& unlisted_suites() const { return unlisted_suites_; }
 
  private:
-  void store_own_shard(std::size_t entry, Selection selection);
+  Selection own_shard(std::size_t entry, Selection selection);
 
   std::span<const Entry> entries_;
   const RunOptions& options_;

@@ -31,6 +31,7 @@ struct Selection {
   std::vector<CaseResult> unselected;  // by the filter; the store keeps them only when none is selected
   bool whole_program = true;           // no case that the program runs by default has been left out
   bool is_partial = false;             // some of its cases are left to another run
+  std::size_t unchanged = 0;           // how many of those --changed has left out
 
   // Such a program names its cases only as it runs them. Case 0 stands for the program itself.
   [[nodiscard]] bool is_self_listing() const { return recognised.result == Recognised::Result::self_listing; }

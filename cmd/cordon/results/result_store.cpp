@@ -88,6 +88,17 @@ void ResultStore::set_cases(std::size_t entry, Selection selection) {
   if (!results.is_self_listing()) announce_found(entry, results.cases.size());
 }
 
+void ResultStore::add_selection(std::size_t entry, Selection more) {
+  EntryResults& results = results_[entry];
+  if (results.cases.empty()) {
+    more.unselected = std::move(results.unselected);
+    more.is_partial = results.is_partial;
+    return set_cases(entry, std::move(more));
+  }
+  results.runnable += more.cases.size();
+  add_cases(entry, std::move(more.cases));
+}
+
 void ResultStore::add_cases(std::size_t entry, std::vector<CaseRecord> cases) {
   const auto shown = std::ranges::count(cases, false, &CaseRecord::hidden);
   std::ranges::move(cases, std::back_inserter(results_[entry].cases));
@@ -191,6 +202,7 @@ void ResultStore::publish(std::size_t entry, CaseRecord& one, bool is_restored) 
   announce_(event::CaseFinished{suite, one.result, buckets_, is_restored});
   announce_found(entry, one.reported.size());
   for (const CaseResult& result : one.reported) announce_(event::CaseFinished{suite, result, buckets_, is_restored});
+  for (Attempt& attempt : one.result.attempts) attempt.inputs = nullptr;
   if (output_use_ == OutputUse::all_at_end) return;
   for (Attempt& attempt : one.result.attempts) attempt.out = attempt.err = {};
 }

@@ -33,6 +33,8 @@ class ResultStore {
 
   // Which cases there are.
   void set_cases(std::size_t entry, Selection selection);
+  // More of the same listing, once all the entry's other cases have ended.
+  void add_selection(std::size_t entry, Selection more);
   void add_cases(std::size_t entry, std::vector<CaseRecord> cases);
   void rename(std::size_t entry, std::uint32_t index, std::string name);
   // Shows a hidden case, since it has something to say.

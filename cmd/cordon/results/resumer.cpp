@@ -29,7 +29,7 @@ void Resumer::restore_listed(std::size_t entry) {
   RecordedEntry& recorded = state_->entries[entry];
   const EntryResults& results = store_.of(entry);
   // The cases that are gone may be the ones that still have to run.
-  if (!recorded.ends_entry && results.cases.size() < recorded.size) {
+  if (!recorded.ends_entry && results.cases.size() + results.unchanged < recorded.size) {
     throw UsageError(
         fmt::format("cannot resume: {} had {} cases to run, and has {} now; give it the environment and the files that "
                     "it had, or start a new run",

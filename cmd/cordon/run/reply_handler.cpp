@@ -7,6 +7,7 @@
 
 #include "base/usage_error.hpp"
 #include "results/artifacts.hpp"
+#include "results/changes.hpp"
 
 namespace cordon {
 namespace {
@@ -32,6 +33,13 @@ void ReplyHandler::take_resource_spec(const std::string& path, Judgement& judgem
   }
 }
 
+Footprint ReplyHandler::take_footprint(ProcessEnded& end) {
+  if (end.aids.has(Aid::recording) || !options.changes) return std::move(end.footprint);
+  if (!end.footprint.doubt.empty() && !std::exchange(cannot_record, true))
+    listener.add_notice("inputs cannot be recorded here, so every case counts as changed: " + end.footprint.doubt);
+  return {.doubt = "it ran without recording"};
+}
+
 void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
   const Job& job = pending.granted.job;
   ProcessFacts& facts = pending.reply.facts;
@@ -55,10 +63,13 @@ void ReplyHandler::take(std::size_t slot, PendingJob& pending) {
   facts.is_rest = job.restarts.count > 0 || job.purpose == Job::Purpose::bisect;
   // The cases that ended before their process was cut short have yet to see its global teardown and its exit.
   const bool is_provisional = job.purpose != Job::Purpose::check && facts.was_cut_short();
+  Footprint footprint = take_footprint(facts.end);
   std::optional<Policy> shortened;
   if (job.timeout != Duration::zero()) shortened.emplace(*job.policy).timeout = job.timeout;
   Judgement judgement = judge(std::move(facts), shortened ? *shortened : *job.policy);
   place_on_timeline(slot, pending, options.resume_state ? options.resume_state->elapsed : Duration(), judgement);
+  if (options.changes && job.purpose != Job::Purpose::check)
+    options.changes->record(job, results, cases, std::move(footprint), judgement.attempts);
   if (!entry.writes_resource_spec.empty()) take_resource_spec(entry.writes_resource_spec, judgement);
   if (!kept.empty()) {
     const std::string place = place_for_artifacts(job, judgement);

@@ -21,8 +21,10 @@ struct ReplyHandler {
   DispatchListener& listener;
   CoreKeeper core_keeper{entries, options, store};
   bool has_lost_core = false;
+  bool cannot_record = false;  // a notice has said so
 
  private:
+  Footprint take_footprint(ProcessEnded& end);
   void take_resource_spec(const std::string& path, Judgement& judgement);
   // Empty when no case went wrong.
   std::string place_for_artifacts(const Job& job, Judgement& judgement);

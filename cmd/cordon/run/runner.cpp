@@ -11,8 +11,10 @@
 #include "base/usage_error.hpp"
 #include "executors/requests.hpp"
 #include "isolation/processors.hpp"
+#include "results/changes.hpp"
 #include "results/suite_results.hpp"
 #include "run/reply_handler.hpp"
+#include "schedule/linked_entries.hpp"
 #include "schedule/overlaps.hpp"
 #include "schedule/planner.hpp"
 #include "sources/shard.hpp"
@@ -53,6 +55,8 @@ class Runner::Loop final : public DispatchListener {
       outcome.went_wrong.push_back(store_.of(entry).went_wrong);
       result_.may_be_empty |= store_.of(entry).is_partial;
     }
+    for (std::size_t entry = 0; options_.changes && entry < entries_.size(); ++entry)
+      result_.unchanged = result_.unchanged.value_or(0) + options_.changes->unchanged(entry);
     if (const auto trouble = hooks_.epilogue ? hooks_.epilogue() : std::nullopt) break_run(*trouble);
     if (!options_.earlier_failures.empty()) break_run(options_.earlier_failures);
     for (const std::string& suite : collector_.unlisted_suites()) {
@@ -281,6 +285,25 @@ class Runner::Loop final : public DispatchListener {
     }
   }
 
+  // A case that ran may have changed the inputs of one that was left out. An entry with a place in an order was
+  // compared when its turn came, and what later entries have done to its files does not count.
+  bool plan_changed_since() {
+    if (!options_.changes || options_.list_only) return false;
+    options_.changes->look_again();
+    const std::vector<bool> linked = linked_entries(entries_);
+    bool has_planned = false;
+    for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
+      const Entry& source = entries_[entry];
+      const bool is_ordered =
+          linked[entry] || !source.queues_behind.empty() || keeps_declared_order(source, options_.slots);
+      if (source.has_fixtures() || (is_ordered && !store_.of(entry).started) || !collector_.add_changed_since(entry))
+        continue;
+      planner_.plan(entry);
+      has_planned = true;
+    }
+    return has_planned;
+  }
+
   // No job is running. Before the run ends, a few failures run once more with nothing beside them.
   void end_run() {
     if (scheduler_.has_jobs()) {
@@ -291,6 +314,7 @@ class Runner::Loop final : public DispatchListener {
         stop_ = Stop::at_once;
       }
     }
+    if (stop_ == Stop::no && plan_changed_since()) return dispatch();
     const auto alone = stop_ == Stop::no ? reruns_.second_opinions().next_to_run_alone() : std::nullopt;
     for (std::size_t slot = 0; alone && slot < options_.slots; ++slot) {
       if (can_start(slot, *alone)) return void(start(slot, {*alone, *resources_.grant(alone->policy->claims)}));
@@ -328,6 +352,7 @@ class Runner::Loop final : public DispatchListener {
     }
     Run run = request_to_run(granted, entries_[job.entry], store_.of(job.entry), options_);
     if (const auto folder = fixtures_.begin(job.entry)) {
+      run.supervision.shared_temporary = *folder;
       std::vector<std::string>& changes = run.program.environment;
       changes.insert(changes.begin(), {"TMPDIR=" + *folder, "TEST_TMPDIR=" + *folder});
     }

@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/usage_error.hpp"
 #include "isolation/spawn.hpp"
 #include "isolation/text.hpp"
 
@@ -30,7 +29,7 @@ void run_build(std::vector<std::string> command, const std::filesystem::path& fo
                                                .in = STDIN_FILENO,
                                                .in_foreground = true});
   if (failure) throw UsageError("cannot build: " + *failure);
-  if (status != 0) throw UsageError("the build failed, so no test was run");
+  if (status != 0) throw BuildFailed();
 }
 
 std::optional<std::string> run_to_end(std::vector<std::string> command, const std::filesystem::path& directory,

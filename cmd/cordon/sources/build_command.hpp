@@ -7,12 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include "base/usage_error.hpp"
 #include "isolation/environment.hpp"
 
 namespace cordon {
 
+struct BuildFailed : UsageError {
+  BuildFailed() : UsageError("the build failed, so no test was run") {}
+};
+
 // For --build, on the user's own terminal. Its output goes to standard error, since a report may have standard output.
-// Throws UsageError if it fails.
+// Throws BuildFailed, or UsageError if it cannot start.
 void run_build(std::vector<std::string> command, const std::filesystem::path& folder);
 
 // Says what went wrong, if anything did.

@@ -162,6 +162,7 @@ std::span<const CaseOption> case_options() {
       {"share_setup", boolean<&Policy::shares_setup>(), Group::launching, "--share-setup", "",
        "Run a GoogleTest suite's set-up once per slot, and fork its cases from there"},
       {"expect_failure", boolean<&Policy::expects_failure>()},
+      {"always_run", boolean<&Policy::always_runs>()},
       {"quarantine", quarantine()},
       {"locks", locks()},
       {"isolate", isolation(), Group::isolation, "--isolate", "case|batch|program",

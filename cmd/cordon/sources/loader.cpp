@@ -72,6 +72,7 @@ class SourceLoader {
     append(all.notices, contents.notices);
     append(all.overrides, contents.overrides);
     append(all.config_files, contents.config_files);
+    append(all.ignored_variables, contents.ignored_variables);
     if (!all.jobs) all.jobs = contents.jobs;
     if (all.variant.empty()) all.variant = contents.variant;
     if (all.resource_spec.empty()) all.resource_spec = contents.resource_spec;
@@ -106,6 +107,12 @@ LoadedSources load_sources(std::span<const std::string> paths, const SourceOptio
   if (options.builds && !loader.has_built)
     throw UsageError("--build needs a build folder, or a cordon.toml with a build command");
   return std::move(loader.loaded);
+}
+
+std::vector<fs::path> source_folders(std::span<const std::string> paths, const SourceOptions& options) {
+  std::vector<fs::path> folders;
+  for (const std::string& path : paths) folders.push_back(open_source(path, options)->source_folder());
+  return folders;
 }
 
 std::string default_source_path() {

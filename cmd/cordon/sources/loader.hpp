@@ -18,8 +18,10 @@ struct LoadedSources {
   std::filesystem::path home;  // the folder in which the history is kept by default
 };
 
-// Both throw UsageError.
+// All throw UsageError.
 LoadedSources load_sources(std::span<const std::string> paths, const SourceOptions& options);
+// TestSource::source_folder for each, without building or loading anything.
+std::vector<std::filesystem::path> source_folders(std::span<const std::string> paths, const SourceOptions& options);
 // The path to use when the command line gives none.
 std::string default_source_path();
 

@@ -51,6 +51,7 @@ struct SourceContents {
   PolicyChange defaults;
   std::vector<Override> overrides;
   std::vector<std::filesystem::path> config_files;  // a change to one counts as a change to every entry
+  std::vector<std::string> ignored_variables;       // by --changed; globs
   // For the whole run, unless the command line or an earlier source has set them.
   std::optional<std::size_t> jobs;
   std::string variant;
@@ -75,6 +76,8 @@ class TestSource {
   [[nodiscard]] virtual std::filesystem::path home() const { return path; }
   // The files that define its entries, for noticing a change. They need not exist.
   [[nodiscard]] virtual std::vector<std::filesystem::path> defining_files() const { return {}; }
+  // The folder that holds what `build` builds from, if that is known. It needs no `load`.
+  [[nodiscard]] virtual std::filesystem::path source_folder() const { return {}; }
   // What the environment variables of its usual runner ask for, if anything.
   [[nodiscard]] virtual std::optional<std::size_t> jobs_from_environment() const { return std::nullopt; }
   [[nodiscard]] virtual std::optional<bool> may_be_empty() const { return std::nullopt; }

@@ -35,6 +35,8 @@ struct Arguments {
   bool has_filter = false;
   bool uses_history = false;
   bool only_failed = false;
+  bool only_changed = false;
+  bool records_inputs = false;  // even without `only_changed`
   std::string state_folder;
   bool serial_cases = false;
   bool cleans_environment = false;

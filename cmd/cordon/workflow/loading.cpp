@@ -89,6 +89,7 @@ Preparation load_tests(const Arguments& arguments) {
   tests.entries = std::move(contents.entries);
   tests.overrides = std::move(contents.overrides);
   tests.config_files = std::move(contents.config_files);
+  tests.ignored_variables = std::move(contents.ignored_variables);
   tests.state_folder = arguments.state_folder.empty() ? home / state_folder_name : fs::path(arguments.state_folder);
   for (Entry& entry : tests.entries) apply_options(arguments, arguments.serial_cases || contents.serial_cases, entry);
 

@@ -6,10 +6,13 @@
 #include "isolation/processors.hpp"
 #include "isolation/program_image.hpp"
 #include "report/formats/json_reader.hpp"
+#include "results/changes.hpp"
 #include "run/runner.hpp"
 #include "schedule/fixtures.hpp"
+#include "schedule/linked_entries.hpp"
 #include "sources/entry_finder.hpp"
 #include "sources/shard.hpp"
+#include "workflow/change_setup.hpp"
 #include "workflow/recording.hpp"
 #include "workflow/sandbox_setup.hpp"
 
@@ -78,6 +81,14 @@ std::vector<bool> list_to_find_selected(const Preparation& tests, const std::vec
   return list_entries(std::move(entries), std::move(options)).selected;
 }
 
+// A set-up starts before its users are listed, so what has changed among linked entries must be known first.
+void force_linked_entries(const Preparation& tests) {
+  std::vector<std::string> reasons =
+      reasons_from_links(tests.entries, list_to_find_selected(tests, linked_entries(tests.entries)));
+  for (std::size_t entry = 0; entry < reasons.size(); ++entry)
+    tests.options.changes->restart(entry, std::move(reasons[entry]));
+}
+
 }  // namespace
 
 Preparation prepare(const Arguments& arguments) {
@@ -93,6 +104,8 @@ Preparation prepare(const Arguments& arguments) {
       tests.uses_fixtures = list_to_find_selected(tests, tests.uses_fixtures);
     pull_in_fixtures(tests.entries, tests.uses_fixtures);
   }
+  options.changes = load_changes(arguments, tests);
+  if (options.changes && arguments.only_changed) force_linked_entries(tests);
   if (const ShardMark& shard = arguments.shard; shard.index != 0) {
     options.shard = std::make_shared<Shard>(shard.index, shard.count, tests.entries,
                                             timings_from(arguments.timings, options.filter), options.filter);

@@ -19,6 +19,7 @@ struct Preparation {
   std::vector<LoadedSource> sources;
   std::vector<Override> overrides;  // of every cordon.toml
   std::vector<std::filesystem::path> config_files;
+  std::vector<std::string> ignored_variables;
   std::chrono::system_clock::time_point began = std::chrono::system_clock::now();  // before any was read
   std::optional<std::size_t> focus;  // the entry that holds Arguments::focus
   std::filesystem::path state_folder;

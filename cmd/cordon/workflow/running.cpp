@@ -109,9 +109,10 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   const bool has_every_entry =
       !options.shard && std::ranges::count(preparation.entries, Entry::State::elsewhere, &Entry::state) == 0;
   hooks.review = [&](RunResult& result) {
+    if (arguments.only_changed && !result.unchanged) result.unchanged = 0;
     result.shard_builds = shard_builds;
     clear_builds_made_by_run(result.shard_builds, shard_entries);
-    if (has_every_entry) note_unused_overrides(preparation.overrides, result);
+    if (has_every_entry && result.unchanged.value_or(0) == 0) note_unused_overrides(preparation.overrides, result);
     if (recorder != nullptr) finish_recording(*recorder, preparation, arguments.reports, result);
   };
   if (recorder != nullptr) hooks.on_turn = [&](const Entry& entry) { note_files(entry, *recorder); };

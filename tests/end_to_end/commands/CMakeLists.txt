@@ -31,4 +31,4 @@ cordon_test(
   LIBRARIES cordon_end_to_end cordon_history
   SUBJECTS boost_cases catch2_own doctest_cases gtest_faults gtest_polluting gtest_sanitized gtest_scripted new_boost
            new_catch2 new_doctest plain_crash planted_bugs shop_test staged_cases)
-target_compile_definitions(triage_tests PRIVATE CORDON_FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/format_1.sql")
+target_compile_definitions(triage_tests PRIVATE CORDON_DUMPS="${CMAKE_CURRENT_SOURCE_DIR}/")

@@ -199,17 +199,26 @@ TEST_CASE("the environment is not stored, nor a secret that a test prints or is 
   CHECK(workspace.execute({"grep", "-r", "-e", "swordfish", "-e", "marlinspike", ".cordon"}).status == 1);
 }
 
-TEST_CASE("a store of format 1 opens") {
+TEST_CASE("a store of format 1 opens whole, before and after a run has upgraded it") {
+  const std::string dump = GENERATE("format_1.sql", "format_1_later.sql");
   const Workspace workspace;
   fs::create_directory(workspace.path() / ".cordon");
-  store_in(workspace).run_script(read_file(CORDON_FORMAT_1).value());
+  store_in(workspace).run_script(read_file(CORDON_DUMPS + dump).value());
+  const Words show{"show", "--run", "1", "--json", "-"};
+  const std::string before = verb(workspace, show).out;
   const RunOutcome replay = shown(workspace);
   CHECK(replay["Crash.Segv"].has_frame("store_at_zero"));
   CHECK(replay["Ends.Passes"].verdict == "passed");
   CHECK(contains(verb(workspace, {"history", "Segv"}).out, " uu "));
   fs::create_symlink(subject("gtest_faults"), workspace.path() / "faults");
-  const RunOutcome run = run_cordon(workspace, {"faults", "--failed", "-k", "Crash.Segv or Ends.Passes"});
+  CHECK(contains(verb(workspace, {"list", "--changed", "-v", "faults"}).out, "because it has no record"));
+  CHECK(store_in(workspace).run("PRAGMA user_version") == 1);
+  const RunOutcome run = run_cordon(workspace, {"faults", "--failed", "--changed", "-k", "Crash.Segv or Ends.Passes"});
   CHECK(run.verdicts() == Verdicts{{"Crash.Segv", "unresolved crash test"}});
+  CHECK(store_in(workspace).run("PRAGMA user_version") == 2);
+  CHECK(store_in(workspace).run("SELECT count(*) FROM input_records") == 1);
+  CHECK(contains(before, "store_at_zero"));
+  CHECK(verb(workspace, show).out == before);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ std::string share_text(std::size_t part, std::size_t whole) {
 std::string runs_text(HistoryReader& history, bool all) {
   std::string text = "Runs, the latest first:\n";
   for (const RunRecord& run : history.runs(all ? SIZE_MAX : runs_shown)) {
-    const std::string counts = run.counts.total() == 0 ? "0 cases" : counts_text(run.counts);
+    const std::string counts = total_text(run.counts, run.result);
     text += fmt::format("{:6}  {}  {}\n", run.id, local_time(run.result.started),
                         run.finished ? counts + " in " + readable(run.result.duration) : "did not finish");
   }

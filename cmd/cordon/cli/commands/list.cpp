@@ -16,6 +16,7 @@ std::string line_for(const SuiteResult& suite, const CaseResult& one, bool verbo
   if (one.status() == Status::skipped) line += "  (disabled)";
   if (verbose && !one.file.empty()) line += fmt::format("  {}:{}", one.file.str(), one.line);
   for (const std::string& tag : verbose ? one.tags.vector() : std::vector<std::string>()) line += "  tag:" + tag;
+  for (const std::string& note : verbose ? one.notes.vector() : std::vector<std::string>()) line += "  because " + note;
   return printable(line) + "\n";
 }
 
@@ -40,7 +41,8 @@ int list_cases(const Arguments& arguments) {
   }
   print_out(lines);
   if (broken) return 1;
-  if (lines.empty()) print_err("No case was selected.\n");
+  if (result.unchanged > 0U) print_err("--changed leaves out {}.\n", counted(*result.unchanged, "unchanged case"));
+  if (lines.empty() && result.unchanged.value_or(0) == 0) print_err("No case was selected.\n");
   return lines.empty() && !result.may_be_empty ? 3 : 0;
 }
 

@@ -39,6 +39,7 @@ Replay load(HistoryReader& history, const StoreChoice& choice, const std::option
 void narrow_to_case(RunResult& result) {
   result.notices.clear();
   result.signal = 0;
+  result.unchanged.reset();
   result.broken = false;
   result.duration = result.suites.front().cases.front().attempt().duration;
 }

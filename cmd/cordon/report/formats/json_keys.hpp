@@ -70,6 +70,7 @@ struct ReportKeys : SharedKeys {
   }
   static void keys(MaybeConst<RunResult> auto& run, auto key) {
     key("counts", run.counts());
+    key("unchanged", run.unchanged);
     key("started", run.started, always);
     key("seconds", run.duration, always);
     key("exit_status", exit_status(run), always);

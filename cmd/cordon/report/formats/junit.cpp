@@ -164,6 +164,14 @@ std::optional<SuiteResult> suite_for_run_error(const RunResult& run, const Count
   return SuiteResult{.name = "cordon", .cases = {{.name = "the run as a whole", .attempts = {{verdict}}}}};
 }
 
+// Some CI servers fail a report that has no case at all.
+std::optional<SuiteResult> suite_for_unchanged(const RunResult& run) {
+  if (run.unchanged.value_or(0) == 0) return std::nullopt;
+  const Verdict verdict{.status = Status::skipped,
+                        .message = fmt::format("--changed left out {}", counted(*run.unchanged, "unchanged case"))};
+  return SuiteResult{.name = "cordon --changed", .cases = {{.name = "unchanged cases", .attempts = {{verdict}}}}};
+}
+
 void write_junit(const RunResult& run, Output& output) {
   pugi::xml_document document;
   const pugi::xml_node root = document.append_child("testsuites");
@@ -171,12 +179,15 @@ void write_junit(const RunResult& run, Output& output) {
   Counts counts = run.counts();
   const std::optional<SuiteResult> run_error = suite_for_run_error(run, counts);
   if (run_error) counts.add(Status::unresolved);
+  const std::optional<SuiteResult> left_out = suite_for_unchanged(run);
+  if (left_out) counts.add(Status::skipped);
   set_counts(root, counts);
   set_time(root, run.duration);
   output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
   output.write(opening_tag(root, 0));
   const std::string timestamp = utc_timestamp(run.started);
   for (const SuiteResult& suite : run.suites) write_testsuite(suite, timestamp, run.variant, output);
+  if (left_out) write_testsuite(*left_out, timestamp, run.variant, output);
   if (run_error) write_testsuite(*run_error, timestamp, run.variant, output);
   output.write("</testsuites>\n");
 }

@@ -152,6 +152,14 @@ class AutomakeSource : public TestSource {
     return files;
   }
 
+  [[nodiscard]] fs::path source_folder() const override {
+    const std::string makefile = read_file(path / "Makefile").value_or("");
+    for (std::string_view line : lines_of(makefile)) {
+      if (consume_prefix(line, "abs_top_srcdir = ")) return line;
+    }
+    return {};
+  }
+
  private:
   [[nodiscard]] std::vector<Folder> read_folders() const {
     std::set<fs::path> seen;

@@ -139,6 +139,7 @@ class Loader {
     read_program_settings(section, root_, shared);
     take(section.number("jobs", 1, most_jobs), config.jobs);
     take(section.text("variant"), config.variant);
+    append(config.ignored_variables, section.texts("ignore_env").value_or(Words()));
     take(section.flag("fail_fast"), config.fail_fast);
     take(section.flag("serial_cases"), config.serial_cases);
     take(command_of(section, "build"), config.build_command);

@@ -36,6 +36,7 @@ class ConfigSource : public TestSource {
   }
 
   [[nodiscard]] fs::path home() const override { return path.parent_path(); }
+  [[nodiscard]] fs::path source_folder() const override { return absolute(path).parent_path(); }
   [[nodiscard]] std::vector<fs::path> defining_files() const override { return {path}; }
 };
 

@@ -11,6 +11,7 @@
 #include "isolation/environment.hpp"
 #include "isolation/processors.hpp"
 #include "sources/build_command.hpp"
+#include "sources/ctest/cmake_sources.hpp"
 #include "sources/ctest/tree.hpp"
 
 namespace cordon {
@@ -50,6 +51,8 @@ class CtestSource : public TestSource {
     if (tree_.entries.empty()) tree_.notices.push_back(fmt::format("{} has no tests", path.string()));
     return {.entries = tree_.entries, .notices = tree_.notices, .resource_spec = tree_.resource_spec_file};
   }
+
+  [[nodiscard]] fs::path source_folder() const override { return ctest::cached_value(path, "CMAKE_HOME_DIRECTORY"); }
 
   [[nodiscard]] std::vector<fs::path> defining_files() const override {
     std::set<fs::path> scripts;

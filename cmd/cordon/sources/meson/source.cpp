@@ -58,19 +58,25 @@ class MesonSource : public TestSource {
     return {path / meson_tests, path / "meson-private/build.dat", path / meson_info};
   }
 
+  [[nodiscard]] fs::path source_folder() const override { return folder_named("source").value_or(""); }
+
  private:
+  [[nodiscard]] std::optional<std::string> folder_named(const std::string& name) const {
+    const auto info = nlohmann::json::parse(read_file(path / meson_info).value_or(""), nullptr, false);
+    const nlohmann::json::json_pointer key("/directories/" + name);
+    return info.contains(key) && info[key].is_string() ? std::optional(info[key].get<std::string>()) : std::nullopt;
+  }
+
   // A tree holds absolute paths, so a copy of one would run the programs of the original.
   [[nodiscard]] fs::path checked_tree() const {
-    const auto info = nlohmann::json::parse(read_file(path / meson_info).value_or(""), nullptr, false);
-    const nlohmann::json::json_pointer key("/directories/build");
-    if (!exists(path / meson_tests) || !info.contains(key) || !info[key].is_string())
+    const std::optional<std::string> original = folder_named("build");
+    if (!exists(path / meson_tests) || !original)
       throw UsageError(fmt::format("Meson has not finished configuring {}; run meson setup again", path.string()));
-    const std::string original = info[key];
-    if (std::error_code error; !equivalent(path, original, error)) {
+    if (std::error_code error; !equivalent(path, *original, error)) {
       throw UsageError(
           fmt::format("{} was configured as {}, and a Meson build folder cannot be moved or copied; "
                       "set up a new one",
-                      path.string(), original));
+                      path.string(), *original));
     }
     return canonical(path);
   }

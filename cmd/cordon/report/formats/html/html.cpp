@@ -77,6 +77,7 @@ PageData describe_run(const RunResult& run) {
   PageData object{{"seconds", seconds_of(run.duration)}, {"exitStatus", exit_status(run)}, {"signal", run.signal}};
   put_time(object, "started", run.started);
   put_text(object, "variant", run.variant);
+  if (run.unchanged) object["unchanged"] = *run.unchanged;
   put_all(object, "notices", run.notices);
   for (const SuiteResult& suite : run.suites) {
     object["suites"].push_back({{"name", printable(suite.name)}, {"filteredOut", suite.filtered_out}});

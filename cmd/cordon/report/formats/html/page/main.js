@@ -25,6 +25,7 @@ function showHeader() {
   fill(byId('notices'), [
     run.signal && `The run was cancelled by signal ${run.signal}.`,
     filteredOut && `The filter left out ${counted(filteredOut, 'case')}.`,
+    run.unchanged && `--changed left out ${counted(run.unchanged, 'unchanged case')}.`,
     ...(run.notices ?? []),
   ].filter(Boolean).map((text) => make('li.note', text)));
 }
