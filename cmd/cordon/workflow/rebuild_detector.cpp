@@ -29,13 +29,6 @@ std::string stamp_of(const std::string& path, Date since = Date::max()) {
   return fmt::format("{} {} {}.{}", facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
 }
 
-// The kernel refuses a read lease on a file that is open for writing, as a linker's output is.
-bool is_being_written(const std::string& path) {
-  const SignalChange broken_leases(SIGIO, SIG_IGN);
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
-}
-
 // What a build tree can set. The rest comes from cordon.toml, whose whole text is hashed, or from the command line.
 // Unlike resume_fingerprint, this is never stored, so it may gain fields, and may hold values that differ between two
 // shells.
@@ -54,6 +47,21 @@ std::string settings_of(const Entry& entry) {
 }
 
 }  // namespace
+
+// The kernel refuses a read lease on a file that is open for writing, as a linker's output is.
+bool is_being_written(const std::string& path) {
+  const SignalChange broken_leases(SIGIO, SIG_IGN);
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
+
+std::set<std::string> changed_since(const Stamps& stamps) {
+  std::set<std::string> changed;
+  for (const auto& [path, stamp] : stamps) {
+    if (stamp_of(path) != stamp) changed.insert(path);
+  }
+  return changed;
+}
 
 Snapshot take_snapshot(const Preparation& preparation) {
   Snapshot found;

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,10 @@ struct Snapshot {
 };
 
 Snapshot take_snapshot(const Preparation& preparation);
+std::set<std::string> changed_since(const Stamps& stamps);
+bool is_being_written(const std::string& path);
 
-// Files are polled, which works on network and container mounts too.
+// For `serve`. Files are polled, which works on network and container mounts too.
 class RebuildDetector {
  public:
   static constexpr std::chrono::milliseconds interval{200};
@@ -33,8 +36,6 @@ class RebuildDetector {
 
   // To be called once each interval. True when files have changed, and have then stopped changing.
   bool has_rebuilt();
-
-  [[nodiscard]] bool is_quiet() const { return quiet_polls_ < 0; }
 
  private:
   Stamps seen_;

@@ -13,7 +13,8 @@ void load_history(const Arguments& arguments, Preparation& preparation);
 
 // A fingerprint of the entries' names, arguments, folders, expectations and states, which `cordon resume` compares.
 // It is stored, so its fields must never change: runs interrupted under an earlier release could not be resumed. That
-// is why `cordon watch` has its own in rebuild_detector.cpp, which also covers timeouts, fixtures and built files.
+// is why `watch` and `serve` have their own in rebuild_detector.cpp, which also covers timeouts, fixtures and built
+// files.
 std::string resume_fingerprint(std::span<const Entry> entries);
 
 // Null when there is no store to write to.

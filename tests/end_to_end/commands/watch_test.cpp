@@ -18,7 +18,9 @@ class Watching {
   }
 
   [[nodiscard]] std::string errors() const {
-    return read_file(fmt::format("/proc/{}/fd/2", cordon_.pid())).value_or("");
+    // Until the child has got as far as its exec, that is this program's own stream.
+    const std::string stream = fmt::format("/proc/{}/fd/2", cordon_.pid());
+    return command_of(cordon_.pid()).starts_with(cordon_path()) ? read_file(stream).value_or("") : "";
   }
 
   int interrupt() {
@@ -42,11 +44,11 @@ TEST_CASE("watch runs what a rebuild changed, failures first") {
                  {"LD_LIBRARY_PATH=" + workspace.path().string()});
   CHECK(watch.next_round().verdicts().size() == 5);
 
-  // The same bytes are no change, and an old failure keeps the round from looking green.
+  // The same bytes are no change, but a failed case runs in every round.
   fs::last_write_time(workspace.path() / "cases_test", fs::file_time_type::clock::now());
   workspace.script("script", "true; true");
   const RunOutcome second = watch.next_round();
-  check_verdicts(second, {{"script", "passed"}});
+  check_verdicts(second, {{"S.c", "failed assertion"}, {"script", "passed"}});
   CHECK(second.status == 1);
 
   fs::remove(workspace.path() / "cases_test");
@@ -63,6 +65,43 @@ TEST_CASE("watch runs what a rebuild changed, failures first") {
                 fs::copy_options::overwrite_existing);
   check_verdicts(watch.next_round(), {{"linked_answer", "failed exit-code"}});
   CHECK(watch.interrupt() == 128 + SIGINT);
+}
+
+TEST_CASE("watch --build builds after each edit, and outlasts a failed build") {
+  const Workspace workspace;
+  workspace.write("src/program", "error");
+  workspace.write("data", "good");
+  workspace.script("reader", "grep -q good data");
+  workspace.write("cordon.toml", R"(
+    build = "if grep error src/program; then exit 1; fi; install src/program built; echo $$ >build.log"
+    [[program]]
+    path = ["built", "reader"])");
+  const Watching watch(workspace, {"--build", "--no-history"});
+  REQUIRE(eventually([&] { return contains(watch.errors(), "the build failed"); }));
+  CHECK(contains(watch.errors(), "error\n"));
+  workspace.write("src/program", "#!/bin/sh\ntrue");
+  check_verdicts(watch.next_round(), {{"built", "passed"}, {"reader", "passed"}});
+  workspace.write("src/program", "#!/bin/sh\nfalse");
+  check_verdicts(watch.next_round(), {{"built", "failed exit-code"}});
+  workspace.write("data", "bad");
+  check_verdicts(watch.next_round(), {{"built", "failed exit-code"}, {"reader", "failed exit-code"}});
+}
+
+TEST_CASE("watch heeds a data file, even one that changes during a round") {
+  const Workspace workspace;
+  workspace.write("far/data", "good");
+  workspace.script("a_reader", "grep -q good far/data");
+  workspace.script("b_idle", "true");
+  const Watching watch(workspace, {"a_reader", "b_idle"});
+  watch.next_round();
+  workspace.write("far/data", "bad");
+  check_verdicts(watch.next_round(), {{"a_reader", "failed exit-code"}});
+  std::filesystem::rename(workspace.script("draft", ": >begun; until test -e go; do sleep 0.01; done"),
+                          workspace.path() / "b_idle");
+  REQUIRE(eventually([&] { return exists(workspace.path() / "begun"); }));
+  workspace.write("far/data", "good");
+  workspace.write("go", "");
+  CHECK(eventually([&] { return contains(workspace.read("report.json"), "\"exit_status\":0"); }));
 }
 
 TEST_CASE("watch follows a CTest tree's new tests, and their fixtures") {
