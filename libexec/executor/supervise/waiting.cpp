@@ -55,6 +55,7 @@ void Supervisor::collect_children() {
     int status = 0;
     rusage used{};
     if (wait4(child, &status, WNOHANG | __WALL, &used) != child) continue;
+    if (WIFSTOPPED(status) && slot_.is_recording) slot_.inputs->on_stop(child);
     had_outside_signal_ |= WIFSTOPPED(status) && status >> 8 == SIGTERM && is_sent_from_outside(child);
     if (case_process_.take_stop(child, status) || router_.take_status(child, status)) continue;
     if (WIFSTOPPED(status)) {
