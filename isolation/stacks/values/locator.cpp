@@ -132,7 +132,8 @@ bool Locator::has_whole_frame(const DescribedFrame& frame) {
   Dwarf_Addr* found = nullptr;
   const int count = dwarf_entry_breakpoints(&function, &found);
   const std::unique_ptr<Dwarf_Addr, decltype(&std::free)> prologue_ends(count > 0 ? found : nullptr, std::free);
-  return count > 0 && (frame.address < entry_of(function) || frame.address >= *prologue_ends);
+  // libdw may find no prologue in an optimised function that has a cold part.
+  return count <= 0 || frame.address < entry_of(function) || frame.address >= *prologue_ends;
 }
 
 std::vector<LocatedVariable> Locator::variables_in(std::size_t frame, std::size_t inlined) const {
