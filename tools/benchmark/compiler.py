@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 
-def compile_cached(program: Path, source: str, flags: list[str]) -> Path:
+def compile_cached(program: Path, source: str, flags: list) -> Path:
     compiler = shlex.split(os.environ.get("CXX") or "c++")
     source_file = program.with_suffix(".cpp")
-    command = [*compiler, "-std=c++20", str(source_file), "-o", str(program), *flags]
+    command = [*compiler, "-std=c++20", str(source_file), "-o", str(program), *map(str, flags)]
     version = subprocess.check_output([*compiler, "--version"], text=True)
     digest = hashlib.sha256(repr((version, command, source)).encode()).hexdigest()
     stamp = program.with_suffix(".sha256")

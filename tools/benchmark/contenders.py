@@ -1,5 +1,6 @@
 """The ways of running tests that are compared."""
 
+import dataclasses
 import json
 from pathlib import Path
 from typing import Callable
@@ -15,7 +16,7 @@ def all_ways(bench: Bench, program: Program, *modes: list[str]) -> list[Contende
     return [
         under_ctest(bench, commands, program.count_passes),
         *(under_cordon(bench, [program.path], cases, mode) for mode in ([], *modes)),
-        fork_loop(bench, cases),
+        fork_loop(bench, program.path, cases),
         Contender("program alone, no isolation", [program.path], cases, program.count_passes),
     ]
 
@@ -40,8 +41,26 @@ def under_cordon(bench: Bench, paths: list[Path], cases: int, mode: list[str], c
     return Contender(" ".join(["cordon", f"-j{bench.jobs}", *mode]), command, cases, count, report, status)
 
 
-def fork_loop(bench: Bench, cases: int) -> Contender:
+def afresh(run: Contender) -> Contender:
+    """A run of cordon that finds no earlier run."""
+    command = ["sh", "-c", 'rm -rf fresh && exec "$@"', "sh", *run.command, "--state-dir", "fresh"]
+    return dataclasses.replace(run, name=f"{run.name}, first run", command=command)
+
+
+def with_cases(run: Contender) -> Contender:
+    """For a program that registers as many cases as the variable CASES says. So many macros would take an hour."""
+    command = ["env", f"CASES={run.cases}", *run.command]
+    return dataclasses.replace(run, name=f"{run.name}, {run.cases:,} cases", command=command)
+
+
+def growing(bench: Bench, path: Path, counts: list[int], mode: list[str] | None = None) -> list[Contender]:
+    runs = [under_cordon(bench, [path], count, mode or []) for count in counts]
+    loops = [] if mode else [fork_loop(bench, path, count) for count in counts]
+    return [with_cases(run) for run in runs + loops]
+
+
+def fork_loop(bench: Bench, path: Path, cases: int) -> Contender:
     source = Path(__file__).with_name("fork_loop.cpp").read_text()
-    loop = compile_cached(bench.folder.parent / "fork_loop", source, ["-O2"])
-    command = [loop, str(cases), str(bench.jobs)]
-    return Contender("bare fork, exit, wait", command, cases, lambda text: sum(map(int, text.split())))
+    loop = compile_cached(bench.folder.parent / "fork_loop.so", source, ["-O2", "-shared", "-fPIC", "-ldl"])
+    command = ["env", f"LD_PRELOAD={loop}", path, str(cases), str(bench.jobs)]
+    return Contender("bare fork loop of the program", command, cases, lambda text: sum(map(int, text.split())))

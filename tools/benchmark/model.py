@@ -9,11 +9,16 @@ class BenchError(Exception):
     """A measurement cannot be made, or cannot be trusted."""
 
 
+class Unavailable(BenchError):
+    """A workload needs something that is not installed."""
+
+
 @dataclass(frozen=True)
 class Bench:
     folder: Path  # the workload's own, kept between runs
     cordon: Path
     jobs: int
+    catch2_3: Path  # where it is installed
 
 
 @dataclass(frozen=True)

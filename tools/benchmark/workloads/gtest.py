@@ -2,23 +2,26 @@
 
 import dataclasses
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
 from ..compiler import compile_cached
-from ..contenders import all_ways, under_cordon, under_ctest
+from ..contenders import afresh, all_ways, growing, under_cordon, under_ctest, with_cases
 from ..measure import time_once
 from ..model import Bench, Contender, Program, Workload
 
 CASES_PER_SUITE = 100
 RUNS_KEPT = 30
 BATCH = ["--isolate", "batch"]
+CHANGED = ["--changed"]
 SANDBOX = ["--sandbox"]
 
 
 def build(bench: Bench, name: str, tests: str) -> Path:
+    """Workloads share the program of one name."""
     source = "#include <gtest/gtest.h>\n" + tests
-    return compile_cached(bench.folder / name, source, ["-g", "-lgtest_main", "-lgtest", "-pthread"])
+    return compile_cached(bench.folder.parent / name, source, ["-g", "-lgtest_main", "-lgtest", "-pthread"])
 
 
 def program_at(bench: Bench, path: Path) -> Program:
@@ -45,27 +48,32 @@ def history(bench: Bench) -> list[Contender]:
     without, stored = (under_cordon(bench, [program], 2000, mode) for mode in (["--no-history"], []))
     for _ in range(RUNS_KEPT):
         time_once(stored, bench.folder)
-    first = under_cordon(bench, [program], 2000, ["--state-dir", "fresh"])
-    afresh = ["sh", "-c", 'rm -rf fresh && exec "$@"', "sh", *first.command]
-    return [
-        without,
-        dataclasses.replace(stored, name=f"{stored.name}, full history"),
-        dataclasses.replace(first, name=f"{stored.name}, first run", command=afresh),
-    ]
+    return [without, dataclasses.replace(stored, name=f"{stored.name}, full history"), afresh(stored)]
 
 
-def parameterised(bench: Bench, count: int, body: str = "") -> Path:
-    """So many TEST macros would take the compiler an hour."""
+def parameterised(bench: Bench, count: int | str, body: str = "") -> Path:
     tests = f"""
         struct Many : testing::TestWithParam<int> {{}};
         TEST_P(Many, Case) {{ {body} }}
         INSTANTIATE_TEST_SUITE_P(All, Many, testing::Range(0, {count}));"""
-    return build(bench, f"tests_{count}", tests)
+    return build(bench, f"tests_{count}" if isinstance(count, int) else "tests", tests)
 
 
-def growing(bench: Bench, counts: list[int], mode: list[str]) -> list[Contender]:
-    runs = [under_cordon(bench, [parameterised(bench, count)], count, mode) for count in counts]
-    return [dataclasses.replace(run, name=f"{run.name}, {run.cases:,} cases") for run in runs]
+def any_number(bench: Bench) -> Path:
+    return parameterised(bench, 'atoi(getenv("CASES"))')
+
+
+def nothing_changed(bench: Bench) -> list[Contender]:
+    path = any_number(bench)
+    full, recording = (with_cases(under_cordon(bench, [path], 20_000, mode)) for mode in ([], CHANGED))
+    shutil.rmtree(bench.folder / ".cordon", ignore_errors=True)
+    time_once(recording, bench.folder)
+    unchanged = dataclasses.replace(recording, count_expected=lambda report: json.loads(report)["unchanged"])
+    return [afresh(full), unchanged]
+
+
+def with_recording(bench: Bench, program: Program) -> list[Contender]:
+    return [afresh(under_cordon(bench, [program.path], len(program.cases), mode)) for mode in ([], CHANGED)]
 
 
 def writing(bench: Bench) -> list[Contender]:
@@ -88,15 +96,28 @@ def crashes(bench: Bench) -> list[Contender]:
     ]
 
 
-def for_program(path: Path) -> Workload:
-    return Workload(path.name, "a GoogleTest program", lambda bench: all_ways(bench, program_at(bench, path), BATCH))
+def for_program(path: Path) -> list[Workload]:
+    return [
+        Workload(path.name, "a GoogleTest program", lambda bench: all_ways(bench, program_at(bench, path), BATCH)),
+        Workload(
+            f"recording-{path.name}",
+            "the same program, without and with the recording for --changed",
+            lambda bench: with_recording(bench, program_at(bench, path)),
+        ),
+    ]
 
 
 WORKLOADS = [
     Workload("gtest-2000", "2,000 empty GoogleTest cases", empty_cases),
     Workload("history-2000", "the same cases, without and with a history", history),
     Workload("writes-1000", "1,000 cases that write a file, without and with the sandbox", writing),
-    Workload("gtest-20000", "ten times the cases", lambda bench: growing(bench, [2000, 20_000], [])),
-    Workload("batch-200000", "batches of many cases", lambda bench: growing(bench, [20_000, 200_000], BATCH)),
+    Workload("gtest-20000", "ten times the cases", lambda bench: growing(bench, any_number(bench), [2000, 20_000])),
+    Workload("batch-200000", "batches of many cases", lambda bench: growing(bench, any_number(bench), [20_000, 200_000], BATCH)),
+    Workload("changed-20000", "a full run of 20,000 cases, and --changed when nothing has", nothing_changed),
+    Workload(
+        "recording-2000",
+        "2,000 empty cases, without and with the recording for --changed",
+        lambda bench: with_recording(bench, program_at(bench, empty_tests(bench))),
+    ),
     Workload("crashes-200", "200 cases that crash; only cordon takes stacks", crashes),
 ]

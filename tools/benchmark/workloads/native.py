@@ -5,7 +5,7 @@ import dataclasses
 from ..compiler import compile_cached
 from ..contenders import under_cordon
 from ..model import Bench, Contender, Workload
-from .gtest import BATCH, CASES_PER_SUITE, build
+from .gtest import BATCH, empty_tests
 
 CASES = 2000
 
@@ -17,8 +17,7 @@ def empty_cases(bench: Bench) -> list[Contender]:
     flags = ["-g", f"-I{installed_headers}", f"-I{source_headers}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
     source = "#include <cordon/test.hpp>\n" + "".join(f"CORDON_TEST(case_{index}) {{}}\n" for index in range(CASES))
     native = compile_cached(bench.folder / "native_tests", source, [*flags, "-lcordon-main", "-lcordon-client"])
-    tests = "".join(f"TEST(Suite{index // CASES_PER_SUITE}, Case{index}) {{}}\n" for index in range(CASES))
-    programs = [("GoogleTest", build(bench, "gtest_tests", tests), []), ("native", native, []), ("native", native, BATCH)]
+    programs = [("GoogleTest", empty_tests(bench), []), ("native", native, []), ("native", native, BATCH)]
     runs = [(title, under_cordon(bench, [path], CASES, mode)) for title, path, mode in programs]
     return [dataclasses.replace(run, name=f"{run.name}, {title}") for title, run in runs]
 
