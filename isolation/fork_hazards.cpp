@@ -1,11 +1,15 @@
 #include "isolation/fork_hazards.hpp"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -51,7 +55,32 @@ std::string_view hazard_of_old_call([[maybe_unused]] const SystemCall& call) {
   return {};
 }
 
+// For a function that has not touched the stack.
+std::uint64_t return_address_of(pid_t thread) {
+  user_regs_struct saved{};
+  iovec into{&saved, sizeof saved};
+  if (ptrace(PTRACE_GETREGSET, thread, std::uintptr_t{NT_PRSTATUS}, &into) != 0) return 0;
+#if defined(__x86_64__)
+  return static_cast<std::uint64_t>(ptrace(PTRACE_PEEKDATA, thread, saved.rsp, nullptr));
+#else
+  return saved.regs[30];
+#endif
+}
+
 }  // namespace
+
+bool is_called_by_libcxx(pid_t thread) {
+  const std::uint64_t caller = return_address_of(thread);
+  std::istringstream lines(read_file(fmt::format("/proc/{}/maps", thread)).value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    std::size_t dash = 0;
+    if (holds(line, "/libc++abi.so") && std::stoull(line, &dash, 16) <= caller &&
+        caller < std::stoull(line.substr(dash + 1), nullptr, 16)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 std::string_view hazard_of(const SystemCall& call, bool sanitized) {
   const auto& arguments = call.arguments;

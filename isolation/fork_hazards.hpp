@@ -23,4 +23,8 @@ std::string_view hazard_of(const SystemCall& call, bool sanitized);
 // `allowed_mapping` is part of the name of its shared memory.
 std::string_view hazard_held_by(pid_t process, std::span<const int> allowed, std::string_view allowed_mapping);
 
+// For a thread that the caller has stopped inside libc's `syscall`: whether libc++'s runtime called that. It notes the
+// thread's id while it initialises a static variable, and does not keep it.
+bool is_called_by_libcxx(pid_t thread);
+
 }  // namespace cordon

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "frameworks/own_report.hpp"
+#include "frameworks/registry.hpp"
 #include "isolation/environment.hpp"
 #include "isolation/program_image.hpp"
 #include "protocol/frameworks.hpp"
@@ -44,12 +45,14 @@ struct Command {
   bool streams_report = false;
   bool merges_streams = false;  // into standard output, to keep the order of their lines
   std::string_view why_no_fork;
-  std::string_view why_no_fork_at_case = "only GoogleTest programs can fork at the case";
+  std::string_view why_no_fork_at_case = "its framework has no list of cases to narrow";
   std::vector<std::string> breakpoints;  // from Framework::describe
   FileCopying file_copying = FileCopying::never;
   bool lists_gtest = false;  // the preload turns GoogleTest's listing on, and checks its filter
   bool is_hooked = false;    // the preload stands at the framework's run function, and reads `input`
 };
+
+inline constexpr std::string_view cases_share_process = "its cases share a process";
 
 // The result of starting the program once to list its cases.
 struct Trial {
@@ -163,10 +166,8 @@ class Framework {
   [[nodiscard]] virtual bool wants_preload(const Run& /*run*/) const { return true; }
   // Whether only the preload can select and report the cases. It is then never withheld.
   [[nodiscard]] virtual bool needs_preload(const Run& /*run*/) const { return false; }
-  // Whether the program itself tells the preload when to fork at the case.
-  [[nodiscard]] virtual bool marks_its_fork_point() const { return false; }
-  // The symbol of the std::set that holds all its cases. A forked child skips freeing it.
-  [[nodiscard]] virtual std::string_view registry_symbol() const { return {}; }
+  // For a fork at the case. Null if the program itself tells the preload when to fork.
+  [[nodiscard]] virtual std::unique_ptr<Registry> make_registry(std::string_view /*dialect*/) const { return nullptr; }
   // Whether a runner may read its programs as TAP. cordon then follows the framework instead.
   [[nodiscard]] virtual bool can_print_tap() const { return false; }
   // Whether it installs handlers for faults, which may deadlock.

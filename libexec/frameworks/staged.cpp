@@ -155,7 +155,6 @@ class Staged final : public Framework {
   }
 
   [[nodiscard]] bool wants_preload(const Run& run) const override { return run.dialect != one_case_dialect; }
-  [[nodiscard]] bool marks_its_fork_point() const override { return true; }
 };
 
 }  // namespace

@@ -14,12 +14,14 @@
 #include <cstdint>
 
 extern "C" {
-[[gnu::used]] cordon::hooks::Chooser* cordon_chooser = nullptr;
-[[gnu::visibility("hidden")]] void cordon_chosen_call();
+[[gnu::used]] std::array<cordon::hooks::Chooser*, 8> cordon_choosers;
+[[gnu::visibility("hidden")]] void cordon_chosen_calls();
 }
 
 namespace cordon::hooks {
 namespace {
+
+constexpr std::size_t chosen_call_size = 16;
 
 #if defined(__x86_64__)
 struct [[gnu::packed]] JumpCode {
@@ -30,11 +32,26 @@ constexpr std::array<std::uint32_t, 2> load_second_argument{0xf1358b48, 0x90ffff
 
 asm(R"(
   .pushsection .text
-cordon_chosen_call:
-  push %rdi
-  call *cordon_chooser(%rip)
-  pop %rdi
-  jmp *%rax
+  .balign 16
+cordon_chosen_calls:
+  .irp entry, 0, 1, 2, 3, 4, 5, 6, 7
+  .balign 16
+  mov $\entry, %r11d
+  jmp 1f
+  .endr
+1:
+  .irp register, rax, r9, r8, rcx, rdx, rsi, rdi
+  push %\register
+  .endr
+  mov %rsp, %rdi
+  mov %r11, %rsi
+  lea cordon_choosers(%rip), %rax
+  call *(%rax, %r11, 8)
+  mov %rax, %r11
+  .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+  pop %\register
+  .endr
+  jmp *%r11
   .popsection
 )");
 #elif defined(__aarch64__)
@@ -46,15 +63,32 @@ constexpr std::array<std::uint32_t, 2> load_second_argument{0x58ffffc1, 0xd50320
 
 asm(R"(
   .pushsection .text
-  .balign 4
-cordon_chosen_call:
+  .balign 16
+cordon_chosen_calls:
+  .irp entry, 0, 1, 2, 3, 4, 5, 6, 7
+  .balign 16
   hint 34  // bti c
-  stp x0, x30, [sp, -16]!
-  adrp x16, cordon_chooser
-  ldr x16, [x16, :lo12:cordon_chooser]
+  mov x17, \entry
+  b 1f
+  .endr
+1:
+  stp x0, x1, [sp, -80]!
+  stp x2, x3, [sp, 16]
+  stp x4, x5, [sp, 32]
+  stp x6, x7, [sp, 48]
+  stp x8, x30, [sp, 64]
+  mov x0, sp
+  mov x1, x17
+  adrp x16, cordon_choosers
+  add x16, x16, :lo12:cordon_choosers
+  ldr x16, [x16, x17, lsl 3]
   blr x16
   mov x16, x0
-  ldp x0, x30, [sp], 16
+  ldp x8, x30, [sp, 64]
+  ldp x6, x7, [sp, 48]
+  ldp x4, x5, [sp, 32]
+  ldp x2, x3, [sp, 16]
+  ldp x0, x1, [sp], 80
   br x16
   .popsection
 )");
@@ -166,9 +200,12 @@ bool overwrite(void* place, const void* bytes, std::size_t size, bool is_code) {
   return is_allowed;
 }
 
-void* choose_import(const char* name, Chooser* choose) {
-  cordon_chooser = choose;
-  const auto chosen_call = cordon_chosen_call;
+void* chosen_call(std::size_t entry, Chooser* choose) {
+  cordon_choosers[entry] = choose;
+  return reinterpret_cast<std::byte*>(cordon_chosen_calls) + entry * chosen_call_size;
+}
+
+void* replace_import(const char* name, void* replacement) {
   const std::span<const Elf64_Shdr> sections = program_sections();
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_RELA || sections[section.sh_link].sh_type != SHT_DYNSYM) continue;
@@ -176,7 +213,7 @@ void* choose_import(const char* name, Chooser* choose) {
     const char* const names = entries_of<char>(sections[sections[section.sh_link].sh_link]).data();
     for (const Elf64_Rela& slot : entries_of<Elf64_Rela>(section)) {
       if (!is_same(names + symbols[ELF64_R_SYM(slot.r_info)].st_name, name)) continue;
-      overwrite(in_program(slot.r_offset), &chosen_call, sizeof chosen_call, false);
+      overwrite(in_program(slot.r_offset), &replacement, sizeof replacement, false);
     }
   }
   return dlsym(RTLD_DEFAULT, name);
@@ -185,8 +222,7 @@ void* choose_import(const char* name, Chooser* choose) {
 Closure::Closure(void* function, void* context)
     : second_argument(context), entry(load_second_argument), jump(jump_to(function)) {}
 
-bool Patch::place(const char* name, void* target) {
-  const std::span<std::byte> function = find_symbol(name);
+bool Patch::place(std::span<std::byte> function, void* target) {
   jump_ = jump_to(target);
   if (function.size() < sizeof(JumpCode)) return false;
   std::copy_n(function.data(), sizeof(JumpCode), original_.data());

@@ -24,10 +24,18 @@ Type* address_of(const char* name) {
 // Writes to code or to constant data. False if the system forbids that.
 bool overwrite(void* place, const void* bytes, std::size_t size, bool is_code);
 
-// Lets `choose` pick the function for each call that the program's own file makes to a library's function of one
-// argument. The call goes there as if directly, so even setjmp works. Returns the library's function.
-using Chooser = void*(void* argument);
-void* choose_import(const char* name, Chooser* choose);
+// Diverts the calls that the program's own file makes to a library's function. Returns the library's function.
+void* replace_import(const char* name, void* replacement);
+template <typename Function>
+Function* replace_import(const char* name, Function* replacement) {
+  return reinterpret_cast<Function*>(replace_import(name, reinterpret_cast<void*>(replacement)));
+}
+
+// Gives code that lets `choose` pick the function for each call to it, and change the registers that hold its integer
+// arguments. The call then goes there as if directly, so it leaves no frame and even setjmp works. `entry` is one of
+// eight, and is passed on to `choose`.
+using Chooser = void*(std::uint64_t* arguments, std::size_t entry);
+void* chosen_call(std::size_t entry, Chooser* choose);
 
 using Jump = std::array<std::byte, 16>;
 
@@ -44,9 +52,9 @@ struct Closure {
 class Patch {
  public:
   // False if the function is missing or shorter than a jump.
-  bool place(const char* name, void* target);
+  bool place(std::span<std::byte> function, void* target);
   void lift() const { overwrite(function_, original_.data(), size_, true); }
-  // Needed only after a longjmp or an exception has left Detour::call_original.
+  // Detour::call_original needs this only after a longjmp or an exception has left it.
   void restore() const { overwrite(function_, jump_.data(), size_, true); }
 
  protected:
@@ -62,7 +70,9 @@ class Patch {
 template <typename Function>
 class Detour : public Patch {
  public:
-  bool place(const char* name, Function* target) { return Patch::place(name, reinterpret_cast<void*>(target)); }
+  bool place(const char* name, Function* target) {
+    return Patch::place(find_symbol(name), reinterpret_cast<void*>(target));
+  }
 
   // The jump is lifted meanwhile, so nested calls, and those of other threads, go straight to the function.
   template <typename... Arguments>

@@ -35,6 +35,8 @@ char** forked_arguments = nullptr;  // kept where a leak checker finds it
   note_inherited_peak();
   prepare_report_tap();
   install_exit_hooks();
+  prepare_bindings();
+  place_landmarks();
   shared->state.attached = 1;
 }
 
@@ -59,10 +61,10 @@ int enter_main(int count, char** arguments, char** /*environment*/) {
   prepare_gtest_listing();
   read_hook_selection();
   shared->state.main_entered = 1;
+  give_up_without_landmarks();
   const int status = program_main(count, arguments, environ);
   if (owns_journal()) shared->state.main_returned = 1;
   prepare_framework_exit();
-  abandon_registry();
   return status;
 }
 

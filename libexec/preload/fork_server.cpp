@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -128,14 +129,17 @@ bool serve_forks() {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     Fork* const fork_quietly = quiet_fork();
     if (!shared->settings.sanitized) settle_heap();
-    pid_t child = 0;
-    while (order == Order::fork && (child = fork_quietly()) != 0) {
+    for (unsigned forks = 1; order == Order::fork; ++forks) {
+      if (!shared->settings.sanitized && forks >= 4 && std::has_single_bit(forks)) ask_for_bindings();
+      const pid_t child = fork_quietly();
+      if (child == 0) break;
       if (child < 0) {
         tell(socket, {Event::Kind::fork_failed, false, errno});
       } else {
         tell(socket, {Event::Kind::forked, false, child});
         tell(socket, await_end(child));
       }
+      adopt_bindings();
       order = next_order(socket);
     }
     prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0);

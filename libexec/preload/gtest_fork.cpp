@@ -1,12 +1,13 @@
-// Forks a GoogleTest program once it has registered its cases. The child's lists of suites and cases are
-// narrowed to one, so that GoogleTest runs, reports and frees that one just as it would under a filter, in a time
-// that does not depend on the others. They are whole again whenever the case itself runs.
+// Forks a GoogleTest program once it has registered its cases. The executor's edits narrow the child's lists of suites
+// and cases to one, so that GoogleTest runs, reports and frees that one just as it would under a filter, in a time that
+// does not depend on the others. They are whole again whenever the case itself runs.
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <string_view>
 
+#include "preload/case_edits.hpp"
 #include "preload/gtest_flags.hpp"
 #include "preload/preload.hpp"
 
@@ -19,41 +20,8 @@ struct Pointers {
   void** end;
 };
 
-class NarrowedList {
- public:
-  void choose(std::uint64_t vector, std::uint64_t element) {
-    widen();
-    list_ = reinterpret_cast<Pointers*>(vector);
-    chosen_ = reinterpret_cast<void*>(element);
-    narrow();
-  }
-
-  void narrow() {
-    if (list_ == nullptr || size_ != 0) return;
-    size_ = list_->end - list_->begin;
-    first_ = *list_->begin;
-    *list_->begin = chosen_;
-    list_->end = list_->begin + 1;
-  }
-
-  void widen() {
-    if (size_ == 0) return;
-    *list_->begin = first_;
-    list_->end = list_->begin + size_;
-    size_ = 0;
-  }
-
- private:
-  Pointers* list_ = nullptr;
-  void* chosen_ = nullptr;
-  void* first_ = nullptr;
-  std::ptrdiff_t size_ = 0;  // of the whole, while it is narrowed
-};
-
 using SuiteHook = void();
 
-NarrowedList suites;
-NarrowedList cases;
 SuiteHook* suite_setup = nullptr;
 bool has_registered = false;
 bool has_reached_fork_point = false;
@@ -71,14 +39,6 @@ const char* after_prefix(const char* text, const char* prefix) {
   return text;
 }
 
-// Replaces the filter for the server's first case with "*", which always fits in its buffer.
-void select_everything() {
-  auto* const filter = reinterpret_cast<String*>(shared->gtest.filter);
-  filter->bytes[0] = '*';
-  filter->bytes[1] = '\0';
-  filter->size = 1;
-}
-
 bool is_named(const char* name, const char* wanted) {
   const char* const rest = after_prefix(name, wanted);
   return rest != nullptr && *rest == '\0';
@@ -90,12 +50,6 @@ char* variable(const char* name) {
     if (after_name != nullptr && *after_name == '=') return const_cast<char*>(after_name + 1);
   }
   return nullptr;
-}
-
-void choose_case() {
-  const journal::Gtest& gtest = shared->gtest;
-  suites.choose(gtest.suites, gtest.suite);
-  cases.choose(gtest.cases, gtest.test);
 }
 
 // What the shared set-up made outside the process must outlast this case.
@@ -110,10 +64,10 @@ void spare_teardown() {
 
 void set_up_suite_then_fork() {
   // GoogleTest has marked all of the suite's cases to run. If the set-up throws, only the first must go on.
-  choose_case();
+  take_edits();
   if (suite_setup != nullptr) suite_setup();
   if (serve_forks() && shared->gtest.spares_teardown) spare_teardown();
-  choose_case();
+  take_edits();
 }
 
 void reach_fork_point() {
@@ -122,17 +76,15 @@ void reach_fork_point() {
   gtest.filter = reinterpret_cast<std::uint64_t>(gtest_filter_flag());
   gtest.shuffle = reinterpret_cast<std::uint64_t>(gtest_shuffle_flag());
   if (!gtest.shares_setup) {
-    if (!serve_forks()) return;
-    select_everything();
-    return choose_case();
+    if (serve_forks()) take_edits();
+    return;
   }
   syscall(SYS_getppid, journal::own_call_mark);
-  if (gtest.test == 0) {
+  if (shared->case_fork.edit_count == 0) {
     serve_forks();  // the executor has refused, and this only lets the case run in place
     return;
   }
-  select_everything();
-  suites.choose(gtest.suites, gtest.suite);
+  take_edits(gtest.edits_to_choose_suite);
   auto** const hooks = reinterpret_cast<SuiteHook**>(gtest.suite_hooks);
   suite_setup = hooks[0];
   hooks[0] = set_up_suite_then_fork;
@@ -142,17 +94,15 @@ void reach_fork_point() {
 
 void follow_gtest_event(const char* bytes, std::size_t size) {
   unread_stream_target = nullptr;
-  if (shared->settings.fork_point != journal::ForkPoint::at_case) return;
+  if (shared->settings.fork_point != journal::ForkPoint::at_gtest_filter) return;
   has_registered = true;  // GoogleTest opens its stream after that
   const auto is = [&](std::string_view start) {
     return size >= start.size() && after_prefix(bytes, start.data()) != nullptr;
   };
   if (is("event=TestStart") || is("event=TestProgramEnd")) {
-    suites.widen();
-    cases.widen();
+    undo_edits(journal::Edit::Span::outside_case);
   } else if (is("event=TestEnd")) {
-    suites.narrow();
-    cases.narrow();
+    make_edits(journal::Edit::Span::outside_case);
   }
 }
 
@@ -165,15 +115,10 @@ void prepare_gtest_listing() {
   if (auto* const flag = gtest_list_flag()) *flag = true;
 }
 
-void prepare_framework_exit() {
-  if (shared == nullptr) return;
-  if (shared->settings.lists_gtest && shared->state.main_entered != 0) {
-    const auto* const filter = gtest_filter_flag();
-    if (filter != nullptr && (filter->size != 1 || filter->bytes[0] != '*')) shared->state.has_own_filter = 1;
-  }
-  for (NarrowedList* const list : {&suites, &cases}) {
-    shared->gtest.frees_all_cases ? list->widen() : list->narrow();
-  }
+void check_gtest_filter() {
+  if (!shared->settings.lists_gtest || shared->state.main_entered == 0) return;
+  const auto* const filter = gtest_filter_flag();
+  if (filter != nullptr && (filter->size != 1 || filter->bytes[0] != '*')) shared->state.has_own_filter = 1;
 }
 
 CORDON_INTERPOSE char* getenv(const char* name) noexcept {

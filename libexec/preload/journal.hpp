@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "preload/case_fork_messages.hpp"
+
 namespace cordon::journal {
 
 // Names the inherited descriptor of the journal's memory.
@@ -25,7 +27,14 @@ inline constexpr int tap_descriptor = 1'048'570;
 // start-up that the call comes from the preload. On getppid, it also means that the start-up is over.
 inline constexpr std::uint64_t own_call_mark = 0xc0d07f0c;
 
-enum class ForkPoint : std::uint8_t { none, before_main, at_case, marked_by_program };
+enum class ForkPoint : std::uint8_t {
+  none,
+  before_main,
+  marked_by_program,
+  at_gtest_filter,
+  at_landmark,
+  at_report,  // as the framework opens it; its first write begins the case
+};
 
 // One byte from the executor to a fork server.
 enum class Order : char { fork = 'f', run_in_place = 'p' };
@@ -92,12 +101,11 @@ struct Settings {
   bool has_case_environment;  // spares most children a page fault
   bool reenters_folder;       // a forked child must, since the sandbox has mounted a new one
   std::uint64_t memory_limit;
-  std::uint64_t registry;            // the link-time address of Framework::registry_symbol; zero: free it as usual
   std::array<char, 64> tapped_file;  // what is written to this path goes into the journal
   // What `main` writes to files of its own is copied into the journal: until the tapped file is opened, or always.
   bool copies_files;
   bool copies_files_always;
-  bool lists_gtest;                       // with Gtest::linked_symbols
+  bool lists_gtest;
   std::array<char, 16> hooked_framework;  // empty: no hooks
   std::array<char, 256> hook_input;       // the path of the file that selects its cases
 };
@@ -129,6 +137,7 @@ struct State {
   std::atomic<std::uint32_t> exit_called;         // `exit` or `_exit`
   std::atomic<std::uint32_t> has_own_filter;      // a GoogleTest listing ended with a filter other than *
   std::atomic<std::uint32_t> has_cases_in_child;  // a hook was reached in a process that `main` had forked
+  std::atomic<std::uint32_t> began_second_run;    // of the framework, in a child that was forked at the case
   std::atomic<std::uint32_t> stack_caller;        // the thread that waits for its stack to be taken
   std::atomic<std::int32_t> caller_signal;
   CaseProcess case_process;
@@ -138,35 +147,28 @@ struct State {
   std::atomic<std::uint64_t> read;
 };
 
-enum class GtestSymbol : std::uint8_t { instance, filter, shuffle, list_tests, abseil_filter, abseil_shuffle };
-inline constexpr std::array gtest_symbols{
-    "_ZN7testing8UnitTest11GetInstanceEv", "_ZN7testing18FLAGS_gtest_filterB5cxx11E",
-    "_ZN7testing19FLAGS_gtest_shuffleE",   "_ZN7testing22FLAGS_gtest_list_testsE",
-    "_Z18FLAGS_gtest_filterB5cxx11",       "FLAGS_gtest_shuffle"};
+namespace gtest_symbol {
+inline constexpr const char* instance = "_ZN7testing8UnitTest11GetInstanceEv";
+inline constexpr const char* filter = "_ZN7testing18FLAGS_gtest_filterB5cxx11E";
+inline constexpr const char* shuffle = "_ZN7testing19FLAGS_gtest_shuffleE";
+inline constexpr const char* list_tests = "_ZN7testing22FLAGS_gtest_list_testsE";
+inline constexpr const char* abseil_filter = "_Z18FLAGS_gtest_filterB5cxx11";
+inline constexpr const char* abseil_shuffle = "FLAGS_gtest_shuffle";
+}  // namespace gtest_symbol
 
-struct Symbol {
-  std::uint64_t address;
-  std::uint64_t size;
-};
-
-// For forking at the case. All numbers are addresses in the server.
+// What GoogleTest's fork at the case needs besides its edits. The 64-bit numbers are addresses in the server.
 struct Gtest {
   // From the executor, before the start.
-  std::array<Symbol, gtest_symbols.size()> linked_symbols;  // zero: a shared library may have it
-  bool frees_all_cases;
   bool shares_setup;  // fork only after the suite's set-up
   bool spares_teardown;
   // From the preload, at the fork point.
   std::uint64_t unit_test;
   std::uint64_t filter;
   std::uint64_t shuffle;
-  // From the executor: three vectors, the chosen elements of two, and the suite's set-up and teardown functions.
+  // From the executor, for a shared set-up: a vector, and the suite's set-up and teardown functions.
   std::uint64_t environments;
-  std::uint64_t suites;
-  std::uint64_t cases;
-  std::uint64_t suite;
-  std::uint64_t test;
   std::uint64_t suite_hooks;
+  std::uint32_t edits_to_choose_suite;
 };
 
 struct Journal {
@@ -174,6 +176,7 @@ struct Journal {
   State state;
   Gtest gtest;
   std::array<PipeCount, 2> pipes;
+  CaseFork case_fork;
   std::array<std::byte, ring_size> ring;
   // Environment changes, NAME=value or NAME, that hide cordon from the test's children.
   Strings<std::size_t{1} << 14> restore_at_load;

@@ -35,6 +35,12 @@ void apply_environment(const char* changes, std::size_t size);
 // Returns in each process that is to run a case: true in a forked child, false when told to run in place.
 bool serve_forks();
 
+// A fork server calls the first before the program's constructors, so that its exit handler comes after all
+// destructors. It calls the second before a fork, and the third once that child has ended.
+void prepare_bindings();
+void ask_for_bindings();
+void adopt_bindings();
+
 void install_exit_hooks();
 
 // For a framework that forks a child for each case. The child calls the first, and its parent the other two.
@@ -58,10 +64,19 @@ void follow_gtest_event(const char* bytes, std::size_t size);
 void prepare_gtest_listing();
 // Call it before the start-up's variables are removed from the environment.
 void keep_gtest_stream_target();
-void prepare_framework_exit();
+// For a listing, at its end.
+void check_gtest_filter();
 
-// Empties doctest's set of cases without freeing them. In a fork, freeing would copy every page that holds a case.
-void abandon_registry();
+// For the fork at the case in other frameworks. The first is called before the program's constructors, and the second
+// before `main`.
+void place_landmarks();
+void give_up_without_landmarks();
+void follow_opened_report();
+void follow_written_report();
+
+// In a child that was forked at the case, spares the framework from freeing all the other cases. That would copy every
+// page that holds one.
+void prepare_framework_exit();
 
 // Looks up the libc functions that the report tap wraps. That is not safe later, inside a signal handler.
 void prepare_report_tap();

@@ -56,7 +56,10 @@ void copy_write(int descriptor, const iovec* pieces, ssize_t written) {
 ssize_t write_report(const void* bytes, size_t size) {
   report_caught_exception();
   append(journal::Record::Kind::report, bytes, size);
-  if (shared != nullptr) follow_gtest_event(static_cast<const char*>(bytes), size);
+  if (shared != nullptr) {
+    follow_gtest_event(static_cast<const char*>(bytes), size);
+    follow_written_report();
+  }
   return static_cast<ssize_t>(size);
 }
 
@@ -72,6 +75,7 @@ FILE* open_file(Open* next, const char* path, const char* mode) {
   FILE* const file = fopencookie(nullptr, "w", functions);
   // libc++ writes through the FILE; libstdc++ writes to its descriptor.
   if (file != nullptr) file->_fileno = tap_descriptor;
+  follow_opened_report();
   return file;
 }
 

@@ -37,7 +37,8 @@ std::string_view describe(Interference interference) {
       return "The tracer delayed the end of a child process, which its parent may have noticed.";
     case Interference::killed_server: return "Its fork server was killed.";
     case Interference::broken_report: return "Its framework aborted because the preload had redirected its report.";
-    case Interference::second_run: return "Its program ran the framework a second time.";
+    case Interference::second_run:
+      return "It runs its framework more than once, which a fork at the case cannot follow.";
     case Interference::interrupted_call: return "A signal interrupted a system call that waited to be recorded.";
     case Interference::hindered_by_recording:
       return "It needs privileges, seccomp or 32-bit system calls, which the recording of its inputs hinders.";
@@ -50,6 +51,7 @@ Aid aid_behind(Interference interference) {
   if (interference == Interference::broken_report) return Aid::preload;
   if (interference == Interference::interrupted_call || interference == Interference::hindered_by_recording)
     return Aid::recording;
+  if (interference == Interference::second_run) return Aid::fork_at_case;
   return interference == Interference::killed_server ? Aid::fork : Aid::child_tracer;
 }
 
@@ -121,8 +123,9 @@ bool SecondOpinions::reruns_after_interference(const EndedJob& ended, AttemptsBy
   const bool is_race = ended.interference == Interference::delayed_child ||
                        ended.interference == Interference::interrupted_call ||
                        ended.interference == Interference::killed_server;
+  const bool was_stopped = ended.interference == Interference::second_run;
   // Then the test has had no proper run at all.
-  const bool was_cut_short = ended.interference == Interference::broken_report ||
+  const bool was_cut_short = was_stopped || ended.interference == Interference::broken_report ||
                              ended.interference == Interference::hindered_by_recording ||
                              ended.interference == Interference::killed_server;
   const Remedy& remedy = remedy_for(aid_behind(ended.interference));
@@ -138,7 +141,7 @@ bool SecondOpinions::reruns_after_interference(const EndedJob& ended, AttemptsBy
     const CaseRecord& its = store_.at(job.entry, one.first);
     return is_bad(one.second.verdict.status) && !its.hidden && !its.result.quarantine;
   });
-  if (!may_redo || (has_failure && !is_race)) return false;
+  if (!may_redo || (has_failure && !is_race && !was_stopped)) return false;
   for (auto& [index, attempt] : attempts) store_.add_uncounted(job.entry, index, std::move(attempt), Check::set_aside);
   Job again = once_more(job, Job::Purpose::run);
   again.rounds_done = job.rounds_done;

@@ -9,11 +9,14 @@
 
 namespace cordon {
 
-ForkServer::ForkServer(Program program, Route route, std::string shared_suite, CaseId first_case)
-    : program_(std::move(program)),
+ForkServer::ForkServer(const KnownProgram& known, Route route, std::string shared_suite, CaseId first_case,
+                       std::unique_ptr<Registry> registry)
+    : program_(known.program),
       route_(route),
       shared_suite_(std::move(shared_suite)),
-      first_case_(std::move(first_case)) {
+      first_case_(std::move(first_case)),
+      registry_(std::move(registry)),
+      library_(registry_ ? standard_library_of(known.image) : StandardLibrary::gnu) {
   std::array<int, 2> ends{};
   checked("creating a socket", [&] { return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()); });
   socket_ = Descriptor(ends[0]);
@@ -33,6 +36,22 @@ ForkServer::~ForkServer() {
 void ForkServer::adopt(pid_t process) {
   process_ = process;
   its_socket_ = Descriptor();
+}
+
+journal::ForkPoint ForkServer::fork_point() const {
+  if (route_ != Route::fork_at_case) return journal::ForkPoint::before_main;
+  return registry_ ? registry_->fork_point() : journal::ForkPoint::marked_by_program;
+}
+
+std::string_view ForkServer::read_registry(journal::Journal& journal) {
+  ServerMemory memory(process_, library_);
+  const std::string_view obstacle = registry_->read(memory, first_case_, journal);
+  return !obstacle.empty() || choose(first_case_, journal) ? obstacle : "registers other cases than it listed";
+}
+
+bool ForkServer::choose(const CaseId& id, journal::Journal& journal) {
+  Edits edits(journal.case_fork, library_);
+  return registry_->choose(id, edits) && edits.fit();
 }
 
 void ForkServer::order(journal::Order order) { send(socket_.get(), &order, sizeof order, MSG_NOSIGNAL); }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "executor/capture/channels.hpp"
-#include "executor/launch/gtest_registry.hpp"
+#include "executor/launch/known_program.hpp"
 #include "protocol/messages.hpp"
 
 namespace cordon {
@@ -22,7 +22,8 @@ class ForkServer {
   };
 
   // Makes the socket. The process is started by the caller, which then calls `adopt`.
-  ForkServer(Program program, Route route, std::string shared_suite, CaseId first_case);
+  ForkServer(const KnownProgram& known, Route route, std::string shared_suite, CaseId first_case,
+             std::unique_ptr<Registry> registry);
   ForkServer(const ForkServer&) = delete;
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer();
@@ -38,9 +39,16 @@ class ForkServer {
   [[nodiscard]] pid_t process() const { return process_; }
   [[nodiscard]] const CaseId& first_case() const { return first_case_; }
   [[nodiscard]] bool shares_setup() const { return !shared_suite_.empty(); }
-  [[nodiscard]] GtestRegistry& registry() { return registry_; }
+  // Null unless it forks at the case, in a framework that does not mark that point itself.
+  [[nodiscard]] const Registry* registry() const { return registry_.get(); }
+  [[nodiscard]] journal::ForkPoint fork_point() const;
   [[nodiscard]] int socket() const { return socket_.get(); }
   [[nodiscard]] std::vector<EarlyText>& early_text() { return early_text_; }
+
+  // At the fork point. Then chooses the first case. On failure, returns words that complete "its start-up ...".
+  std::string_view read_registry(journal::Journal& journal);
+  // Tells the preload which case is next. False if the registry cannot.
+  bool choose(const CaseId& id, journal::Journal& journal);
 
   void order(journal::Order order);
   // Nothing when the server has gone, or has said nothing yet. Never waits.
@@ -51,7 +59,8 @@ class ForkServer {
   Route route_;
   std::string shared_suite_;  // the suite whose set-up it has run
   CaseId first_case_;         // the case that its command line selects
-  GtestRegistry registry_;
+  std::unique_ptr<Registry> registry_;
+  StandardLibrary library_;
   pid_t process_ = 0;
   Descriptor socket_;
   Descriptor its_socket_;

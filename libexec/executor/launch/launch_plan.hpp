@@ -24,6 +24,7 @@ struct LaunchPlan {
   Aids withheld;
   bool has_siblings = false;  // other processes of the program, which may write the same files
   std::optional<ServerStart> server_start;
+  std::string_view dialect;
 
   // Whether the reader needs the output and the report in their exact order.
   [[nodiscard]] bool places_output() const { return cases.size() > 1 || (command.is_hooked && !cases.empty()); }

@@ -36,14 +36,7 @@ void add_preload(Slot& slot, const LaunchPlan& plan, journal::ForkPoint fork_poi
                       .copies_files = plan.command.file_copying != FileCopying::never,
                       .copies_files_always = plan.command.file_copying == FileCopying::always,
                       .lists_gtest = plan.command.lists_gtest};
-  if (plan.command.lists_gtest) {
-    journal.gtest = {};
-    GtestRegistry::prepare(plan.known.image, journal.gtest);
-  }
-  if (const std::string_view symbol = plan.framework.registry_symbol();
-      !symbol.empty() && fork_point != journal::ForkPoint::none && !plan.known.image.counts_allocations()) {
-    journal.settings.registry = plan.known.image.address_of(symbol).value_or(0);
-  }
+  if (fork_point == journal::ForkPoint::none) journal.case_fork = {};  // a server has been given its own
   if (plan.command.streams_report) {
     slot.channels.report().path().copy(journal.settings.tapped_file.data(), journal.settings.tapped_file.size() - 1);
   }

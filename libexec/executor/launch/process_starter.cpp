@@ -57,6 +57,7 @@ class ProcessStarter {
       plan_.known.fastest = *before_dead_startup_;
       end.interference = Interference::killed_server;
     }
+    if (slot_.channels.journal().state.began_second_run != 0) end.interference = Interference::second_run;
     end.server_case = std::move(server_case_);
     end.aids = aids_;
     if (plan_.preloaded) end.aids.add(Aid::preload);
@@ -92,11 +93,6 @@ class ProcessStarter {
     if (plan_.traces() && tracer.attach()) aids_.add(Aid::tracer);
   }
 
-  [[nodiscard]] journal::ForkPoint server_fork_point() const {
-    if (launch_.route != Route::fork_at_case) return journal::ForkPoint::before_main;
-    return plan_.framework.marks_its_fork_point() ? journal::ForkPoint::marked_by_program : journal::ForkPoint::at_case;
-  }
-
   // A server fits only one kind of tracing, because the preload is told which when the server starts.
   [[nodiscard]] bool has_server_for(const std::string& shared_suite) const {
     return slot_.server && slot_.server->serves(plan_.known.program, launch_.route, shared_suite) &&
@@ -117,13 +113,13 @@ class ProcessStarter {
     }
   }
 
-  // A fork at the case is told its case's place in the registry. Any other fork gets arguments and variables.
+  // A fork at the case is told its case by edits to the registry. Any other fork gets arguments and variables.
   bool store_case(bool in_place) {
     journal::Journal& journal = slot_.channels.journal();
-    const bool by_registry = server_fork_point() == journal::ForkPoint::at_case && !(in_place && shared_suite_.empty());
+    const bool by_registry = slot_.server->registry() != nullptr && !(in_place && shared_suite_.empty());
     journal.settings.place_output = plan_.places_output();
     journal.settings.has_case_environment = !by_registry && !plan_.command.case_environment.empty();
-    if (by_registry) return in_place || slot_.server->registry().choose(plan_.cases.front(), journal.gtest);
+    if (by_registry) return in_place || slot_.server->choose(plan_.cases.front(), journal);
     return store_command_for_fork(journal, plan_);
   }
 
@@ -151,23 +147,25 @@ class ProcessStarter {
   bool start_server() {
     KnownProgram& known = plan_.known;
     journal::Journal& journal = slot_.channels.journal();
-    const bool at_case = server_fork_point() == journal::ForkPoint::at_case;
+    auto registry = launch_.route == Route::fork_at_case ? plan_.framework.make_registry(plan_.dialect) : nullptr;
     journal.gtest = {.shares_setup = !shared_suite_.empty()};
-    if (const std::string_view obstacle = at_case ? GtestRegistry::prepare(known.image, journal.gtest) : "";
-        !obstacle.empty()) {
-      known.step_down(Route::fork_before_main, std::string(obstacle));
+    journal.case_fork = {};
+    if (registry && !registry->prepare(known.image, journal.case_fork)) {
+      known.step_down(
+          Route::fork_before_main,
+          "its framework's symbols are missing: it is stripped, link-time optimised or of an unknown build");
       return false;
     }
     if (slot_.active_sandbox != nullptr) slot_.active_sandbox->prepare_for_server();
-    const ServerStart* const start = at_case && plan_.server_start ? &*plan_.server_start : nullptr;
+    const ServerStart* const start = registry && plan_.server_start ? &*plan_.server_start : nullptr;
     const CaseId& first_case = start != nullptr ? start->first_case : plan_.cases.front();
-    ForkServer& server = slot_.server.emplace(known.program, launch_.route, shared_suite_, first_case);
-    SpawnPlan spawn = test_spawn_plan(slot_, plan_, server_fork_point());
+    ForkServer& server = slot_.server.emplace(known, launch_.route, shared_suite_, first_case, std::move(registry));
+    SpawnPlan spawn = test_spawn_plan(slot_, plan_, server.fork_point());
     if (start != nullptr) spawn.command = known.command_line(start->arguments);
     const bool fits = store_case(true);
     server.adopt(spawned_.emplace(spawn).pid());
     slot_.affinity.free_spawned(server.process());
-    StartupCheck& check = check_.emplace(journal, server, first_case, known, slot_.active_sandbox);
+    StartupCheck& check = check_.emplace(journal, server, known, slot_.active_sandbox);
     Tracer& tracer = supervisor_.follow(server.process(), [this](const SystemCall& call) {
       const AfterCall next = slot_.server ? check_->on_system_call(call) : AfterCall::ignore_calls;
       if (next == AfterCall::ignore_calls) follow_children(supervisor_.tracer());  // it will run the case itself
@@ -252,7 +250,7 @@ class ProcessStarter {
       slot_.server.reset();
       return false;
     }
-    if (server_fork_point() == journal::ForkPoint::at_case) server_case_ = server.first_case();
+    if (server.registry() != nullptr) server_case_ = server.first_case();
     const bool is_last = server.shares_setup() && plan_.sharing == SetupSharing::last;
     pid_t process = server.process();
     server.order(is_last ? journal::Order::run_in_place : journal::Order::fork);

@@ -28,11 +28,8 @@ void StartupCheck::on_mark() {
     if (std::ranges::count_if(tree, [](const ProcessInfo& one) { return !one.has_ended(); }) > 1) {
       note_hazard("leaves a process running");
     }
-  } else if (journal_.settings.fork_point == journal::ForkPoint::at_case && hazard_.empty()) {
-    note_hazard(server_.registry().read(server_.process(), first_, journal_.gtest));
-    if (hazard_.empty() && !server_.registry().choose(first_, journal_.gtest)) {
-      note_hazard("registers other cases than it listed");
-    }
+  } else if (server_.registry() != nullptr && hazard_.empty()) {
+    note_hazard(server_.read_registry(journal_));
     in_shared_setup_ = journal_.gtest.shares_setup && hazard_.empty();
     if (in_shared_setup_) return;
   }
@@ -41,7 +38,9 @@ void StartupCheck::on_mark() {
 
 AfterCall StartupCheck::on_system_call(const SystemCall& call) {
   if (call.arguments[0] != journal::own_call_mark) {
-    if (call.number == SYS_getpid && std::exchange(profiler_reads_pid_, false)) return AfterCall::report_calls;
+    if (call.number == SYS_getpid && harmless_pid_reads_-- > 0) return AfterCall::report_calls;
+    if (call.number == SYS_gettid && !sanitized_ && is_called_by_libcxx(server_.process()))
+      return AfterCall::report_calls;
     const std::string_view hazard = hazard_of(call, sanitized_);
     // With --share-setup the set-up may make any call. Only what it still holds at its end is a hazard.
     journal_.gtest.spares_teardown |= in_shared_setup_ && !hazard.empty();

@@ -13,15 +13,14 @@ namespace cordon {
 
 class StartupCheck {
  public:
-  // `first` is the case that the server was started for.
-  StartupCheck(journal::Journal& journal, ForkServer& server, const CaseId& first, const KnownProgram& known,
+  StartupCheck(journal::Journal& journal, ForkServer& server, const KnownProgram& known,
                const ActiveSandbox* active_sandbox)
       : journal_(journal),
         server_(server),
-        first_(first),
         active_sandbox_(active_sandbox),
         sanitized_(known.sanitized),
-        profiler_reads_pid_(known.merges_profiles) {}
+        harmless_pid_reads_((known.merges_profiles ? 1 : 0) +
+                            (server.registry() != nullptr ? server.registry()->reads_of_process_id() : 0)) {}
 
   // Returns `ignore_calls` when it has found a hazard, and `detach` at a safe fork point.
   AfterCall on_system_call(const SystemCall& call);
@@ -38,10 +37,9 @@ class StartupCheck {
 
   journal::Journal& journal_;
   ForkServer& server_;
-  const CaseId& first_;
   const ActiveSandbox* active_sandbox_;  // may be null
   bool sanitized_;
-  bool profiler_reads_pid_;
+  int harmless_pid_reads_;  // by Clang's profiler and the framework
   bool at_fork_point_ = false;
   bool in_shared_setup_ = false;
   std::string_view hazard_;

@@ -121,7 +121,8 @@ class CaseRun {
                           .reports_cases = framework_.wants_preload(request_),
                           .withheld = request_.withheld,
                           .has_siblings = !request_.whole_program,
-                          .server_start = server_start(subject)};
+                          .server_start = server_start(subject),
+                          .dialect = request_.dialect};
     const auto reader = framework_.read(subject, request_, recorder_);
     ProcessEnded end = launch(slot_, plan, *reader, recorder_, router_);
     if (reader->broke_over_report()) {

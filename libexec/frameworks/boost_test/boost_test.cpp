@@ -5,6 +5,7 @@
 
 #include "frameworks/boost_test/arguments.hpp"
 #include "frameworks/boost_test/reader.hpp"
+#include "frameworks/boost_test/registry.hpp"
 #include "frameworks/boost_test/selection.hpp"
 #include "frameworks/boost_test/stack.hpp"
 #include "frameworks/one_case.hpp"
@@ -37,6 +38,12 @@ Command command_with(std::vector<std::string> flags, const Arguments& arguments,
 
 void add_selection(const Run& run, const Arguments& arguments, std::vector<std::string>& flags) {
   for (const std::string& filter : filters_for(run, arguments.filters)) flags.push_back("--run_test=" + filter);
+}
+
+std::string_view obstacle_to_fork(const Run& run) {
+  if (run.cases.size() > 1 || run.whole_program) return cases_share_process;
+  if (run.dialect == variables_dialect) return "its main has a say in its flags";
+  return run.cases.front().name.size() > server_filter_size ? "the case's name is very long" : "";
 }
 
 // Passes the same flags as a run, to find out now whether `main` repeats one, which Boost refuses.
@@ -120,11 +127,14 @@ class BoostTest final : public Framework {
         "--report_format=XML", "--report_level=detailed",
         "--report_sink=" + (results_path.empty() ? subject.report_path : results_path)};
     add_selection(run, arguments, flags);
+    if (obstacle_to_fork(run).empty() && run.fastest.route == Route::fork_at_case)
+      flags.back() = "--run_test=" + server_filter(run.cases.front());
     // To Boost, seed 1 means the time of day.
     const std::uint32_t seed = run.shuffle_seed == 1 ? std::numeric_limits<int>::max() : run.shuffle_seed;
     if (seed != 0) flags.push_back(fmt::format("--random={}", seed));
     Command command = command_with(std::move(flags), arguments, run.dialect);
     command.streams_report = true;
+    command.why_no_fork_at_case = obstacle_to_fork(run);
     return command;
   }
 
@@ -156,6 +166,10 @@ class BoostTest final : public Framework {
     };
     return or_redirected_report(read_log(run, log, options), run, log,
                                 {boost_wording(), "Entering test module \"", reread});
+  }
+
+  [[nodiscard]] std::unique_ptr<Registry> make_registry(std::string_view /*dialect*/) const override {
+    return boost_test::make_registry();
   }
 
   [[nodiscard]] Stage stage_of(const Stack& stack) const override { return stage_on(stack); }

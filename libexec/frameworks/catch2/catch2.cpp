@@ -6,6 +6,7 @@
 #include "frameworks/catch2/dialect.hpp"
 #include "frameworks/catch2/discovery.hpp"
 #include "frameworks/catch2/readers.hpp"
+#include "frameworks/catch2/registry.hpp"
 #include "frameworks/numbers.hpp"
 #include "frameworks/one_case.hpp"
 #include "frameworks/redirected_report.hpp"
@@ -73,6 +74,9 @@ Command command_to_run(const Subject& subject, const Run& run, const Dialect& di
     add_selection(subject, run, dialect.version, flags, command.input);
   }
   command.arguments = arguments.rewritten(replaced, flags);
+  command.why_no_fork_at_case = several || run.whole_program          ? cases_share_process
+                                : !uses_console(run, dialect.version) ? "the case's name needs Catch2's XML report"
+                                                                      : "";
   return command;
 }
 
@@ -156,6 +160,10 @@ class Catch2 final : public Framework {
          [](const CaseId& id) {
            return SourcePlace{file_name_of(id), value_of(line_of(id))};
          }});
+  }
+
+  [[nodiscard]] std::unique_ptr<Registry> make_registry(std::string_view dialect) const override {
+    return catch2::make_registry(Dialect::parse(dialect).value_or(Dialect()).version);
   }
 
   [[nodiscard]] Stage stage_of(const Stack& stack) const override {

@@ -161,8 +161,8 @@ Flags arguments_to_run(const Subject& subject, const Run& run) {
   const Flags users = common + arguments.name_filters;
   const Selector first = Selector::parse(run.cases.front().selector);
   if (run.cases.size() == 1 && first.rank != 0) {
-    const std::uint32_t rank = first.unsorted_rank != 0 ? first.unsorted_rank : first.rank;
-    return users + range(rank, rank) + Flags{first.unsorted_rank != 0 ? no_order : file_order};
+    return users + range(first.rank_alone(), first.rank_alone()) +
+           Flags{first.unsorted_rank != 0 ? no_order : file_order};
   }
 
   constexpr std::uint32_t largest_int = std::numeric_limits<int>::max();

@@ -20,6 +20,8 @@ struct Selector {
 
   static Selector parse(std::string_view text);
   [[nodiscard]] std::string text() const;
+  // The rank that selects the case when it has a process to itself.
+  [[nodiscard]] std::uint32_t rank_alone() const { return unsorted_rank != 0 ? unsorted_rank : rank; }
 };
 
 struct Entry {

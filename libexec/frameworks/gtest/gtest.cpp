@@ -8,6 +8,7 @@
 
 #include "frameworks/gtest/listing.hpp"
 #include "frameworks/gtest/readers.hpp"
+#include "frameworks/gtest/registry.hpp"
 #include "frameworks/one_case.hpp"
 #include "frameworks/redirected_report.hpp"
 #include "isolation/text.hpp"
@@ -236,7 +237,7 @@ class GoogleTest final : public Framework {
     if (!command.case_environment.empty() && may_read_shards_before_main(subject.image)) {
       command.why_no_fork = "only a shard selects this case, and GoogleTest may read that before main";
     }
-    command.why_no_fork_at_case = run.cases.size() > 1            ? "its cases share a process"
+    command.why_no_fork_at_case = run.cases.size() > 1            ? cases_share_process
                                   : settings.shuffles_by_variable ? "it turns on GoogleTest's shuffle"
                                   : !has_events                   ? "its events cannot be followed"
                                                                   : "";
@@ -263,6 +264,10 @@ class GoogleTest final : public Framework {
       return or_redirected_report(read_printed(run, log), run, log, {gtest_wording()});
     }
     return reading == Reading::xml ? read_xml(run, log) : read_events(run, log);
+  }
+
+  [[nodiscard]] std::unique_ptr<Registry> make_registry(std::string_view /*dialect*/) const override {
+    return gtest::make_registry();
   }
 
   // The outermost frame decides, since a test's body may call a function named SetUp.

@@ -237,11 +237,11 @@ bool hook_cppunit() {
   library_run_test = address_of<void(void*, void*)>(run_test_symbol);
   const bool has_known_strings = !find_symbol("_ZNK7CppUnit8TestCase7getNameB5cxx11Ev").empty();
   if (!has_known_strings || operator_delete == nullptr || !nodes.reserve() || !original_runs.reserve()) return false;
-  if (!run_test.place(run_test_symbol, reinterpret_cast<void*>(on_run_test))) return false;
+  if (!run_test.place(find_symbol(run_test_symbol), reinterpret_cast<void*>(on_run_test))) return false;
   constexpr std::array hooks{on_library_run<0>, on_library_run<1>, on_library_run<2>, on_library_run<3>};
   for (std::size_t number = 0; number < run_symbols.size(); ++number) {
     library_runs[number] = address_of<RunFunction>(run_symbols[number]);
-    run_patches[number].place(run_symbols[number], reinterpret_cast<void*>(hooks[number]));
+    run_patches[number].place(find_symbol(run_symbols[number]), reinterpret_cast<void*>(hooks[number]));
   }
   if (getenv(pretend_pass_variable) != nullptr) pretend = pretend_pass;
   if (getenv(pretend_failure_variable) != nullptr) pretend = pretend_failure;

@@ -130,7 +130,8 @@ void on_ignored_fixture_test(const char* printed_name, const char* group, const 
 bool is_in_runner = false;  // a runner's own code began the case
 
 // A test that is not selected seems to have been aborted before its set-up, and again before its teardown.
-SetJump* choose_setjmp(void* buffer) {
+SetJump* choose_setjmp(void** arguments, std::size_t /*entry*/) {
+  void* const buffer = arguments[0];
   if (buffer < state.data() || buffer >= state.data() + state.size()) return real_setjmp;
   if (!is_in_case && names().test != nullptr && std::pair(names().test, read(Number::tests)) != concluded) {
     is_in_runner = true;
@@ -155,7 +156,8 @@ bool hook_unity() {
   run_fixture_test.place("UnityTestRunner", on_fixture_test);
   ignore_fixture_test.place("UnityIgnoreTest", on_ignored_fixture_test);
   if (conclude_test.place("UnityConcludeTest", on_conclusion)) {
-    real_setjmp = reinterpret_cast<SetJump*>(choose_import("_setjmp", reinterpret_cast<Chooser*>(choose_setjmp)));
+    void* const chosen_setjmp = chosen_call(0, reinterpret_cast<Chooser*>(choose_setjmp));
+    real_setjmp = reinterpret_cast<SetJump*>(replace_import("_setjmp", chosen_setjmp));
   }
   return true;
 }

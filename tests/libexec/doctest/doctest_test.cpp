@@ -18,7 +18,7 @@ TEST_CASE("a doctest program that counts its allocations frees as much in a fork
   };
   const RunOutcome forked = run("--launch=auto");
   const RunOutcome fresh = run("--launch=exec");
-  CHECK(forked["passes"]["launch"] == "fork-before-main");
+  CHECK(forked["passes"]["launch"] == "fork-at-case");
   CHECK(contains(fresh["passes"].err, "blocks left"));
   CHECK(forked["passes"].err == fresh["passes"].err);
 }

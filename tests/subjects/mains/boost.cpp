@@ -1,5 +1,6 @@
 // A Boost.Test program whose `main` has habits.
 #define BOOST_TEST_NO_MAIN
+#include <boost/test/results_collector.hpp>
 #include <boost/test/results_reporter.hpp>
 #include <boost/test/unit_test.hpp>
 #include <fstream>
@@ -15,10 +16,17 @@ BOOST_AUTO_TEST_CASE(second) { BOOST_TEST(passes("second")); }
 BOOST_AUTO_TEST_CASE(third) { BOOST_TEST(passes("third")); }
 BOOST_AUTO_TEST_CASE(fourth) { BOOST_TEST(passes("fourth")); }
 BOOST_AUTO_TEST_CASE(fifth) { BOOST_TEST(passes("fifth")); }
-BOOST_AUTO_TEST_CASE(slow) { BOOST_TEST(passes("slow")); }
+BOOST_AUTO_TEST_CASE(slow) { BOOST_TEST((passes("slow") && test::framework::master_test_suite().size() == 6)); }
 
 static bool initialise() {
   after_parsing();
+  if (has_habit("silences-log")) test::unit_test_log.set_threshold_level(test::log_all_errors);
+  if (has_habit("awaits-first")) {
+    const test::test_suite& suite = test::framework::master_test_suite();
+    test::framework::get<test::test_case>(suite.get("slow")).add_precondition([first = suite.get("first")](auto) {
+      return test::results_collector.results(first).passed();
+    });
+  }
   if (has_habit("sets-reporter")) {
     test::unit_test_log.set_format(test::OF_JUNIT);
     test::results_reporter::set_format(test::OF_CLF);

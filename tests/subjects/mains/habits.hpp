@@ -19,6 +19,9 @@ inline void mark(const std::string& name, const char* event) {
   }
 }
 
+// With the habit "runs-twice", the fifth case fails in the second run.
+inline bool is_second_run = false;
+
 // Each program has the cases first, second, third, fourth, fifth and slow. The second fails, the third crashes and
 // the fourth exits. The habits "only-second", "only-third", "only-fourth" and "mended" spare the others.
 inline bool passes(const std::string& name) {
@@ -27,7 +30,7 @@ inline bool passes(const std::string& name) {
   mark(name, "began");
   if (name == "third" && !is_harmless) store_at_zero();
   if (name == "fourth" && !is_harmless) quit_early();
-  const bool passed = name != "second" || is_harmless;
+  const bool passed = (name != "second" || is_harmless) && (name != "fifth" || !is_second_run);
   mark(name, passed ? "passed" : "failed");
   return passed;
 }
@@ -67,6 +70,7 @@ inline bool before_parsing(int& count, char** words) {
 }
 
 inline void after_parsing() {
+  if (has_habit("opens-file")) std::fopen("/dev/null", "r");
   if (has_habit("groups-late")) group_digits(' ');
 }
 
