@@ -196,6 +196,7 @@ class ProcessStarter {
       return true;
     }
     server.early_text() = std::move(early_text);
+    if (slot_.is_recording) slot_.inputs->end_startup();
     slot_.affinity.hold_server(server.process());
     if (server.shares_setup()) slot_.mark_folders();
     slot_.channels.reset(false);
