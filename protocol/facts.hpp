@@ -119,6 +119,14 @@ struct ReportedResult {
   std::string message;
 };
 
+// A value that a test has recorded for its report, as with GoogleTest's RecordProperty.
+struct Property {
+  std::string name;
+  std::string value;
+
+  bool operator==(const Property&) const = default;
+};
+
 // The result of one stage of a staged test.
 struct StageResult {
   enum class Response : std::uint8_t { passed, failed, skipped, exception, cut_short };

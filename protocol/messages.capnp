@@ -392,6 +392,16 @@ struct StageEnded {
   result @1 :StageResult;
 }
 
+struct Property {
+  name @0 :Data;
+  value @1 :Data;
+}
+
+struct PropertyRecorded {
+  index @0 :UInt32;
+  property @1 :Property;
+}
+
 struct CommandLine {
   words @0 :List(Data);
   environment @1 :List(Data);
@@ -431,5 +441,6 @@ struct Report {
     stageEnded @14 :StageEnded;
     commandLine @15 :CommandLine;
     alive @16 :Alive;
+    propertyRecorded @17 :PropertyRecorded;
   }
 }

@@ -375,6 +375,12 @@ struct StageEnded {
   StageResult result;
 };
 
+// It replaces the case's earlier property of the same name.
+struct PropertyRecorded {
+  std::uint32_t index = 0;
+  Property property;
+};
+
 // Answers Describe.
 struct CommandLine {
   std::vector<std::string> words;        // from the program's path on, without its wrapper
@@ -399,8 +405,8 @@ struct Alive {
   bool is_idle = false;         // it has answered every request that has reached it
 };
 
-using Report =
-    std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Printed, ProcessEnded,
-                 Answered, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded, CommandLine, Alive>;
+using Report = std::variant<Hello, CasesListed, Recognised, Launched, CaseStarted, CaseFailed, CaseEnded, Printed,
+                            ProcessEnded, Answered, CaseFound, StageFailed, ResultReported, CaseSkipped, StageEnded,
+                            CommandLine, Alive, PropertyRecorded>;
 
 }  // namespace cordon

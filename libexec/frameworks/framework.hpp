@@ -105,6 +105,7 @@ class CaseLog {
   // A second call corrects the outcome, and keeps the time.
   virtual void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) = 0;
   virtual void end_stage(std::uint32_t /*index*/, StageResult /*result*/) {}
+  virtual void record_property(std::uint32_t /*index*/, Property&& /*property*/) {}
   virtual void output(std::uint32_t index, Stream stream, std::string_view bytes) = 0;
   // The exception that the program had last caught when it wrote the text that the reader is reading now.
   virtual Throw last_throw() { return {}; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <random>
 
 #include "base/usage_error.hpp"
 
@@ -42,6 +43,14 @@ std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_
   const auto number = number_from<std::uint64_t>(text);
   if (number && *number >= least && *number <= most) return *number;
   throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+}
+
+// GoogleTest takes no larger seed.
+std::uint32_t seed_from(const std::string& text) {
+  constexpr std::uint32_t largest = 99'999;
+  if (text == "random") return std::random_device()() % largest + 1;
+  const auto number = number_in(text, 0, UINT64_MAX);
+  return number % largest == 0 ? largest : static_cast<std::uint32_t>(number % largest);
 }
 
 Duration parse_duration(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "protocol/facts.hpp"
@@ -20,6 +21,9 @@ std::optional<Number> number_from(std::string_view text) {
 
 // A whole number in that range. Throws UsageError.
 std::uint64_t number_in(std::string_view text, std::uint64_t least, std::uint64_t most);
+
+// For a shuffle: "random", or any whole number. Throws UsageError.
+std::uint32_t seed_from(const std::string& text);
 
 // Such as "90s", "1.5m", "250ms" or "1h30m". A bare number is seconds. Throws UsageError.
 Duration parse_duration(std::string_view text);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <random>
 
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
@@ -192,14 +191,6 @@ void add_program_options(Syntax& verb, Arguments& into) {
   add_running(verb, into);
   add_reports(verb, into.reports);
   add_sandbox_and_limits(verb, into);
-}
-
-// GoogleTest takes no larger seed.
-std::uint32_t seed_from(const std::string& text) {
-  constexpr std::uint32_t largest = 99'999;
-  if (text == "random") return std::random_device()() % largest + 1;
-  const auto number = number_in(text, 0, UINT64_MAX);
-  return number % largest == 0 ? largest : static_cast<std::uint32_t>(number % largest);
 }
 
 std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments::Verb verb) {

@@ -18,7 +18,7 @@ void add_program_options(Syntax& verb, Arguments& into);
 // --json and its kin.
 void add_reports(Syntax& verb, ReportOptions& into);
 
-// "random", or any whole number. Throws UsageError.
-std::uint32_t seed_from(const std::string& text);
+// --quiet and --slowest.
+void add_console_options(Syntax& verb, ReportOptions& into);
 
 }  // namespace cordon

@@ -1,6 +1,7 @@
 #include "cli/ctest_flags.hpp"
 
 #include "base/append.hpp"
+#include "base/quantities.hpp"
 #include "isolation/processors.hpp"
 #include "sources/case_options.hpp"
 #include "sources/ctest/preset.hpp"

@@ -67,7 +67,8 @@ struct Entry {
   std::vector<Override> overrides;
   std::vector<std::string> tags;  // of all its cases
   State state = State::runs;
-  std::string reason;  // for any other state
+  std::string reason;              // for any other state
+  bool lacks_requirement = false;  // that is why it is filtered
 
   RunnerRules rules;
   std::vector<std::size_t> after;  // entries that end first, whatever their results

@@ -44,6 +44,10 @@ struct SharedKeys {
     key("pid", process.pid, always);
     key("command", process.command, always);
   }
+  static void keys(MaybeConst<Property> auto& property, auto key) {
+    key("name", property.name, always);
+    key("value", property.value, always);
+  }
   static void keys(MaybeConst<Bucket> auto& bucket, auto key) {
     key("id", bucket.id, always);
     key("diagnosis", bucket.diagnosis, always);

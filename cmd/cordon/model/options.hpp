@@ -52,6 +52,8 @@ struct RunOptions {
   std::optional<std::uint64_t> total_memory;  // limits the sum of the running cases' recorded peaks; zero: no limit
   std::vector<std::string> notices;           // from preparing the run
   std::string earlier_failures;               // a notice for the run's end, which makes it fail
+  // What follows a case's name in a `cordon bisect` command. If unset, no failure is checked for pollution.
+  std::optional<std::vector<std::string>> bisect_arguments;
   bool live = false;
   bool fail_fast = false;
   bool gets_second_opinions = true;

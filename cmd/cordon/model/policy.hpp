@@ -111,6 +111,7 @@ struct Policy : ProcessPolicy {
   std::optional<std::string> quarantine;  // the reason
   std::string framework;                  // from an override; it counts only if that selects the entry as a whole
   bool always_runs = false;               // --changed never leaves it out
+  bool fails_on_flaky = false;            // a pass on a retry fails the run
 
   bool operator==(const Policy&) const = default;
   [[nodiscard]] bool can_share_process_with(const ProcessPolicy& other) const {

@@ -22,6 +22,7 @@ struct CaseFacts {
   bool skipped_itself = false;  // by a call, behind its framework's back
   std::vector<ReportedResult> reported;
   std::vector<StageResult> stages;
+  std::vector<Property> properties;
   Usage usage;
   bool is_tolerated = false;  // it is in quarantine, or expected to fail
 };

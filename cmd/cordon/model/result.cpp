@@ -56,6 +56,7 @@ std::string_view name_of(Cause cause) {
     case Cause::cancelled: return "cancelled";
     case Cause::limit: return "limit";
     case Cause::no_cases: return "no-cases";
+    case Cause::requirement: return "requires";
   }
   return {};
 }
@@ -180,7 +181,7 @@ int exit_status(const RunResult& run) {
   bool selected = run.unchanged > 0U;
   for (const SuiteResult& suite : run.suites) {
     for (const CaseResult& result : suite.cases) {
-      if (result.fails_run()) return 1;
+      if (run.is_listing ? result.status() == Status::unresolved : result.fails_run()) return 1;
       selected |= result.is_selected();
     }
   }

@@ -46,7 +46,8 @@ enum class Cause : std::uint8_t {
   fixture,
   cancelled,
   limit,
-  no_cases,  // for the skipped placeholder case of a program that has no cases
+  no_cases,     // for the skipped placeholder case of a program that has no cases
+  requirement,  // for a suite that an unmet `requires` has filtered
 };
 
 // Why an attempt does not count towards its case's verdict.
@@ -129,6 +130,7 @@ struct Attempt {
   Duration started{};
   ThinVector<StageResult> stages;       // of a staged test
   ThinVector<ReportedResult> reported;  // by its calls; each becomes a case in the results
+  ThinVector<Property> properties;
   Usage usage;
   ProcessOutline process;
   Check check = Check::none;
@@ -149,6 +151,7 @@ struct CaseResult {
   std::vector<Attempt> attempts;  // never empty; a case that did not run has one, with Route::none
   std::size_t deciding = 0;       // the index of the attempt that gives the case its verdict
   bool flaky = false;             // passed only on a retry
+  bool fails_as_flaky = false;    // it is flaky, under --fail-on-flaky
   ThinVector<std::string> notes;  // advice for the reader, a sentence each
 
   std::optional<InternedText> quarantine;  // the reason; such a case does not affect the exit status
@@ -171,7 +174,11 @@ struct CaseResult {
   [[nodiscard]] bool is_selected() const {
     return status() != Status::filtered && attempt().verdict.cause != Cause::no_cases;
   }
-  [[nodiscard]] bool fails_run() const { return is_bad(status()) && !quarantine; }
+  // Whether the user's selection left it out. The console and JUnit do not name such a case.
+  [[nodiscard]] bool is_left_out() const {
+    return status() == Status::filtered && attempt().verdict.cause != Cause::requirement;
+  }
+  [[nodiscard]] bool fails_run() const { return (is_bad(status()) || fails_as_flaky) && !quarantine; }
   // Whether `resume` must still run the case.
   [[nodiscard]] bool is_owed() const {
     return is_provisional || attempt().verdict.cause == Cause::cancelled || status() == Status::not_run;
@@ -270,6 +277,8 @@ struct RunResult {
   std::vector<SuiteBuild> shard_builds;  // of a shard's suites, and of those that it left to the other shards
   bool is_merge = false;
   std::optional<std::size_t> unchanged;  // with --changed: how many cases it left out
+  bool is_listing = false;               // no case was meant to run
+  std::string why_empty;                 // the reason, if it is known, should no case be selected
 
   [[nodiscard]] Counts counts() const;
 };

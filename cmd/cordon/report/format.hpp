@@ -26,6 +26,8 @@ struct ReportFormat {
 #define FORMAT(name) extern const ReportFormat name##_format;
 #include "report/formats.def"
 #undef FORMAT
+// Takes the place of junit_format under --junit-extended.
+extern const ReportFormat extended_junit_format;
 
 inline constexpr std::array report_formats{
 #define FORMAT(name) &name##_format,

@@ -13,6 +13,9 @@ namespace cordon {
 struct ReportOptions {
   std::map<const ReportFormat*, std::string> files;  // "-" is standard output, and empty is no report
   bool verbose = false;
+  bool quiet = false;
+  std::size_t slowest = 0;  // how many of the slowest cases the console names
+  bool extends_junit = false;
   bool has_console = true;
   bool is_live = false;       // tests are running, so nothing may wait for a slow reader
   std::string debug_command;  // debugs a bucket when its id is added; empty without a history

@@ -28,6 +28,7 @@ struct Arguments {
   std::vector<std::string> program_arguments;
   std::vector<std::string> wrapper;
   std::string framework;
+  std::string gtest_output;                 // the value of a --gtest_output that was among `program_arguments`
   std::vector<std::string> kept_variables;  // "NAME=value", or "NAME" if it is not set
   std::optional<std::string> directory;
   std::optional<std::size_t> jobs;
