@@ -45,7 +45,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(subjects)
-foreach(part cmd end_to_end isolation libexec packaging protocol)
+foreach(part browser cmd end_to_end isolation libexec packaging protocol)
   file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${part}/CMakeLists.txt)
   if(CMAKE_CROSSCOMPILING)
     # tools/aarch64 does not fetch the frameworks that these need.

@@ -6,11 +6,11 @@ system=$(source /etc/os-release 2>/dev/null && echo "${ID:-} ${VERSION_ID:-}" ||
 
 boost_version=1.83
 catch2_package=catch2
-chromium_package=chromium
+browser_packages=(chromium firefox-esr)
 case $system in
   'debian 12') boost_version=1.81 ;;
   'debian 13') catch2_package=libcatch2-dev ;;
-  'ubuntu 24.04') chromium_package=chromium-browser ;;
+  'ubuntu 24.04') browser_packages=(chromium-browser firefox) ;;
 esac
 
 run_packages=(
@@ -79,7 +79,7 @@ test_packages=(
   zsh
 )
 # For tools/test --all.
-service_packages=("$chromium_package" munge openssh-client openssh-server slurm-client slurmctld slurmd)
+service_packages=("${browser_packages[@]}" munge openssh-client openssh-server slurm-client slurmctld slurmd)
 lint_packages=("${test_packages[@]}" clang-format clang-tidy)
 
 # The headers of two Boost releases cannot be installed together. Beside another, these are unpacked here instead.

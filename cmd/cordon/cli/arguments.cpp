@@ -145,6 +145,27 @@ void add_sandbox_and_limits(Syntax& verb, Arguments& into) {
       .count = Syntax::Option::Count::each;
 }
 
+// A command that runs one case again repeats these. It leaves out what selects cases, repeats them or writes files.
+void record_rerun_options(Syntax& verb, RunWords& into) {
+  for (const CaseOption& row : case_options()) {
+    if (row.group != Group::running && !std::string_view(row.flag).empty()) verb.record(row.flag, into.options);
+  }
+  for (const char* const name :
+       {"--framework", "--cwd", "--wrapper", "--profile", "--variant", "--state-dir", "--no-history", "--launch",
+        "--timeout-scale", "--no-values", "--clean-env", "--keep-env", "--preset", "--presets-file",
+        "--resource-spec-file", "--setup", "--timeout-multiplier", "--test-args"}) {
+    verb.record(name, into.options);
+  }
+}
+
+void complete_rerun_words(const Arguments& arguments, RunWords& into) {
+  into.paths = arguments.paths;
+  const std::string& configuration = arguments.sources.ctest.configuration;
+  if (!configuration.empty()) into.options.insert(into.options.end(), {"-C", configuration});
+  const auto dashes = std::ranges::find(arguments.words, "--");
+  if (dashes != arguments.words.end()) into.program_arguments.assign(dashes + 1, arguments.words.end());
+}
+
 // After `--variant $UNSET`, the first program is the option's value, and would not run.
 void refuse_program_as_value(const Arguments& arguments) {
   static constexpr std::array take_any_word{"--variant", "--state-dir", "--keep-env", "--cores"};
@@ -219,6 +240,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (runs) add_ctest_running(syntax, arguments);
   refuse_other_ctest_flags(syntax);
   add_meson_flags(syntax, arguments);
+  record_rerun_options(syntax, arguments.reports.commands.run);
   if (examines) {
     syntax.footer(
         "With tests, it runs each case with cordon's aids (forking, tracing and a preloaded library) and without them, "
@@ -243,6 +265,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (!arguments.preset.empty()) take_preset(arguments);
   if (arguments.paths.empty()) arguments.paths = {default_source_path()};
   apply_ctest_flags(arguments);
+  complete_rerun_words(arguments, arguments.reports.commands.run);
   return arguments;
 }
 

@@ -87,6 +87,17 @@ void Syntax::reword(std::string_view name, const std::string& help) {
   }
 }
 
+void Syntax::record(std::string_view name, std::vector<std::string>& words) {
+  const Option* const named = option_named(name);
+  for (Option& option : options_) {
+    if (&option != named) continue;
+    option.take = [take = std::move(option.take), start = std::string(name), &option, &words](const std::string& text) {
+      take(text);
+      words.push_back(option.count == Count::flag ? start : fmt::format("{}={}", start, text));
+    };
+  }
+}
+
 const Syntax::Option* Syntax::option_named(std::string_view name) const {
   const auto found = std::ranges::find_if(
       options_, [&](const Option& option) { return std::ranges::count(split(option.names, ","), name) > 0; });

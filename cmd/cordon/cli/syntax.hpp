@@ -74,6 +74,9 @@ class Syntax {
   void withdraw(std::string_view name);
   void reword(std::string_view name, const std::string& help);
 
+  // Also adds the option to `words` each time it is given, as --name or --name=value. The verb may lack it.
+  void record(std::string_view name, std::vector<std::string>& words);
+
   // Another spelling, which the help leaves out. It may be one that CLI11 cannot parse, such as -LE.
   void alias(std::string word, std::string meaning) { aliases_.emplace(std::move(word), std::move(meaning)); }
   // Options of another tool, with what to do instead.

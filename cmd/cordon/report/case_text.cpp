@@ -227,8 +227,8 @@ std::string case_text(std::string_view suite, const CaseResult& result, const Te
   const bool opens_bucket = !attempt.bucket.empty() && !shown.first_case.contains(attempt.bucket);
   if (went_wrong(attempt)) text += evidence_text(result, attempt, style, shown);
   text += attempts_text(result, style, shown) + leaks_text(result, style) + advice_text(result, style);
-  if (opens_bucket && !style.debug_command.empty()) {
-    text += fmt::format("    debug it:  {} {}\n", style.debug_command, printable(attempt.bucket));
+  if (opens_bucket && !style.commands.debug.empty()) {
+    text += fmt::format("    debug it:  {}\n", style.commands.debug_bucket(attempt.bucket));
   }
   if (went_wrong(attempt) || result.flaky) text += '\n';
   return text;

@@ -7,14 +7,15 @@
 #include <string_view>
 
 #include "model/result.hpp"
+#include "report/case_commands.hpp"
 
 namespace cordon {
 
 struct TextStyle {
   bool colour = false;
   bool verbose = false;
-  std::string folder;         // paths are shown relative to it
-  std::string debug_command;  // offered for each bucket, unless it is empty
+  std::string folder;  // paths are shown relative to it
+  CaseCommands commands;
 };
 
 // Colours, as a terminal's SGR parameters.

@@ -79,13 +79,13 @@ struct Slot {
 
 class Console : public Observer {
  public:
-  Console(int descriptor, bool verbose, const std::string& debug_command)
+  Console(int descriptor, bool verbose, const CaseCommands& commands)
       : descriptor_(descriptor),
         interactive_(isatty(descriptor) != 0 && environment("TERM") != "dumb"),
         screen_(descriptor) {
     std::error_code folder_removed;
     style_ = {interactive_ && environment("NO_COLOR").empty(), verbose, std::filesystem::current_path(folder_removed)};
-    style_.debug_command = debug_command;
+    style_.commands = commands;
   }
 
   void observe(const Event& event, Duration now) override {
@@ -268,8 +268,8 @@ class Console : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const std::string& debug_command) {
-  return std::make_unique<Console>(descriptor, verbose, debug_command);
+std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const CaseCommands& commands) {
+  return std::make_unique<Console>(descriptor, verbose, commands);
 }
 
 }  // namespace cordon

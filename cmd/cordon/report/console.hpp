@@ -5,10 +5,11 @@
 #include <string>
 
 #include "model/events.hpp"
+#include "report/case_commands.hpp"
 
 namespace cordon {
 
 // Borrows the descriptor. Reads TERM, NO_COLOR and the current folder once.
-std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const std::string& debug_command = "");
+std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const CaseCommands& commands = {});
 
 }  // namespace cordon

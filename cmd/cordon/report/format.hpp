@@ -6,6 +6,7 @@
 
 #include "base/github_commands.hpp"
 #include "model/events.hpp"
+#include "report/case_commands.hpp"
 #include "report/output.hpp"
 
 namespace cordon {
@@ -16,7 +17,7 @@ struct ReportFormat {
   // An RE2 pattern for how such a report begins. cordon refuses to overwrite a file that begins like no report.
   std::string_view begins_with;
   // Set one of these two. The first is called when the run has ended, and the second for each event.
-  void (*write_run)(const RunResult& run, Output& output) = nullptr;
+  void (*write_run)(const RunResult& run, const CaseCommands& commands, Output& output) = nullptr;
   void (*write_event)(const Event& event, Duration now, Output& output) = nullptr;
   Escapes escapes = text_escapes;  // used when the report goes to the log of GitHub Actions
   bool needs_output = false;       // keep what every case printed until the run ends

@@ -22,15 +22,17 @@ bool ends_run(const Event& event) { return std::holds_alternative<event::RunFini
 // Writes one format to one destination.
 class ReportFile {
  public:
-  ReportFile(const ReportFormat& format, const std::string& path)
-      : format_(format), destination_(format.option, path) {}
+  ReportFile(const ReportFormat& format, const std::string& path, CaseCommands commands)
+      : format_(format), commands_(std::move(commands)), destination_(format.option, path) {}
 
   [[nodiscard]] const Destination& destination() const { return destination_; }
 
   void observe(const Event& event, Duration now) {
     if (format_.write_event != nullptr) return append(event, now);
     if (!ends_run(event)) return;
-    const auto write = [&](Output& output) { format_.write_run(std::get<event::RunFinished>(event).result, output); };
+    const auto write = [&](Output& output) {
+      format_.write_run(std::get<event::RunFinished>(event).result, commands_, output);
+    };
     destination_.replace([&](Output& output) { write_escaped(output, write); });
   }
 
@@ -60,6 +62,7 @@ class ReportFile {
   }
 
   const ReportFormat& format_;
+  CaseCommands commands_;
   Destination destination_;
   Descriptor file_;
   std::optional<Output> stream_;
@@ -68,8 +71,8 @@ class ReportFile {
 // A report that cannot be written stops neither the run nor another report. Its error is thrown at the end.
 class ReportFiles : public Observer {
  public:
-  void add(const ReportFormat& format, const std::string& path) {
-    auto added = std::make_unique<ReportFile>(format, path);
+  void add(const ReportFormat& format, const std::string& path, const CaseCommands& commands) {
+    auto added = std::make_unique<ReportFile>(format, path, commands);
     for (const auto& earlier : files_) {
       if (!earlier->destination().collides_with(added->destination())) continue;
       throw UsageError(fmt::format("{} and {} go to the same place; give each its own file",
@@ -109,13 +112,13 @@ std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& optio
   auto reports = std::make_unique<ReportFiles>();
   for (const ReportFormat* format : report_formats) {
     const auto file = options.files.find(format);
-    if (file != options.files.end() && !file->second.empty()) reports->add(*format, file->second);
+    if (file != options.files.end() && !file->second.empty()) reports->add(*format, file->second, options.commands);
   }
   const int console = reports->uses_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
   std::vector<std::unique_ptr<Observer>> observers;
   // Before the console, whose summary is the last line.
   if (options.has_console && on_github_actions()) observers.push_back(make_annotator(console));
-  if (options.has_console) observers.push_back(make_console(console, options.verbose, options.debug_command));
+  if (options.has_console) observers.push_back(make_console(console, options.verbose, options.commands));
   observers.push_back(std::move(reports));
   if (options.is_live) observers.push_back(make_backlog(console));
   return observers;

@@ -17,8 +17,8 @@ struct ReportOptions {
   std::size_t slowest = 0;  // how many of the slowest cases the console names
   bool extends_junit = false;
   bool has_console = true;
-  bool is_live = false;       // tests are running, so nothing may wait for a slow reader
-  std::string debug_command;  // debugs a bucket when its id is added; empty without a history
+  bool is_live = false;  // tests are running, so nothing may wait for a slow reader
+  CaseCommands commands;
 
   // Whether a report that was asked for has this need, such as &ReportFormat::needs_output.
   [[nodiscard]] bool any(bool ReportFormat::*need) const;

@@ -84,7 +84,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   const char* const makeflags = arguments.run.is_remote() ? nullptr : std::getenv("MAKEFLAGS");
   std::optional<Jobserver> jobserver = Jobserver::join(makeflags != nullptr ? makeflags : "");
   ReportOptions reports = arguments.reports;
-  if (arguments.uses_history) reports.debug_command = debug_command_for(arguments.state_folder);
+  if (arguments.uses_history) reports.commands.debug = debug_command_for(arguments.state_folder);
   reports.is_live = true;
   auto observers = make_observers(reports);
   if (observer) observers.insert(observers.begin(), std::move(observer));

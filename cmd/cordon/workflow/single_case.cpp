@@ -11,26 +11,13 @@
 #include "protocol/codec.hpp"
 #include "protocol/frameworks.hpp"
 #include "run/runner.hpp"
+#include "workflow/folder_change.hpp"
 #include "workflow/preparation.hpp"
 
 namespace cordon {
 namespace {
 
 namespace fs = std::filesystem;
-
-class FolderChange {
- public:
-  explicit FolderChange(const fs::path& folder) { enter_folder_of_run(folder, "; name the program after the case"); }
-  FolderChange(const FolderChange&) = delete;
-  FolderChange& operator=(const FolderChange&) = delete;
-  ~FolderChange() {
-    std::error_code removed;
-    fs::current_path(before_, removed);
-  }
-
- private:
-  fs::path before_ = fs::current_path();
-};
 
 // Keeps the options that affect how a case runs. Drops those that select cases or apply to the whole run.
 Arguments arguments_from(const FoundCase& found) {
@@ -147,7 +134,7 @@ FoundCase find_case(const CaseChoice& choice, RunParser parse) {
 }
 
 void visit_case(const FoundCase& found, WithFixtures fixtures, const std::function<void(const ReadyCase&)>& visit) {
-  const FolderChange change(found.folder);
+  const FolderChange change(found.folder, "; name the program after the case");
   Arguments arguments = arguments_from(found);
   arguments.run.shuffle_seed = found.shuffle_seed;
   arguments.focus = {found.key.suite, found.key.name, fixtures == WithFixtures::yes};

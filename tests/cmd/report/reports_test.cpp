@@ -245,7 +245,7 @@ TEST_CASE("The trace has a track for each slot, without overlaps or attempts tha
   const RunResult run = run_of({retried, hostile_case(), case_of("Off", Status::skipped)});
   const Descriptor file = make_memory_file("trace");
   Output output(file.get());
-  trace_format.write_run(run, output);
+  trace_format.write_run(run, {}, output);
   output.flush();
 
   testing::Words events;

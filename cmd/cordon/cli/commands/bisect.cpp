@@ -1,12 +1,10 @@
 // cordon bisect: the earlier cases that break one which passes alone.
 #include <fmt/format.h>
-#include "base/append.hpp"
 
 #include <set>
 
 #include "base/print.hpp"
 #include "base/quantities.hpp"
-#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "cli/shared_options.hpp"
@@ -146,28 +144,15 @@ class Bisection {
   }
 
   [[nodiscard]] std::string command_for(const CaseSet& needed) const {
-    std::string filter;
-    for (const std::uint32_t index : needed) filter += "name:" + Filter::quoted(name_of_case(index)) + " or ";
-    filter += "name:" + Filter::quoted(found_.key.name);
-    const Arguments& given = ready_.arguments;
-    if (given.paths != std::vector{found_.key.suite}) {
-      filter = fmt::format("suite:{} and ({})", Filter::quoted(found_.key.suite), filter);
-    }
-    std::vector<std::string> words{"cordon", "run"};
-    append(words, given.paths);
-    words.insert(words.end(), {"--isolate", "program", "-k", filter});
-    if (found_.shuffle_seed != 0) words.push_back(fmt::format("--shuffle={}", found_.shuffle_seed));
-    const auto repeat = [&](const char* option, const std::string& value) {
-      if (!value.empty()) words.insert(words.end(), {option, value});
-    };
-    repeat("--profile", given.sources.profile);
-    repeat("--framework", given.framework);
-    repeat("--cwd", given.directory.value_or(""));
-    repeat("--wrapper", shell_line(given.wrapper));
-    repeat("-C", given.sources.ctest.configuration);
-    if (!given.program_arguments.empty()) words.emplace_back("--");
-    append(words, given.program_arguments);
-    return shell_line(words);
+    std::vector<std::string> names;
+    for (const std::uint32_t index : needed) names.push_back(name_of_case(index));
+    names.push_back(found_.key.name);
+    CaseCommands commands{.run = ready_.arguments.reports.commands.run};
+    std::vector<std::string>& options = commands.run.options;
+    std::erase_if(options, [](const std::string& word) { return word.starts_with("--isolate="); });
+    options.insert(options.end(), {"--isolate", "program"});
+    if (found_.shuffle_seed != 0) options.push_back(fmt::format("--shuffle={}", found_.shuffle_seed));
+    return commands.rerun(found_.key.suite, names);
   }
 
   void report(const Trial& trial, bool is_elsewhere) const {

@@ -166,7 +166,7 @@ int resume_verb(const Invocation& invocation) {
       history.add_past_outcomes(found.result, run.id, arguments.reports.any(&ReportFormat::needs_history));
       if (!given.store.run) earlier = latest_unfinished_before(run.id, history);
     });
-    arguments.reports.debug_command = debug_command_for(arguments.state_folder);
+    arguments.reports.commands.debug = debug_command_for(arguments.state_folder);
     replay_run(found.result, {run.slots, heading_of(run) + ", had finished"}, make_observers(arguments.reports));
     if (earlier) print_err("Run {0} has not finished; `cordon resume --run {0}` resumes it.\n", *earlier);
     return exit_status(found.result);

@@ -8,6 +8,7 @@
 #include "cli/verbs.hpp"
 #include "history/lookup.hpp"
 #include "report/replay.hpp"
+#include "workflow/folder_change.hpp"
 #include "workflow/start_mark.hpp"
 
 namespace cordon {
@@ -61,6 +62,18 @@ void mark_outdated(Replay& replay) {
                   replay.run.id));
 }
 
+// The run's command line means what it did only in the run's own folder.
+CaseCommands commands_of(const RunRecord& run, const std::filesystem::path& state_folder) {
+  const std::filesystem::path folder = weakly_canonical(absolute(state_folder) / run.folder);
+  const bool is_here = folder == std::filesystem::current_path();
+  try {
+    const FolderChange change(folder);
+    return {.run = parse_run_words(run.words).reports.commands.run, .folder = is_here ? "" : folder.string()};
+  } catch (const UsageError&) {
+    return {};  // the folder or its preset is gone, and the report says that the paths are unknown
+  }
+}
+
 }  // namespace
 
 int show_verb(const Invocation& invocation) {
@@ -87,7 +100,8 @@ int show_verb(const Invocation& invocation) {
   if (name) narrow_to_case(replay.result);
   if (!name && !replay.run.finished) mark_unfinished(replay.result);
   if (!name && !choice.run && has_start_mark(find_state_folder(choice).value_or(""))) mark_outdated(replay);
-  reports.debug_command = debug_command_for(choice.folder, choice.variant);
+  if (!reports.files.empty()) reports.commands = commands_of(replay.run, find_state_folder(choice).value_or(""));
+  reports.commands.debug = debug_command_for(choice.folder, choice.variant);
   replay_run(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
   return replay.result.signal != 0 ? 1 : exit_status(replay.result);
 }

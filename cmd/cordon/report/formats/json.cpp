@@ -27,7 +27,7 @@ void write_suite(const SuiteResult& suite, Output& output) {
                    [&](const CaseResult& result) { write_json_case(result, output); });
 }
 
-void write_json(const RunResult& run, Output& output) {
+void write_json(const RunResult& run, const CaseCommands& /*commands*/, Output& output) {
   Json head{{"format", ReportKeys::version}};
   ReportMapping::add_keys(head, run);
   if (run.is_merge) head["merged"] = true;

@@ -172,7 +172,7 @@ std::optional<SuiteResult> suite_for_unchanged(const RunResult& run) {
   return SuiteResult{.name = "cordon --changed", .cases = {{.name = "unchanged cases", .attempts = {{verdict}}}}};
 }
 
-void write_junit(const RunResult& run, Output& output) {
+void write_junit(const RunResult& run, const CaseCommands& /*commands*/, Output& output) {
   pugi::xml_document document;
   const pugi::xml_node root = document.append_child("testsuites");
   set(root, "name", run.variant.empty() ? "cordon" : "cordon " + run.variant);

@@ -42,7 +42,7 @@ std::string slice(const Span& span) {
                      json_string(span.result->name), status, track_of(attempt.slot), start, end - start, details);
 }
 
-void write_trace(const RunResult& run, Output& output) {
+void write_trace(const RunResult& run, const CaseCommands& /*commands*/, Output& output) {
   const std::string title = run.variant.empty() ? "cordon" : "cordon " + run.variant;
   output.write("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n" + label("process_name", 0, title));
   const Timeline timeline = timeline_of(run);

@@ -3,16 +3,20 @@
 // frames are shared by number, and source lines are quoted.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <tuple>
 
 #include "base/text.hpp"
+#include "isolation/secrets.hpp"
 #include "protocol/frames.hpp"
 #include "protocol/short_names.hpp"
 #include "report/format.hpp"
+#include "report/formats/html/cut_text.hpp"
 #include "report/formats/html/page.hpp"
 #include "report/frame_text.hpp"
 #include "report/places.hpp"
@@ -24,10 +28,8 @@ namespace {
 
 using PageData = nlohmann::json;
 
-constexpr std::size_t longest_text = std::size_t{256} << 10U;
-constexpr std::size_t shortest_cut_text = 256;
-constexpr std::size_t text_budget = std::size_t{16} << 20U;
 constexpr std::size_t history_shown = 30;
+constexpr std::size_t most_checks_quoted = 50;
 
 // Without a '<', nothing can end the script element or open a comment in it.
 std::string script_text(const PageData& value) { return boost::replace_all_copy(value.dump(), "<", "\\u003c"); }
@@ -40,52 +42,57 @@ void put_all(PageData& object, const char* key, std::span<const std::string> tex
   for (const std::string& text : texts) object[key].push_back(printable(text));
 }
 
-std::string head_and_tail(std::string_view bytes, std::size_t limit) {
-  if (bytes.size() <= limit) return printable_block(bytes);
-  const std::string_view head = whole_characters(bytes, limit / 2);
-  const std::string_view tail = bytes.substr(whole_characters(bytes, bytes.size() - (limit / 2)).size());
-  return fmt::format("{}\n[{} left out of this page]\n{}", printable_block(head),
-                     counted(bytes.size() - head.size() - tail.size(), "byte"), printable_block(tail));
-}
-
-// The length to which messages and output are cut, so that the page stays small enough to open.
-// Bad attempts have a budget of their own, which passing cases cannot use up.
-std::size_t text_limit(const RunResult& run, bool of_bad_attempts) {
-  std::vector<std::size_t> sizes;
-  for (const SuiteResult& suite : run.suites) {
-    for (const CaseResult& result : suite.cases) {
-      for (const Attempt& attempt : result.attempts) {
-        if (is_bad(attempt.verdict.status) != of_bad_attempts) continue;
-        sizes.insert(sizes.end(), {attempt.verdict.message.size(), attempt.out.size(), attempt.err.size()});
-      }
-    }
-  }
-  std::size_t limit = longest_text;
-  for (; limit > shortest_cut_text; limit /= 2) {
-    std::size_t total = 0;
-    for (const std::size_t size : sizes) total += std::min(size, limit);
-    if (total <= text_budget) break;
-  }
-  return limit;
+void put_output(PageData& object, const std::string& key, const SpooledText& output, std::size_t limit) {
+  if (output.empty()) return;
+  CutText cut = head_and_tail(output.read(), limit);
+  object[key] = std::move(cut.text);
+  if (cut.bytes_left_out > 0) object[key + "LeftOut"] = cut.bytes_left_out;
 }
 
 void put_time(PageData& object, const char* key, std::chrono::system_clock::time_point time) {
   if (time != std::chrono::system_clock::time_point()) object[key] = utc_timestamp(time);
 }
 
-PageData describe_run(const RunResult& run) {
+// A message can name any file, and the page may be passed on. So only C and C++ sources are quoted.
+bool is_source_file(const std::string& path) {
+  static const RE2 source(R"(.*\.(?i:c|cc|cpp|cxx|c\+\+|cppm|cu|h|hh|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tcc|tpp))",
+                          RE2::Latin1);
+  std::error_code missing;
+  return RE2::FullMatch(std::filesystem::canonical(path, missing).string(), source);
+}
+
+// The page may be passed on, as the history may.
+CaseCommands without_secrets(CaseCommands commands) {
+  const Secrets secrets;
+  for (std::string& word : commands.run.options) secrets.mask(word);
+  for (std::string& word : commands.run.program_arguments) secrets.mask(word);
+  return commands;
+}
+
+// Without the variant that a merge has added.
+std::string own_name(const SuiteResult& suite) {
+  const std::string added = fmt::format(" [{}]", suite.variant);
+  return suite.name.ends_with(added) ? suite.name.substr(0, suite.name.size() - added.size()) : suite.name;
+}
+
+PageData describe_run(const RunResult& run, const CaseCommands& commands, const Timeline& timeline) {
   PageData object{{"seconds", seconds_of(run.duration)}, {"exitStatus", exit_status(run)}, {"signal", run.signal}};
   put_time(object, "started", run.started);
   put_text(object, "variant", run.variant);
   if (run.unchanged) object["unchanged"] = *run.unchanged;
+  if (run.is_merge) object["isMerge"] = true;
+  if (timeline.is_recorded) object["hasStartTimes"] = true;
+  if (commands.run.paths.empty()) object["lacksPaths"] = true;
   put_all(object, "notices", run.notices);
   for (const SuiteResult& suite : run.suites) {
     object["suites"].push_back({{"name", printable(suite.name)}, {"filteredOut", suite.filtered_out}});
+    put_text(object["suites"].back(), "variant", suite.variant);
   }
   for (const Bucket& bucket : run.buckets) {
     PageData& one = object["buckets"].emplace_back(PageData{{"id", printable(bucket.id)}});
     put_text(one, "diagnosis", bucket.diagnosis);
     put_text(one, "place", bucket.place);
+    if (!commands.debug.empty()) one["debug"] = commands.debug_bucket(bucket.id);
     put_time(one, "firstSeen", bucket.first_seen);
     if (one.contains("firstSeen")) one["state"] = name_of(bucket.state);  // only a history knows it
   }
@@ -95,8 +102,12 @@ PageData describe_run(const RunResult& run) {
 // Cases name their frames by number, since thousands of them may share a few.
 class CaseDescriber {
  public:
-  explicit CaseDescriber(const RunResult& run)
-      : buckets_(run.buckets), bad_limit_(text_limit(run, true)), limit_(text_limit(run, false)) {
+  CaseDescriber(const RunResult& run, const CaseCommands& commands)
+      : suites_(run.suites),
+        buckets_(run.buckets),
+        commands_(without_secrets(commands)),
+        bad_limit_(text_limit(run, true)),
+        limit_(text_limit(run, false)) {
     std::error_code folder_removed;
     folder_ = std::filesystem::current_path(folder_removed);
   }
@@ -109,6 +120,13 @@ class CaseDescriber {
     if (result.deciding != 0) object["deciding"] = result.deciding;
     if (result.flaky) object["flaky"] = true;
     if (result.quarantine) object["quarantine"] = printable(*result.quarantine);
+    // A result that a case reported by a call follows that case, and runs only with it.
+    if (!result.is_reported) runnable_name_ = result.name;
+    if (is_bad(result.status()) || result.flaky) {
+      const std::string suite_name = own_name(suites_[suite]);
+      object["commands"] = {{"rerun", commands_.rerun(suite_name, {&runnable_name_, 1})},
+                            {"debug", commands_.debug_case(suite_name, runnable_name_)}};
+    }
     put_all(object, "tags", result.tags);
     put_all(object, "notes", result.notes);
     for (const Attempt& attempt : result.attempts) object["attempts"].push_back(describe(result, attempt));
@@ -138,22 +156,33 @@ class CaseDescriber {
     put_text(object, "core", attempt.core);
     if (attempt.launch.route != Route::none) object["seconds"] = seconds_of(attempt.duration);
     const std::size_t limit = is_bad(verdict.status) ? bad_limit_ : limit_;
-    if (!verdict.message.empty()) object["message"] = head_and_tail(verdict.message, limit);
-    if (!attempt.out.empty()) object["stdout"] = head_and_tail(attempt.out.read(), limit);
-    if (!attempt.err.empty()) object["stderr"] = head_and_tail(attempt.err.read(), limit);
+    if (!verdict.message.empty()) object["message"] = head_and_tail(verdict.message, limit).text;
+    put_output(object, "stdout", attempt.out, limit);
+    put_output(object, "stderr", attempt.err, limit);
     for (const LeakedProcess& process : attempt.leaked) {
       object["leaked"].push_back(fmt::format("{} {}", process.pid, printable(process.command)));
     }
     const Bucket* const bucket = find_bucket(buckets_, attempt.bucket);
     for (const Stack& stack : attempt.stacks)
       object["stacks"].push_back(describe(stack, bucket != nullptr ? bucket->place : ""));
-    // A message can name any file, so only the case's own is quoted.
-    for (const Place& place : places_in_message(verdict.message)) {
-      if (result.file != place.file) continue;
-      object["failedAt"] = number_of(Frame{"", place.file, place.line}, false);
-      break;
-    }
+    add_failed_checks(result, attempt, object);
     return object;
+  }
+
+  // Each place in the message that has source lines, once, unless a stack quotes it.
+  void add_failed_checks(const CaseResult& result, const Attempt& attempt, PageData& object) {
+    if (attempt.verdict.message.empty()) return;
+    std::set<Place> seen;
+    for (const Stack& stack : attempt.stacks) {
+      for (const Frame& frame : stack.frames) seen.insert({frame.file, frame.line});
+    }
+    for (const Place& place : places_in_message(attempt.verdict.message)) {
+      if (!seen.insert(place).second || (result.file != place.file && !is_source_file(place.file))) continue;
+      const std::size_t number = number_of(Frame{"", place.file, place.line}, false);
+      if (!frames_[number].contains("source")) continue;
+      object["failedAt"].push_back(number);
+      if (object["failedAt"].size() == most_checks_quoted) return;
+    }
   }
 
   PageData describe(const Stack& stack, std::string_view blamed) {
@@ -174,7 +203,7 @@ class CaseDescriber {
     for (std::size_t index = 0; index < frames.size(); ++index) {
       for (const Variable& one : frames[index].values) {
         value_bytes_ += one.name.size() + one.type.size() + one.value.size();
-        if (value_bytes_ > text_budget) return void(stack["valuesLeftOut"] = true);
+        if (value_bytes_ > page_text_budget) return void(stack["valuesLeftOut"] = true);
         stack["values"][std::to_string(index)].push_back(
             {printable(one.name), name_of(one.kind), printable(one.type), printable(one.value)});
       }
@@ -207,7 +236,10 @@ class CaseDescriber {
     return object;
   }
 
+  std::span<const SuiteResult> suites_;
   std::span<const Bucket> buckets_;
+  CaseCommands commands_;
+  std::string runnable_name_;
   std::size_t bad_limit_;
   std::size_t value_bytes_ = 0;
   std::size_t limit_;
@@ -217,9 +249,7 @@ class CaseDescriber {
   PageData frames_ = PageData::array();
 };
 
-std::string spans_text(const RunResult& run) {
-  const Timeline timeline = timeline_of(run);
-  if (!timeline.is_recorded) return {};
+std::string spans_text(const Timeline& timeline) {
   std::string text;
   for (const Span& span : timeline.spans) {
     text += fmt::format("{}[{},{},{},{}]", text.empty() ? "" : ",", span.attempt().slot, seconds_of(span.start),
@@ -228,10 +258,11 @@ std::string spans_text(const RunResult& run) {
   return text;
 }
 
-void write_html(const RunResult& run, Output& output) {
+void write_html(const RunResult& run, const CaseCommands& commands, Output& output) {
+  const Timeline timeline = timeline_of(run);
   output.write(page_before_data);
-  output.write(R"({"run":)" + script_text(describe_run(run)) + R"(,"cases":[)");
-  CaseDescriber describer(run);
+  output.write(R"({"run":)" + script_text(describe_run(run, commands, timeline)) + R"(,"cases":[)");
+  CaseDescriber describer(run, commands);
   std::string_view separator = "\n";
   for (std::size_t suite = 0; suite < run.suites.size(); ++suite) {
     for (const CaseResult& result : run.suites[suite].cases) {
@@ -239,7 +270,7 @@ void write_html(const RunResult& run, Output& output) {
       output.write(script_text(describer.describe(suite, result)));
     }
   }
-  output.write("],\n\"frames\":" + script_text(describer.frames()) + ",\n\"spans\":[" + spans_text(run) + "]}");
+  output.write("],\n\"frames\":" + script_text(describer.frames()) + ",\n\"spans\":[" + spans_text(timeline) + "]}");
   output.write(page_after_data);
 }
 

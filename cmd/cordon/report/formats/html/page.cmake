@@ -1,7 +1,8 @@
 # Joins the files of page/ into a source file of cordon_report.
 
 # The scripts are joined in this order.
-set(page_scripts dom.js model.js stacks.js detail.js buckets.js list.js timeline.js main.js)
+set(page_scripts dom.js model.js view.js names.js stacks.js commands.js history.js detail.js buckets.js list.js bars.js
+                 timeline.js main.js)
 set(page_styles theme.css overview.css cases.css)
 set(page_folder ${CMAKE_CURRENT_LIST_DIR}/page)
 set(page_files page.html ${page_scripts} ${page_styles})

@@ -6,7 +6,7 @@ function bucketCasesView(bucket) {
   const links = [...bucket.cases].slice(0, casesNamedInBucket).map((one) =>
     make('li', button('button.link', one.name, () => revealCase(one)), make('div.muted', one.suiteName)));
   const listAll = () => {
-    changeView({ q: '', status: '', bucket: bucket.id });
+    changeView({ ...noFilters, ...noCase, bucket: bucket.id }, { isNewStep: true });
     revealList();
   };
   return make('div.bucket-cases', make('ul', links),
@@ -15,7 +15,9 @@ function bucketCasesView(bucket) {
 
 function bucketBody(bucket) {
   if (!bucket.example) return make('p.muted', 'No case of this run fell into it.');
-  return make('div.bucket-body', make('div', evidenceView(bucket.example)), bucketCasesView(bucket));
+  const { commands } = bucket.exampleCase;
+  const next = commandsView(commands && { ...commands, debug: bucket.debug ?? commands.debug });
+  return make('div.bucket-body', make('div', evidenceView(bucket.example), next), bucketCasesView(bucket));
 }
 
 function bucketSummary(bucket) {
@@ -30,6 +32,7 @@ function bucketSummary(bucket) {
 }
 
 function revealBucket({ element }) {
+  changeView({}, { isNewStep: true });
   element.open = true;
   element.scrollIntoView({ block: 'start' });
   element.firstChild.focus();

@@ -42,17 +42,30 @@ class CaseList {
     const first = Math.max(0, Math.floor(this.#box.scrollTop / rowHeight) - spareRows);
     const count = Math.ceil(this.#box.clientHeight / rowHeight) + 2 * spareRows;
     fill(byId('rows'), this.#cases.slice(first, first + count).map((one, offset) => this.#row(one, first + offset)));
+    this.#fitNames(first);
     const active = byId(`row-${this.#selected}`);
     if (active) this.#box.setAttribute('aria-activedescendant', active.id);
     else this.#box.removeAttribute('aria-activedescendant');
+  }
+
+  // All are measured before any is changed, so that the rows are laid out once.
+  #fitNames(first) {
+    const names = [...this.#box.querySelectorAll('.name')];
+    if (names.length === 0) return;
+    const widths = names.map((name) => name.clientWidth - 1);
+    const { fontSize, fontFamily } = getComputedStyle(names[0]);
+    names.forEach((name, offset) => {
+      const neighbours = [-1, 1].map((step) => this.#cases[first + offset + step]?.name ?? '');
+      fill(name, fittedName(name.title, neighbours, widths[offset], `${fontSize} ${fontFamily}`));
+    });
   }
 
   #row(one, index) {
     const past = historyOf(one).slice(-CaseList.pastShown).map(({ kind }) => make(`span.${kind}`));
     const row = make('div.row',
       badge(one.kind),
-      make('span.name', one.name),
-      make('span.time', readable(one.attempt.seconds)),
+      withAttributes(make('span.name'), { title: one.name }),
+      make('span.time', readable(one.seconds)),
       make('span.context',
         joined(one.suiteName, whatHappened(one.attempt), one.quarantine !== undefined && 'in quarantine')),
       make('span.past', past));
@@ -61,6 +74,7 @@ class CaseList {
     return withAttributes(row, {
       id: `row-${index}`,
       role: 'option',
+      'aria-label': joined(one.name, one.kind, readable(one.seconds), one.suiteName),
       'aria-selected': index === this.#selected,
       'aria-posinset': index + 1,
       'aria-setsize': this.#cases.length,

@@ -1,10 +1,10 @@
 // The header and the filters, and the wiring that keeps each part in step with the view.
 
 const presentKinds = kindsWorstFirst.filter((kind) => kindCounts.get(kind) > 0);
-const select = (one) => changeView({ suite: one.suiteName, case: one.name });
-const list = new CaseList(select);
+const naming = (one) => ({ ...noCase, suite: one.suiteName, case: one.name });
+const list = new CaseList((one) => changeView(naming(one)));
 const timeline = spans.length > 0 ? new Timeline(revealCase) : null;
-const shown = { filters: null, cases: [], selected: null };
+const shown = { filters: null, cases: [], selected: null, asked: null };
 
 function showHeader() {
   const counts = presentKinds.map((kind) => make(`span.${kind}`, `${grouped(kindCounts.get(kind))} ${kind}`));
@@ -33,7 +33,7 @@ function showHeader() {
 function toggleKind(kind) {
   const kinds = new Set(chosenKinds());
   if (!kinds.delete(kind)) kinds.add(kind);
-  changeView({ status: [...kinds].join(',') });
+  changeFilters({ status: [...kinds].join(',') });
 }
 
 const kindButtons = new Map(kindsWorstFirst.map((kind) => [
@@ -41,7 +41,7 @@ const kindButtons = new Map(kindsWorstFirst.map((kind) => [
   button(`button.chip.${kind}`, [kind, make('span.muted', grouped(kindCounts.get(kind)))], () => toggleKind(kind)),
 ]));
 const bucketButton = button('button.chip', '', () => {
-  changeView({ bucket: '' });
+  changeFilters({ bucket: '' });
   byId('search').focus();
 });
 
@@ -64,22 +64,29 @@ function showView() {
     shown.cases = matchingCases();
     showFilters();
   }
-  const isNamed = (one) => one.name === view.case && (!view.suite || one.suiteName === view.suite);
-  const selected = shown.cases.find(isNamed) ?? shown.cases[0];
-  if (selected !== shown.selected) showDetail(selected);
-  shown.selected = selected;
+  // A link may name a case that its filters hide, or one that is not in the report.
+  const selected = view.case ? shown.cases.find(isNamedByView) ?? cases.find(isNamedByView) : shown.cases[0];
+  const asked = JSON.stringify(selected ? view.attempt : view);
+  if (selected !== shown.selected || asked !== shown.asked) {
+    if (selected) showDetail(selected, selected.attempts[Number(view.attempt) - 1]);
+    else showNoDetail();
+  }
+  Object.assign(shown, { selected, asked });
   list.show(shown.cases, selected);
   timeline?.show(shown.cases, selected);
 }
 
-function changeView(changes) {
+// Back undoes a new step. Typing and moving through the list only amend the current one.
+function changeView(changes, { isNewStep = false } = {}) {
   Object.assign(view, changes);
+  markVisited(fragmentOfView(), { isNewStep });
   showView();
-  try {
-    history.replaceState(null, '', fragmentOf(view));
-  } catch {
-    // A browser may refuse in a sandboxed frame, or while a key repeats. Only the link is lost.
-  }
+}
+
+// The open case stays open for as long as it is listed.
+function changeFilters(changes) {
+  Object.assign(view, changes);
+  changeView(matchingCases().some(isNamedByView) ? {} : noCase, { isNewStep: true });
 }
 
 function revealList() {
@@ -87,34 +94,40 @@ function revealList() {
   byId('list').focus({ preventScroll: true });
 }
 
-function revealCase(one) {
-  if (!shown.cases.includes(one)) Object.assign(view, { q: '', status: '', bucket: '' });
-  select(one);
+function revealCase(one, attemptIndex) {
+  const attempt = attemptIndex !== undefined && one.attempts.length > 1 ? String(attemptIndex + 1) : '';
+  changeView({ ...(shown.cases.includes(one) ? {} : noFilters), ...naming(one), attempt }, { isNewStep: true });
   revealList();
 }
 
+// On the way back to a view, the browser restores the scroll position.
 function followFragment() {
   readFragment();
   showView();
-  if (view.case) revealList();
+  if (history.state) return;
+  if (Object.values(view).some(Boolean)) revealList();
+  markVisited();
 }
 
-byId('search').addEventListener('input', ({ target }) => changeView({ q: target.value, suite: '', case: '' }));
+byId('search').addEventListener('input', ({ target }) => {
+  changeView({ q: target.value, ...noCase }, { isNewStep: !view.q });
+});
 byId('search').addEventListener('keydown', (event) => {
   if (event.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;
   event.preventDefault();
   byId('list').focus();
 });
-byId('order').addEventListener('change', ({ target }) => changeView({ order: target.value, suite: '', case: '' }));
+byId('order').addEventListener('change', ({ target }) => changeFilters({ order: target.value, ...noCase }));
 addEventListener('keydown', (event) => {
   if (event.key !== '/' || event.target === byId('search') || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   byId('search').focus();
   byId('search').select();
 });
-addEventListener('hashchange', followFragment);
+addEventListener('popstate', followFragment);
 
 fill(byId('filters'), [...kindButtons.values()], bucketButton);
+fill(byId('timeline-note'), timelineNote());
 showHeader();
 showBuckets();
 followFragment();

@@ -15,7 +15,7 @@ function frameLabel(frame) {
 
 function valuesView(values) {
   return make('dl.values', values.map(([name, kind, type, value]) =>
-    [make('dt', name, make('span.muted', ` ${kind}, ${type}`)), make('dd', value)]));
+    make('div.value', make('dt', name), make('dd', value), make('dd.type.muted', `${kind}, ${type}`))));
 }
 
 function frameView(frame, open) {
