@@ -117,6 +117,12 @@ CaseSettings::CaseSettings(const RunOptions& options, std::span<const std::strin
   add_setting(of_environment_, "the environment", counted);
 }
 
+std::string CaseSettings::command_of(const Program& program) const {
+  std::string list;
+  add_setting(list, "the command of an entry that it follows", program, programs_found(program, environment_));
+  return list;
+}
+
 std::string CaseSettings::of(const Entry& entry, const Selection& selection, const Policy& policy, bool is_unit) const {
   std::string list = of_run_;
   const Program& program = entry.program;

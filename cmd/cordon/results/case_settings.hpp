@@ -20,6 +20,8 @@ class CaseSettings {
   // A packed list of inputs, each named so that "changed" can follow. `is_unit` if the cases run all or none.
   [[nodiscard]] std::string of(const Entry& entry, const Selection& selection, const Policy& policy,
                                bool is_unit) const;
+  // One more, for the program of an entry that comes before it.
+  [[nodiscard]] std::string command_of(const Program& program) const;
 
  private:
   Environment environment_ = Environment::of_this_process();

@@ -26,6 +26,37 @@ std::string_view doubt_about(const Job& job, const EntryResults& results,
 
 }  // namespace
 
+Changes::Changes(InputRecords records, CaseSettings settings, std::span<const Entry> entries)
+    : records_(std::move(records)), settings_(std::move(settings)), entries_(entries.size()) {
+  for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+    if (!entries[entry].has_fixtures() || !entries[entry].fixtures.cleans_up.empty()) continue;
+    OfEntry& known = entries_[entry];
+    for (std::vector<std::size_t> pending = entries[entry].after; !pending.empty();) {
+      const Entry& earlier = entries[pending.back()];
+      const bool is_new = earlier.has_fixtures() && earlier.state != Entry::State::disabled &&
+                          known.providers.insert(pending.back()).second;
+      pending.pop_back();
+      if (!is_new) continue;
+      known.provided_by += settings_.command_of(earlier.program);
+      append(pending, earlier.after);
+    }
+  }
+}
+
+void Changes::restart(std::size_t entry, std::string why_forced) {
+  OfEntry& known = entries_[entry];
+  known = {std::move(known.providers), std::move(known.provided_by), {}, std::move(why_forced)};
+}
+
+void Changes::add_provided_inputs(const OfEntry& entry, Footprint& footprint) const {
+  std::set<Input> inputs;
+  for (const std::size_t provider : entry.providers) {
+    if (entries_[provider].used.empty()) footprint.doubt = "it ran without an entry that it follows";
+    for (const SharedList& list : entries_[provider].used) inputs.merge(inputs_not_written(*list));
+  }
+  for (const Input& input : inputs) pack_input(input, footprint.startup);
+}
+
 const InputRecord* Changes::record_of(const Entry& source, const CaseRecord& one) const {
   const auto suite = records_.find(source.reported_suite());
   if (suite == records_.end()) return nullptr;
@@ -54,7 +85,7 @@ void Changes::leave_out(std::size_t entry, const Entry& source, Selection& selec
   known.settings.clear();
   for (const CaseRecord& one : selection.cases) {
     SharedList& list = known.settings[one.policy];
-    if (!list) list = check_.keep(settings_.of(source, selection, *one.policy, known.is_unit));
+    if (!list) list = check_.keep(settings_.of(source, selection, *one.policy, known.is_unit) + known.provided_by);
   }
   divide(known, source, selection, explains);
 }
@@ -94,9 +125,12 @@ void Changes::divide(OfEntry& entry, const Entry& source, Selection& selection, 
 void Changes::record(const Job& job, const EntryResults& results, std::span<const std::optional<std::uint32_t>> cases,
                      Footprint footprint, std::span<std::optional<Attempt>> attempts) {
   look_again();
+  OfEntry& known = entries_[job.entry];
+  add_provided_inputs(known, footprint);
   InputRecord common{nullptr, check_.keep(std::move(footprint.startup)), check_.keep(std::move(footprint.own)),
                      std::move(footprint.doubt)};
   current_.insert({common.startup, common.own});
+  known.used.insert({common.startup, common.own});
   if (const std::string_view doubt = doubt_about(job, results, cases, attempts); !doubt.empty()) common.doubt = doubt;
   if (results.is_self_listing()) {
     common.program = results.cases.front().result.name;
@@ -104,7 +138,7 @@ void Changes::record(const Job& job, const EntryResults& results, std::span<cons
   }
   for (std::size_t place = 0; place < attempts.size(); ++place) {
     const CaseRecord& one = results.cases[results.is_self_listing() ? 0 : job.cases[place]];
-    common.settings = entries_[job.entry].settings.at(one.policy);
+    common.settings = known.settings.at(one.policy);
     if (attempts[place]) attempts[place]->inputs = std::make_shared<const InputRecord>(common);
   }
 }

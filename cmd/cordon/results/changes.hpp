@@ -12,11 +12,10 @@ namespace cordon {
 
 class Changes {
  public:
-  Changes(InputRecords records, CaseSettings settings, std::size_t entries)
-      : records_(std::move(records)), settings_(std::move(settings)), entries_(entries) {}
+  Changes(InputRecords records, CaseSettings settings, std::span<const Entry> entries);
 
   // Forgets an earlier listing of the entry. With a reason, all its cases run.
-  void restart(std::size_t entry, std::string why_forced) { entries_[entry] = {std::move(why_forced)}; }
+  void restart(std::size_t entry, std::string why_forced);
   // Takes the unchanged cases out of the selection. If it `explains`, each other case gets a note that says why it
   // runs.
   void leave_out(std::size_t entry, const Entry& source, Selection& selection, bool explains);
@@ -36,6 +35,11 @@ class Changes {
 
  private:
   struct OfEntry {
+    // Those that it follows and shares a TMPDIR with. What they leave there is not recorded, so their inputs are its
+    // own.
+    std::set<std::size_t> providers;
+    std::string provided_by;    // their commands, as packed settings
+    std::set<SharedList> used;  // by its processes in this run
     std::string why_forced;
     bool is_unit = false;  // its cases run all or none
     std::map<const Policy*, SharedList> settings;
@@ -45,6 +49,7 @@ class Changes {
 
   [[nodiscard]] const InputRecord* record_of(const Entry& source, const CaseRecord& one) const;
   std::string why_run(const OfEntry& entry, const InputRecord* record, const CaseRecord& one);
+  void add_provided_inputs(const OfEntry& entry, Footprint& footprint) const;
   void divide(OfEntry& entry, const Entry& source, Selection& selection, bool explains);
 
   InputRecords records_;

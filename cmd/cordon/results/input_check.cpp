@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/append.hpp"
 
@@ -55,20 +54,23 @@ std::string InputCheck::change_of(const Input& input) {
 bool InputCheck::has_stale_reader(std::string_view path) {
   if (!readers_) {
     std::set<Input> distinct;
-    for (const auto& [id, list] : lists_) {
-      const std::vector<Input> inputs = unpack_inputs(list->packed);
-      std::set<std::string_view> written;
-      for (const Input& input : inputs) {
-        if (input.use == Use::written) written.insert(input.name);
-      }
-      std::ranges::copy_if(inputs, std::inserter(distinct, distinct.end()),
-                           [&](const Input& input) { return !written.contains(input.name); });
-    }
+    for (const auto& [id, list] : lists_) distinct.merge(inputs_not_written(*list));
     readers_.emplace();
     for (const Input& input : distinct) readers_->emplace(input.name, input);
   }
   const auto [first, last] = readers_->equal_range(path);
   return std::any_of(first, last, [&](const auto& reader) { return !change_of(reader.second).empty(); });
+}
+
+std::set<Input> inputs_not_written(const InputList& list) {
+  const std::vector<Input> inputs = unpack_inputs(list.packed);
+  std::set<std::string_view> written;
+  for (const Input& input : inputs) {
+    if (input.use == Use::written) written.insert(input.name);
+  }
+  std::set<Input> others(inputs.begin(), inputs.end());
+  std::erase_if(others, [&](const Input& input) { return written.contains(input.name); });
+  return others;
 }
 
 std::string changed_setting(const InputList& before, const InputList& now) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -33,6 +34,9 @@ class InputCheck {
   std::map<std::int64_t, std::string> answers_;
   std::optional<std::multimap<std::string_view, Input>> readers_;
 };
+
+// Without all uses of a path that the list's own case writes.
+std::set<Input> inputs_not_written(const InputList& list);
 
 // Names the first setting in which two lists differ.
 std::string changed_setting(const InputList& before, const InputList& now);

@@ -141,7 +141,7 @@ bool SecondOpinions::reruns_after_interference(const EndedJob& ended, AttemptsBy
     const CaseRecord& its = store_.at(job.entry, one.first);
     return is_bad(one.second.verdict.status) && !its.hidden && !its.result.quarantine;
   });
-  if (!may_redo || (has_failure && !is_race && !was_stopped)) return false;
+  if (!may_redo || (has_failure && !is_race && !was_stopped && may_repeat(job.entry))) return false;
   for (auto& [index, attempt] : attempts) store_.add_uncounted(job.entry, index, std::move(attempt), Check::set_aside);
   Job again = once_more(job, Job::Purpose::run);
   again.rounds_done = job.rounds_done;

@@ -34,9 +34,8 @@ std::shared_ptr<Changes> load_changes(const Arguments& arguments, Preparation& t
   // A resumed run counts its own results as results, and not as unchanged.
   for (auto& [suite, by_name] : records)
     std::erase_if(by_name, [&](const auto& one) { return one.second.run == arguments.resumed_run; });
-  return std::make_shared<Changes>(std::move(records),
-                                   CaseSettings(tests.options, tests.ignored_variables, tests.config_files),
-                                   tests.entries.size());
+  return std::make_shared<Changes>(
+      std::move(records), CaseSettings(tests.options, tests.ignored_variables, tests.config_files), tests.entries);
 }
 
 }  // namespace cordon

@@ -82,6 +82,13 @@ TEST_CASE("--changed runs fixtures with their users, and entries with those that
   CHECK(all.ran() == "down first one second two up");
   CHECK(all["two"].status == "failed");
   CHECK(all["second"].status == "passed");
+
+  // A user that missed the run in which its set-up changed.
+  workspace.write("seed", "good");
+  run_changed(workspace);
+  workspace.write("seed", "bad");
+  run_changed(workspace, {"-R", "one"});
+  CHECK(run_changed(workspace)["two"].status == "failed");
 }
 
 TEST_CASE("--changed runs a case whose input another case changes") {
