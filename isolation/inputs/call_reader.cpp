@@ -34,6 +34,7 @@ class CallReader {
     switch (call_.what.kind) {
       case Kind::look:
       case Kind::enter: return note(Use::looked_up, place_at(first, true));
+      case Kind::inspect: return inspect(place_at(first, true));
       case Kind::open: return open(int_at(first + 1));
       case Kind::open_how: return open_how(first + 1);
       case Kind::overwrite: return open(O_WRONLY | O_CREAT | O_TRUNC);
@@ -94,6 +95,10 @@ class CallReader {
     if (place && place->is_input) log_.note(use, place->path, place->facts);
   }
 
+  void inspect(const std::optional<Place>& place) {
+    if (place && place->is_input) log_.note_inspected(place->path, place->facts);
+  }
+
   void replace(const std::optional<Place>& place) {
     if (place && place->is_input) log_.note_replaced(place->path, place->facts);
   }
@@ -116,7 +121,7 @@ class CallReader {
     const std::optional<Place> place = place_at(call_.what.place, true);
     if (!place || !place->is_input) return;
     const mode_t mode = place->facts.mode;
-    if ((flags & O_PATH) != 0 || S_ISDIR(mode)) return note(Use::looked_up, place);
+    if ((flags & O_PATH) != 0 || S_ISDIR(mode)) return inspect(place);
     if (opens && (S_ISCHR(mode) || S_ISBLK(mode) || S_ISFIFO(mode))) {
       doubt_if(std::ranges::count(harmless_devices, place->path) == 0, "it opens the device or pipe " + place->path);
       return note(Use::looked_up, place);
@@ -165,6 +170,7 @@ class CallReader {
     for (int depth = 0; depth < most_interpreters && !path.empty(); ++depth) {
       const std::optional<Place> place = walk_.to(std::exchange(folder, AT_FDCWD), path, true);
       note(Use::read, place);
+      if (place && !place->is_input) log_.note_kept_mode(place->path);
       // A link here is a descriptor's, for a file without a name.
       if (!place || !(S_ISREG(place->facts.mode) || S_ISLNK(place->facts.mode))) return;
       findings_.runs_privileged_program |= (place->facts.mode & (S_ISUID | S_ISGID)) != 0 ||

@@ -33,23 +33,27 @@ std::string hash_of_file(const std::string& path) {
   }
 }
 
+// The first two are known without a system call.
+std::filesystem::file_type kind_of(const std::filesystem::directory_entry& entry) {
+  std::error_code gone;
+  if (entry.is_symlink(gone)) return std::filesystem::file_type::symlink;
+  return entry.is_regular_file(gone) ? std::filesystem::file_type::regular : entry.status(gone).type();
+}
+
 std::string hash_of_listing(const std::string& path) {
   std::set<std::string> entries;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path, error); entry != decltype(entry)(); entry.increment(error)) {
-    std::error_code gone;
-    const char* const kind = entry->is_symlink(gone) ? "l" : entry->is_directory(gone) ? "d" : "f";
-    entries.insert(kind + entry->path().filename().string());
+    entries.insert(fmt::format("{} {}", static_cast<int>(kind_of(*entry)), entry->path().filename().native()));
   }
   return error ? "unreadable" : long_hash(fmt::to_string(fmt::join(entries, "/")));
 }
 
-// Whether its next change is sure to show in its facts. The kernel's own files change without that, and a file system
-// gives two changes within one tick of its clock the same time.
+// Whether its next change is sure to show in its facts. A file system gives two changes within one tick of its clock
+// the same time.
 bool is_settled(const std::string& path, const FileFacts& facts) {
   const std::chrono::nanoseconds tick = facts.changed % 1s == 0s ? 2s : 20ms;
-  return !path.starts_with("/proc/") && !path.starts_with("/sys/") &&
-         facts.changed + tick < std::chrono::system_clock::now().time_since_epoch();
+  return !is_kernel_file(path) && facts.changed + tick < std::chrono::system_clock::now().time_since_epoch();
 }
 
 }  // namespace
@@ -61,6 +65,8 @@ FileFacts FileFacts::of(const std::string& path) {
   const auto changed = std::chrono::seconds(found.st_ctim.tv_sec) + std::chrono::nanoseconds(found.st_ctim.tv_nsec);
   return {0, found.st_mode, found.st_ino, found.st_size, changed};
 }
+
+bool is_kernel_file(std::string_view path) { return path.starts_with("/proc/") || path.starts_with("/sys/"); }
 
 std::string link_target(const std::string& path) {
   std::array<char, PATH_MAX> target;

@@ -29,6 +29,9 @@ struct FileFacts {
 
 inline constexpr std::string_view missing_state = "missing";
 
+// Such a file changes without a new time, and to read it may have effects.
+bool is_kernel_file(std::string_view path);
+
 // Empty if the path is no link.
 std::string link_target(const std::string& path);
 

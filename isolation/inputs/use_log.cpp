@@ -26,9 +26,19 @@ void UseLog::note(Use use, const std::string& path, const FileFacts& facts) {
                           : states_->of(use, path, use == Use::listed ? facts : known.first);
 }
 
+void UseLog::note_inspected(const std::string& path, const FileFacts& facts) {
+  note(Use::looked_up, path, facts);
+  paths_.at(path).is_inspected = S_ISREG(facts.mode) && !is_kernel_file(path);
+}
+
 void UseLog::note_replaced(const std::string& path, const FileFacts& facts) {
   note(Use::written, path, facts);
   paths_.at(path).is_replaced = true;
+}
+
+void UseLog::note_kept_mode(const std::string& path) {
+  const auto known = paths_.find(path);
+  if (known != paths_.end() && known->second.first.error == 0) note(Use::looked_up, path, known->second.first);
 }
 
 void UseLog::doubt(std::string why) {
@@ -39,6 +49,9 @@ RecordedInputs UseLog::finish() && {
   std::string list;
   off_t bytes_read = 0;
   for (auto& [path, known] : paths_) {
+    // If it were left out, the file would stay in the way of the case that makes it.
+    if (known.is_replaced && known.first.error == 0 && FileFacts::of(path).error != 0) doubt("it removes " + path);
+    if (known.is_inspected && !known.states.contains(Use::written)) note(Use::read, path, known.first);
     for (auto& [use, state] : known.states) {
       if (state.empty()) {
         if ((bytes_read += known.first.size) > most_bytes_read) return {"", "it reads more than 4 GiB of files"};

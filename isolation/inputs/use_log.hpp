@@ -21,8 +21,13 @@ class UseLog {
   // Call this first, whenever the test comes upon a path. Returns whether the test has made what is there.
   bool meet(const std::string& path, const FileFacts& facts);
   void note(Use use, const std::string& path, const FileFacts& facts);
+  // The test learns when the file was last written. make and Python's cache of modules take that time for the contents,
+  // so the file counts as read, unless the test goes on to write it.
+  void note_inspected(const std::string& path, const FileFacts& facts);
   // The test tries to put something new there, or to remove it.
   void note_replaced(const std::string& path, const FileFacts& facts);
+  // For a file of the test's own. If it has overwritten an older one, it has the mode of that.
+  void note_kept_mode(const std::string& path);
   // The first one counts.
   void doubt(std::string why);
 
@@ -33,6 +38,7 @@ class UseLog {
   struct Path {
     FileFacts first;
     std::map<Use, std::string> states;
+    bool is_inspected = false;
     bool is_replaced = false;
     bool is_own = false;
   };

@@ -24,15 +24,16 @@ const std::vector<WatchedCall>& call_table() {
   // clang-format off
   static const std::vector<WatchedCall> table{
 #ifdef SYS_open
-      {SYS_access, look}, {SYS_lstat, look}, {SYS_readlink, look}, {SYS_stat, look},
+      {SYS_access, look}, {SYS_lstat, inspect}, {SYS_readlink, look}, {SYS_stat, inspect},
       {SYS_open, open}, {SYS_creat, overwrite},
       {SYS_chmod, alter}, {SYS_chown, alter}, {SYS_lchown, alter}, {SYS_utime, alter}, {SYS_utimes, alter},
       {SYS_futimesat, alter, 1, true},
       {SYS_mkdir, create}, {SYS_mknod, create}, {SYS_symlink, create, 1},
       {SYS_rmdir, remove}, {SYS_unlink, remove}, {SYS_rename, rename}, {SYS_link, link}, {SYS_getdents, list},
 #endif
-      {SYS_faccessat, look, 1, true}, {kernel::faccessat2, look, 1, true}, {SYS_newfstatat, look, 1, true},
-      {SYS_statx, look, 1, true}, {SYS_readlinkat, look, 1, true}, {SYS_statfs, look}, {SYS_inotify_add_watch, look, 1},
+      {SYS_faccessat, look, 1, true}, {kernel::faccessat2, look, 1, true}, {SYS_newfstatat, inspect, 1, true},
+      {SYS_statx, inspect, 1, true}, {SYS_readlinkat, look, 1, true}, {SYS_statfs, look},
+      {SYS_inotify_add_watch, look, 1},
       {SYS_getxattr, look}, {SYS_lgetxattr, look}, {SYS_listxattr, look}, {SYS_llistxattr, look},
       {SYS_chdir, enter},
       {SYS_openat, open, 1, true}, {kernel::openat2, open_how, 1, true},

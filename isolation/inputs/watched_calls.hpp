@@ -11,6 +11,7 @@ struct WatchedCall {
   enum class Kind : std::uint8_t {
     // On a path.
     look,
+    inspect,  // also tells when the file was last written
     enter,
     open,       // its flags follow the path
     open_how,   // a pointer to its flags does

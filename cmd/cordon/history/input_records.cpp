@@ -18,13 +18,14 @@ InputRecords read_input_records(Database& database, const std::string& variant, 
     const auto [suite, is_new] = records.try_emplace(entry.reported_suite());
     if (!is_new) continue;
     Rows rows = database.query(
-        "SELECT input_records.name, settings, startup, own, doubt, cases, run FROM suites JOIN input_records"
+        "SELECT input_records.name, settings, startup, own, doubt, cases, run, selector FROM suites JOIN input_records"
         " ON suite = suites.id WHERE variant = ? AND suites.name = ?",
         variant, suite->first);
     while (rows.next()) {
       InputRecord record{.settings = list_of(rows.number(1)),
                          .startup = list_of(rows.number(2)),
                          .own = list_of(rows.number(3)),
+                         .selector = rows.number(7),
                          .doubt = std::string(rows.text(4)),
                          .cases = static_cast<std::uint32_t>(rows.number(5)),
                          .run = rows.number(6)};
@@ -49,10 +50,10 @@ void InputRecordWriter::write(std::int64_t suite, const CaseResult& result, cons
   if (const InputRecord* const record = result.attempt().inputs.get()) {
     const bool is_program = !record->program.empty();
     database_.run(
-        "REPLACE INTO input_records (suite, name, is_program, cases, run, settings, startup, own, doubt)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO input_records (suite, name, is_program, cases, run, settings, startup, own, selector, doubt)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         suite, is_program ? record->program : result.name, is_program, record->cases, outcome.run,
-        id_of(*record->settings), id_of(*record->startup), id_of(*record->own),
+        id_of(*record->settings), id_of(*record->startup), id_of(*record->own), record->selector,
         fault.empty() ? std::string_view(record->doubt) : fault);
   } else if (outcome.is_fault() || outcome.mixed) {
     database_.run("UPDATE input_records SET doubt = ? WHERE suite = ? AND name = ?", fault, suite, result.name);

@@ -104,6 +104,7 @@ CREATE TABLE input_records (
   settings INTEGER NOT NULL,   -- this and the next two are input_lists
   startup INTEGER NOT NULL,
   own INTEGER NOT NULL,
+  selector INTEGER NOT NULL,   -- a hash of what picks the case from its program
   doubt TEXT NOT NULL,         -- why the case runs even if none of those has changed
   PRIMARY KEY (suite, name)) WITHOUT ROWID;
 CREATE INDEX input_records_of_programs ON input_records (suite) WHERE is_program;

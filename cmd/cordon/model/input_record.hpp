@@ -20,7 +20,8 @@ struct InputRecord {
   SharedList settings;
   SharedList startup;
   SharedList own;
-  std::string doubt;  // why it runs again even if none of these has changed
+  std::int64_t selector = 0;  // a hash of its CaseId, since a CTest entry can select any case under its own name
+  std::string doubt;          // why it runs again even if none of these has changed
   // A self-listing program has one record for all its cases, under this name. Else it is empty.
   std::string program;
   std::uint32_t cases = 1;

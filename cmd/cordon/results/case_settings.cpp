@@ -101,7 +101,8 @@ CaseSettings::CaseSettings(const RunOptions& options, std::span<const std::strin
   FileStates files;
   add_setting(of_run_, "cordon's version", files.of(Use::read, link_target("/proc/self/exe")),
               files.of(Use::read, options.executor));
-  add_setting(of_run_, "an option of the run", options.fastest.route, options.withheld, options.sandbox);
+  add_setting(of_run_, "an option of the run", options.fastest.route, options.withheld, options.sandbox,
+              options.output_limit, read_file(options.resource_spec));
   add_machine(of_run_);
   for (const std::filesystem::path& file : config_files) spell_out(read_file(file), configuration_);
 

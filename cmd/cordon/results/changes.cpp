@@ -1,11 +1,17 @@
 #include "results/changes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace cordon {
 namespace {
 
 bool is_disabled_case(const CaseRecord& one) { return one.availability == Availability::disabled; }
+
+std::int64_t selector_of(const CaseId& id) {
+  return static_cast<std::int64_t>(short_hash(fmt::format("{}\n{}\n{}", id.name, id.selector, id.match)));
+}
 
 // The cases of one process share its record, and one that fails may have kept the others from doing all that they do.
 std::string_view doubt_about(const Job& job, const EntryResults& results,
@@ -44,6 +50,7 @@ Changes::Changes(InputRecords records, CaseSettings settings, std::span<const En
 }
 
 void Changes::restart(std::size_t entry, std::string why_forced) {
+  look_again();
   OfEntry& known = entries_[entry];
   known = {std::move(known.providers), std::move(known.provided_by), {}, std::move(why_forced)};
 }
@@ -71,6 +78,7 @@ std::string Changes::why_run(const OfEntry& entry, const InputRecord* record, co
   if (!record->doubt.empty()) return record->doubt;
   if (const InputList& settings = *entry.settings.at(one.policy); settings.id != record->settings->id)
     return changed_setting(*record->settings, settings);
+  if (record->selector != selector_of(one.id)) return "it selects another case";
   for (const SharedList* const list : {&record->startup, &record->own}) {
     if (const std::string& change = check_.change_in(**list); !change.empty()) return change;
   }
@@ -127,8 +135,9 @@ void Changes::record(const Job& job, const EntryResults& results, std::span<cons
   look_again();
   OfEntry& known = entries_[job.entry];
   add_provided_inputs(known, footprint);
-  InputRecord common{nullptr, check_.keep(std::move(footprint.startup)), check_.keep(std::move(footprint.own)),
-                     std::move(footprint.doubt)};
+  InputRecord common{.startup = check_.keep(std::move(footprint.startup)),
+                     .own = check_.keep(std::move(footprint.own)),
+                     .doubt = std::move(footprint.doubt)};
   current_.insert({common.startup, common.own});
   known.used.insert({common.startup, common.own});
   if (const std::string_view doubt = doubt_about(job, results, cases, attempts); !doubt.empty()) common.doubt = doubt;
@@ -139,6 +148,7 @@ void Changes::record(const Job& job, const EntryResults& results, std::span<cons
   for (std::size_t place = 0; place < attempts.size(); ++place) {
     const CaseRecord& one = results.cases[results.is_self_listing() ? 0 : job.cases[place]];
     common.settings = known.settings.at(one.policy);
+    common.selector = selector_of(one.id);
     if (attempts[place]) attempts[place]->inputs = std::make_shared<const InputRecord>(common);
   }
 }

@@ -71,6 +71,13 @@ std::vector<std::string> reasons_from_links(std::span<const Entry> entries, std:
     for (const std::string& fixture : source.fixtures.all()) {
       while (const auto cleanup = cleanups.extract(fixture)) force(cleanup.mapped(), why);
     }
+    // It may change the inputs of what follows, which is found out too late to start their other set-ups.
+    while (const auto follower = followers.extract(entry)) {
+      for (const std::size_t earlier : entries[follower.mapped()].after) {
+        if (entries[earlier].has_fixtures())
+          force(earlier, fmt::format("{} may run, and needs it", entries[follower.mapped()].name));
+      }
+    }
   }
   return reasons;
 }

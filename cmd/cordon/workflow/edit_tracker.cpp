@@ -16,7 +16,7 @@ constexpr int most_rounds_in_a_row = 20;
 
 bool can_be_edited(const Input& input) {
   const auto is_below = [&](std::string_view folder) { return input.name.starts_with(folder); };
-  return input.use != Use::setting && input.use != Use::written && !is_below("/proc/") && !is_below("/sys/") &&
+  return input.use != Use::setting && input.use != Use::written && !is_kernel_file(input.name) &&
          (!is_below("/dev/") || is_below("/dev/shm/"));
 }
 

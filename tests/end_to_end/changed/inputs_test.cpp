@@ -23,11 +23,15 @@ std::vector<WayOfUse> ways_of_use() {
       {"chdir", "", "cd sub && grep -q good ../data", spoil},
       {"same_size_and_time", "touch -d 2001-01-01 data", "grep -q good data",
        "echo evil >data; touch -d 2001-01-01 data"},
+      {"time_for_contents", "touch -d 2001-01-01 data; cp data copy",
+       "if test data -nt copy; then grep -q good data; else grep -q good copy; fi", "echo evil >data"},
       {"missing", "", "test ! -e sub/veto", "touch sub/veto"},
       {"missing_folder", "", "test ! -e far/veto", "mkdir far; touch far/veto"},
       {"size", "", "test -s data", ": >data"},
       {"mode", "chmod +x data", "test -x data", "chmod -x data"},
       {"listing", "", "test -z \"$(ls sub)\"", "touch sub/new"},
+      {"listed_kind", "touch sub/f", "find sub -type f | grep -q .", "rm sub/f; mkfifo sub/f"},
+      {"overwritten_mode", "echo true >run; chmod +x run", "echo true >run; ./run", "chmod -x run"},
       {"middle_link", "mkdir -p a/in b/in; cp data a; ln -s a/in link", "grep -q good link/../data",
        "ln -sfn b/in link"},
       {"link_text", "ln -s one link", "test $(readlink link) = one", "ln -sfn two link"},
@@ -56,6 +60,7 @@ TEST_CASE("--changed follows each way of using a file, and only contents count")
 
   // As in a fresh checkout, with the state folder restored.
   shell(workspace, "for old in * .cordon; do mv $old old; cp -dR --preserve=mode old $old; rm -r old; done");
+  shell(workspace, "touch -d 2001-01-01 time_for_contents/data");
   const ChangedRun again = run_changed(workspace);
   CHECK(again.ran() == "");
   CHECK(again.unchanged == commands.size());

@@ -91,6 +91,38 @@ TEST_CASE("--changed runs fixtures with their users, and entries with those that
   CHECK(run_changed(workspace)["two"].status == "failed");
 }
 
+TEST_CASE("--changed makes no case fail by leaving out another") {
+  const Workspace workspace;
+  workspace.write("data", "1");
+  write_tree(workspace, R"(
+    sh(makes "mkdir made")
+    sh(needs "test -d made")
+    sh(removes "rmdir made")
+    sh(stamps "echo $$ >stamp" FIXTURES_SETUP stamp)
+    sh(other "touch $TMPDIR/ready" FIXTURES_SETUP ready)
+    sh(one "cat data" FIXTURES_REQUIRED stamp)
+    sh(both "cat stamp $TMPDIR/ready" FIXTURES_REQUIRED "stamp\;ready"))");
+  for (const char* const data : {"2", "3", "4"}) {
+    const ChangedRun run = run_changed(workspace, {"-j1"});
+    CHECK(run.status == 0);
+    CHECK(run["both"].status == "passed");
+    workspace.write("data", data);
+  }
+}
+
+TEST_CASE("--changed runs a CTest entry that now selects another case") {
+  const Workspace workspace;
+  const std::string program = reading_cases(workspace);
+  workspace.write("1", "bad");
+  const auto run_entry_for = [&](std::string_view name) {
+    write_tree(workspace, fmt::format("add_test(entry \"{}\" --gtest_filter={})", program, name));
+    return run_changed(workspace);
+  };
+  CHECK(run_entry_for("S.a").status == 0);
+  CHECK(run_entry_for("S.a").unchanged == 1);
+  CHECK(run_entry_for("S.b").status == 1);
+}
+
 TEST_CASE("--changed runs a case whose input another case changes") {
   const Workspace workspace;
   shell(workspace, "echo good >source; cp source between");
