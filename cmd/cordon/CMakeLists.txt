@@ -46,7 +46,7 @@ add_executable(cordon main.cpp)
 target_link_libraries(cordon PRIVATE cordon_cli cordon_warnings fmt::fmt)
 set_target_properties(cordon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # With all else that `cmake --install` takes.
-add_dependencies(cordon cordon-executor cordon-main cordon-probe cordon-terminal-driver)
+add_dependencies(cordon cordon-attach cordon-executor cordon-main cordon-probe cordon-terminal-driver)
 
 # cordon writes these itself, so a cross build goes without.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -12,11 +12,11 @@ namespace {
 
 constexpr std::size_t most_unused_modules = 32;
 
-std::vector<CodeMapping> read_code_mappings(pid_t thread) {
+std::vector<CodeMapping> code_among(std::vector<Mapping> all, pid_t thread) {
   std::error_code gone;
   const std::string program = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", thread), gone);
   std::vector<CodeMapping> mappings;
-  for (Mapping& mapping : mappings_of(thread)) {
+  for (Mapping& mapping : all) {
     const bool is_program = (mapping.deleted ? mapping.path + " (deleted)" : mapping.path) == program;
     if (mapping.is_code) mappings.push_back({std::move(mapping), is_program});
   }
@@ -49,8 +49,8 @@ std::vector<Frame> AddressSpace::frames_at(Address address) const {
   return {Frame{.module = mapping->path, .offset = address - mapping->begin + mapping->file_offset}};
 }
 
-AddressSpace ModuleCache::address_space_of(pid_t thread) {
-  AddressSpace space{read_code_mappings(thread)};
+AddressSpace ModuleCache::address_space_of(pid_t thread, std::vector<Mapping> mappings) {
+  AddressSpace space{code_among(std::move(mappings), thread)};
   for (CodeMapping& mapping : space.code) {
     std::shared_ptr<Module> module;
     if (mapping.has_file()) module = file_module(mapping.file_id, mapping.path, routes_to(thread, mapping));

@@ -34,7 +34,9 @@ class ModuleCache {
   // The limit is for the symbols and debug information of modules that are not in use.
   explicit ModuleCache(std::uint64_t most_bytes = std::uint64_t{96} << 20) : most_bytes_(most_bytes) {}
 
-  AddressSpace address_space_of(pid_t thread);
+  AddressSpace address_space_of(pid_t thread) { return address_space_of(thread, mappings_of(thread)); }
+  // For mappings that were read earlier. The thread may have gone.
+  AddressSpace address_space_of(pid_t thread, std::vector<Mapping> mappings);
 
   // Null when the file cannot be read.
   std::shared_ptr<Module> module_at(const std::string& path);

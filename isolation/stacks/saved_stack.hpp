@@ -1,18 +1,19 @@
 // A running thread's stack, copied with the memory that it refers to, so that its values can be read later.
 #pragma once
 
-#include "address_space.hpp"
-#include "unwinder.hpp"
+#include "machine.hpp"
+#include "memory_map.hpp"
 
 namespace cordon {
 
 struct SavedStack {
-  AddressSpace space;
+  pid_t process = 0;
+  std::vector<Mapping> mappings;
   ProcessMemory memory;
-  CallChain chain;
+  Registers registers;
 
-  // Copies whatever looks like the target of a pointer, nearest first and within a limit. That needs no debug
-  // information, which would cost a passing test too much.
+  // Copies whatever looks like the target of a pointer, nearest first and within a limit. That needs no unwinding and
+  // no debug information, which would cost a passing test too much.
   void copy_reachable_memory();
 };
 

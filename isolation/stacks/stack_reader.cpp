@@ -116,18 +116,20 @@ std::vector<ThreadFrames> StackReader::read(std::span<const StoppedThread> threa
 
 std::shared_ptr<SavedStack> StackReader::save(pid_t process, std::uint64_t context) {
   if (!reads_values_) return nullptr;
-  auto stack = std::make_shared<SavedStack>(SavedStack{modules_->address_space_of(process), ProcessMemory(process)});
-  const auto registers = context_registers(context, stack->memory);
+  ProcessMemory memory(process);
+  const auto registers = context_registers(context, memory);
   if (!registers) return nullptr;
-  unwinder_->report_modules(stack->space);
-  stack->chain = unwinder_->unwind(*registers, stack->space, stack->memory);
+  auto stack = std::make_shared<SavedStack>(SavedStack{process, mappings_of(process), std::move(memory), *registers});
   stack->copy_reachable_memory();
   return stack;
 }
 
 std::vector<Frame> StackReader::read(SavedStack& stack) {
-  FoldedStack result = folded(stack.chain, 0, stack.space);
-  const Locator locator(stack.space, stack.chain, stack.memory);
+  const AddressSpace space = modules_->address_space_of(stack.process, stack.mappings);
+  unwinder_->report_modules(space);
+  const CallChain chain = unwinder_->unwind(stack.registers, space, stack.memory);
+  FoldedStack result = folded(chain, 0, space);
+  const Locator locator(space, chain, stack.memory);
   FrameValues(variables_)
       .add(locate_own_variables(locator, result.frames, result.origins), locator.memory(), result.frames);
   return std::move(result.frames);

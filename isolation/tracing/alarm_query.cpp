@@ -6,11 +6,13 @@
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "isolation/stacks/machine.hpp"
 #include "isolation/tracing/halted_threads.hpp"
+#include "isolation/tracing/tracee.hpp"
 
 namespace cordon {
 namespace {
@@ -50,9 +52,21 @@ user_regs_struct asking_for_alarm(user_regs_struct registers, Address answer) {
   return registers;
 }
 
+// Linux counts a thread's filters from 5.9 on.
+bool has_own_filter(pid_t thread, std::uint64_t known_filters) {
+  if (status_number(thread, "Seccomp") == 0) return false;
+  const std::uint64_t filters = status_number(thread, "Seccomp_filters");
+  return filters == 0 || filters > status_number(getpid(), "Seccomp_filters") + known_filters;
+}
+
+bool has_pending_signal(pid_t thread) {
+  return (status_number(thread, "SigPnd", 16) | status_number(thread, "ShdPnd", 16)) != 0;
+}
+
 }  // namespace
 
-std::optional<bool> has_alarm(pid_t thread) {
+std::optional<bool> has_alarm(pid_t thread, std::uint64_t known_filters) {
+  if (has_own_filter(thread, known_filters)) return std::nullopt;
   const HaltedThreads halted({&thread, 1});
   const std::optional<Registers> registers = registers_of(thread);
   ProcessMemory code(thread);
@@ -76,7 +90,8 @@ std::optional<bool> has_alarm(pid_t thread) {
     ptrace(PTRACE_CONT, thread, nullptr, nullptr);
     await_stop(thread);
   }
-  if (!timer) return std::nullopt;
+  // An alarm that has only just gone off is no longer set.
+  if (!timer || has_pending_signal(thread)) return std::nullopt;
   return timerisset(&timer->it_value) || timerisset(&timer->it_interval);
 }
 

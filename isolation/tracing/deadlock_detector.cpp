@@ -31,9 +31,9 @@ constexpr std::uint64_t signal_set(std::initializer_list<int> signals) {
 
 // A program catches these only to be told something. The real-time signals from 34 on are not glibc's own.
 constexpr std::uint64_t message_signals = signal_set({SIGUSR1, SIGUSR2}) | UINT64_MAX << 33;
-// These may come from outside too, but most test frameworks catch them.
-constexpr std::uint64_t ending_signals =
-    signal_set({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGIO, SIGURG, SIGWINCH, SIGCONT, SIGPWR});
+// Faults and SIGCHLD come from within the test, and glibc keeps 32 and 33 for itself. Any other may come from outside.
+constexpr std::uint64_t outside_signals =
+    ~signal_set({SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGCHLD, 32, 33});
 
 // Only the children of a process can share its anonymous memory, which Linux shows as a deleted /dev/zero.
 bool is_out_of_others_reach(pid_t thread, Address futex) {
@@ -97,14 +97,16 @@ DeadlockDetector::Waits DeadlockDetector::waits_of(const std::vector<ProcessInfo
   return all_wait ? waits : Waits();
 }
 
-bool DeadlockDetector::has_no_timer(const Waits& waits) {
+bool DeadlockDetector::has_no_timer(const Waits& waits) const {
   Waits undisturbed;
   for (pid_t previous = 0; const EndlessWait& wait : waits) {
     if (std::exchange(previous, wait.process) == wait.process) {
       undisturbed.push_back(wait);
       continue;
     }
-    if (read_file(fmt::format("/proc/{}/timers", wait.process)) != "" || has_alarm(wait.thread) != false) return false;
+    if (read_file(fmt::format("/proc/{}/timers", wait.process)) != "" ||
+        has_alarm(wait.thread, known_filters_) != false)
+      return false;
   }
   // An alarm that has only just gone off is no longer set, but it has woken a thread.
   return std::ranges::all_of(undisturbed,
@@ -115,7 +117,7 @@ bool DeadlockDetector::has_no_timer(const Waits& waits) {
 bool DeadlockDetector::may_await_signal(pid_t process, const Waits& waits) {
   const std::uint64_t caught = status_number(process, "SigCgt", 16);
   if ((caught & message_signals) != 0) return true;
-  if ((caught & ending_signals) == 0) return false;
+  if ((caught & outside_signals) == 0) return false;
   const std::vector<Stack> stacks = take_snapshot({.process = process, .deserves_core = false}, reader_).stacks;
   return std::ranges::any_of(waits, [&](const EndlessWait& wait) {
     if (wait.process != process || wait.call != SYS_futex) return false;
@@ -130,15 +132,17 @@ bool DeadlockDetector::may_await_signal(pid_t process, const Waits& waits) {
 bool DeadlockDetector::is_deadlocked(pid_t main_process, const ListProcesses& processes) {
   Waits of_main;
   const Waits waits = add_waits(main_process, of_main) ? waits_of(processes()) : Waits();
+  if (waits.empty() && !awaits_signal_) examined_.clear();
   // Two equal scans show that no thread ran in between, so there was a moment at which all of them waited.
   if (std::exchange(earlier_, waits) != waits || waits.empty()) return false;
-  // Examining the threads makes them run, so only a change in what they wait for is a reason to examine them again.
+  // Examining the threads makes them run. So the proof is complete only once they are back in the same waits.
   Waits places = waits;
   for (EndlessWait& wait : places) wait.switches = 0;
-  if (places == awaiting_signal_ || !has_no_timer(waits)) return false;
+  if (places == examined_) return !awaits_signal_;
+  examined_ = has_no_timer(waits) ? std::move(places) : Waits();
   const auto may_be_signalled = [&](const ProcessInfo& process) { return may_await_signal(process.pid, waits); };
-  if (std::ranges::none_of(processes(), may_be_signalled)) return true;
-  awaiting_signal_ = std::move(places);
+  awaits_signal_ = !examined_.empty() && std::ranges::any_of(processes(), may_be_signalled);
+  earlier_.clear();
   return false;
 }
 

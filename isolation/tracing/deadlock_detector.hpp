@@ -19,9 +19,10 @@ class DeadlockDetector {
  public:
   using ListProcesses = std::function<std::vector<ProcessInfo>()>;
 
-  explicit DeadlockDetector(StackReader& reader) : reader_(reader) {}
+  // `known_filters` is how many seccomp filters cordon puts on a test.
+  DeadlockDetector(StackReader& reader, std::uint64_t known_filters) : reader_(reader), known_filters_(known_filters) {}
 
-  // Call it from time to time; the proof takes two calls. `processes` lists all of the test's, which is slow, so it is
+  // Call it from time to time; the proof takes four calls. `processes` lists all of the test's, which is slow, so it is
   // asked only if `main_process` is stuck.
   bool is_deadlocked(pid_t main_process, const ListProcesses& processes);
 
@@ -40,12 +41,15 @@ class DeadlockDetector {
   static std::optional<EndlessWait> wait_of(pid_t process, pid_t thread);
   static bool add_waits(pid_t process, Waits& waits);
   static Waits waits_of(const std::vector<ProcessInfo>& processes);
-  static bool has_no_timer(const Waits& waits);
+  [[nodiscard]] bool has_no_timer(const Waits& waits) const;
   bool may_await_signal(pid_t process, const Waits& waits);
 
   StackReader& reader_;
+  std::uint64_t known_filters_;
   Waits earlier_;
-  Waits awaiting_signal_;
+  // The waits that were last found to have no timer, and whether a signal's handler could end them.
+  Waits examined_;
+  bool awaits_signal_ = false;
 };
 
 }  // namespace cordon

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "isolation/process_tree.hpp"
@@ -18,13 +19,20 @@ namespace {
 // A test may crash its children by the thousand, on purpose.
 constexpr std::size_t most_crashes_examined = 32;
 
+}  // namespace
+
 // GoogleTest captures standard error in a file of this name before it starts the child of a death test.
-bool is_death_test(pid_t process) {
+bool is_death_test(pid_t thread) {
   std::error_code gone;
-  return holds(std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", process), gone).native(), "captured_stream.");
+  return holds(std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", thread), gone).native(), "captured_stream.");
 }
 
-}  // namespace
+// A program's own handler usually mends a fault. One that a fork has inherited is usually the test framework's.
+bool may_be_crash(pid_t thread, int signal) {
+  if (!is_fault(signal)) return false;
+  const auto process = process_info(static_cast<pid_t>(status_number(thread, "Tgid")));
+  return !is_caught_or_ignored(thread, signal) || (process && process->is_plain_fork);
+}
 
 void Descendants::on_stop(pid_t thread, int status) {
   const int event = status >> 16;
@@ -36,6 +44,7 @@ void Descendants::on_stop(pid_t thread, int status) {
   if (!is_letting_go_ && event == PTRACE_EVENT_STOP && stops_process(signal)) return resume(thread, PTRACE_LISTEN, 0);
   const long delivered = event == 0 ? signal : 0;
   if (delivered != 0) on_signal(thread, signal);
+  if (event == PTRACE_EVENT_EXIT) on_exit(thread);
   // A process that dies traced has a readable pidfd before its parent may reap it.
   if (event != PTRACE_EVENT_EXIT && (event != PTRACE_EVENT_EXEC || stays_after_exec(thread)) && !is_letting_go_) {
     threads_.insert(thread);
@@ -58,16 +67,36 @@ bool Descendants::stays_after_exec(pid_t process) {
 }
 
 void Descendants::on_signal(pid_t thread, int signal) {
-  if (!is_fault(signal) || crashed_.size() == most_crashes_examined) return;
+  if (!may_be_crash(thread, signal)) return;
   const auto id = static_cast<pid_t>(status_number(thread, "Tgid"));
-  // A program's own handler may mend a fault. One that a fork has inherited is usually the test framework's.
-  if (is_caught_or_ignored(thread, signal) && !process_info(id).value_or(ProcessInfo()).is_plain_fork) return;
-  if (!crashed_.insert(id).second) return;
+  const bool is_handled = is_caught_or_ignored(thread, signal);
+  if (++(is_handled ? handled_examined_ : crashes_examined_) > most_crashes_examined) return void(handled_.erase(id));
+
+  // A handler may raise a signal itself, or return to its fault.
+  const Position position = position_of(thread).value_or(Position{});
+  SnapshotRequest request{id, thread, "crashed", {}, signal};
+  if (const auto earlier = handled_.find(id); earlier != handled_.end()) {
+    if (earlier->second.position.instruction == position.instruction) return;
+    request.faults[earlier->second.thread] = earlier->second.position;
+  }
+  Snapshot snapshot = take_snapshot(request, reader_);
+  if (snapshot.thread_in_fault_handler != 0) return;
+
   const std::string process = fmt::format("process {} ({})", id, command_of(thread));
-  const Fault fault = fault_of(thread, signal, position_of(thread).value_or(Position{}));
-  std::vector<Stack> stacks = take_snapshot({id, thread, "crashed", {}, signal}, reader_).stacks;
-  mark_other_process(stacks, process);
-  on_crash_(fmt::format("{} in {}", describe(fault), process), std::move(stacks));
+  std::string text = fmt::format("{} in {}", describe(fault_of(thread, signal, position)), process);
+  mark_other_process(snapshot.stacks, process);
+  handled_.erase(id);
+  if (!is_handled) return on_crash_(std::move(text), std::move(snapshot.stacks));
+  handled_[id] = {thread, position, std::move(text), std::move(snapshot.stacks)};
+}
+
+void Descendants::on_exit(pid_t thread) {
+  const auto fault = std::ranges::find(handled_, thread, [](const auto& entry) { return entry.second.thread; });
+  if (fault == handled_.end()) return;
+  unsigned long status = 0;
+  ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &status);
+  if (status != 0) on_crash_(std::move(fault->second.text), std::move(fault->second.stacks));
+  handled_.erase(fault);
 }
 
 }  // namespace cordon

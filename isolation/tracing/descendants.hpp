@@ -4,11 +4,16 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <map>
 #include <set>
 
 #include "isolation/stacks/stack_reader.hpp"
 
 namespace cordon {
+
+bool is_death_test(pid_t thread);
+// For a thread that is about to get this signal.
+bool may_be_crash(pid_t thread, int signal);
 
 class Descendants {
  public:
@@ -25,8 +30,17 @@ class Descendants {
   [[nodiscard]] bool lost_privileges() const { return lost_privileges_; }
 
  private:
+  // It is a crash only if its handler ends the process.
+  struct HandledFault {
+    pid_t thread = 0;
+    Position position;
+    std::string text;
+    std::vector<Stack> stacks;
+  };
+
   bool stays_after_exec(pid_t process);
   void on_signal(pid_t thread, int signal);
+  void on_exit(pid_t thread);
 
   StackReader& reader_;
   OnCrash on_crash_;
@@ -34,7 +48,9 @@ class Descendants {
   bool saw_any_ = false;
   bool is_letting_go_ = false;
   bool lost_privileges_ = false;
-  std::set<pid_t> crashed_;  // a handler may raise its signal again
+  std::size_t crashes_examined_ = 0;
+  std::size_t handled_examined_ = 0;
+  std::map<pid_t, HandledFault> handled_;  // the latest of each process
 };
 
 }  // namespace cordon

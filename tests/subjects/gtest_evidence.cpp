@@ -1,8 +1,12 @@
 // Faults whose reports need more than a stack: values, cores, locks and child processes.
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,6 +58,13 @@ TEST(Values, Throw) {
   EXPECT_ANY_THROW(refuse("tolerated", {2}));
   refuse("too late for tea", {4, 5});
 }
+TEST(Values, ThrowLoadsNoPage) {
+  void* volatile page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_ANY_THROW(refuse("tolerated", {2}));
+  unsigned char is_loaded = 1;
+  mincore(page, 1, &is_loaded);
+  EXPECT_EQ(is_loaded & 1, 0);
+}
 TEST(Values, Secret) {
   const std::string secret = std::getenv("SHOP_TOKEN");
   log_in(std::string(190, '-') + secret, {secret.begin(), secret.end()});
@@ -93,6 +104,29 @@ TEST(Child, Crashes) {
   EXPECT_EQ(status_of_child(crash_in_child), 0);
 }
 TEST(Child, CrashesAsExpected) { EXPECT_NE(status_of_child(crash_in_child), 0); }
+void mend_a_fault() {
+  static void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::signal(SIGSEGV, [](int signal) {
+    mprotect(page, 1, PROT_READ | PROT_WRITE);
+    std::signal(signal, SIG_DFL);
+  });
+  *static_cast<volatile char*>(page) = 1;
+}
+TEST(Child, Mends) { EXPECT_NE(status_of_child(mend_a_fault), 0); }
+TEST(Child, MendsThenCrashes) {
+  const auto work = [] {
+    mend_a_fault();
+    crash_in_child();
+  };
+  EXPECT_EQ(status_of_child(work), 0);
+}
+TEST(Child, HandlerAborts) {
+  const auto work = [] {
+    std::signal(SIGSEGV, [](int /*signal*/) { std::abort(); });
+    crash_in_child();
+  };
+  EXPECT_EQ(status_of_child(work), 0);
+}
 TEST(Child, DiesBeforeFailure) {
   EXPECT_DEATH(crash_in_child(), "");
   FAIL();
@@ -185,6 +219,17 @@ TEST(Waits, ForTimer) {
 // Nothing releases these, but something outside could.
 TEST(Doubtful, UserSignal) { await_post(SIGUSR1); }
 TEST(Doubtful, HangUp) { await_post(SIGHUP); }
+TEST(Doubtful, OutsideAlarm) { await_post(SIGALRM); }
+TEST(Doubtful, OwnFilter) {
+  std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getitimer, 0, 1),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{rules.size(), rules.data()};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+  Cache().look_up();
+}
 TEST(Doubtful, SharedFile) {
   const int file = open((testing::TempDir() + "/shared").c_str(), O_RDWR | O_CREAT, 0600);
   ASSERT_EQ(ftruncate(file, sizeof(sem_t)), 0);

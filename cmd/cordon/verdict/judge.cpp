@@ -151,7 +151,7 @@ void explain_by_child(const Failure& crash, Attempt& attempt) {
   const bool gave_up =
       verdict.cause == Cause::exception || (verdict.cause == Cause::crash && verdict.fault->signal == SIGABRT);
   if (!is_vague && verdict.cause != Cause::timeout && (!gave_up || attempt.stacks.empty())) return;
-  attempt.verdict.add_line(crash.text);
+  attempt.verdict.add_line(verdict.cause == Cause::assertion ? "a child also crashed: " + crash.text : crash.text);
   std::vector<Stack>& stacks = attempt.stacks.edit();
   stacks.insert(is_vague ? stacks.begin() : stacks.end(), crash.stacks.begin(), crash.stacks.end());
   attempt.why_no_stack = {};

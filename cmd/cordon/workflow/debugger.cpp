@@ -50,18 +50,17 @@ Words env_command(const Words& changes, const Environment& inherited) {
 // A library or a Python that is meant for the test would break gdb.
 bool would_disturb_gdb(const std::string& change) { return change.starts_with("LD_") || change.starts_with("PYTHON"); }
 
-Words gdb_options(const Words& breakpoints, const Words& env, bool follows_children) {
+Words gdb_options(const Words& breakpoints, const Words& env) {
   Words words{"-q"};
   if (!env.empty()) append(words, {"-ex", "set exec-wrapper " + shell_line(env)});
   if (!breakpoints.empty()) append(words, {"-ex", "set breakpoint pending on"});
   for (const std::string& function : breakpoints) append(words, {"-ex", "break -qualified " + function});
-  append(words, follows_children ? Words{"-x", helper_path("run-with-children.gdb")} : Words{"-ex", "run"});
+  append(words, {"-ex", "run"});
   return words;
 }
 
-Words lldb_options(const Words& breakpoints, bool follows_children) {
+Words lldb_options(const Words& breakpoints) {
   Words words;
-  if (follows_children) words = {"-o", "settings set target.process.follow-fork-mode child"};
   for (const std::string& function : breakpoints) append(words, {"-o", "breakpoint set --fullname " + function});
   append(words, {"-o", "run"});
   return words;
@@ -82,7 +81,7 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
                           const Environment& inherited, const Words& prelude) {
   Words breakpoints = line.breakpoints;
   const Cause cause = target.cause;
-  if (!target.is_in_child && (cause == Cause::no_done || cause == Cause::exit_code))
+  if (target.process == DebugTarget::Process::own && (cause == Cause::no_done || cause == Cause::exit_code))
     append(breakpoints, {"exit", "_exit"});
   const bool is_sanitized = line.sanitized || cause == Cause::sanitizer;
   if (is_sanitized && debugger.kind != Kind::none) add_sanitizer_options(line.environment, inherited);
@@ -103,17 +102,25 @@ std::string debug_command(const Debugger& debugger, const Program& program, Comm
     append(words, options);
     words.insert(words.end(), own.begin() + 1, own.end());
   };
-  switch (debugger.kind) {
-    case Kind::gdb:
-      start_with(gdb_options(breakpoints, env_command(for_test_alone, inherited), target.is_in_child));
-      words.emplace_back("--args");
-      break;
-    case Kind::lldb:
-      start_with(lldb_options(breakpoints, target.is_in_child));
-      words.emplace_back("--");
-      break;
-    case Kind::rr: start_with({"record"}); break;
-    case Kind::none: append(words, program.wrapper); break;
+  if (target.process != DebugTarget::Process::own && (debugger.kind == Kind::gdb || debugger.kind == Kind::lldb)) {
+    own.insert(own.begin(), helper_path("cordon-attach"));
+    const Words goes_on = debugger.kind == Kind::gdb
+                              ? Words{"-q", "-ex", "handle SIGSTOP nostop noprint nopass", "-ex", "continue"}
+                              : Words{"-o", "continue"};
+    own.insert(own.begin() + 2, goes_on.begin(), goes_on.end());
+    start_with({target.process == DebugTarget::Process::first_child ? "exec" : "crash"});
+    append(words, {"-p", "--"});
+    append(words, env_command(for_test_alone, inherited));
+  } else if (debugger.kind == Kind::gdb) {
+    start_with(gdb_options(breakpoints, env_command(for_test_alone, inherited)));
+    words.emplace_back("--args");
+  } else if (debugger.kind == Kind::lldb) {
+    start_with(lldb_options(breakpoints));
+    words.emplace_back("--");
+  } else if (debugger.kind == Kind::rr) {
+    start_with({"record"});
+  } else {
+    append(words, program.wrapper);
   }
   append(words, line.words);
   std::string command = shell_line(words);

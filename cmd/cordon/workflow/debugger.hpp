@@ -23,8 +23,10 @@ Debugger debugger_from(std::vector<std::string> words);
 
 // What went wrong last time, which decides where the debugger stops.
 struct DebugTarget {
+  enum class Process : std::uint8_t { own, crashing_child, first_child };
+
   Cause cause = Cause::none;
-  bool is_in_child = false;  // of the test's process
+  Process process = Process::own;
 };
 
 // The debugger starts under Entry::prelude.

@@ -1,7 +1,9 @@
 #include "declarations.hpp"
 
 #include <algorithm>
+#include <cctype>
 
+#include "isolation/text.hpp"
 #include "protocol/frames.hpp"
 
 namespace cordon {
@@ -38,17 +40,70 @@ bool ends_declaration(std::string_view code) {
   return false;
 }
 
+std::size_t offset_of(std::string_view source, std::uint64_t line, std::uint64_t column) {
+  return std::min(source.size() - from_line(source, line).size() + std::max<std::uint64_t>(column, 1) - 1,
+                  source.size());
+}
+
+std::vector<std::size_t> places_of(std::string_view code, std::string_view word) {
+  std::vector<std::size_t> places;
+  for (std::size_t from = 0, found = 0; (found = find_word(code.substr(from), word)) != std::string_view::npos;) {
+    places.push_back(from + found);
+    from += found + word.size();
+  }
+  return places;
+}
+
+// Clang gives no column. Of several uses on the line, the last that could follow a type is the safest guess.
+std::size_t place_in_line(std::string_view line, const SourceName& variable) {
+  const std::vector<std::size_t> places = places_of(line, variable.text);
+  if (std::ranges::count(places, variable.column - 1) > 0) return variable.column - 1;
+  const auto last = std::find_if(places.rbegin(), places.rend(), [&](std::size_t place) {
+    const std::string_view before = trimmed(line.substr(0, place));
+    return !before.empty() && !before.ends_with("->") &&
+           (std::isalnum(static_cast<unsigned char>(before.back())) != 0 ||
+            holds("_*&>", before.substr(before.size() - 1)));
+  });
+  return last != places.rend() ? *last : places.empty() ? std::string_view::npos : places.front();
+}
+
+// Only a goto that can be seen, after the declaration, is known not to skip it. A macro may hide others.
+bool goto_may_skip(const FunctionSource& function, const SourceName& variable, const SourcePlace& now) {
+  const auto jumps = [&](std::uint64_t first_line, std::uint64_t last_line, const SourceName& label) {
+    const std::size_t begin = offset_of(function.file, first_line, 1);
+    const std::string_view code = function.file.substr(begin, offset_of(function.file, last_line + 1, 1) - begin);
+    return find_word(code, "goto " + std::string(label.text)) != std::string_view::npos;
+  };
+  return std::ranges::any_of(function.labels, [&](const SourceName& label) {
+    return label.line > variable.line && label.line <= now.line &&
+           (jumps(function.first_line, variable.line, label) || !jumps(variable.line, label.line, label));
+  });
+}
+
+// `code` runs from a declared name to the byte at which the function stands. A case of the same block is reached
+// without the declaration. So is the block's closing brace, where destructors run after a return or an exception.
+bool block_may_skip(std::string_view code) {
+  for (int depth = 0; !code.empty(); code.remove_prefix(token_length(code))) {
+    depth += code.front() == '{' ? 1 : code.front() == '}' ? -1 : 0;
+    if (depth < 0) return true;
+    if (depth == 0 && holds(" \t\n;}", code.substr(0, 1)) &&
+        starts_with_any(code.substr(1), {"case ", "default:", "default :"}))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-bool is_past_declaration(std::string_view source, std::string_view name, std::uint64_t declared_line,
-                         const SourcePlace& now) {
-  if (now.line < declared_line) return false;
-  const std::string_view declaration = from_line(source, declared_line);
-  const std::size_t start = find_word(declaration.substr(0, declaration.find('\n')), name);
-  if (start == std::string_view::npos) return now.line > declared_line;
-  const std::size_t end =
-      declaration.size() - from_line(declaration, now.line - declared_line + 1).size() + std::max(now.column, 1U) - 1;
-  return end > start && ends_declaration(declaration.substr(start, end - start));
+bool is_past_declaration(const FunctionSource& function, const SourceName& variable, const SourcePlace& now) {
+  if (now.line < variable.line || goto_may_skip(function, variable, now)) return false;
+  const std::string_view from_declaration = from_line(function.file, variable.line);
+  const std::size_t start = place_in_line(from_declaration.substr(0, from_declaration.find('\n')), variable);
+  if (start == std::string_view::npos) return now.line > variable.line;
+  std::size_t end = offset_of(from_declaration, now.line - variable.line + 1, now.column);
+  if (now.column == 0) end = std::min(from_declaration.find_first_not_of(" \t", end), from_declaration.size());
+  return end > start && ends_declaration(from_declaration.substr(start, end - start)) &&
+         !block_may_skip(from_declaration.substr(start, end + 1 - start));
 }
 
 }  // namespace cordon

@@ -46,15 +46,20 @@ bool is_tail_call(Dwarf_Die site) {
   return has_attribute(site, DW_AT_call_tail_call) || has_attribute(site, DW_AT_GNU_tail_call);
 }
 
+// Those that no call can have changed.
+Registers kept_registers(const FrameState& state) {
+  if (!state.is_caller) return state.registers;
+  return {state.registers.general, state.registers.instruction, state.registers.known & preserved_registers};
+}
+
 // GCC keeps a variable in a scratch register during a call only if it knows that the callee leaves it alone, and ends
 // the variable's range before any other call. Clang's ranges include the call.
 Registers trusted_registers(const FrameState& state, Dwarf_Die function) {
   Dwarf_Die unit{};
   const char* const producer =
       dwarf_diecu(&function, &unit, nullptr, nullptr) != nullptr ? text_of(unit, DW_AT_producer) : nullptr;
-  if (!state.is_caller || (producer != nullptr && std::string_view(producer).starts_with("GNU ")))
-    return state.registers;
-  return {state.registers.general, state.registers.instruction, state.registers.known & preserved_registers};
+  return producer != nullptr && std::string_view(producer).starts_with("GNU ") ? state.registers
+                                                                               : kept_registers(state);
 }
 
 Object constant_object(Dwarf_Die variable) {
@@ -67,12 +72,14 @@ Object constant_object(Dwarf_Die variable) {
   return object_of_bytes(std::as_bytes(std::span(number ? &*number : nullptr, number ? 1 : 0)));
 }
 
-// A list says where it holds. A single place on the stack is claimed for the whole function, before it is filled too.
-bool needs_whole_frame(const Expression& location) {
+// A list says where it holds. A single place is claimed for the whole function, even before it is filled.
+bool is_list(const Expression& location) {
   const unsigned form = location.attribute.form;
-  const bool is_list =
-      form == DW_FORM_sec_offset || form == DW_FORM_loclistx || form == DW_FORM_data4 || form == DW_FORM_data8;
-  return !is_list && !location.register_number() && !location.static_address();
+  return form == DW_FORM_sec_offset || form == DW_FORM_loclistx || form == DW_FORM_data4 || form == DW_FORM_data8;
+}
+
+bool needs_whole_frame(const Expression& location) {
+  return !is_list(location) && !location.register_number() && !location.static_address();
 }
 
 }  // namespace
@@ -140,12 +147,15 @@ std::vector<LocatedVariable> Locator::variables_in(std::size_t frame, std::size_
   const std::optional<DescribedFrame> own = described(frame);
   if (!own) return {};
   const FrameFacts facts = facts_of(*own, 0);
+  FrameFacts without_scratch = facts;
+  without_scratch.registers = kept_registers(own->state);
   const bool is_whole = has_whole_frame(*own);
   std::vector<LocatedVariable> variables;
   for (const DeclaredVariable& variable : own->code.module->variable_table()->in_frame(own->address, inlined)) {
     const auto location = Expression::of(variable.die, DW_AT_location, own->address);
     if (location && !is_whole && needs_whole_frame(*location)) continue;
-    Object object = location ? evaluate_location(*location, facts) : constant_object(variable.die);
+    Object object = location ? evaluate_location(*location, is_list(*location) ? facts : without_scratch)
+                             : constant_object(variable.die);
     object.type = variable.type;
     variables.push_back({&variable, std::move(object)});
   }

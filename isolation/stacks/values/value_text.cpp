@@ -115,8 +115,10 @@ struct ValuePrinter {
   }
 
   std::string operator()(const Value::Record& record) const {
-    if (record.fields.size() == 1 && record.fields.front().name.empty() && !record.is_cut)
-      return print(record.fields.front().value);
+    if (record.fields.size() == 1 && record.fields.front().name.empty() && !record.is_cut) {
+      const std::string held = print(record.fields.front().value);
+      return held == "nullopt" && type.base_name == "optional" ? "{nullopt}" : held;
+    }
     std::vector<std::string> fields;
     fields.reserve(record.fields.size() + 1);
     for (const auto& [name, value] : record.fields)

@@ -45,6 +45,34 @@ std::vector<Dwarf_Die> in_declared_order(Dwarf_Die function, std::uint64_t addre
   return variables;
 }
 
+SourceName source_name_of(Dwarf_Die die) {
+  const char* const name = text_of(die, DW_AT_name);
+  return {name != nullptr ? name : "", number_of(die, DW_AT_decl_line).value_or(0),
+          number_of(die, DW_AT_decl_column).value_or(0)};
+}
+
+void add_labels(Dwarf_Die scope, std::vector<SourceName>& labels, int depth = 0) {
+  for (const Dwarf_Die child : children_of(scope)) {
+    if (tag_of(child) == DW_TAG_label) labels.push_back(source_name_of(child));
+    if (tag_of(child) == DW_TAG_lexical_block && depth < deepest_nesting) add_labels(child, labels, depth + 1);
+  }
+}
+
+// After an #include or a #line inside a function, the lines of two files cannot be compared.
+bool is_declared_elsewhere(Dwarf_Die variable, const std::filesystem::path& file) {
+  Dwarf_Attribute attribute{};
+  Dwarf_Word index = 0;
+  Dwarf_Die unit{};
+  Dwarf_Files* files = nullptr;
+  if (dwarf_formudata(dwarf_attr_integrate(&variable, DW_AT_decl_file, &attribute), &index) != 0 ||
+      dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    return false;
+  }
+  const char* const name = dwarf_filesrc(files, index, nullptr, nullptr);
+  return name != nullptr && std::filesystem::path(name).filename() != file.filename();
+}
+
 // Debug information can name anything, so only a regular file of a sane size is opened.
 std::string source_text(const std::string& path) {
   constexpr std::uintmax_t largest_source = std::uintmax_t{8} << 20;
@@ -71,15 +99,19 @@ DeclaredVariable VariableTable::declared(Dwarf_Die die, std::string name) {
 
 std::vector<DeclaredVariable> VariableTable::variables_of(const ActiveCall& call, std::uint64_t address) {
   const std::string source = source_text(call.place.file);
+  const Dwarf_Die definition = link_of(*call.function, DW_AT_abstract_origin).value_or(*call.function);
+  FunctionSource function{source, source_name_of(definition).line};
+  add_labels(definition, function.labels);
   std::vector<DeclaredVariable> variables;
   for (const Dwarf_Die die : in_declared_order(*call.function, address)) {
-    const char* const given = text_of(die, DW_AT_name);
-    const std::string name = given != nullptr ? given : "";
+    const SourceName written = source_name_of(die);
+    const std::string name(written.text);
     // The compiler declares __range and the like. GCC also marks what a lambda captures, which is worth showing.
     const bool is_artificial = has_attribute(die, DW_AT_artificial);
     if (name.empty() || name == "vtt" || (is_artificial && name.starts_with("__"))) continue;
-    const auto line = number_of(die, DW_AT_decl_line);
-    if (!is_parameter(die) && !is_artificial && (!line || !is_past_declaration(source, name, *line, call.place)))
+    if (!is_parameter(die) && !is_artificial &&
+        (written.line == 0 || is_declared_elsewhere(die, call.place.file) ||
+         !is_past_declaration(function, written, call.place)))
       continue;
     if (!is_parameter(die)) std::erase_if(variables, [&](const DeclaredVariable& outer) { return outer.name == name; });
     variables.push_back(declared(die, name));

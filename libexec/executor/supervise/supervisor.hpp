@@ -34,7 +34,7 @@ class Supervisor {
  private:
   enum class Phase : std::uint8_t { running, terminating, killing, given_up };
   static constexpr std::chrono::milliseconds fault_check_interval{250};
-  static constexpr std::chrono::milliseconds deadlock_check_interval{400};
+  static constexpr std::chrono::milliseconds deadlock_check_interval{300};
 
   [[nodiscard]] bool has_ended() const;
   [[nodiscard]] bool is_forked() const { return slot_.server && slot_.server->process() != process_; }
@@ -85,7 +85,8 @@ class Supervisor {
   Duration phase_deadline_{};
   Duration next_fault_check_;
   Duration next_deadlock_check_ = started_ + deadlock_check_interval;
-  DeadlockDetector deadlock_detector_{slot_.stack_reader};
+  DeadlockDetector deadlock_detector_{slot_.stack_reader,
+                                      (slot_.active_sandbox != nullptr ? 1U : 0U) + (slot_.is_recording ? 1U : 0U)};
   bool is_deadlocked_ = false;
   Duration last_read_;
   std::optional<Ending> stopped_for_;

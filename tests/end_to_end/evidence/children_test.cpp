@@ -9,9 +9,15 @@ TEST_CASE("a child's crash explains the failure of its own case, unless it was a
   const RunOutcome run = run_evidence(Workspace(), "name:Child.*", options);
   CHECK(run.verdicts() == Verdicts{{"Child.Crashes", "failed assertion"},
                                    {"Child.CrashesAsExpected", "passed"},
+                                   {"Child.Mends", "failed assertion"},
+                                   {"Child.MendsThenCrashes", "failed assertion"},
+                                   {"Child.HandlerAborts", "failed assertion"},
                                    {"Child.DiesBeforeFailure", "failed assertion"}});
-  CHECK(contains(run["Child.Crashes"].message, "SIGSEGV at address 0x4 in process"));
-  CHECK(value_of(run["Child.Crashes"], "price_of", "item") == R"("child's")");
+  for (const char* name : {"Child.Crashes", "Child.MendsThenCrashes", "Child.HandlerAborts"}) {
+    CHECK(contains(run[name].message, "a child also crashed: SIGSEGV at address 0x4 in process"));
+    CHECK(value_of(run[name], "price_of", "item") == R"("child's")");
+  }
+  CHECK(run["Child.Mends"].stacks.empty());
   CHECK(run["Child.CrashesAsExpected"].stacks.empty());
   CHECK(run["Child.DiesBeforeFailure"].stacks.empty());
 }

@@ -30,9 +30,9 @@ TEST_CASE("a certain deadlock ends without a timeout, and names its locks") {
 }
 
 TEST_CASE("a wait that something outside could end gets its whole timeout") {
-  const RunOutcome run = run_evidence(Workspace(), "Doubtful.*", {"-j3", "--timeout", "2s", "--no-rerun-alone"});
-  REQUIRE(run.suites.at(0).cases.size() == 3);
-  for (const ReportedCase& one : run.suites[0].cases) CHECK(one.message == "still running after 2 s");
+  const RunOutcome run = run_evidence(Workspace(), "Doubtful.*", {"-j5", "--timeout", "2s", "--no-rerun-alone"});
+  REQUIRE(run.suites.at(0).cases.size() == 5);
+  for (const ReportedCase& one : run.suites[0].cases) CHECK(one.message.starts_with("still running after 2 s"));
 }
 
 }  // namespace

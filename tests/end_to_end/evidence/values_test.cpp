@@ -15,6 +15,11 @@ TEST_CASE("a crash, an early exit and an exception have values, however the case
   CHECK(value_of(run["Values.Throw"], "refuse", "codes") == "{4, 5}");
 }
 
+TEST_CASE("copying a stack at a throw loads none of the test's pages") {
+  const RunOutcome run = run_evidence(Workspace(), "Values.ThrowLoadsNoPage", {"--no-rerun-alone"});
+  CHECK(run["Values.ThrowLoadsNoPage"].status == "passed");
+}
+
 TEST_CASE("the frames of a sanitizer's report have values") {
   const RunOutcome run = run_cordon({subject("gtest_sanitized"), "-k", "Asan.FreesTwice"});
   const std::vector<Frame>& frames = run["Asan.FreesTwice"].stacks.at(0).frames;

@@ -130,6 +130,12 @@ TEST_CASE("values come from inlined frames, registers and callers") {
                {"count", "index"});
 }
 
+TEST_CASE("a local is left out if a jump may have skipped it, or it is declared in another file") {
+  const std::string build = GENERATE(from_range(value_builds));
+  check_values(build, values_in(frames_with_values(build, "jumps"), "jumps"), {{"early", "2"}}, {"early"});
+  CHECK(values_in(frames_with_values(build, "generated"), "generated").empty());
+}
+
 TEST_CASE("an argument that a prologue has not yet stored is left out") {
   const std::string build = GENERATE(from_range(value_builds));
   const std::vector<Frame> frames = frames_with_values(build, "descends");
@@ -170,23 +176,28 @@ TEST_CASE("every number that gdb shows too is the same") {
 
 TEST_CASE("a local counts from the end of its declaration") {
   // The @ is where the function stands.
-  const auto is_declared = [](std::string source) {
+  const auto is_declared = [](std::string source, std::vector<SourceName> labels = {}, std::uint64_t line = 1) {
     const std::size_t place = source.find('@');
     const std::string before = source.substr(0, place);
     source.erase(place, 1);
-    return is_past_declaration(source, "x", 1,
+    return is_past_declaration({source, 1, std::move(labels)}, {"x", line},
                                {"", static_cast<std::uint32_t>(1 + std::ranges::count(before, '\n')),
                                 static_cast<std::uint32_t>(place - before.rfind('\n'))});
   };
-  for (const char* source : {"int x = 1; @f();", "int x = 1;\r\n@f();", "for (int x : xs) @f();",
-                             "auto [x, y] = f();\n@g();", "DECLARE_IT;\n@f();"}) {
+  for (const char* source :
+       {"int x = 1; @f();", "int x = 1;\r\n@f();", "for (int x : xs) @f();", "auto [x, y] = f();\n@g();",
+        "DECLARE_IT;\n@f();", "int x = 1; @f(x);", "int x = 1; switch (y) { case 1: @f(); }", "int x = 1; { A a; @}"}) {
     CHECK(is_declared(source));
   }
   for (const char* source :
        {"int x = @f();", "int x = f(\";\", // ;\n@g());", "for (int x : @xs) f();", "@f(); int x = 1;",
-        "auto x = [] { g(); }(\n@f());", "int (*x)(int) = @f();", "auto [x, y] = @f();"}) {
+        "auto x = [] { g(); }(\n@f());", "int (*x)(int) = @f();", "auto [x, y] = @f();", "p.x = 1; int x = @f();",
+        "int x = 1;\ncase 2: @f();", "int x = 1;\n@}"}) {
     CHECK_FALSE(is_declared(source));
   }
+  CHECK(is_declared("f();\nint x = 1;\ngoto out;\nout: @f();", {{"out", 4}}, 2));
+  CHECK_FALSE(is_declared("goto out;\nint x = 1;\ngoto out;\nout: @f();", {{"out", 4}}, 2));
+  CHECK_FALSE(is_declared("TRY(f());\nint x = 1;\nf();\nout: @f();", {{"out", 4}}, 2));
 }
 
 TEST_CASE("names are shortened to what people write") {

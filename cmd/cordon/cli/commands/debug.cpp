@@ -22,24 +22,27 @@
 namespace cordon {
 namespace {
 
+using Process = DebugTarget::Process;
+
 void note(std::string_view text) { print_err("note: {}\n", printable(text)); }
 
 // A terminal test's own process is only the driver of its steps.
 DebugTarget target_of(const FoundCase& found, const Program& program) {
   const Attempt* const fault = found.fault();
   const bool is_terminal_test = program.path == helper_path("cordon-terminal-driver");
-  if (fault == nullptr) return {Cause::none, is_terminal_test};
+  const Process usual = is_terminal_test ? Process::first_child : Process::own;
+  if (fault == nullptr) return {Cause::none, usual};
   // A hang has the stacks of all processes.
   const bool has_childs_stack =
       fault->verdict.cause != Cause::timeout && std::ranges::any_of(fault->stacks, &Stack::in_other_process);
-  return {fault->verdict.cause, is_terminal_test || has_childs_stack};
+  return {fault->verdict.cause, has_childs_stack ? Process::crashing_child : usual};
 }
 
 // A framework that stopped at each failed check would stop short of a crash or a hang.
 Describe::Purpose purpose_for(const Debugger& debugger, DebugTarget target) {
   const Cause cause = target.cause;
   if (debugger.kind == Debugger::Kind::none) return Describe::Purpose::run;
-  if (target.is_in_child) return Describe::Purpose::stop_at_crash;
+  if (target.process != Process::own) return Describe::Purpose::stop_at_crash;
   if (cause == Cause::exception) return Describe::Purpose::stop_at_throw;
   const bool is_check = cause == Cause::none || cause == Cause::assertion || cause == Cause::order_dependent;
   return is_check ? Describe::Purpose::stop_at_failure : Describe::Purpose::stop_at_crash;
@@ -74,8 +77,7 @@ void advise(const FoundCase& found, const ReadyCase& ready, const Debugger& debu
     note("it runs without its wrapper, " +
          shell_line(std::span(request.program.wrapper).subspan(ready.entry.prelude.size())));
   }
-  if (target.is_in_child && debugger.kind == Debugger::Kind::lldb) note("lldb follows only the first child process");
-  if (target.is_in_child && debugger.kind == Debugger::Kind::rr)
+  if (target.process != Process::own && debugger.kind == Debugger::Kind::rr)
     note("to replay a child process, use rr ps and rr replay -f");
   if (cause == Cause::timeout) note("it hung last time: press Ctrl-C when it does");
 }

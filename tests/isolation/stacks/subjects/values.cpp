@@ -152,6 +152,24 @@ void (*volatile harmless)() = [] {};
   return sink == 0 ? descends(same, depth + 1) + room[0] : same + depth;
 }
 
+[[gnu::noinline]] void jumps() {
+  const int early = sink + 2;
+  if (early == 2) goto out;
+  int skipped;
+  skipped = sink;
+  keep(skipped);
+out:
+  sink = fall() + early;
+}
+
+[[gnu::noinline]] void generated() {
+#line 900 "grammar.y"
+  sink = fall();
+#line 10 "parser.cpp"
+  const int later = sink;
+  keep(later);
+}
+
 }  // namespace shop
 
 int main(int count, char** arguments) {
@@ -165,6 +183,8 @@ int main(int count, char** arguments) {
   if (what == "forgets") shop::sink = shop::forgets(count + 20, count + 30);
   if (what == "passes") shop::sink = shop::passes_on(42) + shop::passes_on(count);
   if (what == "loops") shop::loops(count + 3);
+  if (what == "jumps") shop::jumps();
+  if (what == "generated") shop::generated();
   if (what == "descends") shop::sink = shop::descends(count + 75, 0);
   return shop::sink + count;
 }
