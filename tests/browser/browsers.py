@@ -1,6 +1,6 @@
 """Starts a headless browser and drives it with real keys and clicks: Chromium by its DevTools pipe, Firefox by BiDi.
 
-Neither can reach the network: name lookups are off, and so are telemetry, updates and other background requests.
+Name lookups are off in both, and so are telemetry, updates and other background requests.
 """
 import atexit
 import base64

@@ -2,7 +2,7 @@
 import re
 
 import reports
-from page import PageTest
+from page import NEXT_FRAME, PageTest
 from reports import case
 
 
@@ -50,6 +50,14 @@ class Evidence(PageTest):
         self.assertEqual(self.texts('#detail mark'), ['1first();\n', '1helper();\n', '2second();\n'])
         self.assertNotIn('private', (folder / 'report.html').read_text())
 
+    def test_a_check_may_name_its_file_relative_to_the_build_folder(self):
+        folder = reports.new_folder({
+            'helper.hpp': 'helper();\n',
+            'test': '#!/bin/sh\necho 1..1; echo not ok - check; echo "# ../helper.hpp:1: wrong"\n',
+            'build/CTestTestfile.cmake': 'add_test(test ../test)\n'})
+        self.open(reports.written(folder, 'cordon run build --framework tap --html report.html'))
+        self.assertEqual(self.texts('#detail mark'), ['1helper();\n'])
+
     def test_earlier_outcomes_open_by_keyboard(self):
         self.open(reports.shop(), '#case=Codes/Basket.Totals/20')
         self.tab_to('.history > summary')
@@ -85,4 +93,6 @@ class Evidence(PageTest):
             document.body.append(script);
             if (window.ran) done('ran');
         })'''), 'refused')
+        while not self.browser.errors:
+            self.browser.evaluate(NEXT_FRAME)
         self.browser.errors.clear()

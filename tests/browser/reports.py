@@ -13,6 +13,7 @@ FOLDER = None
 def new_folder(files=()):
     folder = pathlib.Path(tempfile.mkdtemp(dir=FOLDER))
     for name, text in dict(files).items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
         if text.startswith('#!'):
             (folder / name).chmod(0o700)

@@ -28,7 +28,7 @@ std::string place_text(const Place& place, std::string_view folder) {
 }
 
 std::vector<Place> places_in_message(std::string_view message) {
-  static const RE2 located(R"((?m)^[ \t]*([^\s:][^:\n]*):([1-9]\d{0,8})(?::|\r?$))", RE2::Latin1);
+  static const RE2 located(R"((?m)^[ \t]*(?:# +)?([^\s:][^:\n]*):([1-9]\d{0,8})(?::|\r?$))", RE2::Latin1);
   std::vector<Place> places;
   re2::StringPiece rest(message.data(), message.size());
   for (Place place; RE2::FindAndConsume(&rest, located, &place.file, &place.line);) places.push_back(place);

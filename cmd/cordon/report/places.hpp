@@ -20,7 +20,7 @@ struct Place {
 // "file:line", printable, and relative to `folder` where that is shorter.
 std::string place_text(const Place& place, std::string_view folder);
 
-// From the lines that begin with "file:line:".
+// From the lines that begin with "file:line:", also in a TAP comment.
 std::vector<Place> places_in_message(std::string_view message);
 
 // The most useful first: those in the message, the user's own frames, the declaration.

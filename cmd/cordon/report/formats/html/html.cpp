@@ -61,6 +61,17 @@ bool is_source_file(const std::string& path) {
   return RE2::FullMatch(std::filesystem::canonical(path, missing).string(), source);
 }
 
+// Meson, for one, names sources relative to the build folder.
+std::string located(const std::string& file, const CaseCommands& commands) {
+  const std::filesystem::path start = commands.folder;
+  std::error_code unreadable;
+  if (exists(start / file, unreadable)) return start / file;
+  for (const std::string& path : commands.run.paths) {
+    if (exists(start / path / file, unreadable)) return canonical(start / path / file, unreadable);
+  }
+  return file;
+}
+
 // The page may be passed on, as the history may.
 CaseCommands without_secrets(CaseCommands commands) {
   const Secrets secrets;
@@ -162,6 +173,9 @@ class CaseDescriber {
     for (const LeakedProcess& process : attempt.leaked) {
       object["leaked"].push_back(fmt::format("{} {}", process.pid, printable(process.command)));
     }
+    for (const Property& one : attempt.properties) {
+      object["properties"].push_back(PageData::array({printable(one.name), head_and_tail(one.value, limit).text}));
+    }
     const Bucket* const bucket = find_bucket(buckets_, attempt.bucket);
     for (const Stack& stack : attempt.stacks)
       object["stacks"].push_back(describe(stack, bucket != nullptr ? bucket->place : ""));
@@ -177,8 +191,9 @@ class CaseDescriber {
       for (const Frame& frame : stack.frames) seen.insert({frame.file, frame.line});
     }
     for (const Place& place : places_in_message(attempt.verdict.message)) {
-      if (!seen.insert(place).second || (result.file != place.file && !is_source_file(place.file))) continue;
-      const std::size_t number = number_of(Frame{"", place.file, place.line}, false);
+      const std::string file = located(place.file, commands_);
+      if (!seen.insert({file, place.line}).second || (result.file != place.file && !is_source_file(file))) continue;
+      const std::size_t number = number_of(Frame{"", file, place.line}, false);
       if (!frames_[number].contains("source")) continue;
       object["failedAt"].push_back(number);
       if (object["failedAt"].size() == most_checks_quoted) return;

@@ -4,9 +4,8 @@ function whatHappened({ cause, stage }) {
   return [cause, stage && `in ${stage}`].filter(Boolean).join(' ');
 }
 
-function factsView(facts) {
-  return make('dl', facts.filter(([, value]) => value).map(([name, value]) => [make('dt', name), make('dd', value)]));
-}
+const pairsView = (pairs) => make('dl', pairs.map(([name, value]) => [make('dt', name), make('dd', value)]));
+const factsView = (facts) => pairsView(facts.filter(([, value]) => value));
 
 // It opens at its end, where a failure usually shows.
 function outputView(name, text, bytesLeftOut) {
@@ -34,6 +33,7 @@ function attemptView(attempt) {
   const showBucket = () => revealBucket(bucket);
   return [
     evidenceView(attempt),
+    attempt.properties && folded('details.block.properties', 'properties', () => pairsView(attempt.properties), true),
     outputView('stdout', attempt.stdout, attempt.stdoutLeftOut),
     outputView('stderr', attempt.stderr, attempt.stderrLeftOut),
     factsView([

@@ -36,7 +36,8 @@ function searchTextOf(one) {
     one.name,
     one.declared,
     one.tags,
-    one.attempts.map(({ cause, message, bucket }) => [cause, message, bucketWords(buckets.get(bucket))]),
+    one.attempts.map(({ cause, message, properties, bucket }) =>
+      [cause, message, properties, bucketWords(buckets.get(bucket))]),
   ].flat(Infinity).join('\n').toLowerCase();
   return one.searchText;
 }
