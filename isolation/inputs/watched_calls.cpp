@@ -45,7 +45,7 @@ const std::vector<WatchedCall>& call_table() {
       {SYS_renameat, rename, 1, true}, {SYS_renameat2, rename, 1, true}, {SYS_linkat, link, 1, true},
       {SYS_execve, execute}, {SYS_execveat, execute, 1, true},
       {SYS_getdents64, list},
-      {SYS_socket, socket}, {SYS_bind, bind, 1}, {SYS_connect, connect, 1},
+      {SYS_socket, socket}, {SYS_socketpair, socket}, {SYS_bind, bind, 1}, {SYS_connect, connect, 1},
       {SYS_kill, reach_process}, {SYS_tkill, reach_process}, {SYS_tgkill, reach_process},
       {SYS_rt_sigqueueinfo, reach_process}, {SYS_rt_tgsigqueueinfo, reach_process}, {kernel::pidfd_open, reach_process},
       {SYS_process_vm_readv, reach_process}, {SYS_process_vm_writev, reach_process}, {SYS_ptrace, reach_process, 1},

@@ -84,6 +84,7 @@ TEST_CASE("--changed runs a case that may end differently for reasons that it ca
        {"rewrites", "n=$(cat count); echo $((n + 1)) >count"},
        {"appends", "echo x >>tally; cat tally"},
        {"network", sockets + " hold 0 -- true; true"},
+       {"datagram", subject("uses") + " datagram"},
        {"outside_process", fmt::format("kill -0 {}", getpid())},
        {"outside_status", fmt::format("cat /proc/{}/comm", getpid())},
        {"pipe", ": <>pipe"},
@@ -93,7 +94,7 @@ TEST_CASE("--changed runs a case that may end differently for reasons that it ca
        {"exempt", "true"}},
       "[[override]]\nfilter = 'exempt'\nalways_run = true");
   const std::string doubtful =
-      "appends exempt network outside_process outside_status pipe rewrites skipped uptime uring";
+      "appends datagram exempt network outside_process outside_status pipe rewrites skipped uptime uring";
   REQUIRE(run_changed(workspace).status == 0);
   CHECK(run_changed(workspace).ran() == doubtful);
   CHECK(run_changed(workspace).ran() == doubtful);

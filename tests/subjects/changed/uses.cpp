@@ -5,6 +5,7 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -71,6 +72,7 @@ int main(int count, char** words) {
   const std::string_view way = count > 1 ? words[1] : "";
   char* const path = words[count - 1];
   if (way == "under" && makes_listener()) execv(words[2], words + 2);
+  if (int ends[2]; way == "datagram") return socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
   const bool passes = way == "read"      ? is_good(path)
                       : way == "thread"  ? reads_in_thread(path)
                       : way == "daemon"  ? reads_in_daemon(path)
