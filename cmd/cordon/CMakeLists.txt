@@ -19,7 +19,7 @@ set(json nlohmann_json::nlohmann_json)
 
 cordon_layer(base USES protocol LIBRARIES Boost::headers cordon_isolation)
 cordon_layer(model USES base)
-cordon_layer(sources USES isolation model LIBRARIES cordon_terminal_keys ${json} PkgConfig::re2 tomlplusplus::tomlplusplus)
+cordon_layer(sources USES isolation model LIBRARIES Boost::headers cordon_terminal_keys ${json} PkgConfig::re2 tomlplusplus::tomlplusplus)
 cordon_layer(verdict USES model LIBRARIES Boost::headers PkgConfig::re2)
 cordon_layer(results USES inputs sources verdict LIBRARIES Boost::headers)
 cordon_layer(schedule USES results)

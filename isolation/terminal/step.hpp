@@ -44,6 +44,7 @@ struct Step {
   Modifiers modifiers = Modifiers::none;
   int number = 0;  // a count of steps or of members that follow, or an exit status
   Duration time{};
+  bool is_regex = false;  // `text` is
 };
 
 // The driver's arguments are a resize to the first size, the steps, this word, and the program's command.
@@ -53,7 +54,7 @@ inline constexpr std::string_view end_of_steps = "--";
 void for_each_field(auto& step, auto visit) {
   [&](auto&... fields) { (visit(fields), ...); }(step.verb, step.place, step.text, step.attribute, step.value,
                                                  step.at.row, step.at.column, step.size.columns, step.size.rows,
-                                                 step.button, step.modifiers, step.number, step.time);
+                                                 step.button, step.modifiers, step.number, step.time, step.is_regex);
 }
 
 inline void append_words(const Step& step, std::vector<std::string>& words) {

@@ -94,11 +94,12 @@ void reach_fork_point() {
 
 void follow_gtest_event(const char* bytes, std::size_t size) {
   unread_stream_target = nullptr;
-  if (shared->settings.fork_point != journal::ForkPoint::at_gtest_filter) return;
-  has_registered = true;  // GoogleTest opens its stream after that
   const auto is = [&](std::string_view start) {
     return size >= start.size() && after_prefix(bytes, start.data()) != nullptr;
   };
+  follow_gtest_properties(is("event=TestEnd"));
+  if (shared->settings.fork_point != journal::ForkPoint::at_gtest_filter) return;
+  has_registered = true;  // GoogleTest opens its stream after that
   if (is("event=TestStart") || is("event=TestProgramEnd")) {
     undo_edits(journal::Edit::Span::outside_case);
   } else if (is("event=TestEnd")) {
@@ -108,6 +109,7 @@ void follow_gtest_event(const char* bytes, std::size_t size) {
 
 void keep_gtest_stream_target() {
   if (!has_asked_for_stream) unread_stream_target = variable(stream_variable);
+  if (variable(stream_variable) != nullptr && !shared->settings.lists_gtest) find_gtest_properties();
 }
 
 void prepare_gtest_listing() {

@@ -60,6 +60,9 @@ void select_case_from_environment();
 void report_caught_exception();
 
 void follow_gtest_event(const char* bytes, std::size_t size);
+// Call the first before `main`, and the second after each event.
+void find_gtest_properties();
+void follow_gtest_properties(bool has_case_ended);
 // Turns listing on, for a `main` that ignores its arguments.
 void prepare_gtest_listing();
 // Call it before the start-up's variables are removed from the environment.

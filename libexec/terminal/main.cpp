@@ -1,5 +1,6 @@
 // Takes a program through the steps of a [[terminal]] test.
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cstdio>
 #include <map>
@@ -109,7 +110,8 @@ class Driver {
     holds_still_ = step.verb == Verb::step || step.verb == Verb::settle;
     if (step.verb == Verb::step) terminal_.run_steps(step.number);
     if (step.verb == Verb::settle) terminal_.run(step.number);
-    if (step.verb == Verb::wait_for) terminal_.wait_for(step.text, step.time);
+    if (step.verb == Verb::wait_for && step.is_regex) wait_for_match(step);
+    if (step.verb == Verb::wait_for && !step.is_regex) terminal_.wait_for(step.text, step.time);
     if (step.verb != Verb::exit) return;
     const int status = terminal_.wait_for_exit(step.time);
     if (status != step.number) {
@@ -121,6 +123,7 @@ class Driver {
   void check(const Step& step) {
     look();
     if (step.verb == Verb::screen) return check_screen(step.text);
+    if (step.is_regex) return check_match(step);
     if (step.verb == Verb::expect_no) {
       const auto found = terminal_.find_text(step.text);
       if (found) terminal_.fail(fmt::format("\"{}\" is on the screen, at {}", step.text, text_of(*found)));
@@ -133,6 +136,33 @@ class Driver {
     if (step.verb != Verb::cell) return;
     if (const std::string value = attribute_of(terminal_.cell(at), step.attribute); value != step.value) {
       terminal_.fail(fmt::format("{} is {} at {}, not {}", step.attribute, value, text_of(at), step.value));
+    }
+  }
+
+  [[nodiscard]] std::optional<std::size_t> row_matching(const RE2& regex) const {
+    std::vector<std::string> rows = rows_of(terminal_.readable_view());
+    rows.resize(static_cast<std::size_t>(terminal_.size().rows));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (RE2::PartialMatch(rows[row], regex)) return row;
+    }
+    return std::nullopt;
+  }
+
+  void check_match(const Step& step) const {
+    const auto row = row_matching(step.text);
+    if (step.verb == Verb::expect && !row) terminal_.fail(fmt::format("no row matches '{}'", step.text));
+    if (step.verb == Verb::expect_no && row) terminal_.fail(fmt::format("row {} matches '{}'", *row, step.text));
+  }
+
+  void wait_for_match(const Step& step) {
+    const RE2 regex(step.text);
+    for (Duration waited{}; !row_matching(regex); waited += terminal_.step_length(), terminal_.step()) {
+      if (const auto status = terminal_.exit_status())
+        terminal_.fail(fmt::format("the program exited with status {} before a row matched '{}'", *status, step.text));
+      if (waited >= step.time) {
+        terminal_.fail(fmt::format("no row matched '{}' within {:g} s", step.text,
+                                   std::chrono::duration<double>(step.time).count()));
+      }
     }
   }
 

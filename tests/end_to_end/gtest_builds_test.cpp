@@ -26,6 +26,8 @@ TEST_CASE("namesakes and look-alikes get their own verdicts on every route") {
   const RunOutcome run = run_cordon(workspace, {program, "-j1", "--no-rerun-alone"}, {"HABITS=" + habit});
   CHECK(verdicts_in_order(run) == "passed failed passed failed skipped ");
   CHECK(workspace.read("log") == "bad bad ");
+  CHECK(run["Rows.twin"]["properties"] == R"({"good":"1"})");
+  CHECK(run["Rows.twin #2"]["properties"] == R"({"good":"0"})");
 }
 
 TEST_CASE("a selection too long for an argument runs no other case") {

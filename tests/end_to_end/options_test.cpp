@@ -120,11 +120,11 @@ TEST_CASE("-k, GTEST_FILTER and --gtest_filter each narrow the run") {
 
 TEST_CASE("inherited variables cannot falsify a run") {
   const std::string program = GENERATE("gtest_mains", "gtest_mains_static");
-  const Words variables = GENERATE(
-      Words{"GTEST_TOTAL_SHARDS=9", "GTEST_SHARD_INDEX=8", "GTEST_SHARD_STATUS_FILE=written"}, Words{"GTEST_REPEAT=0"},
-      Words{"GTEST_LIST_TESTS=1"}, Words{"TESTBRIDGE_TEST_ONLY=Pair.Good"}, Words{"GTEST_FLAGFILE=flags"},
-      Words{"GTEST_OUTPUT=xml:written", "XML_OUTPUT_FILE=written", "TEST_PREMATURE_EXIT_FILE=written"},
-      Words{"GTEST_BRIEF=1", "GTEST_COLOR=yes", "GTEST_PRINT_TIME=0", "GTEST_FAIL_FAST=1", "GTEST_SHUFFLE=1"});
+  const Words variables =
+      GENERATE(Words{"GTEST_TOTAL_SHARDS=9", "GTEST_SHARD_INDEX=8", "GTEST_SHARD_STATUS_FILE=written"},
+               Words{"GTEST_REPEAT=0"}, Words{"GTEST_LIST_TESTS=1"}, Words{"TESTBRIDGE_TEST_ONLY=Pair.Good"},
+               Words{"GTEST_FLAGFILE=flags"}, Words{"XML_OUTPUT_FILE=written", "TEST_PREMATURE_EXIT_FILE=written"},
+               Words{"GTEST_BRIEF=1", "GTEST_COLOR=yes", "GTEST_PRINT_TIME=0", "GTEST_FAIL_FAST=1", "GTEST_SHUFFLE=1"});
   CAPTURE(program, variables);
   const Workspace workspace;
   workspace.write("flags", "--gtest_repeat=0\n");
@@ -159,6 +159,20 @@ TEST_CASE("list names the selected cases and runs none") {
   CHECK(workspace.execute({cordon_path(), "list", subject("gtest_mains")}, {"HABITS=dead-on-arrival"}).status == 1);
 }
 
+TEST_CASE("a CTest tree runs in a folder whose name is not UTF-8") {
+  const Workspace workspace;
+  const std::string check = workspace.script("caf\xe9/sub/check", R"([ "$1" = "$PWD" ] && [ "$HERE" = "$PWD" ])");
+  const std::string tree = workspace.path() / "caf\xe9";
+  workspace.write("caf\xe9/CTestTestfile.cmake", "subdirs(sub)");
+  workspace.write("caf\xe9/sub/CTestTestfile.cmake", fmt::format(R"(
+    add_test(relative check "{1}/sub")
+    set_tests_properties(relative PROPERTIES ENVIRONMENT "A=1;HERE={1}/sub")
+    add_test(moved "{0}" "{1}")
+    set_tests_properties(moved PROPERTIES WORKING_DIRECTORY "{1}" ENVIRONMENT "HERE={1}" REQUIRED_FILES "{0}"))",
+                                                                 check, tree));
+  check_verdicts(run_cordon(workspace, {tree}), {{"relative", "passed"}, {"moved", "passed"}});
+}
+
 TEST_CASE("wrong usage is named, with status 2, before any test runs") {
   struct Row {
     Words arguments;
@@ -173,11 +187,11 @@ TEST_CASE("wrong usage is named, with status 2, before any test runs") {
       {{"--isolate", "somewhat"}, "somewhat"},
       {{"--framework", "junit"}, "junit"},
       {{"--cwd", "nowhere"}, "nowhere"},
-      {{"--junit", "nowhere/junit.xml"}, "nowhere/junit.xml"},
+      {{"--junit", "cases/junit.xml"}, "cases/junit.xml"},
       {{"--frobnicate"}, "--frobnicate"},
-      {{"--", "--gtest_repeat=2"}, "--repeat"},
-      {{"--", "--gtest_shuffle"}, "--gtest_shuffle"},
-      {{"--", "--gtest_output=xml"}, "--junit"},
+      {{"--", "--gtest_repeat=0"}, "--gtest_repeat"},
+      {{"--", "--gtest_fail_fast"}, "--fail-fast"},
+      {{"--", "--gtest_output=yaml"}, "--gtest_output"},
       {{"--", "--gtest_misspelt"}, "flags"},
   }));
   const Workspace workspace;

@@ -12,6 +12,7 @@ struct Row : testing::Test {
   explicit Row(bool is_good) : is_good(is_good) {}
   void TestBody() override {
     if (!is_good) std::ofstream("log", std::ios::app) << "bad ";
+    RecordProperty("good", is_good ? 1 : 0);
     EXPECT_TRUE(is_good);
   }
   bool is_good;

@@ -1,10 +1,12 @@
 // Registers a case for each name in the file ./cases, where a zero byte ends a name. A case prints its number,
-// then runs ./case.sh with it, if there is one, and fails if that does. ./source may name their file.
+// then runs ./case.sh with it, if there is one, and fails if that does. ./source may name their file. With
+// $REQUIREMENT, a case records that and its number as properties.
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 
 namespace {
@@ -15,6 +17,11 @@ class Scripted : public testing::Test {
 
   void TestBody() override {
     std::fprintf(stderr, "<%s>", number_.c_str());
+    if (const char* const requirement = std::getenv("REQUIREMENT")) {
+      RecordProperty("number", "replaced");
+      RecordProperty("number", number_);
+      RecordProperty("requirement", requirement);
+    }
     if (access("case.sh", X_OK) != 0) return;
     const pid_t child = fork();
     if (child == 0) _exit(execl("./case.sh", "case.sh", number_.c_str(), nullptr));

@@ -13,6 +13,7 @@
 #include "isolation/processors.hpp"
 #include "protocol/frameworks.hpp"
 #include "sources/case_options.hpp"
+#include "sources/gtest_flags.hpp"
 #include "sources/loader.hpp"
 #include "sources/programs.hpp"
 
@@ -166,6 +167,15 @@ void complete_rerun_words(const Arguments& arguments, RunWords& into) {
   if (dashes != arguments.words.end()) into.program_arguments.assign(dashes + 1, arguments.words.end());
 }
 
+void add_report(Syntax& verb, const ReportFormat& format, std::string_view help, ReportOptions& into) {
+  verb.text(std::string(format.option), "FILE", fmt::format("{}; - is standard output", help),
+            [&](const std::string& text) {
+              if (text.empty()) throw UsageError("the file's name is empty");
+              if (text.starts_with("--")) throw UsageError(fmt::format("it needs a file's name before {}", text));
+              into.files[&format] = text;
+            });
+}
+
 // After `--variant $UNSET`, the first program is the option's value, and would not run.
 void refuse_program_as_value(const Arguments& arguments) {
   static constexpr std::array take_any_word{"--variant", "--state-dir", "--keep-env", "--cores"};
@@ -195,14 +205,14 @@ void note_misplaced_options(Arguments& arguments) {
 }  // namespace
 
 void add_reports(Syntax& verb, ReportOptions& into) {
-  for (const ReportFormat* format : report_formats) {
-    const std::string help = fmt::format("{}; - is standard output", format->help);
-    verb.text(std::string(format->option), "FILE", help, [&into, format](const std::string& text) {
-      if (text.empty()) throw UsageError("the file's name is empty");
-      if (text.starts_with("--")) throw UsageError(fmt::format("it needs a file's name before {}", text));
-      into.files[format] = text;
-    });
-  }
+  for (const ReportFormat* format : report_formats) add_report(verb, *format, format->help, into);
+  verb.flag("--junit-extended", "Add each case's file, line and properties to the JUnit report", into.extends_junit);
+}
+
+void add_console_options(Syntax& verb, ReportOptions& into) {
+  verb.flag("-Q,--quiet", "Show only what went wrong, and the summary", into.quiet);
+  verb.text("--slowest", "N", "Name the N slowest cases at the end",
+            [&](const std::string& text) { into.slowest = number_in(text, 0, UINT32_MAX); });
 }
 
 void add_program_options(Syntax& verb, Arguments& into) {
@@ -232,8 +242,10 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   }
   if (runs) {
     add_running(syntax, arguments);
+    add_console_options(syntax, arguments.reports);
     add_reports(syntax, arguments.reports);
   }
+  if (lists) add_report(syntax, json_format, "Write the cases in the shape of the JSON report", arguments.reports);
   add_sandbox_and_limits(syntax, arguments);
   if (!lists) add_launchers(syntax, arguments.run.nodes, arguments.node_timeout);
   add_ctest_selection(syntax, arguments);
@@ -263,6 +275,7 @@ std::optional<Arguments> parse_arguments(const Invocation& invocation, Arguments
   if (examines && !names_tests && (arguments.words.empty() || !arguments.run.nodes.empty())) return arguments;
   note_misplaced_options(arguments);
   if (!arguments.preset.empty()) take_preset(arguments);
+  arguments.gtest_output = take_gtest_flags(arguments.program_arguments, arguments.policy, arguments.run.shuffle_seed);
   if (arguments.paths.empty()) arguments.paths = {default_source_path()};
   apply_ctest_flags(arguments);
   complete_rerun_words(arguments, arguments.reports.commands.run);

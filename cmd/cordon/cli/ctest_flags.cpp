@@ -74,7 +74,6 @@ void add_ctest_running(Syntax& verb, Arguments& into) {
 }
 
 void refuse_other_ctest_flags(Syntax& verb) {
-  verb.refuse("-Q,--quiet", "send the output to /dev/null");
   verb.refuse("-O,--output-log", "pipe the output through tee, or write a report with --json or --junit");
   verb.refuse("--debug", "use --verbose");
   verb.refuse("-F", "`cordon resume` goes on with an interrupted run");

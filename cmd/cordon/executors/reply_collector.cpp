@@ -44,6 +44,11 @@ void collect_report(JobReply& reply, Report report) {
           },
           [&](ResultReported& news) { at(news.index).reported.push_back(std::move(news.result)); },
           [&](StageEnded& news) { at(news.index).stages.push_back(news.result); },
+          [&](PropertyRecorded& news) {
+            std::vector<Property>& properties = at(news.index).properties;
+            std::erase_if(properties, [&](const Property& old) { return old.name == news.property.name; });
+            properties.push_back(std::move(news.property));
+          },
           [&](Printed& output) {
             CaseFacts& one = at(output.index);
             if (!output.live) (output.stream == Stream::out ? one.out : one.err).emplace_back(output.bytes);

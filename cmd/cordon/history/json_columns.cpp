@@ -28,10 +28,12 @@ struct HistoryKeys : SharedKeys {
     key("core", attempt.core);
     key("stages", attempt.stages);
     key("check", attempt.check);
+    key("properties", attempt.properties);
   }
   static void keys(MaybeConst<CaseResult> auto& result, auto key) {
     key("tags", result.tags);
     key("flaky", result.flaky);
+    key("fail_on_flaky", result.fails_as_flaky);
     key("notes", result.notes);
     key("quarantine", result.quarantine);
     key("order", result.order);
@@ -54,6 +56,11 @@ struct HistoryKeys : SharedKeys {
     key("suite", remark.suite);
     key("text", remark.text);
   }
+  static void keys(MaybeConst<BucketOpener> auto& opener, auto key) {
+    key("bucket", opener.bucket);
+    key("suite", opener.suite);
+    key("name", opener.name);
+  }
   static void keys(MaybeConst<RunRecord> auto& run, auto key) {
     key("shuffle_seed", run.shuffle_seed);
     key("slots", run.slots);
@@ -67,6 +74,7 @@ struct HistoryKeys : SharedKeys {
     key("cut_short", run.result.was_cut_short);
     key("step_downs", run.result.step_downs);
     key("exit_status_only", run.exit_status_only);
+    key("bucket_openers", run.bucket_openers);
     key("unchanged", run.result.unchanged);
     key("plan", run.plan);
     key("files", run.files);

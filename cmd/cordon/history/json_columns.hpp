@@ -21,6 +21,13 @@ struct SuiteRemark {
   std::string text;
 };
 
+// The first case of a bucket that a run announced, which is the one whose stack its console showed.
+struct BucketOpener {
+  std::string bucket;
+  std::string suite;
+  std::string name;
+};
+
 // A run without its cases.
 struct RunRecord {
   RunId id = 0;
@@ -33,6 +40,7 @@ struct RunRecord {
   Counts counts;
   RunResult result;                           // with no suites
   std::vector<SuiteRemark> exit_status_only;  // SuiteResult::why_exit_status_only
+  std::vector<BucketOpener> bucket_openers;
   // For `resume`.
   std::string plan;  // a digest of its entries
   std::vector<FileBuild> files;

@@ -141,8 +141,13 @@ std::optional<StoredCase> find_stored_case(HistoryReader& history, const std::st
   const std::vector<BucketHistory> buckets = history.buckets();
   const auto bucket = std::ranges::find_if(buckets, [&](const BucketHistory& one) { return one.bucket.id == text; });
   if (bucket != buckets.end()) {
-    std::erase_if(cases, [&](const CaseHistory& one) { return one.key != bucket->example; });
     if (!run) run = bucket->last_run;
+    CaseKey shown = bucket->example;
+    const RunRecord seen_in = history.run(*run).value_or(RunRecord());
+    for (const BucketOpener& opener : seen_in.bucket_openers) {
+      if (opener.bucket == text) shown = {opener.suite, opener.name};
+    }
+    std::erase_if(cases, [&](const CaseHistory& one) { return one.key != shown; });
   } else {
     cases = cases_matching(std::move(cases), text, suite);
   }

@@ -13,6 +13,7 @@ void change_texts(const Secrets& secrets, void (Secrets::*change)(std::string&) 
       (secrets.*change)(after);
       if (after != before) *output = after;
     }
+    for (Property& property : attempt.properties) (secrets.*change)(property.value);
     for (LeakedProcess& process : attempt.leaked) (secrets.*change)(process.command);
   }
 }

@@ -72,6 +72,7 @@ void Recorder::reopen(std::span<const std::pair<std::string, std::string>> dropp
       .started = run_.result.started, .variant = run_.result.variant, .shard_builds = run_.result.shard_builds};
   run_.counts = {};
   run_.exit_status_only.clear();
+  run_.bucket_openers.clear();
   database_.transact([&] {
     for (const char* const sql : {"SELECT max(id) FROM attempts WHERE id >= ? AND id < ?",
                                   "SELECT max(id) FROM processes WHERE id >= ? AND id < ?"}) {
@@ -133,6 +134,7 @@ void Recorder::observe(const Event& event, Duration now) {
           [&](const event::CaseFinished& finished) {
             for (const Bucket& bucket : finished.buckets.subspan(std::min(buckets_.size(), finished.buckets.size()))) {
               secrets_.mask(buckets_.emplace(bucket.id, bucket).first->second.diagnosis);
+              run_.bucket_openers.push_back({bucket.id, std::string(finished.suite), finished.result.name});
             }
             if (finished.is_restored) return;
             pending_cases_.emplace_back(suite_named(finished.suite), finished.result);

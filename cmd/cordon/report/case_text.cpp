@@ -92,13 +92,25 @@ std::string tail_text(std::string_view stream, std::string_view output, std::siz
   return text;
 }
 
+// The lines of a message after its first may have been read from the output, as a TAP point's YAML block is.
+std::string unshown_output(const Attempt& attempt) {
+  std::string out = attempt.out.read();
+  const std::string& message = attempt.verdict.message;
+  const std::size_t first_end = message.find('\n');
+  if (first_end == std::string::npos) return out;
+  const std::string details = message.substr(first_end) + '\n';
+  if (const std::size_t place = out.rfind(details); place != std::string::npos)
+    out.erase(place + 1, details.size() - 1);
+  return out;
+}
+
 // GoogleTest's progress lines, and failures that the message has shown, would bury what the test printed.
 std::string own_output(const Attempt& attempt) {
   static constexpr std::array<std::string_view, 9> marks{
       "[==========] ", "[----------] ",        "[ RUN      ] ",
       "[       OK ] ", "[  PASSED  ] ",        "[  FAILED  ] ",
       "[  SKIPPED ] ", "Running main() from ", "Note: Google Test filter = "};
-  std::string out = attempt.out.read();
+  std::string out = unshown_output(attempt);
   if (out.find(marks[2]) == std::string::npos) return out;
   std::string text;
   bool in_failure = false;
@@ -133,7 +145,8 @@ std::string evidence_text(const CaseResult& result, const Attempt& attempt, cons
   if (!attempt.why_no_stack.empty()) text += fmt::format("    no stack: {}\n", printable(attempt.why_no_stack));
   const std::size_t error_lines =
       attempt.verdict.cause == Cause::sanitizer && attempt.stacks.empty() ? sanitizer_output_lines : output_lines;
-  return text + tail_text("stdout", style.verbose ? attempt.out.read() : own_output(attempt), output_lines, style) +
+  return text +
+         tail_text("stdout", style.verbose ? unshown_output(attempt) : own_output(attempt), output_lines, style) +
          tail_text("stderr", attempt.err.read(), error_lines, style);
 }
 
@@ -200,6 +213,7 @@ std::string case_heading(std::string_view suite, const CaseResult& result, const
 
 std::string what_happened(const Verdict& verdict) {
   const bool crashed = verdict.cause == Cause::crash && verdict.status == Status::unresolved;
+  if (verdict.cause == Cause::requirement) return {};
   std::string text(crashed ? "crashed" : name_of(verdict.cause));
   if (!text.empty() && verdict.stage != Stage::unknown) text += fmt::format(" in {}", name_of(verdict.stage));
   return text;

@@ -79,13 +79,16 @@ struct Slot {
 
 class Console : public Observer {
  public:
-  Console(int descriptor, bool verbose, const CaseCommands& commands)
+  Console(int descriptor, const ReportOptions& options)
       : descriptor_(descriptor),
         interactive_(isatty(descriptor) != 0 && environment("TERM") != "dumb"),
+        quiet_(options.quiet),
+        slowest_(options.slowest),
         screen_(descriptor) {
     std::error_code folder_removed;
-    style_ = {interactive_ && environment("NO_COLOR").empty(), verbose, std::filesystem::current_path(folder_removed)};
-    style_.commands = commands;
+    style_ = {interactive_ && environment("NO_COLOR").empty(), options.verbose,
+              std::filesystem::current_path(folder_removed)};
+    style_.commands = options.commands;
   }
 
   void observe(const Event& event, Duration now) override {
@@ -137,6 +140,7 @@ class Console : public Observer {
     const Status status = result.status();
     counts_.add(status);
     if (result.attempt().launch.route != Route::none && !finished.is_restored) ++ran_;
+    if (result.is_left_out() || (quiet_ && !is_bad(status) && !result.flaky)) return;
     if (!style_.verbose) {
       if ((interactive_ || finished.is_restored) && !deserves_attention(result)) return;
       const bool is_unstarted = status == Status::blocked || status == Status::filtered || status == Status::not_run;
@@ -155,8 +159,8 @@ class Console : public Observer {
   }
 
   void on(const event::Tick& /*tick*/) {
-    announce_slow_cases();
-    if (!interactive_ && now_ >= next_reminder_) {
+    if (!quiet_) announce_slow_cases();
+    if (!quiet_ && !interactive_ && now_ >= next_reminder_) {
       screen_.print(fmt::format("{} of {} done after {}; running: {}\n", grouped(done()), grouped(expected()),
                                 readable(now_), running_cases()));
       next_reminder_ = now_ + reminder_interval;
@@ -170,6 +174,7 @@ class Console : public Observer {
     for (Slot& slot : slots_) release(slot);
     for (const std::string& notice : finished.result.notices) on(event::Notice{notice});
     if (unnamed_.total() > 0) screen_.print(fmt::format("Not named above: {}.\n", counts_text(unnamed_)));
+    screen_.print(slowest_text(finished.result, slowest_));
     screen_.print(run_summary(finished.result, style_));
     screen_.draw({});
   }
@@ -251,6 +256,8 @@ class Console : public Observer {
 
   int descriptor_;
   bool interactive_;
+  bool quiet_;
+  std::size_t slowest_;
   TextStyle style_;
   Screen screen_;
   Duration now_{};
@@ -268,8 +275,8 @@ class Console : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const CaseCommands& commands) {
-  return std::make_unique<Console>(descriptor, verbose, commands);
+std::unique_ptr<Observer> make_console(int descriptor, const ReportOptions& options) {
+  return std::make_unique<Console>(descriptor, options);
 }
 
 }  // namespace cordon

@@ -2,14 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
-#include "model/events.hpp"
-#include "report/case_commands.hpp"
+#include "report/reports.hpp"
 
 namespace cordon {
 
 // Borrows the descriptor. Reads TERM, NO_COLOR and the current folder once.
-std::unique_ptr<Observer> make_console(int descriptor, bool verbose, const CaseCommands& commands = {});
+std::unique_ptr<Observer> make_console(int descriptor, const ReportOptions& options);
 
 }  // namespace cordon

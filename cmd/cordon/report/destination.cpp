@@ -96,6 +96,7 @@ void Destination::prepare(const std::string& path) {
     if (is_open_as(file, STDERR_FILENO)) return adopt(STDERR_FILENO);
     identity_ = identity_of(file);
   }
+  if (!exists && fs::path(path).has_filename()) fs::create_directories(fs::absolute(path).parent_path());
   const fs::path target = final_target(path);
   if (exists && (!S_ISREG(file.st_mode) || is_in_proc(target))) {
     // Like a shell's redirection, this waits for a FIFO's reader, and refuses a directory.

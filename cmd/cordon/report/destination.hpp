@@ -13,7 +13,7 @@ namespace cordon {
 class Destination {
  public:
   // Throws UsageError when the report could not be written, or would replace a file that is no report.
-  // An existing file is left as it is.
+  // An existing file is left as it is. A missing folder is created.
   Destination(std::string_view option, const std::string& path);
 
   // The option and its path, for messages.

@@ -84,7 +84,7 @@ struct Annotation {
 std::string message_of(const Annotation& annotation) {
   const CaseResult& first = *annotation.cases.front();
   const Verdict& verdict = first.attempt().verdict;
-  std::string text(name_of(verdict.status));
+  std::string text(first.fails_as_flaky ? "passed only on a retry" : name_of(verdict.status));
   if (verdict.stage != Stage::unknown) text += fmt::format(" in {}", name_of(verdict.stage));
   if (verdict.cause != Cause::none) text += fmt::format(" ({})", name_of(verdict.cause));
   if (first.quarantine) text += ", in quarantine: " + fitted(printable(*first.quarantine), widest_name);
@@ -144,10 +144,10 @@ std::string annotations_of(const RunResult& run, const fs::path& workspace) {
   std::vector<Annotation> errors;
   std::vector<Annotation> warnings;
   std::size_t left_out = 0;
-  for (const Status status : {Status::unresolved, Status::failed}) {
+  for (const Status status : {Status::unresolved, Status::failed, Status::passed}) {
     for (const SuiteResult& suite : run.suites) {
       for (const CaseResult& result : suite.cases) {
-        if (result.status() != status) continue;
+        if (result.status() != status || (status == Status::passed && !result.fails_as_flaky)) continue;
         Place place = checkout.first_of(places_of_failure(result));
         if (!add(result.quarantine ? warnings : errors, std::move(place), suite.name, result)) ++left_out;
       }

@@ -112,13 +112,15 @@ std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& optio
   auto reports = std::make_unique<ReportFiles>();
   for (const ReportFormat* format : report_formats) {
     const auto file = options.files.find(format);
-    if (file != options.files.end() && !file->second.empty()) reports->add(*format, file->second, options.commands);
+    if (file == options.files.end() || file->second.empty()) continue;
+    reports->add(format == &junit_format && options.extends_junit ? extended_junit_format : *format, file->second,
+                 options.commands);
   }
   const int console = reports->uses_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
   std::vector<std::unique_ptr<Observer>> observers;
   // Before the console, whose summary is the last line.
   if (options.has_console && on_github_actions()) observers.push_back(make_annotator(console));
-  if (options.has_console) observers.push_back(make_console(console, options.verbose, options.commands));
+  if (options.has_console) observers.push_back(make_console(console, options));
   observers.push_back(std::move(reports));
   if (options.is_live) observers.push_back(make_backlog(console));
   return observers;

@@ -78,6 +78,34 @@ std::string buckets_text(const RunResult& run) {
 
 }  // namespace
 
+std::string slowest_text(const RunResult& run, std::size_t count) {
+  struct Timed {
+    Duration length;
+    const SuiteResult* suite;
+    const CaseResult* result;
+  };
+  if (count == 0) return {};
+  std::vector<Timed> cases;
+  for (const SuiteResult& suite : run.suites) {
+    for (const CaseResult& result : suite.cases) {
+      if (result.attempt().launch.route == Route::none) continue;
+      Timed& timed = cases.emplace_back(Timed{{}, &suite, &result});
+      for (const Attempt& attempt : result.attempts) {
+        if (attempt.check == Check::none) timed.length = std::max(timed.length, attempt.duration);
+      }
+    }
+  }
+  std::ranges::stable_sort(cases, std::greater(), &Timed::length);
+  std::string text;
+  for (const auto& [length, suite, result] : std::span(cases).first(std::min(count, cases.size())))
+    text += fmt::format("  {:>10}  {}  {}\n", readable(length), printable(suite->name), printable(result->name));
+  return text.empty() ? text : "Slowest:\n" + text + '\n';
+}
+
+std::string no_case_text(const RunResult& run) {
+  return fmt::format("No case was selected{}{}.\n", run.why_empty.empty() ? "" : ": ", run.why_empty);
+}
+
 std::string total_text(const Counts& counts, const RunResult& run) {
   const std::string ran = counts.total() == 0 ? "0 cases" : counts_text(counts);
   return run.unchanged > 0U ? fmt::format("{}, {} unchanged", ran, grouped(*run.unchanged)) : ran;
@@ -96,24 +124,28 @@ std::string run_summary(const RunResult& run, const TextStyle& style) {
   const Counts counts = run.counts();
   std::size_t flaky = 0;
   std::size_t quarantined = 0;
-  std::size_t filtered_out = 0;
+  bool fails_on_flaky = false;
+  Counts shown = counts;
   for (const SuiteResult& suite : run.suites) {
-    filtered_out += suite.filtered_out;
+    shown.add(Status::filtered, suite.filtered_out);
     for (const CaseResult& result : suite.cases) {
       flaky += result.flaky ? 1 : 0;
+      fails_on_flaky |= result.flaky && result.fails_run();
       quarantined += result.quarantine && is_bad(result.status()) ? 1 : 0;
     }
   }
   std::string text = recap_text(run, counts, style) + buckets_text(run) + exit_status_only_text(run);
-  if (filtered_out > 0) text += fmt::format("The filter left out {}.\n", counted(filtered_out, "case"));
-  if (flaky > 0) text += fmt::format("{} passed only on a retry.\n", counted(flaky, "flaky case"));
+  if (flaky > 0) {
+    text += fmt::format("{} passed only on a retry{}.\n", counted(flaky, "flaky case"),
+                        fails_on_flaky ? ", which --fail-on-flaky does not allow" : "");
+  }
   if (quarantined > 0) text += fmt::format("{} went wrong in quarantine.\n", counted(quarantined, "case"));
   if (run.signal != 0) {
     text += fmt::format("The run was cancelled by signal {} ({}).\n", run.signal, strsignal(run.signal));
   } else if (run.unchanged.value_or(0) == 0 && (counts.total() == counts[Status::filtered] || exit_status(run) == 3)) {
-    text += "No case was selected.\n";
+    text += no_case_text(run);
   }
-  const std::string summary = fmt::format("{} in {}", total_text(counts, run), readable(run.duration));
+  const std::string summary = fmt::format("{} in {}", total_text(shown, run), readable(run.duration));
   if (run.shard.index != 0) text += fmt::format("Shard {} of {}\n", run.shard.index, run.shard.count);
   if (!run.variant.empty()) text += fmt::format("Variant: {}\n", printable(run.variant));
   return text + painted(summary, exit_status(run) == 0 ? green : red, style) + '\n';

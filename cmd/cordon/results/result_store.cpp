@@ -160,6 +160,7 @@ void ResultStore::conclude(std::size_t entry, std::uint32_t index, Finality fina
   const bool runs_with_others =
       results.is_self_listing() || (one.policy != nullptr && one.policy->keeps_cases_together());
   one.result.is_provisional |= finality == Finality::provisional || (results.was_cut_short && runs_with_others);
+  one.result.fails_as_flaky = one.result.flaky && one.policy != nullptr && one.policy->fails_on_flaky;
   mark_for_resume(results, one.result);
   add_reported_cases(one, results.recognised.result == Recognised::Result::one_case && !entries_[entry].discovered);
   publish(entry, one, false);

@@ -104,6 +104,7 @@ bool Planner::settle_without_listing(std::size_t entry) {
                                options_.filter.may_select_from(source.reported_suite());
   Verdict verdict{Status::filtered, Cause::none, Stage::unknown, source.reason};
   if (may_be_selected && source.state == Entry::State::runs) return false;
+  if (may_be_selected && source.lacks_requirement) verdict.cause = Cause::requirement;
   if (may_be_selected && source.state == Entry::State::disabled) verdict.status = Status::skipped;
   if (may_be_selected && source.state == Entry::State::unusable) {
     verdict.status = Status::unresolved;

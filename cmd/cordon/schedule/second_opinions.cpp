@@ -79,6 +79,7 @@ SecondOpinions::SecondOpinions(std::span<const Entry> entries, const RunOptions&
       scheduler_(scheduler),
       conclude_(std::move(conclude)),
       step_downs_(entries, options.step_downs),
+      pollution_checks_(entries, options, store),
       has_followers_(entries.size()) {
   for (const Entry& entry : entries) {
     for (const std::size_t earlier : entry.after) has_followers_[earlier] = true;
@@ -202,6 +203,8 @@ void SecondOpinions::advance(ProgramChecks& program) {
 }
 
 std::optional<std::string> SecondOpinions::take_check(const Job& check, AttemptsByCase attempts, Duration length) {
+  if (check.runs_alone() && is_checking_pollution_)
+    return attempts.empty() ? std::nullopt : pollution_checks_.take(check, std::move(attempts.begin()->second));
   if (check.runs_alone()) return take_run_alone(std::move(attempts));
   ProgramChecks& program = programs_.at(step_downs_.program_of(check.entry));
   Review& review = program.reviews.front();
@@ -270,11 +273,13 @@ void SecondOpinions::accept_verdicts(const Review& review) {
     alone.check = Check::alone;
     alone.beside = job.beside;
   }
+  pollution_checks_.consider(job, may_repeat(job.entry));
   conclude_(review.ended);
 }
 
 std::optional<Job> SecondOpinions::next_to_run_alone() {
-  return ran_alone_ < to_run_alone_.size() ? std::optional(to_run_alone_[ran_alone_++]) : std::nullopt;
+  is_checking_pollution_ = ran_alone_ == to_run_alone_.size();
+  return is_checking_pollution_ ? pollution_checks_.next() : to_run_alone_[ran_alone_++];
 }
 
 std::optional<std::string> SecondOpinions::take_run_alone(AttemptsByCase&& attempts) {

@@ -12,6 +12,7 @@
 
 #include "model/options.hpp"
 #include "results/result_store.hpp"
+#include "schedule/pollution_checks.hpp"
 #include "schedule/scheduler.hpp"
 #include "schedule/step_downs.hpp"
 #include "verdict/aid_trial.hpp"
@@ -47,7 +48,7 @@ class SecondOpinions {
   void submit(EndedJob ended);
   // Takes the answer to a job of Purpose::check. Returns a notice for the run, if there is one.
   std::optional<std::string> take_check(const Job& check, AttemptsByCase attempts, Duration length);
-  // The next of the first few jobs that went wrong beside others, to run when nothing else does.
+  // The next of the first few jobs that went wrong beside others or in a shared process, to run when nothing else does.
   std::optional<Job> next_to_run_alone();
   // The run has stopped: every verdict stands.
   void give_up();
@@ -86,11 +87,13 @@ class SecondOpinions {
   Scheduler& scheduler_;
   Conclude conclude_;
   StepDowns step_downs_;
+  PollutionChecks pollution_checks_;
   std::vector<bool> has_followers_;  // by entry
   std::map<std::string, ProgramChecks> programs_;
   std::size_t open_trials_ = 0;
   std::vector<Job> to_run_alone_;
   std::size_t ran_alone_ = 0;
+  bool is_checking_pollution_ = false;
   bool is_over_ = false;
 };
 

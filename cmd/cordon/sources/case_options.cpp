@@ -152,6 +152,8 @@ std::span<const CaseOption> case_options() {
        "From SIGTERM to SIGKILL (default: 2s)"},
       {"retries", number<&Policy::retries>(0, most_attempts), Group::running, "--retries", "N",
        "Up to N more attempts; a case that passes on one is flaky"},
+      {"fail_on_flaky", boolean<&Policy::fails_on_flaky>(), Group::running, "--fail-on-flaky", "",
+       "Exit with 1 if a case passes only on a retry"},
       {"repeat", repeat(), Group::running, "--repeat", "N",
        "N attempts, reported by the worst; or until-fail:N, until-pass:N, after-timeout:N"},
       {"values", boolean<&Policy::shows_values>(false), Group::running, "--no-values", "",

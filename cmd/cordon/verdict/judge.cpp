@@ -243,6 +243,7 @@ void make_attempts(ProcessFacts& facts, Verdicts verdicts, ProcessOutline outlin
     judgement.attempts[index]->process = outline;
     judgement.attempts[index]->stages = std::move(one.stages);
     judgement.attempts[index]->reported = std::move(one.reported);
+    judgement.attempts[index]->properties = std::move(one.properties);
     if (launch.route != Route::none) judgement.attempts[index]->usage = usage_of(one, facts);
   }
   Attempt& blamed = *judgement.attempts[judgement.blamed];

@@ -2,11 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/append.hpp"
 #include "base/usage_error.hpp"
 #include "history/store.hpp"
 #include "isolation/processors.hpp"
+#include "sources/gtest_flags.hpp"
 #include "sources/libtool.hpp"
 #include "sources/programs.hpp"
 #include "workflow/preparation.hpp"
@@ -21,6 +23,15 @@ std::string directory_for(const std::string& option) {
   std::error_code error;
   if (!fs::is_directory(option, error)) throw UsageError(fmt::format("--cwd: {} is not a folder", option));
   return fs::canonical(option);
+}
+
+// An entry that was written for another runner keeps these flags, and its program obeys them.
+void take_own_gtest_flags(Entry& entry, RunOptions& options) {
+  if (entry.program.keep_arguments) return;
+  PolicyChange change;
+  const std::string output = take_gtest_flags(entry.program.arguments, change, options.shuffle_seed);
+  change.apply_to(entry.policy);
+  if (!output.empty()) entry.program.environment.push_back(fmt::format("{}={}", gtest_output_variable, output));
 }
 
 void apply_options(const Arguments& arguments, bool serial_cases, Entry& entry) {
@@ -58,7 +69,7 @@ std::size_t default_jobs(const Arguments& arguments, Preparation& tests) {
     if (const auto jobs = one.source->jobs_from_environment()) return *jobs;
   }
   if (tests.entries.size() > 1 && processors > 1 && !tests.options.is_remote() &&
-      arguments.verb == Arguments::Verb::run) {
+      arguments.verb == Arguments::Verb::run && !arguments.reports.quiet) {
     tests.options.notices.push_back(fmt::format("one job at a time, as under {}; -j {} would use every processor",
                                                 tests.entries.front().rules.runner, processors));
   }
@@ -82,6 +93,8 @@ void count_slots(const Arguments& arguments, std::optional<std::size_t> given_jo
 
 Preparation load_tests(const Arguments& arguments) {
   Preparation tests{.options = arguments.run};
+  // As an inherited variable, it also reaches a GoogleTest program that a script starts.
+  if (!arguments.gtest_output.empty()) setenv(gtest_output_variable, arguments.gtest_output.c_str(), 1);
   SourceOptions for_sources = arguments.sources;
   for_sources.timeout = arguments.policy.timeout();
   auto [sources, contents, home] = load_sources(arguments.paths, for_sources);
@@ -91,7 +104,10 @@ Preparation load_tests(const Arguments& arguments) {
   tests.config_files = std::move(contents.config_files);
   tests.ignored_variables = std::move(contents.ignored_variables);
   tests.state_folder = arguments.state_folder.empty() ? home / state_folder_name : fs::path(arguments.state_folder);
-  for (Entry& entry : tests.entries) apply_options(arguments, arguments.serial_cases || contents.serial_cases, entry);
+  for (Entry& entry : tests.entries) {
+    take_own_gtest_flags(entry, tests.options);
+    apply_options(arguments, arguments.serial_cases || contents.serial_cases, entry);
+  }
 
   RunOptions& options = tests.options;
   append(options.notices, contents.notices);

@@ -91,6 +91,14 @@ void force_linked_entries(const Preparation& tests) {
 
 }  // namespace
 
+std::string why_nothing_is_selected(const Arguments& arguments, const Preparation& preparation) {
+  const CtestOptions& ctest = arguments.sources.ctest;
+  if (!ctest.rerun_failed && (!arguments.only_failed || !preparation.options.past)) return {};
+  const bool is_narrowed = arguments.has_filter || !ctest.include.empty() || !ctest.exclude.empty() ||
+                           !ctest.labels.empty() || !ctest.excluded_labels.empty() || arguments.shard.index != 0;
+  return is_narrowed ? "nothing failed last time in this selection" : "nothing failed last time";
+}
+
 Preparation prepare(const Arguments& arguments) {
   Preparation tests = load_tests(arguments);
   RunOptions& options = tests.options;

@@ -36,4 +36,7 @@ Preparation load_tests(const Arguments& arguments);
 // Every step that comes before a run. It may list some programs. Throws UsageError, and Interrupted.
 Preparation prepare(const Arguments& arguments);
 
+// For RunResult::why_empty.
+std::string why_nothing_is_selected(const Arguments& arguments, const Preparation& preparation);
+
 }  // namespace cordon

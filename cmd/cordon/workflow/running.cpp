@@ -13,6 +13,7 @@
 #include "results/resume_state.hpp"
 #include "run/runner.hpp"
 #include "sources/builds.hpp"
+#include "workflow/gtest_output.hpp"
 #include "workflow/recording.hpp"
 #include "workflow/start_mark.hpp"
 
@@ -31,6 +32,15 @@ void make_output_folder(std::string_view option, std::filesystem::path& folder) 
 OutputUse output_use_of(const Arguments& arguments) {
   if (arguments.reports.any(&ReportFormat::needs_output)) return OutputUse::all_at_end;
   return arguments.uses_history || !arguments.reports.files.empty() ? OutputUse::all_in_events : OutputUse::of_failures;
+}
+
+std::vector<std::string> bisect_arguments_for(const Arguments& arguments) {
+  if (arguments.uses_history && arguments.state_folder.empty()) return {};
+  if (arguments.uses_history) return {"--state-dir", arguments.state_folder};
+  std::vector<std::string> words = arguments.paths;
+  if (!arguments.program_arguments.empty()) words.emplace_back("--");
+  append(words, arguments.program_arguments);
+  return words;
 }
 
 // Stops at the first hook that fails, and says what went wrong.
@@ -92,6 +102,7 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   if (adjust && !adjust(preparation)) return std::nullopt;
   RunOptions& options = preparation.options;
   options.output_use = std::max(options.output_use, output_use_of(arguments));
+  if (reports.has_console) options.bisect_arguments = bisect_arguments_for(arguments);
   if (options.shuffle_seed != 0)
     options.notices.push_back(fmt::format("shuffled; --shuffle={} repeats the order", options.shuffle_seed));
   make_output_folder("--artifacts", options.artifacts);
@@ -106,10 +117,13 @@ std::optional<RunResult> run_cases(const Arguments& arguments, const std::functi
   RunHooks hooks{observers, jobserver ? &*jobserver : nullptr, [&] { return run_last_hooks(preparation); }};
   const std::vector<Entry> shard_entries = options.shard ? preparation.entries : std::vector<Entry>();
   const std::vector<SuiteBuild> shard_builds = builds_of_suites(shard_entries);
+  const GtestOutput gtest_output(preparation.entries);
   const bool has_every_entry =
       !options.shard && std::ranges::count(preparation.entries, Entry::State::elsewhere, &Entry::state) == 0;
   hooks.review = [&](RunResult& result) {
     if (arguments.only_changed && !result.unchanged) result.unchanged = 0;
+    result.why_empty = why_nothing_is_selected(arguments, preparation);
+    gtest_output.write(result);
     result.shard_builds = shard_builds;
     clear_builds_made_by_run(result.shard_builds, shard_entries);
     if (has_every_entry && result.unchanged.value_or(0) == 0) note_unused_overrides(preparation.overrides, result);

@@ -11,6 +11,7 @@ namespace cordon {
 namespace {
 
 constexpr std::size_t failure_text_limit = std::size_t{256} << 10;
+constexpr std::size_t property_limit = std::size_t{256} << 10;
 
 std::string capped(std::string_view text) {
   CappedText kept(failure_text_limit / 4);
@@ -92,6 +93,14 @@ void CaseRecorder::end_case(std::uint32_t index, Outcome outcome, std::string sk
 }
 
 void CaseRecorder::end_stage(std::uint32_t index, StageResult result) { link_.send(StageEnded{index, result}); }
+
+void CaseRecorder::record_property(std::uint32_t index, Property&& property) {
+  std::size_t& bytes = cases_.at(index).property_bytes;
+  if (bytes > property_limit) return;
+  bytes += sizeof property + property.name.size() + property.value.size();
+  if (bytes > property_limit) property = {"cordon", "further properties are omitted"};
+  link_.send(PropertyRecorded{index, std::move(property)});
+}
 
 void CaseRecorder::note_saved_throw(std::uint32_t number, std::shared_ptr<SavedStack> stack) {
   constexpr std::size_t most_saved_throws = 4;

@@ -47,6 +47,7 @@ class CaseRecorder final : public CaseLog {
   void fail(std::uint32_t index, Failure failure) override;
   void end_case(std::uint32_t index, Outcome outcome, std::string skip_reason) override;
   void end_stage(std::uint32_t index, StageResult result) override;
+  void record_property(std::uint32_t index, Property&& property) override;
   void output(std::uint32_t index, Stream stream, std::string_view bytes) override;
   Throw last_throw() override;
 
@@ -57,6 +58,7 @@ class CaseRecorder final : public CaseLog {
     Duration cpu_before{};
     Usage usage;
     std::size_t failure_bytes = 0;
+    std::size_t property_bytes = 0;
   };
   struct HeldOutput {
     CappedText text;

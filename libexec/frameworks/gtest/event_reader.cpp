@@ -8,6 +8,7 @@
 #include "frameworks/numbers.hpp"
 #include "frameworks/one_case.hpp"
 #include "isolation/text.hpp"
+#include "preload/gtest_property_messages.hpp"
 
 namespace cordon::gtest {
 namespace {
@@ -73,6 +74,7 @@ class EventReader final : public ReportReader {
 
   // Each event is one write. The rest of one that is longer than a record is dropped.
   void on_report(std::string_view event) override {
+    if (consume_prefix(event, gtest_property::event)) return add_property(event);
     if (event.ends_with('\n')) event.remove_suffix(1);
     if (consume_prefix(event, "event=TestStart&name=")) return start_case(event);
     if (consume_prefix(event, "event=TestEnd&passed=")) return end_case(event.starts_with('1'));
@@ -111,7 +113,8 @@ class EventReader final : public ReportReader {
   // GoogleTest closes the stream after RUN_ALL_TESTS, and aborts on any later event, such as a second call's.
   [[nodiscard]] bool broke_over_report() const override { return broke_on_closed_stream_; }
 
-  void finish(std::string_view /*report_file*/, ProcessEnded& /*end*/) override {
+  void finish(std::string_view report_file, ProcessEnded& /*end*/) override {
+    if (!report_file.empty()) read_xml_properties(report_file, cases_, log_);
     if (program_ended_) return;
     // The event that would classify the held messages will never come. They go to the case that was cut short.
     cut_short_ = true;
@@ -156,6 +159,12 @@ class EventReader final : public ReportReader {
     if (held.size() < most_messages) held.push_back(std::move(message));
   }
 
+  void add_property(std::string_view event) {
+    const std::size_t end = event.find('\0');
+    if (!ended_ || end == std::string_view::npos) return;
+    log_.record_property(*ended_, {std::string(event.substr(0, end)), std::string(event.substr(end + 1))});
+  }
+
   void start_suite(std::string_view name) {
     suite_ = std::string(name) + ".";
     in_suite_ = true;
@@ -177,7 +186,7 @@ class EventReader final : public ReportReader {
     // When a shared set-up has failed, GoogleTest gives each case that it does not run one empty message.
     const bool passed_over = !passed && messages.size() == 1 && messages.front().text.empty();
     suite_ran_a_case_ |= !passed_over;
-    closing_ = std::exchange(running_, std::nullopt);
+    ended_ = closing_ = std::exchange(running_, std::nullopt);
     if (!closing_) return;
     const std::uint32_t index = *closing_;
     skip_mark_ = MarkSearch(printed_skip);
@@ -242,7 +251,8 @@ class EventReader final : public ReportReader {
   bool in_case_ = false;
   Messages messages_;
   std::optional<std::uint32_t> running_;  // nothing for a case that was not asked for
-  std::optional<std::uint32_t> closing_;
+  std::optional<std::uint32_t> ended_;
+  std::optional<std::uint32_t> closing_;  // the same, until its last line has been printed
   MarkSearch skip_mark_{printed_skip};
   std::uint32_t expected_ = 0;
 };

@@ -12,6 +12,7 @@
 #include "frameworks/one_case.hpp"
 #include "frameworks/redirected_report.hpp"
 #include "isolation/text.hpp"
+#include "preload/gtest_property_messages.hpp"
 #include "preload/journal.hpp"
 
 namespace cordon {
@@ -42,6 +43,15 @@ bool can_stream(const Subject& subject, const Settings& settings) {
   if (!subject.preloaded || settings.has_own_stream) return false;
   if (subject.image.address_of("__wrap_write")) return false;
   return subject.image.is_sanitized() || !subject.image.links_symbol("write") || !subject.image.address_of("write");
+}
+
+// Whether the program can record properties, but is stripped or built with another C++ library.
+bool hides_properties(const ProgramImage& image) {
+  using namespace gtest_property;
+  if (!image.holds_text("Reserved key used in RecordProperty"))
+    return image.links_symbol("RecordPropertyERKNSt3__1") || image.links_symbol("RecordPropertyERKSs");
+  return !std::ranges::all_of(std::array{recorder, current_result, count, getter, journal::gtest_symbol::instance},
+                              [&](const char* symbol) { return image.address_of(symbol).has_value(); });
 }
 
 enum class Reading : std::uint8_t { events, xml, printed };
@@ -140,8 +150,12 @@ void select_cases(const Subject& subject, const Run& run, Command& command) {
 }
 
 Command command_to_select(const Subject& subject, const Settings& settings, const Run& run) {
-  if (is_one_case(run.dialect)) return {subject.program.arguments, settings.environment};
   Command command{settings.other_arguments, settings.environment};
+  if (is_one_case(run.dialect)) {
+    // The controller does not know its cases, and so cannot write this report for it.
+    std::erase(command.environment, "GTEST_OUTPUT");
+    return {subject.program.arguments, command.environment};
+  }
   if (run.dialect.ends_with(by_position) && run.cases.size() == 1) {
     select_by_position(settings, run.cases.front(), command);
   } else if (!run.whole_program) {
@@ -205,7 +219,9 @@ class GoogleTest final : public Framework {
       return {Recognised::Result::one_case, std::string(unproven_dialect),
               "its main runs GoogleTest more than once, with different filters, so it is one case"};
     }
-    std::string dialect(trial.streamed.empty() ? xml_dialect : events_dialect);
+    std::string dialect(trial.streamed.empty()            ? xml_dialect
+                        : hides_properties(subject.image) ? events_and_xml_dialect
+                                                          : events_dialect);
     const bool may_set_filter = !listed->cases.empty() && (listed->is_partial || trial.has_own_filter);
     if (may_set_filter && !heeds_filter(subject, settings, *listed, try_program)) {
       dialect += by_position;
@@ -224,6 +240,8 @@ class GoogleTest final : public Framework {
     Command command = command_to_select(subject, settings, run);
     const Reading reading = reading_for(subject, settings, run);
     if (reading == Reading::events) command.startup_environment = {stream_variable()};
+    if (reading == Reading::events && run.dialect.starts_with(events_and_xml_dialect) && !settings.has_own_report)
+      command.arguments.push_back("--gtest_output=xml:" + subject.report_path);
     if (reading == Reading::xml) {
       command.arguments.push_back("--gtest_output=xml:" + subject.report_path);
       // Its `main` may ignore the flag.

@@ -16,6 +16,8 @@ namespace cordon::gtest {
 
 inline constexpr std::string_view events_dialect = "events";
 inline constexpr std::string_view xml_dialect = "xml";
+// The events, and an XML report too, for a program whose properties the preload cannot read.
+inline constexpr std::string_view events_and_xml_dialect = "events and xml";
 // Appended to either dialect for a build with Abseil, which has another name for the flag-file flag.
 inline constexpr std::string_view with_abseil = " with Abseil";
 // Appended to either dialect when the program's `main` overrides the filter or ignores its arguments.
@@ -26,6 +28,9 @@ std::unique_ptr<ReportReader> read_events(const Run& run, CaseLog& log);
 
 // From the XML report that it writes at the end, with printed text as a hint before that.
 std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log);
+
+// Reads only the properties from an XML report.
+void read_xml_properties(std::string_view report, std::span<const CaseId> cases, CaseLog& log);
 
 // From its printed text alone, which says what runs and what fails, but passes no case.
 std::unique_ptr<ReportReader> read_printed(const Run& run, CaseLog& log);

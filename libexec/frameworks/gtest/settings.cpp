@@ -22,14 +22,11 @@ struct RefusedFlag {
   std::string_view advice;
 };
 
-constexpr std::array<RefusedFlag, 9> refused_flags{{
+constexpr std::array<RefusedFlag, 6> refused_flags{{
     {"fail_fast", "use --fail-fast"},
     {"flagfile", "give its flags directly"},
     {"list_tests", "use `cordon list`"},
-    {"output", "use --junit or --json"},
-    {"repeat", "use --repeat"},
     {"shard_index", "use --shard"},
-    {"shuffle", "use --shuffle"},
     {"stream_result_to", "use --events"},
     {"total_shards", "use --shard"},
 }};

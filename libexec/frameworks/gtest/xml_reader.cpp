@@ -32,6 +32,40 @@ std::string with_place(std::string text) {
   return newline == std::string::npos ? text : text.replace(newline, 1, ": ");
 }
 
+// The report drops bytes that XML cannot hold.
+std::optional<std::uint32_t> find_reported(CaseFinder& finder, std::span<const CaseId> cases, const std::string& name) {
+  if (const auto index = finder.next_named(name)) return index;
+  const auto plain = [](std::string text) {
+    std::erase_if(text, [](char byte) { return static_cast<unsigned char>(byte) <= ' '; });
+    return text;
+  };
+  for (std::uint32_t index = 0; index < cases.size(); ++index) {
+    if (plain(cases[index].name) == plain(name)) return index;
+  }
+  return std::nullopt;
+}
+
+// The elements of the cases that ran, with their indexes.
+std::vector<std::pair<std::uint32_t, pugi::xml_node>> cases_in(const pugi::xml_document& report,
+                                                               std::span<const CaseId> cases) {
+  std::vector<std::pair<std::uint32_t, pugi::xml_node>> found;
+  CaseFinder finder(cases);
+  for (const pugi::xml_node& suite : report.child("testsuites").children("testsuite")) {
+    for (const pugi::xml_node& node : suite.children("testcase")) {
+      if (std::string_view(node.attribute("status").value()) != "run") continue;
+      const std::string name = suite.attribute("name").value() + std::string(".") + node.attribute("name").value();
+      if (const auto index = name == "NonTestSuiteFailure." ? std::nullopt : find_reported(finder, cases, name))
+        found.emplace_back(*index, node);
+    }
+  }
+  return found;
+}
+
+void read_properties(std::uint32_t index, const pugi::xml_node& testcase, CaseLog& log) {
+  for (const pugi::xml_node& property : testcase.child("properties").children("property"))
+    log.record_property(index, {property.attribute("name").value(), property.attribute("value").value()});
+}
+
 class XmlReader final : public ReportReader {
  public:
   XmlReader(const Run& run, CaseLog& log, bool expects_report)
@@ -55,7 +89,7 @@ class XmlReader final : public ReportReader {
     lines_.flush([&](std::string_view line) { on_line(line); });
     pugi::xml_document document;
     if (end.progress == Progress::done && document.load_buffer(report_file.data(), report_file.size())) {
-      read_report(document.child("testsuites"));
+      for (const auto& [index, node] : cases_in(document, cases_)) read_case(index, node);
       report_earlier_failures();
       // The report leaves out failures of shared set-up and teardown.
       if (marked_ || end.exit_status != 0) report_shared_failures();
@@ -181,32 +215,8 @@ class XmlReader final : public ReportReader {
     }
   }
 
-  void read_report(const pugi::xml_node& root) {
-    CaseFinder finder(cases_);
-    for (const pugi::xml_node& suite : root.children("testsuite")) {
-      for (const pugi::xml_node& node : suite.children("testcase")) {
-        if (std::string_view(node.attribute("status").value()) != "run") continue;
-        const std::string name = suite.attribute("name").value() + std::string(".") + node.attribute("name").value();
-        if (const auto index = name == "NonTestSuiteFailure." ? std::nullopt : find(finder, name))
-          read_case(*index, node);
-      }
-    }
-  }
-
-  // The report drops bytes that XML cannot hold.
-  std::optional<std::uint32_t> find(CaseFinder& finder, const std::string& name) const {
-    if (const auto index = finder.next_named(name)) return index;
-    const auto plain = [](std::string text) {
-      std::erase_if(text, [](char byte) { return static_cast<unsigned char>(byte) <= ' '; });
-      return text;
-    };
-    for (std::uint32_t index = 0; index < cases_.size(); ++index) {
-      if (plain(cases_[index].name) == plain(name)) return index;
-    }
-    return std::nullopt;
-  }
-
   void read_case(std::uint32_t index, const pugi::xml_node& node) {
+    read_properties(index, node, log_);
     for (const pugi::xml_node& failure : node.children("failure")) {
       reported_failure_ = true;
       fail(index, failure.attribute("message").value());
@@ -245,6 +255,12 @@ class XmlReader final : public ReportReader {
 
 std::unique_ptr<ReportReader> read_xml(const Run& run, CaseLog& log) {
   return std::make_unique<XmlReader>(run, log, true);
+}
+
+void read_xml_properties(std::string_view report, std::span<const CaseId> cases, CaseLog& log) {
+  pugi::xml_document document;
+  if (!document.load_buffer(report.data(), report.size())) return;
+  for (const auto& [index, node] : cases_in(document, cases)) read_properties(index, node, log);
 }
 
 std::unique_ptr<ReportReader> read_printed(const Run& run, CaseLog& log) {

@@ -123,7 +123,11 @@ class Reader final : public ReportReader {
   }
 
   void add_note(std::string_view text) {
-    *noted_depth_ == 0 ? log_.output(latest_, Stream::out, text) : before_point_.append(text);
+    if (*noted_depth_ == 0) {
+      log_.output(latest_, Stream::out, text);
+    } else if (subtests_.back().points.back().outcome != Outcome::failed) {
+      before_point_.append(text);  // otherwise it becomes the message of that point
+    }
     if (notes_.size() < longest_notes) notes_.append(text.substr(0, text.find_last_not_of("\r\n") + 1)).append("\n");
   }
 
@@ -177,7 +181,9 @@ class Reader final : public ReportReader {
     if (line.directive == Directive::todo) {
       point.mistake.clear();
       for (Point& excused : inner) {
-        if (excused.outcome == Outcome::failed) excused = {std::move(excused.name)};
+        if (excused.outcome != Outcome::failed) continue;
+        if (!excused.notes.empty()) before_point_.append(excused.notes + "\n");
+        excused = {std::move(excused.name)};
       }
     }
     noted_depth_ = depth;

@@ -20,9 +20,26 @@ namespace {
 
 std::string piped(const RunResult& run, bool verbose = false) {
   const Descriptor file = make_memory_file("console");
-  const auto console = make_console(file.get(), verbose);
+  const auto console = make_console(file.get(), {.verbose = verbose});
   replay(run, [&](const Event& event) { console->observe(event, 1s); });
   return contents(file);
+}
+
+TEST_CASE("the slowest cases are named by their longest attempt") {
+  CaseResult retried = flaky_case();
+  retried.attempts[0].duration = 3s;
+  CaseResult slow = case_of("Slow", Status::passed);
+  slow.attempts[0].duration = 2s;
+  const Descriptor file = make_memory_file("console");
+  const auto console = make_console(file.get(), {.quiet = true, .slowest = 2});
+  const RunResult run = run_of({case_of("Quick", Status::passed), slow, retried});
+  console->observe(event::RunFinished{run}, 5s);
+  const std::string text = contents(file);
+  CAPTURE(text);
+  CHECK(text.starts_with("Slowest:\n       3.0 s"));
+  CHECK(text.find("  Flaky\n       2.0 s") < text.find("  Slow\n\n"));
+  CHECK(has(text, "  Slow\n\n"));
+  CHECK_FALSE(has(text, "Quick"));
 }
 
 class Terminal {
@@ -38,7 +55,7 @@ class Terminal {
     checked("opening a terminal", [&] { return openpty(&reader, &writer, nullptr, &raw, &size); });
     reader_ = Descriptor(reader);
     writer_ = Descriptor(writer);
-    console_ = make_console(writer, false);
+    console_ = make_console(writer, {});
   }
 
   // What the event writes. A terminal delivers late, so a marker is sent behind it.
@@ -183,7 +200,7 @@ TEST_CASE("plain lines name a slow case once, and the running cases each minute"
 
 TEST_CASE("live output comes in whole lines of bounded length") {
   const Descriptor file = make_memory_file("console");
-  const auto console = make_console(file.get(), false);
+  const auto console = make_console(file.get(), {});
   const std::string endless(5000, 'x');
   const std::vector<Event> events{event::CaseStarted{0, "suite", "A"},
                                   event::CaseStarted{1, "suite", "B"},

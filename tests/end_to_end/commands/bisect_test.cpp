@@ -22,9 +22,26 @@ TEST_CASE("bisect finds one polluter among 1,000 cases within 15 runs") {
   const Words environment{"POLLUTERS=617", "VICTIM=999"};
   const RunOutcome run = run_cordon(workspace, {subject("gtest_polluting"), "--isolate", "batch", "-j1"}, environment);
   CHECK(run["All/Many.Case/999"].verdict == "unresolved order-dependent");
+  CHECK(contains(run.out, "cordon bisect All/Many.Case/999\n"));
   const auto [named, starts] = bisect(workspace, {"All/Many.Case/999"}, environment);
   CHECK(named == "    All/Many.Case/617\n");
   CHECK(starts <= 15);
+}
+
+TEST_CASE("a case that fails only in a shared process comes with a bisect command that works") {
+  const Workspace workspace;
+  const Words environment{"POLLUTERS=3", "VICTIM=7", "CRASHER=9"};
+  workspace.write("CTestTestfile.cmake",
+                  fmt::format("add_test(all {} --gtest_filter=*/?)\nadd_test(other true)", subject("gtest_polluting")));
+  const RunOutcome run = run_cordon(workspace, {".", "--state-dir", "kept state"}, environment);
+  CHECK(run["All/Many.Case/7"].verdict == "failed assertion");
+  CHECK(contains(run["All/Many.Case/7"]["notes"], "passes alone"));
+  CHECK(run["All/Many.Case/9"]["notes"] == "");
+  const std::size_t start = run.out.find("cordon bisect ");
+  REQUIRE(start != std::string::npos);
+  const std::string advice = run.out.substr(start + 7, run.out.find('\n', start) - start - 7);
+  const Finished found = workspace.execute({"sh", "-c", "\"$0\" " + advice, cordon_path()}, environment);
+  CHECK(contains(found.out, "    All/Many.Case/3\n"));
 }
 
 TEST_CASE("bisect finds cases that are needed together, past one that crashes, without a history") {

@@ -42,6 +42,14 @@ TEST_CASE("the printed command runs just the case, whatever its name") {
   CHECK(contains(verb(workspace, {"debug", "S.twin", "--print"}).err, "no longer has a case S.twin"));
 }
 
+TEST_CASE("a bucket stands for the case whose stack the run showed") {
+  const Workspace workspace;
+  const RunOutcome run =
+      run_cordon(workspace, {subject("gtest_polluting"), "-j1", "-k", "*/9 or */10"}, {"CRASHER=9 10"});
+  REQUIRE(contains(run.out, "see All/Many.Case/9 above"));
+  CHECK(contains(verb(workspace, {"debug", run["All/Many.Case/10"]["bucket"], "--print"}).out, "Many.Case/9"));
+}
+
 TEST_CASE("a CTest entry is debugged with its arguments, environment, folder and fixtures") {
   const Workspace workspace;
   workspace.script("build/sub/tell", "echo \"$1 $COLOUR $(basename \"$PWD\")\" >> ../log; exit 4");

@@ -93,10 +93,8 @@ TEST_CASE("CTEST_NO_TESTS_ACTION counts unless --no-tests is given") {
 }
 
 TEST_CASE("ctest's other flags are refused with an alternative") {
-  const auto [flag, advice] = GENERATE(table<std::string, std::string>({{"-Q", "/dev/null"},
-                                                                        {"-F", "cordon resume"},
-                                                                        {"--stop-time=7:00", "--run-timeout"},
-                                                                        {"-DNAME=1", "dashboards"}}));
+  const auto [flag, advice] = GENERATE(table<std::string, std::string>(
+      {{"-O", "tee"}, {"-F", "cordon resume"}, {"--stop-time=7:00", "--run-timeout"}, {"-DNAME=1", "dashboards"}}));
   const RunOutcome run = run_cordon({flag});
   CHECK((run.status == 2 && contains(run.err, advice)));
 }

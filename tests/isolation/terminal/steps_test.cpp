@@ -31,6 +31,8 @@ TEST_CASE("steps drive less, nano and a recording") {
       {key = "g"},
       {expect = "one"},
       {expect = "six"},
+      {expect = {regex = '^t\w{4}$'}},
+      {expect_no = {regex = '^hree'}},
       {key = "q"},
       {exit = 0},
     ]
@@ -39,6 +41,7 @@ TEST_CASE("steps drive less, nano and a recording") {
     name = "nano"
     command = ["nano", "--ignorercfiles", "new"]
     steps = [{text = "hello"}, {cursor = {row = 1, column = 5}}, {key = "ctrl+x"}, {wait_for = "Save modified"},
+             {wait_for = {regex = 'Y +Yes'}},
              {text = "y\n"}, {exit = 0, timeout = "60s"}]
 
     [[terminal]]
@@ -70,6 +73,9 @@ TEST_CASE("steps drive less, nano and a recording") {
 TEST_CASE("a step that does not hold fails the test, with its line and the screen") {
   const std::map<std::string, std::string> complaints{
       {"{expect = 'bye'}", "\"bye\" is not on the screen"},
+      {"{expect = {regex = '^el+o'}}", "no row matches '^el+o'"},
+      {"{expect_no = {regex = 'l+o$'}}", "row 0 matches 'l+o$'"},
+      {"{wait_for = {regex = 'by+e'}, timeout = '50ms'}", "row matched 'by+e'"},
       {"{expect_no = 'llo'}", "\"llo\" is on the screen, at row 0, column 2"},
       {"{screen = \"hello\\nmore\"}", "row 1 is \"\", not \"more\""},
       {"{screen = ''}", "row 0 is \"hello\", not \"\""},

@@ -25,7 +25,7 @@ TEST_CASE("Unity: the fixture extension keeps its filter") {
   CHECK(run["TEST(Kept, faults)"].verdict == "unresolved crash");
   CHECK(run["TEST(Kept, passes)"].verdict == "passed");
   CHECK(run["TEST(Kept, waits)"].verdict == "skipped");
-  CHECK(contains(run.out, "The filter left out 1 case."));
+  CHECK(contains(run.out, ", 1 filtered in "));
 }
 
 TEST_CASE("Unity: a stripped program is recognised, and read from its output") {

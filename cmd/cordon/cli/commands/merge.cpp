@@ -50,10 +50,13 @@ int merge_verb(const Invocation& invocation) {
   std::vector<std::string> files;
   ReportOptions reports;
   bool mixes_builds = false;
+  bool fails_on_flaky = false;
   Syntax syntax;
   syntax.each("FILE", "", "JSON reports: all the shards of each variant", files).required = true;
   syntax.flag("-v,--verbose", "Show every case, every frame and all output", reports.verbose);
   syntax.flag("--mixed-builds", "Accept shards that ran different builds of a program", mixes_builds);
+  syntax.flag("--fail-on-flaky", "Exit with 1 if a case passed only on a retry", fails_on_flaky);
+  add_console_options(syntax, reports);
   add_reports(syntax, reports);
   if (!syntax.parse(invocation)) return 0;
 
@@ -64,7 +67,10 @@ int merge_verb(const Invocation& invocation) {
     if (mixes_builds) parts.back().run.shard_builds.clear();
   }
   refuse_to_replace_part(reports.files[&json_format], parts, invocation.words);
-  const RunResult merged = merge_runs(std::move(parts));
+  RunResult merged = merge_runs(std::move(parts));
+  for (SuiteResult& suite : merged.suites) {
+    for (CaseResult& one : suite.cases) one.fails_as_flaky |= fails_on_flaky && one.flaky;
+  }
   replay_run(merged, {}, make_observers(reports));
   return exit_status(merged);
 }

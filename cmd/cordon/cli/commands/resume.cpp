@@ -46,6 +46,7 @@ bool parse_resume_options(const Invocation& invocation, ResumeOptions& into) {
   add_store_choice(verb, into.store);
   verb.text("-j,--jobs", "N", "Job slots", [&](const std::string& text) { into.jobs = number_in(text, 1, most_jobs); });
   verb.flag("-v,--verbose", "Show every case, every frame, and how each process started", into.reports.verbose);
+  add_console_options(verb, into.reports);
   add_reports(verb, into.reports);
   add_launchers(verb, into.nodes, into.node_timeout);
   verb.flag("--here", "Run on this machine, even if the run used others", into.runs_here);
@@ -140,6 +141,9 @@ Arguments arguments_for(const RunRecord& run, const ResumeOptions& given, const 
   if (given.node_timeout) arguments.node_timeout = given.node_timeout;
   if (given.runs_here || !given.nodes.empty()) arguments.run.nodes = given.nodes;
   arguments.reports.verbose |= given.reports.verbose;
+  arguments.reports.quiet |= given.reports.quiet;
+  arguments.reports.extends_junit |= given.reports.extends_junit;
+  if (given.reports.slowest != 0) arguments.reports.slowest = given.reports.slowest;
   for (const auto& [format, file] : given.reports.files) arguments.reports.files[format] = file;
   return arguments;
 }

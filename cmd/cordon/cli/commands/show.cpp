@@ -87,6 +87,7 @@ int show_verb(const Invocation& invocation) {
   add_run_choice(syntax, choice);
   add_store_choice(syntax, choice);
   syntax.flag("-v,--verbose", "Show every case, every frame and all output", reports.verbose);
+  add_console_options(syntax, reports);
   add_reports(syntax, reports);
   if (!syntax.parse(invocation)) return 0;
   if (!name && !suite.empty()) throw UsageError("--suite needs a case");
@@ -102,7 +103,8 @@ int show_verb(const Invocation& invocation) {
   if (!name && !choice.run && has_start_mark(find_state_folder(choice).value_or(""))) mark_outdated(replay);
   if (!reports.files.empty()) reports.commands = commands_of(replay.run, find_state_folder(choice).value_or(""));
   reports.commands.debug = debug_command_for(choice.folder, choice.variant);
-  replay_run(replay.result, {replay.run.slots, heading_of(replay.run), name.has_value()}, make_observers(reports));
+  const std::string heading = reports.quiet ? "" : heading_of(replay.run);
+  replay_run(replay.result, {replay.run.slots, heading, name.has_value()}, make_observers(reports));
   return replay.result.signal != 0 ? 1 : exit_status(replay.result);
 }
 

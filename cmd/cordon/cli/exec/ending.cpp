@@ -40,6 +40,12 @@ int status_without_failure(const RunResult& run) {
   return status;
 }
 
+bool has_flaky_failure(const RunResult& run) {
+  return std::ranges::any_of(run.suites, [](const SuiteResult& suite) {
+    return std::ranges::any_of(suite.cases, &CaseResult::fails_as_flaky);
+  });
+}
+
 }  // namespace
 
 int end_with_hard_error() {
@@ -62,6 +68,7 @@ int end_as(const RunResult& run) {
       if (went_wrong && (worst == nullptr || rank(one.attempt()) > rank(*worst))) worst = &one.attempt();
     }
   }
+  if (worst == nullptr && !run.broken && has_flaky_failure(run)) return 1;
   if (worst == nullptr || run.broken) return end_with_hard_error();
 
   const ProcessOutline& process = worst->process;

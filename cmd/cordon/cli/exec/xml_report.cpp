@@ -41,7 +41,6 @@ void complete_xml_report(const std::string& file, const RunResult& run, std::siz
                            });
   if (is_complete && std::filesystem::exists(file)) return;
   remove_old_report(file);
-  std::filesystem::create_directories(std::filesystem::absolute(file).parent_path());
   Destination("the JUnit report", file).replace([&](Output& output) { junit_format.write_run(run, {}, output); });
 }
 

@@ -54,6 +54,12 @@ Json ReportKeys::encode(const Bucket& bucket) {
   return object;
 }
 
+Json ReportKeys::encode(const ThinVector<Property>& properties) {
+  Json object = Json::object();
+  for (const auto& [name, value] : properties) object[name] = value;
+  return object;
+}
+
 void write_with_member(const Json& head, std::string_view key, Output& output,
                        const std::function<void()>& write_value) {
   std::string text = ReportMapping::text_of(head);

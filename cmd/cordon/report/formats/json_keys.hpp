@@ -44,6 +44,7 @@ struct ReportKeys : SharedKeys {
     key("leaked", attempt.leaked);
     key("stacks", attempt.stacks);
     key("stages", attempt.stages);
+    key("properties", attempt.properties);
     key("artifacts", attempt.artifacts);
     key("core", attempt.core);
     key("why_no_stack", attempt.why_no_stack);
@@ -51,6 +52,7 @@ struct ReportKeys : SharedKeys {
   // These follow the case's name and the keys of its deciding attempt.
   static void keys(MaybeConst<CaseResult> auto& result, auto key) {
     key("flaky", result.flaky, always);
+    key("fail_on_flaky", result.fails_as_flaky);
     key("file", result.file);
     key("line", result.line);
     key("tags", result.tags);
@@ -85,10 +87,12 @@ struct ReportKeys : SharedKeys {
   static Json encode(Date date) { return utc_timestamp(date); }
   static Json encode(const Counts& counts);
   static Json encode(const Bucket& bucket);
+  static Json encode(const ThinVector<Property>& properties);
   // These throw std::out_of_range.
   static void decode(const nlohmann::json& json, Duration& duration);
   static void decode(const nlohmann::json& json, Date& date);
   static void decode(const nlohmann::json& json, Status& status);
+  static void decode(const nlohmann::json& json, ThinVector<Property>& properties);
 };
 
 using ReportMapping = JsonMapping<ReportKeys>;

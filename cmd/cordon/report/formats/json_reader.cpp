@@ -85,6 +85,11 @@ void ReportKeys::decode(const Parsed& json, Status& status) {
   if (name_of(status) != word) throw std::out_of_range(fmt::format("'{}' is no status", word));
 }
 
+void ReportKeys::decode(const Parsed& json, ThinVector<Property>& properties) {
+  for (const auto& [name, value] : json.get_ref<const Parsed::object_t&>())
+    properties.edit().push_back({name, value.get<std::string>()});
+}
+
 JsonReport read_json_report(const std::filesystem::path& file) {
   const std::optional<std::string> text = read_file(file);
   if (!text) throw UsageError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));

@@ -1,7 +1,8 @@
-// The JUnit XML report, as Jenkins's junit-10 schema has it.
+// The JUnit XML report, as Jenkins's junit-10 schema has it. The extended form adds what that schema forbids.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <filesystem>
 #include <pugixml.hpp>
 
 #include "base/text.hpp"
@@ -115,14 +116,48 @@ void add_other_attempts(pugi::xml_node testcase, const CaseResult& result, Strea
   }
 }
 
-void write_case(std::string_view suite, const CaseResult& result, Output& output) {
+struct JunitStyle {
+  bool is_extended = false;
+  std::string timestamp;
+  std::string variant;
+  std::string folder;  // GitLab links a case to its file, if that is relative to the checkout
+};
+
+// JUnit has no exit status, so a flaky case that fails the run must count as failed.
+void count_cases(const SuiteResult& suite, Counts& counts) {
+  for (const CaseResult& result : suite.cases) {
+    if (!result.is_left_out()) counts.add(result.fails_as_flaky ? Status::failed : result.status());
+  }
+}
+
+void set_declaration(pugi::xml_node testcase, const CaseResult& result, const std::string& folder) {
+  const std::filesystem::path file = result.file.str();
+  if (file.empty()) return;
+  const std::filesystem::path inside = file.lexically_normal().lexically_relative(folder);
+  set(testcase, "file", (inside.empty() || *inside.begin() == ".." ? file : inside).string());
+  if (result.line != 0) testcase.append_attribute("line") = result.line;
+}
+
+void add_properties(pugi::xml_node testcase, const Attempt& attempt) {
+  if (attempt.properties.empty()) return;
+  pugi::xml_node list = testcase.append_child("properties");
+  for (const auto& [name, value] : attempt.properties) {
+    pugi::xml_node element = list.append_child("property");
+    set(element, "name", name);
+    element.append_attribute("value") = printable_block(value).c_str();
+  }
+}
+
+void write_case(std::string_view suite, const CaseResult& result, const JunitStyle& style, Output& output) {
   const Attempt& attempt = result.attempt();
   pugi::xml_document document;
   const pugi::xml_node testcase = document.append_child("testcase");
   set(testcase, "name", result.name);
   set(testcase, "classname", suite);
   set_time(testcase, attempt.duration);
+  if (style.is_extended) set_declaration(testcase, result, style.folder);
   StreamedElement streamed(testcase, 2, output);
+  if (style.is_extended) add_properties(testcase, attempt);
   if (result.status() == Status::failed || is_error(result.status())) {
     const char* name = is_error(result.status()) ? "error" : "failure";
     std::string text = evidence(attempt);
@@ -131,14 +166,19 @@ void write_case(std::string_view suite, const CaseResult& result, Output& output
     add_verdict(testcase, name, attempt.verdict).text() = printable_block(text).c_str();
   } else if (result.status() != Status::passed) {
     add_verdict(testcase, "skipped", attempt.verdict);
+  } else if (result.fails_as_flaky) {
+    const Verdict verdict{.status = Status::failed, .message = "it passed only on a retry, under --fail-on-flaky"};
+    add_verdict(testcase, "failure", verdict).text() = verdict.message.c_str();
   }
   add_other_attempts(testcase, result, streamed);
   add_output(testcase, attempt);
   streamed.close();
 }
 
-void write_testsuite(const SuiteResult& suite, std::string_view timestamp, std::string_view variant, Output& output) {
-  const Counts counts = suite.counts();
+void write_testsuite(const SuiteResult& suite, const JunitStyle& style, Output& output) {
+  Counts counts;
+  count_cases(suite, counts);
+  if (counts.total() == 0) return;
   Duration total{};
   for (const CaseResult& result : suite.cases) total += result.attempt().duration;
   pugi::xml_document document;
@@ -147,10 +187,12 @@ void write_testsuite(const SuiteResult& suite, std::string_view timestamp, std::
   set_counts(element, counts);
   element.append_attribute("skipped") = counts[Status::skipped] + counts[Status::filtered] + counts[Status::not_run];
   set_time(element, total);
-  set(element, "timestamp", timestamp);
-  if (!variant.empty()) set(element, "group", variant);
+  set(element, "timestamp", style.timestamp);
+  if (!style.variant.empty()) set(element, "group", style.variant);
   output.write(opening_tag(element, 1));
-  for (const CaseResult& result : suite.cases) write_case(suite.name, result, output);
+  for (const CaseResult& result : suite.cases) {
+    if (!result.is_left_out()) write_case(suite.name, result, style, output);
+  }
   output.write("  </testsuite>\n");
 }
 
@@ -172,11 +214,13 @@ std::optional<SuiteResult> suite_for_unchanged(const RunResult& run) {
   return SuiteResult{.name = "cordon --changed", .cases = {{.name = "unchanged cases", .attempts = {{verdict}}}}};
 }
 
+template <bool IsExtended>
 void write_junit(const RunResult& run, const CaseCommands& /*commands*/, Output& output) {
   pugi::xml_document document;
   const pugi::xml_node root = document.append_child("testsuites");
   set(root, "name", run.variant.empty() ? "cordon" : "cordon " + run.variant);
-  Counts counts = run.counts();
+  Counts counts;
+  for (const SuiteResult& suite : run.suites) count_cases(suite, counts);
   const std::optional<SuiteResult> run_error = suite_for_run_error(run, counts);
   if (run_error) counts.add(Status::unresolved);
   const std::optional<SuiteResult> left_out = suite_for_unchanged(run);
@@ -185,23 +229,29 @@ void write_junit(const RunResult& run, const CaseCommands& /*commands*/, Output&
   set_time(root, run.duration);
   output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
   output.write(opening_tag(root, 0));
-  const std::string timestamp = utc_timestamp(run.started);
-  for (const SuiteResult& suite : run.suites) write_testsuite(suite, timestamp, run.variant, output);
-  if (left_out) write_testsuite(*left_out, timestamp, run.variant, output);
-  if (run_error) write_testsuite(*run_error, timestamp, run.variant, output);
+  std::error_code folder_removed;
+  const JunitStyle style{IsExtended, utc_timestamp(run.started), run.variant,
+                         std::filesystem::current_path(folder_removed)};
+  for (const SuiteResult& suite : run.suites) write_testsuite(suite, style, output);
+  if (left_out) write_testsuite(*left_out, style, output);
+  if (run_error) write_testsuite(*run_error, style, output);
   output.write("</testsuites>\n");
 }
 
-}  // namespace
-
-const ReportFormat junit_format{
+template <bool IsExtended>
+constexpr ReportFormat any_junit_format{
     .option = "--junit",
     .help = "Write a JUnit report",
     // Any runner's JUnit report counts, since cordon takes over its job.
     .begins_with = R"((<[?!][^>]*>\s*)*<testsuite)",
-    .write_run = write_junit,
+    .write_run = write_junit<IsExtended>,
     .escapes = xml_escapes,
     .needs_output = true,
 };
+
+}  // namespace
+
+const ReportFormat junit_format = any_junit_format<false>;
+const ReportFormat extended_junit_format = any_junit_format<true>;
 
 }  // namespace cordon

@@ -212,6 +212,7 @@ class Loader {
     own.apply_to(model.policy);
     if (const auto unmet = unmet_requirement(section, root_, program)) {
       model.state = Entry::State::filtered;
+      model.lacks_requirement = true;
       model.reason = "it requires " + *unmet;
     }
     program.arguments = arguments_of(section, "args", model);

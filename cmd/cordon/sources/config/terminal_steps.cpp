@@ -1,6 +1,7 @@
 #include "sources/config/terminal_steps.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -59,6 +60,20 @@ std::string text_to_find(Section& section, std::string_view key) {
   std::string text = text_of(section, key);
   if (text.empty() || text.find('\n') != std::string::npos) section.refuse(key, "expected some text within one row");
   return text;
+}
+
+void read_sought(Section& section, std::string_view key, Step& step) {
+  step.is_regex = !section.holds_text(key);
+  if (!step.is_regex) {
+    step.text = text_to_find(section, key);
+    return;
+  }
+  Section table = *section.section(key);
+  const bool has_regex = table.text("regex").has_value();
+  table.refuse_unknown_keys();
+  if (!has_regex) section.refuse(key, "expected text, or { regex = '...' }");
+  step.text = text_to_find(table, "regex");
+  if (const RE2 regex(step.text, RE2::Quiet); !regex.ok()) table.refuse("regex", regex.error());
 }
 
 terminal::Size size_of(const Section& section, std::string_view key, std::string_view text) {
@@ -202,7 +217,7 @@ std::vector<Step> read_step(Section& section, const fs::path& root) {
     case Verb::exit: step.number = static_cast<int>(*section.number(key, 0, 255)); break;
     case Verb::wait_for:
     case Verb::expect:
-    case Verb::expect_no: step.text = text_to_find(section, key); break;
+    case Verb::expect_no: read_sought(section, key, step); break;
     case Verb::cursor: read_target(section, key, step); break;
   }
   return {step};

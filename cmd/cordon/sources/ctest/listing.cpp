@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <span>
@@ -77,6 +78,8 @@ function(add_test)
   if(ARGV1 STREQUAL [[NOT_AVAILABLE]])
     set(ARGV1 /dev/null/NOT_AVAILABLE)
   endif()
+  file(READ_SYMLINK /proc/self/cwd folder)
+  set_property(GLOBAL APPEND_STRING PROPERTY cordon_records "${cordon_record}folder${cordon_field}${folder}")
   cmake_language(CALL cordon_add_test_${ARGC})
 endfunction()
 
@@ -159,6 +162,19 @@ std::vector<Test> parse_tests(std::string_view printed) {
   return tests;
 }
 
+// ctest's JSON garbles any other text, so that is taken from the recorded calls.
+bool survives_json(const std::string& text) { return boost::locale::conv::utf_to_utf<char>(text) == text; }
+
+void restore_bytes(Test& test, const std::string& folder) {
+  if (!survives_json(folder)) test.properties["WORKING_DIRECTORY"] = {folder};
+  if (test.command.size() != test.written_command.size()) return;
+  for (std::size_t place = 0; place < test.command.size(); ++place) {
+    if (!survives_json(test.written_command[place])) test.command[place] = test.written_command[place];
+  }
+  const fs::path beside = (fs::path(folder) / test.written_command.front()).lexically_normal();
+  if (!survives_json(beside) && access(beside.c_str(), F_OK) == 0) test.command.front() = beside;
+}
+
 // Applies the recorded calls to the listed tests.
 class Replay {
  public:
@@ -167,13 +183,14 @@ class Replay {
   }
 
   // The script, the name, then the command.
-  void add_test(std::span<const std::string> fields) {
+  void add_test(std::span<const std::string> fields, const std::string& folder) {
     const auto found = by_name_.find(fields[1]);
     if (found == by_name_.end() || found->second.added == found->second.tests.size()) return;
     Test& test = *found->second.tests[found->second.added++];
     test.script = fields[0].substr(fields[0].rfind('/') + 1);
     test.written_command.assign(fields.begin() + 2, fields.end());
     test.available = fields[2] != "/dev/null/NOT_AVAILABLE";
+    restore_bytes(test, folder);
   }
 
   void set_properties(std::span<const std::string> arguments) {
@@ -204,6 +221,23 @@ class Replay {
         property == "GENERATED_RESOURCE_SPEC_FILE") {
       words = {value};
     }
+    if (property == "WORKING_DIRECTORY") {
+      if (!survives_json(value) || (!words.empty() && !survives_json(words.front()))) words = {value};
+    } else if (!survives_json(value)) {
+      restore_items(words, split(value, ";"));
+    }
+  }
+
+  // Each garbled item keeps its text up to the first byte that is not ASCII.
+  static void restore_items(Words& listed, const Words& written) {
+    for (const std::string& item : written) {
+      if (survives_json(item)) continue;
+      const std::string start(item.begin(), std::ranges::find_if(item, [](char byte) { return (byte & 0x80) != 0; }));
+      const auto garbled = std::ranges::find_if(listed, [&](const std::string& one) {
+        return one.starts_with(start) && (one[start.size()] & 0x80) != 0 && survives_json(one);
+      });
+      if (garbled != listed.end()) *garbled = item;
+    }
   }
 
   std::unordered_map<std::string_view, Namesakes> by_name_;
@@ -211,12 +245,14 @@ class Replay {
 
 void read_records(std::string_view records, Listing& listing) {
   Replay replay(listing.tests);
+  std::string folder;
   for (const std::string& record : split(records, record_mark)) {
     const Words fields = split(record, field_mark);
     const std::string& kind = fields.front();
     const auto rest = std::span(fields).subspan(1);
     if (rest.empty()) continue;
-    if (kind == "add_test" && rest.size() >= 3) replay.add_test(rest);
+    if (kind == "folder") folder = rest[0];
+    if (kind == "add_test" && rest.size() >= 3) replay.add_test(rest, folder);
     if (kind == "set_tests_properties") replay.set_properties(rest.subspan(1));
     if (kind == "PRE_TEST") listing.before_tests.push_back(rest[0]);
     if (kind == "POST_TEST") listing.after_tests.push_back(rest[0]);
