@@ -66,6 +66,12 @@ class Evidence(PageTest):
         self.assertRegex(now, r'^This rununresolved<?[\d.]+ m?s$')
         self.assertRegex(earlier, r'^1 run agounresolved<?[\d.]+ m?s$')
 
+    def test_properties_are_shown_and_found(self):
+        properties = {'requirement': 'REQ-17', '<b>': '<i>'}
+        self.open(reports.made_up([case('Other'), case('Traced', properties=properties)]), '#q=req-17')
+        self.assertEqual(self.texts('.name'), ['Traced'])
+        self.assertEqual(dict(zip(self.texts('.properties dt'), self.texts('.properties dd'))), properties)
+
     def test_a_flaky_case_opens_at_its_bad_attempt(self):
         self.open(reports.retried(), '#status=flaky')
         self.assertEqual(self.texts('.attempt[open] > summary'), ['Attempt 1unresolvedtimeout · 3 s'])
