@@ -80,6 +80,27 @@ TEST_CASE("cases that run together do not share a TMPDIR") {
   for (const std::string& folder : folders) CHECK_FALSE(std::filesystem::exists(folder));
 }
 
+TEST_CASE("a case that was sent ahead among quick ones survives its executor, and waits behind no slow one") {
+  const Workspace workspace;
+  const Mailbox meeting(workspace, "meeting");
+  Words names;
+  for (int number = 0; number < 240; ++number) names.push_back(fmt::format("c{}", number));
+  // Case 100 kills the parent of its fork server. Case 220 waits for the next two.
+  const std::string program = scripted(workspace, names, R"sh(
+    echo $1 >>ran
+    case $1 in
+      100) kill -KILL $(cut -d' ' -f4 /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/stat) ;;
+      220) for other in 1 2; do read word; done <meeting ;;
+      221 | 222) echo here >meeting ;;
+    esac)sh");
+  const RunOutcome run = run_cordon(workspace, {program, "-j2", "--no-rerun-alone", "--timeout", "20s"});
+  for (const ReportedCase& one : run.suites.at(0).cases) {
+    CAPTURE(one.name, one.message);
+    CHECK(one.status == (one.name == "S.c100" ? "unresolved" : "passed"));
+  }
+  CHECK(std::ranges::count(workspace.read("ran"), '\n') == std::ssize(names));
+}
+
 TEST_CASE("a case's children see the user's own LD_PRELOAD, and nothing of cordon's") {
   const std::string launch = GENERATE("auto", "exec");
   const std::string preload = GENERATE("LD_PRELOAD", "LD_PRELOAD=libm.so.6");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/append.hpp"
+#include "dispatch/pipelining.hpp"
 #include "dispatch/pool_dispatcher.hpp"
 #include "dispatch/remote/remote_dispatcher.hpp"
 #include "isolation/scratch.hpp"
@@ -29,7 +30,19 @@ class LocalDispatcher final : public PoolDispatcher {
   [[nodiscard]] std::optional<JobFilter> vacancy(std::size_t slot) const override {
     return closed_slots_.contains(slot) ? std::nullopt : std::optional(JobFilter());
   }
-  [[nodiscard]] std::optional<JobFilter> room_in_queue(std::size_t /*slot*/) const override { return std::nullopt; }
+  // Only a job of the same entry may follow, so the slot comes free as soon as anything else is that entry's next.
+  [[nodiscard]] std::optional<JobFilter> room_in_queue(std::size_t slot) const override {
+    const Job& running = queues.first(slot).granted.job;
+    const auto may_queue = [this, entry = running.entry](const Job& job) {
+      return job.entry == entry && may_share_grant(job, entries[entry], options.slots) &&
+             sandbox_for(job).kind == Sandbox::Kind::none;
+    };
+    if (!streaks_[slot].is_long_for(running.entry) || queues.length(slot) > 1 || pool.in(slot) == nullptr ||
+        withdrawing_.contains(pool.in(slot)) || !may_queue(running)) {
+      return std::nullopt;
+    }
+    return may_queue;
+  }
   [[nodiscard]] bool awaits_executors() const override { return false; }
   [[nodiscard]] std::optional<std::string> outage() const override { return std::nullopt; }
 
@@ -90,8 +103,17 @@ class LocalDispatcher final : public PoolDispatcher {
     close_slot(slot);
   }
 
-  void review(std::size_t /*slot*/, PendingJob& pending) override {
+  void on_report(Executor& executor, Report report) override {
+    const auto* const alive = std::get_if<Alive>(&report);
+    if (alive == nullptr || withdrawing_.erase(&executor) == 0)
+      return PoolDispatcher::on_report(executor, std::move(report));
+    take_back(executor.slot, alive->withdrawn);
+    listener.on_vacancy();
+  }
+
+  void review(std::size_t slot, PendingJob& pending) override {
     const Job& job = pending.granted.job;
+    streaks_[slot].note(job.entry, pending.reply.facts.end.duration);
     if (job.purpose != Job::Purpose::list && fixtures.has_lost_fixture(job.entry))
       discard_reply(pending.reply, "the executor that held its fixture was lost");
   }
@@ -105,7 +127,10 @@ class LocalDispatcher final : public PoolDispatcher {
     const std::size_t slot = executor.slot;
     if (executor.has_greeted)
       listener.announce(event::ExecutorStopped{executor.home, "", executor.was_told_to_quit ? "" : why});
+    withdrawing_.erase(&executor);
     if (pool.is_shutting_down()) return;
+    if (slot < options.slots) streaks_[slot] = {};
+    if (queues.length(slot) > 1) take_back(slot, queues.length(slot) - 1);
     if (!executor.has_greeted) {
       if (++failed_starts_[executor.home] >= most_failed_starts)
         throw std::runtime_error(fmt::format("{} does not start: it {}", options.executor.string(), why));
@@ -118,11 +143,20 @@ class LocalDispatcher final : public PoolDispatcher {
     }
   }
 
-  void on_tick() override { listener.on_tick(); }
+  // A job that waits behind a slow one is called back, for another slot to take.
+  void on_tick() override {
+    for (std::size_t slot = 0; slot < options.slots; ++slot) {
+      if (queues.length(slot) < 2 || now() - queues.first(slot).started < tick_interval) continue;
+      if (withdrawing_.insert(pool.in(slot)).second) pool.send(slot, Control{Control::Action::withdraw});
+    }
+    listener.on_tick();
+  }
 
   std::string why_no_room_;
   int retries_in_last_slot_ = 0;
   std::set<std::size_t> closed_slots_;
+  std::set<const Executor*> withdrawing_;
+  std::vector<QuickStreak> streaks_ = std::vector<QuickStreak>(options.slots);
   std::vector<std::size_t> stranded_;                                 // slots whose job has yet to be handed back
   std::vector<int> failed_starts_ = std::vector<int>(options.slots);  // in a row, by slot
 };

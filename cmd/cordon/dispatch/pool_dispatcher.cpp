@@ -12,6 +12,10 @@ Supervision& PoolDispatcher::supervision_of(Request& request) {
   return run != nullptr ? run->supervision : std::get<List>(request).supervision;
 }
 
+Sandbox PoolDispatcher::sandbox_for(const Job& job) const {
+  return sandbox_of(job.purpose == Job::Purpose::list ? entries[job.entry].overall_policy() : *job.policy, options);
+}
+
 void PoolDispatcher::send(std::size_t slot, GrantedJob granted, Request request) {
   PendingJob& pending = queues.add(slot, std::move(granted));
   auto* const run = std::get_if<Run>(&request);
@@ -88,6 +92,15 @@ void PoolDispatcher::hand_back_running_job(std::size_t slot) {
   pool.set_reply_timeout(slot, {});
   return_executor(slot, granted.job.entry, false);
   listener.on_lost(slot, std::move(granted));
+}
+
+void PoolDispatcher::take_back(std::size_t slot, std::size_t count) {
+  if (count > queues.length(slot)) throw ProtocolError("a message out of turn");
+  for (; count > 0; --count) {
+    const GrantedJob last = queues.take_last(slot);
+    if (queues.length(slot) == 0) pool.set_reply_timeout(slot, {});
+    listener.on_withdrawn(slot, last);
+  }
 }
 
 bool PoolDispatcher::discard_reply(JobReply& reply, std::string why) {

@@ -39,9 +39,12 @@ class PoolDispatcher : public Dispatcher, protected PoolListener, protected Disp
   void fail_running_job(std::size_t slot, Ending ending, const std::string& what);
   // Gives that job back instead, to start over on another executor.
   void hand_back_running_job(std::size_t slot);
+  // Gives back the latest jobs of the slot's queue, which have not begun.
+  void take_back(std::size_t slot, std::size_t count);
   // For a job that ran without its fixture. False if it was cut short anyway, and its reply stays.
   static bool discard_reply(JobReply& reply, std::string why);
   static Supervision& supervision_of(Request& request);
+  [[nodiscard]] Sandbox sandbox_for(const Job& job) const;
 
   ExecutorPool pool{options.slots, *this};
   SlotQueues queues{options.slots};

@@ -8,7 +8,7 @@
 
 namespace cordon {
 
-// A queue's first job runs, and holds the grant for all. The others wait at the executor.
+// A queue's first job runs, and holds the grant for all, but each has its own memory. The others wait at the executor.
 class SlotQueues {
  public:
   explicit SlotQueues(std::size_t slots) : queues_(slots) {}
@@ -27,7 +27,10 @@ class SlotQueues {
   PendingJob take_first(std::size_t slot) {
     PendingJob pending = std::move(first(slot));
     queues_[slot].pop_front();
-    if (length(slot) > 0) std::swap(pending.granted.grant, first(slot).granted.grant);
+    if (length(slot) > 0) {
+      std::swap(pending.granted.grant, first(slot).granted.grant);
+      std::swap(pending.granted.grant.memory, first(slot).granted.grant.memory);
+    }
     busy_ -= length(slot) == 0 ? 1 : 0;
     return pending;
   }

@@ -256,7 +256,7 @@ class Runner::Loop final : public DispatchListener {
 
   // Queues jobs behind the slot's running one where the dispatcher asks for that, up to the slot's fair share.
   void fill_queue(std::size_t slot) {
-    if (options_.fail_fast || options_.total_memory > 0U) return;
+    if (options_.fail_fast) return;
     while (stop_ == Stop::no && !is_idle(slot) &&
            dispatcher_->queue_length(slot) * options_.slots < scheduler_.unfinished()) {
       const std::optional<JobFilter> accepts = dispatcher_->room_in_queue(slot);

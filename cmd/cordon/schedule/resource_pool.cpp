@@ -41,10 +41,17 @@ std::optional<Grant> ResourcePool::grant(const Claims& claims, std::uint64_t mem
   return grant;
 }
 
+std::optional<Grant> ResourcePool::grant_memory(std::uint64_t memory) {
+  const Grant grant{.memory = std::min(memory, memory_)};
+  if (grant.memory > free_memory_) return std::nullopt;
+  free_memory_ -= grant.memory;
+  return grant;
+}
+
 void ResourcePool::release(const Grant& grant) {
+  free_memory_ += grant.memory;
   if (grant.claims == nullptr) return;
   free_slots_ += slots_for(*grant.claims);
-  free_memory_ += grant.memory;
   for (const std::string& lock : grant.claims->locks) locks_.erase(lock);
   free_processors_.insert(free_processors_.end(), grant.processors.begin(), grant.processors.end());
   if (!grant.resources.shares.empty()) resources_->give_back(grant.resources);

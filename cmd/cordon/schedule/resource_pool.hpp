@@ -31,6 +31,8 @@ class ResourcePool {
 
   // A claim for more slots, processors or memory than there is takes it all.
   std::optional<Grant> grant(const Claims& claims, std::uint64_t memory = 0);
+  // For a job that will inherit the rest of its grant.
+  std::optional<Grant> grant_memory(std::uint64_t memory);
   void release(const Grant& grant);
 
  private:

@@ -104,7 +104,7 @@ std::optional<GrantedJob> Scheduler::take_from(std::size_t rank, const JobFilter
   for (std::size_t seen = 0; job != queue.jobs.end() && seen < lookahead; ++job, ++seen) {
     if (refused != nullptr && job->policy == refused->policy && job->memory >= refused->memory) continue;
     if (accepts && !accepts(*job)) break;
-    auto grant = follows ? Grant{} : resources_.grant(job->policy->claims, job->memory);
+    auto grant = follows ? resources_.grant_memory(job->memory) : resources_.grant(job->policy->claims, job->memory);
     refused = &*job;
     if (!grant) continue;
     GrantedJob granted{std::move(*job), std::move(*grant)};

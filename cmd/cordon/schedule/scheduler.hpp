@@ -42,7 +42,7 @@ class Scheduler {
   // build. Then come jobs that failed lately. After that a slot stays with the entry whose fork server it has, or
   // turns to one that no other slot is running.
   std::optional<GrantedJob> take(std::size_t slot, const JobFilter& accepts = {});
-  // The same, but with an empty grant: the job is queued behind another, and inherits that one's.
+  // The same, but it is granted only memory: the job is queued behind another, and inherits the rest from that one.
   std::optional<GrantedJob> take_to_follow(std::size_t slot, const JobFilter& accepts);
   // For a job that has not begun. It releases its grant, and is the next of its entry.
   void give_back(const GrantedJob& granted);

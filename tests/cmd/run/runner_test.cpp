@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "schedule/scheduler.hpp"
 #include "scripted_dispatcher.hpp"
 #include "support/catch.hpp"
 
@@ -225,6 +226,29 @@ TEST_CASE("under any order of replies and losses, every selected case gets exact
     REQUIRE(std::ranges::is_permutation(run.announced, reported));
     REQUIRE(run.found == reported.size());
   }
+}
+
+TEST_CASE("a job that is queued behind another inherits its slot, but holds its own memory") {
+  const std::vector<Entry> entries(1);
+  ResourcePool resources(1, {}, 100);
+  Scheduler scheduler(entries, resources, 1, 0);
+  const GrantedJob listing = *scheduler.take(0);
+  for (const std::uint64_t memory : {10U, 60U, 50U}) {
+    Job job{Job::Purpose::run, 0, listing.job.policy, {0}};
+    job.memory = memory;
+    scheduler.add(job);
+  }
+  scheduler.finish(listing);
+
+  SlotQueues queues(1);
+  queues.add(0, *scheduler.take(0));
+  queues.add(0, *scheduler.take_to_follow(0, {}));
+  scheduler.finish(queues.take_first(0).granted);
+  CHECK(resources.is_full());
+  CHECK_FALSE(scheduler.take_to_follow(0, {}));
+  scheduler.finish(queues.take_first(0).granted);
+  CHECK_FALSE(resources.is_full());
+  CHECK(resources.grant_memory(100));
 }
 
 }  // namespace

@@ -59,11 +59,7 @@ std::optional<JobFilter> RemoteDispatcher::room_in_queue(std::size_t slot) const
       !shares(queues.first(slot).granted.job)) {
     return std::nullopt;
   }
-  return [this, slot, shares](const Job& job) {
-    const bool lists = job.purpose == Job::Purpose::list;
-    return shares(job) &&
-           sandbox_of(lists ? entries[job.entry].overall_policy() : *job.policy, options) == slots_[slot].sandbox;
-  };
+  return [this, slot, shares](const Job& job) { return shares(job) && sandbox_for(job) == slots_[slot].sandbox; };
 }
 
 const std::vector<ExpectedBuild>& RemoteDispatcher::expected_builds(const Job& job, const Program& program) {
@@ -116,7 +112,10 @@ void RemoteDispatcher::on_report(Executor& executor, Report report) {
   const std::size_t slot = executor.slot;
   if (const auto* const alive = std::get_if<Alive>(&report)) {
     const bool was_ready = executors_.is_ready(slot);
-    for (const std::size_t count : executors_.take_answer(executor, *alive)) take_back(slot, count);
+    for (const std::size_t count : executors_.take_answer(executor, *alive)) {
+      if (slot < options.slots) slots_[slot].is_withdrawing = false;
+      take_back(slot, count);
+    }
     if (alive->is_idle && queues.length(slot) > 0 && queues.first(slot).pings_before < alive->question)
       return pool.drop(executor, "is idle, so a message to or from it was lost");
     is_borrowing_ &= was_ready || !executors_.is_ready(slot);
@@ -147,17 +146,6 @@ void RemoteDispatcher::return_executor(std::size_t slot, std::size_t entry, bool
   PoolDispatcher::return_executor(slot, entry, keeps_processes);
 }
 
-// Returns the latest jobs of the slot's queue.
-void RemoteDispatcher::take_back(std::size_t slot, std::size_t count) {
-  if (count > queues.length(slot)) throw ProtocolError("a message out of turn");
-  if (slot < options.slots) slots_[slot].is_withdrawing = false;
-  for (; count > 0; --count) {
-    const GrantedJob last = queues.take_last(slot);
-    if (queues.length(slot) == 0) pool.set_reply_timeout(slot, {});
-    listener.on_withdrawn(slot, last);
-  }
-}
-
 void RemoteDispatcher::on_exit(Executor& executor, Ending ending, const std::string& why) {
   const bool had_started = executors_.on_exit(executor, why);
   if (pool.is_shutting_down()) return;
@@ -168,6 +156,7 @@ void RemoteDispatcher::on_exit(Executor& executor, Ending ending, const std::str
 
 void RemoteDispatcher::fail_over(const Executor& executor, Ending ending, const std::string& why) {
   const std::size_t slot = executor.slot;
+  slots_[slot].is_withdrawing = false;
   take_back(slot, queues.length(slot) - 1);
   const std::string what = fmt::format("executor on {} {}", executors_.node_name(executor.home), why);
   PendingJob& pending = queues.first(slot);

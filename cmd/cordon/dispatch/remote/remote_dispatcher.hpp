@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "dispatch/pipelining.hpp"
 #include "dispatch/pool_dispatcher.hpp"
 #include "dispatch/remote/fixture_replay.hpp"
-#include "dispatch/remote/pipelining.hpp"
 #include "dispatch/remote/remote_executors.hpp"
 #include "sources/builds.hpp"
 
@@ -46,7 +46,6 @@ class RemoteDispatcher final : public PoolDispatcher {
   const std::vector<ExpectedBuild>& expected_builds(const Job& job, const Program& program);
   void choose_executor(std::size_t slot, PendingJob& pending, Request& request);
   void join_fixture(std::size_t slot, PendingJob& pending, Supervision& supervision);
-  void take_back(std::size_t slot, std::size_t count);
   void fail_over(const Executor& executor, Ending ending, const std::string& why);
 
   RemoteExecutors executors_{options, pool, listener};

@@ -19,4 +19,15 @@ class PipelineDepth {
   Duration usual_{};  // a moving average of the jobs' lengths
 };
 
+// A slot's quick jobs in a row, of one entry. On this machine, only their round trips are worth hiding.
+class QuickStreak {
+ public:
+  void note(std::size_t entry, Duration length);
+  [[nodiscard]] bool is_long_for(std::size_t entry) const;
+
+ private:
+  std::size_t entry_ = 0;
+  std::size_t jobs_ = 0;
+};
+
 }  // namespace cordon

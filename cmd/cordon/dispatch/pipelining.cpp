@@ -1,6 +1,7 @@
-#include "dispatch/remote/pipelining.hpp"
+#include "dispatch/pipelining.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "schedule/scheduler.hpp"
 
@@ -27,6 +28,16 @@ std::size_t PipelineDepth::for_round_trip(Duration round_trip) const {
   constexpr std::int64_t deepest = 256;
   if (usual_ == Duration::zero() || round_trip * negligible < usual_) return 1;
   return static_cast<std::size_t>(std::min(2 + round_trip / usual_, deepest));
+}
+
+void QuickStreak::note(std::size_t entry, Duration length) {
+  if (std::exchange(entry_, entry) != entry) jobs_ = 0;
+  jobs_ = length < 10ms ? jobs_ + 1 : 0;
+}
+
+bool QuickStreak::is_long_for(std::size_t entry) const {
+  constexpr std::size_t long_streak = 32;
+  return entry == entry_ && jobs_ >= long_streak;
 }
 
 }  // namespace cordon
