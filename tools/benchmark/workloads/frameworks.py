@@ -77,14 +77,15 @@ FRAMEWORKS = [
 ]
 
 
-def build(framework: Framework, bench: Bench, code: str) -> Path:
+def build(framework: Framework, bench: Bench, code: str, options: list[str]) -> Path:
     source = f"{framework.header}\n#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n#include <string>\n{code}"
-    return compile_cached(bench.folder / "empty_tests", source, [*OPTIONS, *framework.library(bench)])
+    return compile_cached(bench.folder / "empty_tests", source, [*options, *framework.library(bench)])
 
 
 def against_ctest(framework: Framework, bench: Bench) -> list[Contender]:
     names = [f"case_{index}" for index in range(framework.cases)]
-    path = build(framework, bench, "".join(f"{framework.case.format(name)} {BODY}\n" for name in names))
+    code = "".join(f"{framework.case.format(name)} {BODY}\n" for name in names)
+    path = build(framework, bench, code, ["-g"])  # optimising so many registrations takes minutes
     cases = {name: [framework.selector + name] for name in names}
     return all_ways(bench, Program(path, cases, lambda output: output.count("case ran")), ["--isolate", "batch"])
 
@@ -99,7 +100,7 @@ def ten_times(framework: Framework, bench: Bench) -> list[Contender]:
           }}
           return true;
         }}();"""
-    return growing(bench, build(framework, bench, code), [2000, 20_000])
+    return growing(bench, build(framework, bench, code, OPTIONS), [2000, 20_000])
 
 
 WORKLOADS = [
