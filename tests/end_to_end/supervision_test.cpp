@@ -106,10 +106,12 @@ TEST_CASE("Ctrl-Z stops the cases and their deadlines") {
   int status = 0;
   waitpid(caught.cordon.pid(), &status, WUNTRACED);
   REQUIRE(WIFSTOPPED(status));
-  REQUIRE(eventually([&] { return process_info(caught.script).value().state == 'T'; }));
+  // A traced process has a letter of its own for that.
+  const auto is_stopped = [&] { return std::toupper(process_info(caught.script).value().state) == 'T'; };
+  REQUIRE(eventually(is_stopped));
   std::this_thread::sleep_for(2100ms);  // the deadline must pass
   kill(caught.cordon.pid(), SIGCONT);
-  REQUIRE(eventually([&] { return process_info(caught.script).value().state != 'T'; }));
+  REQUIRE(eventually([&] { return !is_stopped(); }));
   caught.go.send("on");
   check_verdicts(caught.finish(), {{"S.a", "passed"}, {"S.b", "passed"}, {"S.c", "passed"}});
 }

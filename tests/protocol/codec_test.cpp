@@ -51,7 +51,10 @@ std::string spelt(const T& value) {
 // A client does not send these members.
 void clear_executor_members(Failure& failure) {
   failure.fault = {};
-  for (Stack& stack : failure.stacks) stack = {stack.title, stack.frames};
+  for (Stack& stack : failure.stacks) {
+    stack = {stack.title, stack.frames};
+    for (Frame& frame : stack.frames) frame.values.clear();
+  }
 }
 void clear_executor_members(call::FailCheck& check) { clear_executor_members(check.failure); }
 

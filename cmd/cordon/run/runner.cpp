@@ -26,6 +26,7 @@ class Runner::Loop final : public DispatchListener {
   Loop(std::vector<Entry> entries, const RunOptions& options, RunHooks hooks)
       : entries_(std::move(entries)), options_(options), hooks_(std::move(hooks)) {
     if (!options.resource_spec.empty()) resources_.use_resources(load_resource_spec(options.resource_spec));
+    if (options_.list_only) unreached_.verdict = {Status::not_run};
     result_.started = options_.resume_state ? options_.resume_state->started : std::chrono::system_clock::now();
     const auto will_run = std::ranges::count_if(entries_, [](const Entry& entry) {
       return entry.state != Entry::State::filtered && entry.state != Entry::State::elsewhere;

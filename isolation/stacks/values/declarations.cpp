@@ -1,7 +1,6 @@
 #include "declarations.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "isolation/text.hpp"
 #include "protocol/frames.hpp"
@@ -59,10 +58,8 @@ std::size_t place_in_line(std::string_view line, const SourceName& variable) {
   const std::vector<std::size_t> places = places_of(line, variable.text);
   if (std::ranges::count(places, variable.column - 1) > 0) return variable.column - 1;
   const auto last = std::find_if(places.rbegin(), places.rend(), [&](std::size_t place) {
-    const std::string_view before = trimmed(line.substr(0, place));
-    return !before.empty() && !before.ends_with("->") &&
-           (std::isalnum(static_cast<unsigned char>(before.back())) != 0 ||
-            holds("_*&>", before.substr(before.size() - 1)));
+    const std::string_view before = trimmed(line.substr(0, place), " \t*&");
+    return !before.empty() && !before.ends_with("->") && (is_word_byte(before.back()) || before.back() == '>');
   });
   return last != places.rend() ? *last : places.empty() ? std::string_view::npos : places.front();
 }

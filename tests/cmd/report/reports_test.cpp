@@ -104,11 +104,11 @@ TEST_CASE_METHOD(Reporter, "JUnit maps every status, and holds any bytes as text
   pugi::xml_document document;
   REQUIRE(document.load_string(text.c_str()));
   const auto value = [&](const char* path) { return pugi::xpath_query(path).evaluate_string(document); };
-  CHECK(value("count(//testcase)") == "10");
+  CHECK(value("count(//testcase)") == "9");  // without the one that was not selected
   CHECK(value("count(//testcase[failure])") == "1");
   CHECK(value("count(//testcase[error])") == "4");
-  CHECK(value("count(//testcase[skipped])") == "3");
-  CHECK(value("concat(//testsuite/@errors, ' ', //testsuite/@skipped, ' ', /testsuites/@time)") == "4 3 360001.235");
+  CHECK(value("count(//testcase[skipped])") == "2");
+  CHECK(value("concat(//testsuite/@errors, ' ', //testsuite/@skipped, ' ', /testsuites/@time)") == "4 2 360001.235");
   CHECK(value("//testcase[1]/@name") == hostile_shown);
   CHECK(has(value("//testcase[1]/error"), std::string(hostile_shown) + "+0x0"));
   CHECK(value("//testcase[2]/flakyFailure/@type") == "assertion");

@@ -18,7 +18,7 @@ TEST_CASE_METHOD(Project, "a reproducer of a case or its bucket brings that buck
   const std::string folder = "reproducer-" + bucket;
   const std::string text = reproducer(folder);
   INFO(text);
-  for (const char* part : {"rebalance(int)", "planted_bugs  build id ", "it's on", "as a secret: DB_PASSWORD"})
+  for (const char* part : {"rebalance(height = ", "planted_bugs  build id ", "it's on", "as a secret: DB_PASSWORD"})
     CHECK(contains(text, part));
   for (const char* part : {"from-the-shell", "inherited-text", "hunter22", "sesame"}) CHECK_FALSE(contains(text, part));
   CHECK(execute({"./" + folder + "/reproduce.sh"}).status == 128 + SIGABRT);

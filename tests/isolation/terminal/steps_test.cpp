@@ -75,7 +75,7 @@ TEST_CASE("a step that does not hold fails the test, with its line and the scree
       {"{expect = 'bye'}", "\"bye\" is not on the screen"},
       {"{expect = {regex = '^el+o'}}", "no row matches '^el+o'"},
       {"{expect_no = {regex = 'l+o$'}}", "row 0 matches 'l+o$'"},
-      {"{wait_for = {regex = 'by+e'}, timeout = '50ms'}", "row matched 'by+e'"},
+      {"{wait_for = {regex = 'by+e'}, timeout = '50ms'}", "no row matched 'by+e' within 0.05 s"},
       {"{expect_no = 'llo'}", "\"llo\" is on the screen, at row 0, column 2"},
       {"{screen = \"hello\\nmore\"}", "row 1 is \"\", not \"more\""},
       {"{screen = ''}", "row 0 is \"hello\", not \"\""},

@@ -98,7 +98,7 @@ TEST_CASE("an unmet requirement filters its program, and says what is missing") 
     {{path = 'unbuilt', requires = {{{} = 'NO_SUCH_THING'}}}},
     {{path = 'test', requires = {{program = 'sh', file = 'test', variable = 'PATH'}}}}])",
                                                          kind));
-  check_verdicts(run, {{"unbuilt", "filtered"}, {"test", "passed"}});
+  check_verdicts(run, {{"unbuilt", "filtered requires"}, {"test", "passed"}});
   CHECK(contains(run["unbuilt"].message, "NO_SUCH_THING"));
   CHECK(run.status == 0);
 }
