@@ -61,7 +61,8 @@ void Module::load_symbols() {
   if (!is_c_runtime() && !debug_info_) {
     debug_file_ = find_debug_file(file_, path_);
     // Reports hide the frames of runtimes and frameworks, so those are not worth a download.
-    if (!debug_file_ && !scaffolding_frames({{Frame{.module = path_}}}).front())
+    const Frame frame{.module = path_};
+    if (!debug_file_ && !scaffolding_frames(std::span(&frame, 1)).front())
       debug_file_ = debug_servers_.debug_file_of(file_);
   }
   if (debug_file_) {
