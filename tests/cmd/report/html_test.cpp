@@ -31,7 +31,7 @@ TEST_CASE("no byte of a test's can end the page's data") {
   const std::string data =
       page.substr(page_before_data.size(), page.size() - page_before_data.size() - page_after_data.size());
   CHECK(has(data, R"(]]>\\x1b[2J\\x00\\x7f\\u009b\\u202e\\uffff\\xff\\r.)"));
-  for (const char* const bytes : {"<", "\x1b", "\xff", "\xe2\x80\xae"}) CHECK_FALSE(has(data, bytes));
+  for (const char* const bytes : {"<", "\x1b", "\xff", "\x80\xae"}) CHECK_FALSE(has(data, bytes));
 }
 
 TEST_CASE("the page counts the bytes that were dropped before it, wherever its own cut falls") {
