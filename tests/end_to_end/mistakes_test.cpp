@@ -56,6 +56,13 @@ TEST_CASE("a report replaces the last one, an empty file and a placeholder") {
   check_refusal(verb(workspace, timed + Words{"--junit", "r.json"}), "it is a JSON report");
 }
 
+TEST_CASE("a program's flag that is given to cordon is pointed past the dashes") {
+  const Workspace workspace;
+  workspace.script("good", "true");
+  check_refusal(verb(workspace, {"run", "good", "--gtest_repeat=2"}), "own options go after --");
+  check_refusal(verb(workspace, {"history", "--gtest_repeat=2"}), "--gtest_repeat=2; see cordon history --help");
+}
+
 TEST_CASE("merge does not take one of its parts for its report") {
   const Workspace workspace;
   for (const std::string name : {"1", "2", "3"}) {

@@ -169,6 +169,9 @@ bool Syntax::parse(const Invocation& invocation) const {
   } catch (const CLI::ParseError& error) {
     std::string problem = error.what();
     std::erase(problem, value_end);
+    // It may be a flag of the test program, such as --gtest_repeat.
+    if (after_dashes_ != nullptr && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr)
+      problem += "; a test program's own options go after --";
     throw UsageError(fmt::format("{}; see cordon {} --help", problem, invocation.verb));
   }
   return true;
