@@ -3,7 +3,7 @@ cordon_test(
   SOURCES ci_reports_test.cpp faults_test.cpp launch_test.cpp mistakes_test.cpp old_kernel_test.cpp options_test.cpp
           quiet_console_test.cpp scale_test.cpp supervision_test.cpp verdicts_test.cpp
   LIBRARIES cordon_end_to_end
-  SUBJECTS core_subjects)
+  SUBJECTS core_subjects unity_cases)
 
 cordon_test(
   sanitizers_tests

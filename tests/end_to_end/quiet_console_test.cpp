@@ -54,5 +54,22 @@ TEST_CASE("a TAP failure's YAML block is shown once") {
   }
 }
 
+TEST_CASE("a Unity failure is shown once") {
+  const RunOutcome run = run_cordon({subject("unity_cases"), "-k", "differs", "--", "plain"});
+  CAPTURE(run.out);
+  CHECK(times_in(run.out, "Expected 1 Was 2") == 1);
+}
+
+TEST_CASE("a failure that was read from the output is shown once, with what the test printed") {
+  const Workspace workspace;
+  workspace.script("unit", R"(printf 'own words\na.c:7:differs:FAIL: Expected 1 Was 2\n'
+    printf '1 Tests 1 Failures 0 Ignored\n'; exit 1)");
+  const RunOutcome run = run_cordon(workspace, {"unit", "--framework", "unity"});
+  CAPTURE(run.out);
+  CHECK(times_in(run.out, "Expected 1 Was 2") == 1);
+  CHECK(contains(run.out, "| own words"));
+  CHECK(contains(run_cordon(workspace, {"unit", "--framework", "unity", "-v"}).out, "| a.c:7:differs:FAIL"));
+}
+
 }  // namespace
 }  // namespace cordon::testing

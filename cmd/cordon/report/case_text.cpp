@@ -104,6 +104,19 @@ std::string unshown_output(const Attempt& attempt) {
   return out;
 }
 
+// A message may be a line of the output. Unity's "FILE:LINE:NAME:FAIL: REMARK" may have become "FILE:LINE: REMARK".
+std::string without_failure_line(std::string_view out, const Verdict& verdict) {
+  if (verdict.cause != Cause::assertion || verdict.message.empty()) return std::string(out);
+  const std::string place = verdict.message.substr(0, verdict.message.find(": "));
+  const std::string start = place + ':';
+  const std::string end = ":FAIL" + verdict.message.substr(place.size());
+  std::string text;
+  for (const std::string_view line : lines_of(out)) {
+    if (line != verdict.message && !(line.starts_with(start) && line.ends_with(end))) text.append(line).append("\n");
+  }
+  return text;
+}
+
 // GoogleTest's progress lines, and failures that the message has shown, would bury what the test printed.
 std::string own_output(const Attempt& attempt) {
   static constexpr std::array<std::string_view, 9> marks{
@@ -111,7 +124,7 @@ std::string own_output(const Attempt& attempt) {
       "[       OK ] ", "[  PASSED  ] ",        "[  FAILED  ] ",
       "[  SKIPPED ] ", "Running main() from ", "Note: Google Test filter = "};
   std::string out = unshown_output(attempt);
-  if (out.find(marks[2]) == std::string::npos) return out;
+  if (out.find(marks[2]) == std::string::npos) return without_failure_line(out, attempt.verdict);
   std::string text;
   bool in_failure = false;
   for (const std::string_view line : lines_of(out)) {
