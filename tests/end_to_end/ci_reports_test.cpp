@@ -157,6 +157,7 @@ TEST_CASE("list writes the selected cases in the shape of the report") {
   const std::string printed = verb(workspace, {"list", program, "--json", "-"}).out;
   CHECK(printed.starts_with(R"({"format":1)"));
   CHECK(contains(printed, R"("exit_status":0)"));
+  CHECK(contains(printed, R"("status":"not-run","framework":"gtest")"));
   CHECK_FALSE(exists(workspace.path() / "ran"));
 }
 

@@ -158,7 +158,8 @@ SuiteStatus suite_status(const Counts& cases) {
   if (cases[Status::blocked] > 0) return SuiteStatus::error;
   if (cases[Status::skipped] == cases.total()) return SuiteStatus::skipped;
   if (cases[Status::filtered] == cases.total()) return SuiteStatus::filtered;
-  if (cases[Status::not_run] == cases.total()) return SuiteStatus::not_run;
+  // A listing has disabled cases as skipped.
+  if (cases[Status::not_run] + cases[Status::skipped] == cases.total()) return SuiteStatus::not_run;
   return SuiteStatus::passed;
 }
 
