@@ -1,6 +1,10 @@
 #include "isolation/inputs/input_recorder.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "isolation/inputs/call_restart.hpp"
+#include "isolation/program_image.hpp"
 
 namespace cordon {
 
@@ -48,6 +52,13 @@ pid_t InputRecorder::start(const std::function<pid_t()>& fork) {
   const std::lock_guard lock(mutex_);
   starting_.insert(child);
   return child;
+}
+
+void InputRecorder::note_script(const std::string& path, const std::vector<std::string>& interpreter) {
+  const std::lock_guard lock(mutex_);
+  const auto place = PathWalk{findings_.log, findings_.own_folders, getpid()}.to(AT_FDCWD, path, true);
+  if (place && place->is_input) findings_.log.note(Use::read, place->path, place->facts);
+  if (ProgramImage(path).interpreter() != interpreter) findings_.log.doubt(path + " changed after cordon had read it");
 }
 
 RecordedInputs InputRecorder::take_log() { return std::exchange(findings_.log, UseLog(states_)).finish(); }

@@ -19,6 +19,9 @@ class InputRecorder {
   void begin(const std::vector<std::string>& own_folders);
   // For SpawnPlan::fork_through.
   pid_t start(const std::function<pid_t()>& fork);
+  // For a script that cordon has read for the test. `interpreter` is as its ProgramImage gave it, and may hold its
+  // text.
+  void note_script(const std::string& path, const std::vector<std::string>& interpreter);
   // For each stop of a traced thread.
   void on_stop(pid_t thread);
   // What has been used so far counts for each case that the new fork server runs.

@@ -291,6 +291,9 @@ ProcessEnded launch(Slot& slot, const LaunchPlan& plan, ReportReader& reader, Ca
   Transcript transcript(slot.channels, slot.link, reader, recorder);
   router.begin_stage(plan.reports_cases);
   slot.stack_reader.set_values(plan.supervision.reads_values, plan.known.program.environment);
+  // A shell that is given a script's text never opens the file.
+  if (const auto& interpreter = plan.known.image.interpreter(); slot.is_recording && !interpreter.empty())
+    slot.inputs->note_script(plan.known.path, interpreter);
   ProcessStarter starter(slot, plan, transcript, router);
   const auto started = file_time_now();
   ProcessEnded end = starter.run();

@@ -72,6 +72,18 @@ TEST_CASE("--changed follows each way of using a file, and only contents count")
   for (const auto& [name, verdict] : broken.verdicts()) CHECK(name + " " + verdict == name + " failed exit-code");
 }
 
+TEST_CASE("--changed follows a script whose text cordon passes to the shell") {
+  const Workspace workspace;
+  workspace.write("crlf", "#!/bin/sh\r\nexit 0\r\n");
+  workspace.write("marked", "\xef\xbb\xbf#!/bin/sh\nexit 0\n");
+  shell(workspace, "chmod +x crlf marked");
+  const Words scripts{"crlf", "marked"};
+  REQUIRE(run_changed(workspace, scripts).status == 0);
+  CHECK(run_changed(workspace, scripts).unchanged == 2);
+  shell(workspace, "sed -i 's/exit 0/exit 1/' crlf marked");
+  check_verdicts(run_changed(workspace, scripts), {{"crlf", "failed exit-code"}, {"marked", "failed exit-code"}});
+}
+
 TEST_CASE("--changed runs a case that may end differently for reasons that it cannot compare") {
   const Workspace workspace;
   shell(workspace, "echo good >data; echo 0 >count; touch spent; mkfifo pipe");
