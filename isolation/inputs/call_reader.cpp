@@ -128,6 +128,7 @@ class CallReader {
     }
     const int access = flags & O_ACCMODE;
     const bool empties = (flags & O_TRUNC) != 0;
+    if (access == O_RDWR && !empties) return log_.note_read_and_written(place->path, place->facts);
     if (access != O_WRONLY && !empties) {
       note(Use::read, place);
     } else if (!creates) {

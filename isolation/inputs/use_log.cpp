@@ -7,6 +7,8 @@ namespace {
 constexpr std::size_t longest_list = std::size_t{16} << 20;
 // Reading more would keep the executor from answering in time.
 constexpr off_t most_bytes_read = off_t{4} << 30;
+// The test waits while these are read.
+constexpr off_t most_bytes_read_at_once = off_t{64} << 20;
 
 }  // namespace
 
@@ -31,6 +33,18 @@ void UseLog::note_inspected(const std::string& path, const FileFacts& facts) {
   paths_.at(path).is_inspected = S_ISREG(facts.mode) && !is_kernel_file(path);
 }
 
+void UseLog::note_read_and_written(const std::string& path, const FileFacts& facts) {
+  note(Use::read, path, facts);
+  note(Use::written, path, facts);
+  Path& known = paths_.at(path);
+  std::string& state = known.states.at(Use::read);
+  if (!state.empty()) return;
+  if ((bytes_read_at_once_ += facts.size) > most_bytes_read_at_once)
+    return doubt("it opens more than 64 MiB of files for both reading and writing");
+  state = states_->of(Use::read, path, facts);
+  known.was_read_at_once = true;
+}
+
 void UseLog::note_replaced(const std::string& path, const FileFacts& facts) {
   note(Use::written, path, facts);
   paths_.at(path).is_replaced = true;
@@ -51,6 +65,7 @@ RecordedInputs UseLog::finish() && {
   for (auto& [path, known] : paths_) {
     // If it were left out, the file would stay in the way of the case that makes it.
     if (known.is_replaced && known.first.error == 0 && FileFacts::of(path).error != 0) doubt("it removes " + path);
+    if (known.was_read_at_once && FileFacts::of(path) != known.first) doubt_changed(path);
     if (known.is_inspected && !known.states.contains(Use::written)) note(Use::read, path, known.first);
     for (auto& [use, state] : known.states) {
       if (state.empty()) {

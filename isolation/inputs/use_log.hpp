@@ -24,6 +24,9 @@ class UseLog {
   // The test learns when the file was last written. make and Python's cache of modules take that time for the contents,
   // so the file counts as read, unless the test goes on to write it.
   void note_inspected(const std::string& path, const FileFacts& facts);
+  // The test opens it to read and to write. On tmpfs, a write through a mapping leaves the file's times as they were,
+  // so the contents are read at once.
+  void note_read_and_written(const std::string& path, const FileFacts& facts);
   // The test tries to put something new there, or to remove it.
   void note_replaced(const std::string& path, const FileFacts& facts);
   // For a file of the test's own. If it has overwritten an older one, it has the mode of that.
@@ -39,6 +42,7 @@ class UseLog {
     FileFacts first;
     std::map<Use, std::string> states;
     bool is_inspected = false;
+    bool was_read_at_once = false;
     bool is_replaced = false;
     bool is_own = false;
   };
@@ -47,6 +51,7 @@ class UseLog {
 
   FileStates* states_;
   std::map<std::string, Path> paths_;
+  off_t bytes_read_at_once_ = 0;
   std::string doubt_;
 };
 

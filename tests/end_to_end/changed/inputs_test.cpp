@@ -84,9 +84,19 @@ TEST_CASE("--changed follows a script whose text cordon passes to the shell") {
   check_verdicts(run_changed(workspace, scripts), {{"crlf", "failed exit-code"}, {"marked", "failed exit-code"}});
 }
 
+TEST_CASE("--changed sees a write through a mapping, which leaves no new time on tmpfs") {
+  const Workspace workspace;
+  const std::string data = "/dev/shm/" + workspace.path().filename().string();
+  if (workspace.execute({"sh", "-c", "echo good >" + data}).status != 0) skip("/dev/shm cannot be written");
+  const std::unique_ptr<const char, int (*)(const char*)> removal(data.c_str(), unlink);
+  write_commands(workspace, {{"spoils", subject("uses") + " map " + data}});
+  check_verdicts(run_changed(workspace), {{"spoils", "passed"}});
+  check_verdicts(run_changed(workspace), {{"spoils", "failed exit-code"}});
+}
+
 TEST_CASE("--changed runs a case that may end differently for reasons that it cannot compare") {
   const Workspace workspace;
-  shell(workspace, "echo good >data; echo 0 >count; touch spent; mkfifo pipe");
+  shell(workspace, "echo good >data; echo 0 >count; touch spent; mkfifo pipe; truncate -s 65M large");
   const std::string sockets = subject("sockets");
   write_commands(
       workspace,
@@ -95,6 +105,7 @@ TEST_CASE("--changed runs a case that may end differently for reasons that it ca
        {"own_socket", sockets + " hold $TMPDIR/s -- true"},
        {"rewrites", "n=$(cat count); echo $((n + 1)) >count"},
        {"appends", "echo x >>tally; cat tally"},
+       {"large", ": <>large"},
        {"network", sockets + " hold 0 -- true; true"},
        {"datagram", subject("uses") + " datagram"},
        {"outside_process", fmt::format("kill -0 {}", getpid())},
@@ -106,7 +117,7 @@ TEST_CASE("--changed runs a case that may end differently for reasons that it ca
        {"exempt", "true"}},
       "[[override]]\nfilter = 'exempt'\nalways_run = true");
   const std::string doubtful =
-      "appends datagram exempt network outside_process outside_status pipe rewrites skipped uptime uring";
+      "appends datagram exempt large network outside_process outside_status pipe rewrites skipped uptime uring";
   REQUIRE(run_changed(workspace).status == 0);
   CHECK(run_changed(workspace).ran() == doubtful);
   CHECK(run_changed(workspace).ran() == doubtful);

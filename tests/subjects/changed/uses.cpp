@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -12,6 +13,7 @@
 
 #include <csignal>
 #include <string_view>
+#include <utility>
 
 namespace {
 
@@ -56,6 +58,11 @@ bool reads_among_signals(const char* path) {
   return true;
 }
 
+bool reads_and_spoils_in_memory(const char* path) {
+  void* const memory = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0);
+  return memory != MAP_FAILED && std::exchange(*static_cast<char*>(memory), 'b') == 'g';
+}
+
 // The kernel allows one listener for each process.
 bool makes_listener() {
   constexpr unsigned long new_listener = 1U << 3;
@@ -78,6 +85,7 @@ int main(int count, char** words) {
                       : way == "daemon"  ? reads_in_daemon(path)
                       : way == "at"      ? is_good("../data", open(path, O_PATH))
                       : way == "signals" ? reads_among_signals(path)
+                      : way == "map"     ? reads_and_spoils_in_memory(path)
                       : way == "filter"  ? makes_listener()
                                          : way == "uring" && syscall(io_uring_setup, 0, nullptr) < 0;
   return passes ? 0 : 1;
