@@ -28,7 +28,7 @@ cordon_layer(dispatch USES executors)
 cordon_layer(run USES dispatch)
 cordon_layer(history USES isolation model LIBRARIES Boost::headers ${json} PkgConfig::sqlite)
 cordon_layer(report USES isolation verdict LIBRARIES Boost::headers ${json} PkgConfig::re2 pugixml::pugixml)
-cordon_layer(generate USES report sources LIBRARIES Boost::headers cordon_stacks PkgConfig::elfutils PkgConfig::re2)
+cordon_layer(generate USES report sources stacks LIBRARIES Boost::headers cordon_tracing ${json} PkgConfig::elfutils PkgConfig::re2)
 cordon_layer(workflow USES generate history limits run LIBRARIES cordon_sandbox cordon_stacks)
 cordon_layer(cli USES workflow LIBRARIES CLI11::CLI11 cordon_sandbox ${json})
 
@@ -37,8 +37,9 @@ target_compile_definitions(cordon_sources PRIVATE CORDON_LIBEXEC="${CORDON_LIBEX
 target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}")
 # The conformance suite shares a header with the client library.
 target_include_directories(cordon_executors PUBLIC $<TARGET_PROPERTY:cordon-client,INTERFACE_INCLUDE_DIRECTORIES>)
-# Little of these two runs for each case, and optimising CLI11 is the slowest part of the build.
+# Little of these three runs for each case, and optimising CLI11 is the slowest part of the build.
 target_compile_options(cordon_cli PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(cordon_generate PRIVATE $<$<CONFIG:Release>:-Og>)
 target_compile_options(cordon_workflow PRIVATE $<$<CONFIG:Release>:-Og>)
 set_source_files_properties(cli/syntax.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

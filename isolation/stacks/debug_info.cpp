@@ -81,6 +81,8 @@ SourcePlace place_of_call(Dwarf_Die unit, Dwarf_Die call) {
 
 }  // namespace
 
+std::string source_of_unit(Dwarf_Die unit) { return source_path(unit, text_of(unit, DW_AT_name)); }
+
 std::unique_ptr<DebugInfo> DebugInfo::load(const ElfFile& file) {
   Session session(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
   if (!session) return nullptr;
@@ -105,6 +107,18 @@ std::vector<Dwarf_Die> DebugInfo::units() const {
   Dwarf_Die die{};
   for (Dwarf_CU* unit = nullptr; dwarf_get_units(session_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
     if (die.addr != nullptr) all.push_back(full_unit(die));
+  }
+  return all;
+}
+
+std::vector<Dwarf_Die> DebugInfo::functions() {
+  std::vector<Dwarf_Die> all;
+  for (const Dwarf_Die unit : units()) {
+    DieRanges ranges;
+    add_functions(unit, file_, ranges);
+    for (const auto& [begin, end, function] : ranges) {
+      if (all.empty() || all.back().addr != function.addr) all.push_back(function);
+    }
   }
   return all;
 }

@@ -27,6 +27,9 @@ struct ActiveCall {
   std::optional<Dwarf_Die> function;
 };
 
+// The path of the file that was compiled.
+std::string source_of_unit(Dwarf_Die unit);
+
 // Points into the file, which must outlive it.
 class DebugInfo {
  public:
@@ -41,6 +44,8 @@ class DebugInfo {
   std::optional<Dwarf_Die> function_at(std::uint64_t address);
 
   [[nodiscard]] std::vector<Dwarf_Die> units() const;
+  // All that have code. This reads every unit.
+  std::vector<Dwarf_Die> functions();
   [[nodiscard]] DieNames& names() { return names_; }
 
  private:

@@ -33,6 +33,11 @@ bool is_class(int tag) { return tag == DW_TAG_class_type || tag == DW_TAG_struct
 
 bool is_named_scope(int tag) { return is_class(tag) || tag == DW_TAG_namespace || tag == DW_TAG_subprogram; }
 
+bool is_public_in(Dwarf_Die member, Dwarf_Die scope) {
+  const Dwarf_Word usual = tag_of(scope) == DW_TAG_class_type ? DW_ACCESS_private : DW_ACCESS_public;
+  return number_of(member, DW_AT_accessibility).value_or(usual) == DW_ACCESS_public;
+}
+
 std::optional<Dwarf_Die> link_of(Dwarf_Die die, unsigned name) {
   Dwarf_Attribute attribute{};
   Dwarf_Die target{};

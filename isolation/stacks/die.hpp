@@ -18,6 +18,7 @@ inline int tag_of(Dwarf_Die die) { return dwarf_tag(&die); }
 inline bool has_attribute(Dwarf_Die die, unsigned name) { return dwarf_hasattr_integrate(&die, name) != 0; }
 bool is_class(int tag);
 bool is_named_scope(int tag);
+bool is_public_in(Dwarf_Die member, Dwarf_Die scope);
 
 std::vector<Dwarf_Die> children_of(Dwarf_Die parent);
 // These three also look in the entries that this one completes.
@@ -35,10 +36,10 @@ Dwarf_Die full_unit(Dwarf_Die unit);
 class DieNames {
  public:
   std::string qualified(Dwarf_Die die) { return qualified(die, {}, 0); }
+  std::optional<Dwarf_Die> named_scope_around(Dwarf_Die die);
 
  private:
   std::string qualified(Dwarf_Die die, std::string_view member, int depth);
-  std::optional<Dwarf_Die> named_scope_around(Dwarf_Die die);
 
   std::unordered_map<const void*, std::vector<Dwarf_Die>> children_;
 };

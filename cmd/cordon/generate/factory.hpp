@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "generate/code/compiler.hpp"
+#include "generate/code/test_file.hpp"
 #include "model/result.hpp"
 #include "protocol/messages.hpp"
 
@@ -38,6 +40,9 @@ struct FactoryRequest {
   std::vector<std::string> words;  // those after --
   std::optional<Duration> timeout;
   std::optional<Reproduction> reproduction;
+  // For the factories that write and check whole tests.
+  TestFramework framework = TestFramework::gtest;
+  CompilerOptions compiler;
 
   // Where a factory's one file goes.
   [[nodiscard]] std::filesystem::path file_or(const std::string& usual_name) const;

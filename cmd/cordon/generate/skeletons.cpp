@@ -4,10 +4,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/append.hpp"
 #include "base/usage_error.hpp"
+#include "generate/code/source_text.hpp"
 #include "generate/config_text.hpp"
 #include "generate/factory.hpp"
 #include "isolation/descriptor.hpp"
@@ -31,37 +31,8 @@ struct Skeleton {
 
 std::string identifier(const std::string& name, std::string_view role) {
   static const RE2 valid(R"([A-Za-z_]\w*)");
-  static const RE2 taken(
-      "alignas|alignof|and|asm|auto|bitand|bitor|bool|break|case|catch|char|class|compl|concept|const|consteval|"
-      "constexpr|constinit|continue|decltype|default|delete|do|double|else|enum|explicit|export|extern|false|float|for|"
-      "friend|goto|if|inline|int|long|main|mutable|namespace|new|noexcept|not|nullptr|operator|or|private|protected|"
-      "public|register|requires|return|short|signed|sizeof|static|struct|switch|template|this|throw|true|try|typedef|"
-      "typeid|typename|union|unsigned|using|virtual|void|volatile|while|xor");
-  if (RE2::FullMatch(name, valid) && !RE2::FullMatch(name, taken)) return name;
+  if (RE2::FullMatch(name, valid) && !is_keyword(name)) return name;
   throw UsageError(fmt::format("'{}' cannot name {}; use letters, digits and _, and no C++ keyword", name, role));
-}
-
-std::string literal(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char byte : text) {
-    // Two question marks would start a trigraph.
-    if (byte == '"' || byte == '\\' || (byte == '?' && quoted.ends_with('?'))) quoted += '\\';
-    quoted += byte;
-  }
-  return quoted + '"';
-}
-
-// "Parser.EmptyInput" gives "parser_empty_input".
-std::string snake_case(std::string_view name) {
-  std::string text;
-  unsigned char previous = 0;
-  for (const char byte : name) {
-    const auto letter = static_cast<unsigned char>(byte);
-    const bool starts_word = std::isalnum(previous) == 0 || (std::isupper(letter) != 0 && std::islower(previous) != 0);
-    if (std::isalnum(letter) != 0) text.append(starts_word && !text.empty() ? "_" : "") += char(std::tolower(letter));
-    previous = letter;
-  }
-  return text.empty() ? "new" : text;
 }
 
 std::string plain_fixture(const Skeleton& skeleton) {
@@ -76,7 +47,7 @@ std::string gtest_source(const Skeleton& skeleton) {
   const bool has_fixture = !request.fixture.empty();
   const std::string suite = is_bare && has_fixture ? request.fixture : request.name.substr(0, dot);
   const std::string name = is_bare && !has_fixture ? "Works" : request.name.substr(dot + 1);
-  std::string text = "#include <gtest/gtest.h>\n\n" + skeleton.includes;
+  std::string text = framework_includes(TestFramework::gtest, request.has_main) + skeleton.includes;
   if (skeleton.needs_fixture()) {
     text += fmt::format(
         "class {} : public ::testing::Test {{\n protected:\n  void SetUp() override {{}}\n"
@@ -89,35 +60,28 @@ std::string gtest_source(const Skeleton& skeleton) {
   text += fmt::format("{}({}, {}) {{\n{}  EXPECT_EQ(1 + 1, 2);\n}}\n", has_fixture ? "TEST_F" : "TEST",
                       identifier(suite, "a GoogleTest suite"), identifier(name, "a GoogleTest case"), placeholder);
   if (is_renamed) text += "\n}  // namespace tests\n";
-  if (!request.has_main) return text;
-  return text +
-         "\nint main(int argc, char** argv) {\n  ::testing::InitGoogleTest(&argc, argv);\n"
-         "  return RUN_ALL_TESTS();\n}\n";
+  return text + (request.has_main ? framework_main(TestFramework::gtest) : "");
 }
 
 std::string catch2_source(const Skeleton& skeleton) {
   const FactoryRequest& request = skeleton.request;
-  std::string arguments = literal(request.name);
-  if (!request.tags.empty()) arguments += ", " + literal(fmt::format("[{}]", fmt::join(request.tags, "][")));
-  return fmt::format(
-      "#if __has_include(<catch2/catch_all.hpp>)\n#include <catch2/catch_all.hpp>\n#else\n{}"
-      "#include <catch2/catch.hpp>\n#endif\n\n{}{}{}{}) {{\n{}  CHECK(1 + 1 == 2);\n}}\n{}",
-      request.has_main ? "#define CATCH_CONFIG_RUNNER\n" : "", skeleton.includes, plain_fixture(skeleton),
-      request.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_METHOD({}, ", request.fixture), arguments,
-      placeholder,
-      request.has_main ? "\nint main(int argc, char** argv) { return Catch::Session().run(argc, argv); }\n" : "");
+  std::string arguments = string_literal(request.name);
+  if (!request.tags.empty()) arguments += ", " + string_literal(fmt::format("[{}]", fmt::join(request.tags, "][")));
+  return fmt::format("{}{}{}{}{}) {{\n{}  CHECK(1 + 1 == 2);\n}}\n{}",
+                     framework_includes(TestFramework::catch2, request.has_main), skeleton.includes,
+                     plain_fixture(skeleton),
+                     request.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_METHOD({}, ", request.fixture),
+                     arguments, placeholder, request.has_main ? framework_main(TestFramework::catch2) : "");
 }
 
 std::string doctest_source(const Skeleton& skeleton) {
   const FactoryRequest& request = skeleton.request;
   return fmt::format(
-      "{}#if __has_include(<doctest/doctest.h>)\n#include <doctest/doctest.h>\n#else\n#include \"doctest.h\"\n"
-      "#endif\n\n{}{}{}{}{}) {{\n{}  CHECK(1 + 1 == 2);\n}}\n",
-      request.has_main ? "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n" : "", skeleton.includes,
-      plain_fixture(skeleton),
+      "{}{}{}{}{}{}) {{\n{}  CHECK(1 + 1 == 2);\n}}\n", framework_includes(TestFramework::doctest, request.has_main),
+      skeleton.includes, plain_fixture(skeleton),
       request.fixture.empty() ? "TEST_CASE(" : fmt::format("TEST_CASE_FIXTURE({}, ", request.fixture),
-      literal(request.name),
-      request.tags.empty() ? "" : fmt::format(" * doctest::test_suite({})", literal(request.tags.front())),
+      string_literal(request.name),
+      request.tags.empty() ? "" : fmt::format(" * doctest::test_suite({})", string_literal(request.tags.front())),
       placeholder);
 }
 
@@ -136,16 +100,15 @@ std::string boost_source(const Skeleton& skeleton) {
   std::string arguments = identifier(name, "a Boost.Test case");
   if (!request.fixture.empty()) arguments += ", " + request.fixture;
   for (const std::string& tag : request.tags)
-    arguments += fmt::format("{} *boost::unit_test::label({})", &tag == request.tags.data() ? "," : "", literal(tag));
+    arguments +=
+        fmt::format("{} *boost::unit_test::label({})", &tag == request.tags.data() ? "," : "", string_literal(tag));
   return text + fmt::format("BOOST_{}_TEST_CASE({}) {{\n{}  BOOST_TEST(1 + 1 == 2);\n}}\n{}",
                             request.fixture.empty() ? "AUTO" : "FIXTURE", arguments, placeholder, endings);
 }
 
 std::string cmocka_source(const Skeleton& skeleton) {
   const FactoryRequest& request = skeleton.request;
-  std::string text =
-      "#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n#include <stdint.h>\n\n#include <cmocka.h>\n\n" +
-      skeleton.includes;
+  std::string text = framework_includes(TestFramework::cmocka, true) + skeleton.includes;
   std::string entry = fmt::format("cmocka_unit_test({})", identifier(request.name, "a cmocka case"));
   if (!request.fixture.empty()) {
     for (const char* stage : {"setup", "teardown"})
@@ -153,11 +116,10 @@ std::string cmocka_source(const Skeleton& skeleton) {
           fmt::format("static int {}_{}(void** state) {{\n  (void)state;\n  return 0;\n}}\n\n", request.fixture, stage);
     entry = fmt::format("cmocka_unit_test_setup_teardown({0}, {1}_setup, {1}_teardown)", request.name, request.fixture);
   }
-  return text + fmt::format(
-                    "static void {}(void** state) {{\n  (void)state;\n{}  assert_int_equal(1 + 1, 2);\n}}\n\n"
-                    "int main(void) {{\n  const struct CMUnitTest tests[] = {{{}}};\n"
-                    "  return cmocka_run_group_tests(tests, NULL, NULL);\n}}\n",
-                    request.name, placeholder, entry);
+  return text +
+         fmt::format("static void {}(void** state) {{\n  (void)state;\n{}  assert_int_equal(1 + 1, 2);\n}}\n",
+                     request.name, placeholder) +
+         framework_main(TestFramework::cmocka, entry);
 }
 
 std::string main_with(const Skeleton& skeleton, std::string_view check) {
@@ -172,13 +134,13 @@ std::string tap_source(const Skeleton& skeleton) {
   std::string description;
   for (const char byte : skeleton.request.name) description.append(byte == '#' || byte == '\\' ? "\\" : "") += byte;
   return main_with(skeleton, fmt::format("  std::printf(\"1..1\\n%s 1 - %s\\n\", passed ? \"ok\" : \"not ok\", {});\n",
-                                         literal(description)));
+                                         string_literal(description)));
 }
 
 std::string plain_source(const Skeleton& skeleton) {
   return main_with(
       skeleton, fmt::format("  if (!passed) std::fprintf(stderr, \"failed: %s\\n\", {});\n  return passed ? 0 : 1;\n",
-                            literal(skeleton.request.name)));
+                            string_literal(skeleton.request.name)));
 }
 
 struct Template {
@@ -202,22 +164,15 @@ void check_request(const FactoryRequest& request) {
     if (RE2::FullMatch(tag, tag_form)) continue;
     throw UsageError(fmt::format("--tag: '{}' must start with a letter or digit, and hold no space or bracket", tag));
   }
-  for (const std::string& header : request.headers) {
-    if (header.empty() || header.find('"') != std::string::npos || RE2::PartialMatch(header, control))
-      throw UsageError(fmt::format("--header: '{}' cannot stand in an #include", header));
-  }
 }
 
-// A header that exists is named from the new file's folder, so that it is found without -I.
 Skeleton skeleton_of(const FactoryRequest& request, const fs::path& file) {
   Skeleton skeleton{request, {}, false};
   const RE2 declaration(R"((?:class|struct)\s+)" + request.fixture + R"(\s*(?:\{|:[^:]|final))", RE2::Latin1);
   for (const std::string& header : request.headers) {
     std::error_code missing;
     const bool exists = fs::is_regular_file(header, missing);
-    const std::string path =
-        exists && !header.starts_with('/') ? fs::proximate(header, fs::absolute(file).parent_path()).string() : header;
-    skeleton.includes += header.starts_with('<') ? "#include " + header + '\n' : "#include \"" + path + "\"\n";
+    skeleton.includes += include_line(header, file);
     skeleton.fixture_exists |= exists && RE2::PartialMatch(read_file(header).value_or(""), declaration);
   }
   if (!skeleton.includes.empty()) skeleton.includes += '\n';

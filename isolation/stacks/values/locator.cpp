@@ -3,22 +3,14 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
+
+#include "function_table.hpp"
 
 namespace cordon {
 namespace {
 
 // An argument may be one that the caller was given, and so on.
 constexpr int most_callers_asked = 8;
-
-std::uint64_t entry_of(Dwarf_Die function) {
-  Dwarf_Addr entry = 0;
-  Dwarf_Addr base = 0;
-  Dwarf_Addr end = 0;
-  if (dwarf_entrypc(&function, &entry) != 0) dwarf_ranges(&function, 0, &base, &entry, &end);
-  return entry;
-}
 
 void add_call_sites(Dwarf_Die scope, std::vector<Dwarf_Die>& sites, int depth = 0) {
   for (const Dwarf_Die child : children_of(scope)) {
@@ -135,12 +127,7 @@ std::optional<std::uint64_t> Locator::register_on_entry(const DescribedFrame& ca
 
 // A stack overflow usually strikes in the prologue, before the arguments are stored.
 bool Locator::has_whole_frame(const DescribedFrame& frame) {
-  Dwarf_Die function = frame.function;
-  Dwarf_Addr* found = nullptr;
-  const int count = dwarf_entry_breakpoints(&function, &found);
-  const std::unique_ptr<Dwarf_Addr, decltype(&std::free)> prologue_ends(count > 0 ? found : nullptr, std::free);
-  // libdw may find no prologue in an optimised function that has a cold part.
-  return count <= 0 || frame.address < entry_of(function) || frame.address >= *prologue_ends;
+  return frame.address < entry_of(frame.function) || frame.address >= start_of_body(frame.function);
 }
 
 std::vector<LocatedVariable> Locator::variables_in(std::size_t frame, std::size_t inlined) const {

@@ -28,6 +28,29 @@ std::optional<Dwarf_Die> underlying_type_of(Dwarf_Die owner) {
   return std::nullopt;
 }
 
+// The last of the typedefs and qualifiers that lead to an entry's type, with this tag.
+std::optional<Dwarf_Die> renaming_of(Dwarf_Die owner, int tag) {
+  std::optional<Dwarf_Die> found;
+  std::optional<Dwarf_Die> die = link_of(owner, DW_AT_type);
+  for (int step = 0; die && only_renames(tag_of(*die)) && step < deepest_nesting;
+       ++step, die = link_of(*die, DW_AT_type)) {
+    if (tag_of(*die) == tag) found = die;
+  }
+  return found;
+}
+
+std::vector<Dwarf_Die> children_tagged(Dwarf_Die parent, int tag) {
+  std::vector<Dwarf_Die> children = children_of(parent);
+  std::erase_if(children, [&](Dwarf_Die child) { return tag_of(child) != tag; });
+  return children;
+}
+
+// Whether the class's author has written it.
+bool is_provided(Dwarf_Die method) {
+  return !has_attribute(method, DW_AT_artificial) &&
+         number_of(method, DW_AT_defaulted).value_or(0) != DW_DEFAULTED_in_class;
+}
+
 bool is_only_declared(Dwarf_Die die) { return dwarf_hasattr(&die, DW_AT_declaration) != 0; }
 
 void read_base_type(Dwarf_Die die, Type& type) {
@@ -77,8 +100,11 @@ const Type& TypeTable::type_of(Dwarf_Die owner, int depth) {
   // It enters the table only when it is whole, so that damaged entries cannot make a class its own member.
   Type type{.size = number_of(*die, DW_AT_byte_size).value_or(0)};
   const int tag = tag_of(*die);
-  if (const char* const name = text_of(*die, DW_AT_name)) {
-    type.name = debug_info_.names().qualified(*die);
+  type.is_function = tag == DW_TAG_subroutine_type;
+  type.is_typedef_name = text_of(*die, DW_AT_name) == nullptr && (is_class(tag) || tag == DW_TAG_enumeration_type);
+  const Dwarf_Die named = type.is_typedef_name ? renaming_of(owner, DW_TAG_typedef).value_or(*die) : *die;
+  if (const char* const name = text_of(named, DW_AT_name)) {
+    type.name = debug_info_.names().qualified(named);
     type.base_name = std::string_view(name).substr(0, std::string_view(name).find('<'));
   }
   if (tag == DW_TAG_base_type) read_base_type(*die, type);
@@ -89,6 +115,8 @@ const Type& TypeTable::type_of(Dwarf_Die owner, int depth) {
       type.name == "decltype(nullptr)") {
     type.kind = tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type ? Kind::reference : Kind::pointer;
     type.size = sizeof(void*);
+    type.has_const_target = renaming_of(*die, DW_TAG_const_type).has_value();
+    type.is_rvalue = tag == DW_TAG_rvalue_reference_type;
     type.target = [this, pointer = *die]() -> const Type& { return type_of(pointer); };
   }
   return types_.try_emplace(die->addr, std::move(type)).first->second;
@@ -102,7 +130,8 @@ void TypeTable::read_array(Dwarf_Die die, Type& type, int depth) {
                                        .size = element->size * length->value_or(0),
                                        .is_partial = !*length || element->size == 0,
                                        .count = length->value_or(0),
-                                       .target = [element]() -> const Type& { return *element; }});
+                                       .target = [element]() -> const Type& { return *element; },
+                                       .is_trivial = element->is_trivial});
   }
   if (!lengths.empty()) type = *element;
 }
@@ -126,6 +155,8 @@ void TypeTable::read_record(Dwarf_Die die, Type& type, int depth) {
   type.kind = tag_of(die) == DW_TAG_union_type ? Kind::union_record : Kind::record;
   type.size = number_of(die, DW_AT_byte_size).value_or(0);
   type.is_partial = is_only_declared(die);
+  type.is_aggregate = !type.is_partial && type.kind == Kind::record;
+  type.is_trivial = !type.is_partial;
   for (const Dwarf_Die child : children_of(die)) {
     const int tag = tag_of(child);
     if (tag == DW_TAG_template_value_parameter) type.count = number_of(child, DW_AT_const_value).value_or(0);
@@ -139,7 +170,36 @@ void TypeTable::read_record(Dwarf_Die die, Type& type, int depth) {
     if (offset)
       type.members.push_back(
           {name != nullptr ? name : "", &member, *offset, number_of(child, DW_AT_bit_size).value_or(0)});
+    type.is_aggregate &= is_public_in(child, die) && (name != nullptr || member.is_aggregate);
+    type.is_trivial &= member.is_trivial;
   }
+  read_interface(die, type);
+}
+
+void TypeTable::read_interface(Dwarf_Die die, Type& type) {
+  std::vector<Dwarf_Die> constructors;
+  for (const Dwarf_Die method : children_tagged(die, DW_TAG_subprogram)) {
+    const char* const name = text_of(method, DW_AT_name);
+    const bool is_virtual = number_of(method, DW_AT_virtuality).value_or(0) != 0;
+    const bool constructs = name != nullptr && name == type.base_name && is_provided(method);
+    if (constructs && is_public_in(method, die)) constructors.push_back(method);
+    type.is_aggregate &= !constructs && !is_virtual;
+    type.is_trivial &= !is_virtual && (name == nullptr || *name != '~' || !is_provided(method));
+  }
+  const auto types_below = [this](Dwarf_Die parent, int tag) {
+    std::vector<const Type*> types;
+    for (const Dwarf_Die child : children_tagged(parent, tag)) {
+      if (!has_attribute(child, DW_AT_artificial)) types.push_back(&type_of(child));
+    }
+    return types;
+  };
+  type.template_types = [=] { return types_below(die, DW_TAG_template_type_parameter); };
+  type.constructors = [=] {
+    std::vector<std::vector<const Type*>> all;
+    all.reserve(constructors.size());
+    for (const Dwarf_Die constructor : constructors) all.push_back(types_below(constructor, DW_TAG_formal_parameter));
+    return all;
+  };
 }
 
 // The search reads every unit, so it is not made for the classes of the standard library and of GoogleTest.

@@ -26,6 +26,7 @@ class TypeTable {
   void read_array(Dwarf_Die die, Type& type, int depth);
   void read_enumeration(Dwarf_Die die, Type& type, int depth);
   void read_record(Dwarf_Die die, Type& type, int depth);
+  void read_interface(Dwarf_Die die, Type& type);
   std::optional<Dwarf_Die> definition_of(const std::string& name);
   void add_definitions(Dwarf_Die scope, const std::string& prefix, int depth);
 

@@ -48,6 +48,25 @@ struct Type {
   std::function<const Type&()> target;
   std::vector<Member> members;
   std::vector<Enumerator> enumerators;
+
+  // The rest is needed only to write source code.
+  bool is_function = false;
+  bool is_typedef_name = false;   // it has no name of its own, as in `typedef struct {...} name`
+  bool has_const_target = false;  // of a pointer or a reference
+  bool is_rvalue = false;         // of a reference
+  bool is_aggregate = false;      // a list of its members in braces makes one
+  bool is_trivial = true;         // it is copied byte for byte, so a call may return it in registers
+  std::function<std::vector<const Type*>()> template_types;
+  std::function<std::vector<std::vector<const Type*>>()> constructors;  // the parameters of each public one
+
+  // Null if the number has no name.
+  [[nodiscard]] const Enumerator* enumerator_for(__int128_t number) const {
+    const std::uint64_t mask = size < sizeof mask ? (std::uint64_t{1} << 8 * size) - 1 : UINT64_MAX;
+    for (const Enumerator& one : enumerators) {
+      if (((one.bits ^ static_cast<std::uint64_t>(number)) & mask) == 0) return &one;
+    }
+    return nullptr;
+  }
 };
 
 // Why there is no value.
@@ -73,6 +92,7 @@ struct Value {
   struct Record {
     std::vector<Field> fields;
     bool is_cut = false;
+    std::uint64_t address = 0;  // zero if it is not in memory
   };
   struct Sequence {
     std::uint64_t size = 0;

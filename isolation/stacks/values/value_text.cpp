@@ -35,11 +35,8 @@ std::string in_quotes(std::string_view bytes, char quote) {
 }
 
 std::string enumeration_text(const Type& type, __int128_t number) {
-  const std::uint64_t mask = type.size < sizeof mask ? (std::uint64_t{1} << 8 * type.size) - 1 : UINT64_MAX;
-  for (const Type::Enumerator& one : type.enumerators) {
-    if (((one.bits ^ static_cast<std::uint64_t>(number)) & mask) != 0) continue;
-    return type.is_scoped ? fmt::format("{}::{}", type.base_name, one.name) : one.name;
-  }
+  if (const Type::Enumerator* const one = type.enumerator_for(number))
+    return type.is_scoped ? fmt::format("{}::{}", type.base_name, one->name) : one->name;
   return type.base_name.empty() ? fmt::format("{}", number) : fmt::format("{}({})", type.base_name, number);
 }
 
