@@ -31,7 +31,7 @@ void add_parameters(Dwarf_Die scope, TypeTable& types, Function& function) {
     const Type& type = types.type_of(child);
     const char* const name = text_of(child, DW_AT_name);
     if (!has_attribute(child, DW_AT_artificial)) {
-      function.parameters.push_back({name != nullptr ? name : "", &type});
+      function.parameters.push_back({name != nullptr ? name : "", &type, types.typedef_of(child)});
     } else if (function.owner == nullptr && type.kind == Type::Kind::pointer) {
       function.owner = &type.target();
       function.is_const = type.has_const_target;
@@ -60,6 +60,7 @@ std::uint64_t start_of_body(Dwarf_Die function) {
 Function FunctionTable::described(Dwarf_Die die) {
   const char* const base_name = text_of(die, DW_AT_name);
   Function function{.base_name = base_name != nullptr ? base_name : "", .result = &types_.type_of(die), .die = die};
+  function.result_typedef_name = types_.typedef_of(die);
   add_parameters(link_of(die, DW_AT_abstract_origin).value_or(die), types_, function);
   if (function.owner != nullptr) {
     function.kind = function.base_name.starts_with('~')               ? Function::Kind::destructor

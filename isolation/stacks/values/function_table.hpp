@@ -15,6 +15,7 @@ namespace cordon {
 struct Parameter {
   std::string name;  // may be empty
   const Type* type = nullptr;
+  std::string typedef_name;  // may be empty
 };
 
 struct Function {
@@ -26,6 +27,7 @@ struct Function {
   const Type* owner = nullptr;        // the class, unless it is free
   std::vector<Parameter> parameters;  // without `this`
   const Type* result = nullptr;       // of kind `other` for void
+  std::string result_typedef_name;
   bool is_const = false;
   bool is_public = true;  // neither static to its file, nor private or protected
   bool is_variadic = false;

@@ -28,13 +28,13 @@ std::optional<Dwarf_Die> underlying_type_of(Dwarf_Die owner) {
   return std::nullopt;
 }
 
-// The last of the typedefs and qualifiers that lead to an entry's type, with this tag.
-std::optional<Dwarf_Die> renaming_of(Dwarf_Die owner, int tag) {
+// The last of the typedefs and qualifiers that lead to an entry's type, with this tag; or the first.
+std::optional<Dwarf_Die> renaming_of(Dwarf_Die owner, int tag, bool wants_first = false) {
   std::optional<Dwarf_Die> found;
   std::optional<Dwarf_Die> die = link_of(owner, DW_AT_type);
   for (int step = 0; die && only_renames(tag_of(*die)) && step < deepest_nesting;
        ++step, die = link_of(*die, DW_AT_type)) {
-    if (tag_of(*die) == tag) found = die;
+    if (tag_of(*die) == tag && !(wants_first && found)) found = die;
   }
   return found;
 }
@@ -106,6 +106,13 @@ const Type& TypeTable::type_of(Dwarf_Die owner, int depth) {
   if (const char* const name = text_of(named, DW_AT_name)) {
     type.name = debug_info_.names().qualified(named);
     type.base_name = std::string_view(name).substr(0, std::string_view(name).find('<'));
+  }
+  if (type.is_function) {
+    type.signature = [this, function = *die] {
+      std::vector<const Type*> types{&type_of(function)};
+      for (const Dwarf_Die child : children_tagged(function, DW_TAG_formal_parameter)) types.push_back(&type_of(child));
+      return types;
+    };
   }
   if (tag == DW_TAG_base_type) read_base_type(*die, type);
   if (tag == DW_TAG_array_type) read_array(*die, type, depth);
@@ -194,6 +201,13 @@ void TypeTable::read_interface(Dwarf_Die die, Type& type) {
     return types;
   };
   type.template_types = [=] { return types_below(die, DW_TAG_template_type_parameter); };
+  type.public_bases = [this, die] {
+    std::vector<const Type*> bases;
+    for (const Dwarf_Die base : children_tagged(die, DW_TAG_inheritance)) {
+      if (is_public_in(base, die)) bases.push_back(&type_of(base));
+    }
+    return bases;
+  };
   type.constructors = [=] {
     std::vector<std::vector<const Type*>> all;
     all.reserve(constructors.size());
@@ -231,6 +245,11 @@ void TypeTable::add_definitions(Dwarf_Die scope, const std::string& prefix, int 
     }
     add_definitions(child, prefix + name + "::", depth + 1);
   }
+}
+
+std::string TypeTable::typedef_of(Dwarf_Die owner) {
+  const std::optional<Dwarf_Die> renaming = renaming_of(owner, DW_TAG_typedef, true);
+  return renaming ? debug_info_.names().qualified(*renaming) : "";
 }
 
 std::string TypeTable::spelling_of(Dwarf_Die owner, int depth) {

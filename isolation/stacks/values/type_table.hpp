@@ -21,6 +21,8 @@ class TypeTable {
   const Type& type_of(Dwarf_Die owner, int depth = 0);
   // As it was declared, with typedefs and qualifiers.
   std::string spelling_of(Dwarf_Die owner, int depth = 0);
+  // The name of the typedef with which it was declared, if any.
+  std::string typedef_of(Dwarf_Die owner);
 
  private:
   void read_array(Dwarf_Die die, Type& type, int depth);

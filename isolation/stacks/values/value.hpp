@@ -57,6 +57,8 @@ struct Type {
   bool is_aggregate = false;      // a list of its members in braces makes one
   bool is_trivial = true;         // it is copied byte for byte, so a call may return it in registers
   std::function<std::vector<const Type*>()> template_types;
+  std::function<std::vector<const Type*>()> public_bases;
+  std::function<std::vector<const Type*>()> signature;  // of a function: its result, then its parameters
   std::function<std::vector<std::vector<const Type*>>()> constructors;  // the parameters of each public one
 
   // Null if the number has no name.

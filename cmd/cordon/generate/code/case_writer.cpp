@@ -264,7 +264,8 @@ std::string CaseWriter::buffer(const Value& value, const Value& target, const Pl
   if (is_literal && is_const && !is_counted && element.kind == Kind::character) return initial;
   if (initial == "{}" && language_ == Language::c) initial = "{0}";
   std::string name = fresh_name(place.hint);
-  const std::string extent = is_literal ? "[]" : fmt::format("[{}]", std::max<std::uint64_t>(count, 1));
+  const bool has_room = is_literal && text->bytes.size() < count;
+  const std::string extent = is_literal && !has_room ? "[]" : fmt::format("[{}]", std::max<std::uint64_t>(count, 1));
   add(fmt::format("{}{} = {};", is_const ? "const " : "", type_code(element, language_, name + extent), initial));
   objects_[address] = {name, true};
   if (is_counted) buffer_ends_[address + count * element.size] = fmt::format("{} + {}", name, count);

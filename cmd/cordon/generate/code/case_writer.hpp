@@ -42,6 +42,10 @@ class CaseWriter {
   // is or points, and later arguments with this address use the variable.
   std::string keep_result(const Function& function, const std::string& call, std::uint64_t address,
                           std::string hint = {});
+  // Later arguments and calls with this address use that variable or expression.
+  void name_object(std::uint64_t address, Object object) { objects_[address] = std::move(object); }
+  // For a variable that the caller declares.
+  std::string fresh_name(const std::string& hint);
   void add(std::string statement) { statements_.push_back(std::move(statement)); }
 
   // Null if nothing here is at that address.
@@ -61,7 +65,6 @@ class CaseWriter {
     [[noreturn]] void refuse(std::string_view why) const { throw CannotRebuild(path + ' ' + std::string(why)); }
   };
 
-  std::string fresh_name(const std::string& hint);
   std::string argument(const Value& value, const Place& place, bool is_exact);
   std::string variable(const Value& value, const Place& place, bool is_const);
   std::string expression(const Value& value, const Place& place, bool is_exact = false);

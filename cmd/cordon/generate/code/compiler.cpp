@@ -63,12 +63,13 @@ std::vector<std::string> flags_for_headers(const std::vector<std::string>& words
 // A program that uses a sanitized library must link the sanitizer's runtime.
 std::vector<std::string> sanitizer_flags(const fs::path& binary) {
   const ProgramImage image(binary);
+  const std::string archive = start_of_file(binary, 7) == "!<arch>" ? read_file(binary).value_or("") : "";
   std::vector<std::string> flags;
   for (const auto& [symbol, name] : {std::pair{"__asan_init", "address"},
                                      {"__tsan_init", "thread"},
                                      {"__msan_init", "memory"},
                                      {"__ubsan_handle_", "undefined"}}) {
-    if (image.links_symbol(symbol)) flags.push_back(fmt::format("-fsanitize={}", name));
+    if (image.links_symbol(symbol) || holds(archive, symbol)) flags.push_back(fmt::format("-fsanitize={}", name));
   }
   return flags;
 }
