@@ -36,7 +36,7 @@ const std::vector<Frame>& Module::frames_at(std::uint64_t address) {
 
 std::optional<std::uint64_t> Module::variable(const std::string& mangled_name) {
   const auto [entry, is_new] = variables_.try_emplace(mangled_name);
-  if (is_new) entry->second = find_variable(file_, mangled_name);
+  if (is_new) entry->second = find_symbol(file_, mangled_name, STT_OBJECT);
   return entry->second;
 }
 

@@ -38,9 +38,9 @@ std::string readable_name(std::string_view symbol) {
   return demangled ? demangled.get() : name;
 }
 
-std::optional<std::uint64_t> find_variable(const ElfFile& file, std::string_view name) {
+std::optional<std::uint64_t> find_symbol(const ElfFile& file, std::string_view name, unsigned type) {
   std::optional<std::uint64_t> address;
-  for_each_definition(file, STT_OBJECT, [&](const char* candidate, const GElf_Sym& symbol) {
+  for_each_definition(file, type, [&](const char* candidate, const GElf_Sym& symbol) {
     if (without_version(candidate) == name) address = symbol.st_value;
   });
   return address;

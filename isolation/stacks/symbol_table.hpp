@@ -14,8 +14,8 @@ namespace cordon {
 // A symbol as the source spells it: demangled, without a version or a suffix such as ".cold".
 std::string readable_name(std::string_view symbol);
 
-// Where the file defines a variable, given its mangled name.
-std::optional<std::uint64_t> find_variable(const ElfFile& file, std::string_view name);
+// Where the file defines a mangled name. The type is STT_OBJECT or STT_FUNC.
+std::optional<std::uint64_t> find_symbol(const ElfFile& file, std::string_view name, unsigned type);
 
 struct VariableSymbol {
   std::string name;

@@ -40,11 +40,16 @@ Factory factory_named(std::string_view name) {
       fmt::format("there is no factory '{0}', and no cordon-new-{0} on the PATH; there are {1}", name, names));
 }
 
+void refuse_existing_file(const fs::path& path) {
+  std::error_code missing;
+  if (path != "-" && fs::exists(fs::symlink_status(path, missing)))
+    throw UsageError(fmt::format("{} exists; choose another place with -o, or add --force", path.string()));
+}
+
 void write_generated_files(std::span<const GeneratedFile> files, bool may_replace) {
   std::error_code error;
   for (const GeneratedFile& file : files) {
-    if (!may_replace && file.path != "-" && fs::exists(fs::symlink_status(file.path, error)))
-      throw UsageError(fmt::format("{} exists; choose another place with -o, or add --force", file.path.string()));
+    if (!may_replace) refuse_existing_file(file.path);
   }
   for (const GeneratedFile& file : files) {
     const auto refuse = [&](int number) {

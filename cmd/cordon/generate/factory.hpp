@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,6 +30,19 @@ struct Reproduction {
   std::vector<std::string> remarks;
 };
 
+// A run whose calls are to become a test.
+struct Extraction {
+  std::string command;                 // for a shell
+  std::vector<std::string> variables;  // its changes to the environment, whose secrets are masked too
+  Duration timeout{};
+  std::optional<Attempt> fault;  // how it has just gone wrong, unless there is a breakpoint
+  std::string diagnosis;
+  std::string breakpoint;  // a function's name
+  std::size_t most_calls = 20;
+  // Runs each case of a test program in a process of its own, and gives the attempts by the cases' names.
+  std::function<std::map<std::string, Attempt>(const std::filesystem::path&)> run_cases;
+};
+
 struct FactoryRequest {
   std::string name;
   std::filesystem::path location;  // a file or a folder; empty: the factory's choice
@@ -40,6 +54,7 @@ struct FactoryRequest {
   std::vector<std::string> words;  // those after --
   std::optional<Duration> timeout;
   std::optional<Reproduction> reproduction;
+  std::optional<Extraction> extraction;
   // For the factories that write and check whole tests.
   TestFramework framework = TestFramework::gtest;
   CompilerOptions compiler;
@@ -75,6 +90,8 @@ void add_plug_ins(std::vector<Factory>& into);
 // Throws UsageError.
 Factory factory_named(std::string_view name);
 
+// Throws UsageError if something is there.
+void refuse_existing_file(const std::filesystem::path& path);
 // Makes missing folders, and makes a script executable. Throws UsageError, before writing anything if a file exists.
 void write_generated_files(std::span<const GeneratedFile> files, bool may_replace);
 

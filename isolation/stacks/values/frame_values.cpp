@@ -27,6 +27,7 @@ std::vector<std::vector<LocatedVariable>> locate_own_variables(const Locator& lo
     if (!own[index]) continue;
     ++count;
     variables[index] = locator.variables_in(origins[index].frame, origins[index].inlined);
+    std::erase_if(variables[index], [](const LocatedVariable& one) { return one.declared->name.empty(); });
     variables[index].resize(std::min(variables[index].size(), most_variables_of_frame));
   }
   return variables;

@@ -70,6 +70,7 @@ Function FunctionTable::described(Dwarf_Die die) {
   const Dwarf_Die declaration = declaration_of(die);
   const std::optional<Dwarf_Die> scope = debug_info_.names().named_scope_around(declaration);
   function.name = (scope ? debug_info_.names().qualified(*scope) + "::" : "") + function.base_name;
+  function.is_static_method = function.owner == nullptr && scope && is_class(tag_of(*scope));
   function.is_public = has_attribute(die, DW_AT_external) && (!scope || is_public_in(declaration, *scope));
   function.name = short_name(function.name);
   Dwarf_Die unit{};

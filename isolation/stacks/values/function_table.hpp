@@ -29,6 +29,7 @@ struct Function {
   const Type* result = nullptr;       // of kind `other` for void
   std::string result_typedef_name;
   bool is_const = false;
+  bool is_static_method = false;
   bool is_public = true;  // neither static to its file, nor private or protected
   bool is_variadic = false;
   bool is_c = false;           // its unit is in C

@@ -28,20 +28,6 @@ const Type* character_type_of(const Type& string) {
 
 bool is_pointer(const Type& type) { return type.kind == Type::Kind::pointer; }
 bool is_integer(const Type& type) { return type.kind == Type::Kind::integer; }
-bool is_anything(const Type& /*type*/) { return true; }
-
-// The least deeply nested member with one of these names, whose type `fits`. Releases wrap them in different ways.
-std::optional<Object> find_member(const Object& whole, Phrases names, bool (*fits)(const Type&) = is_anything) {
-  constexpr std::size_t most_visited = 200;
-  std::deque<Object> queue{whole};
-  for (std::size_t visited = 0; !queue.empty() && visited < most_visited; ++visited, queue.pop_front()) {
-    for (const Type::Member& member : queue.front().type->members) {
-      if (is_any(member.name, names) && fits(*member.type)) return queue.front().part(member);
-      queue.push_back(queue.front().part(member));
-    }
-  }
-  return std::nullopt;
-}
 
 // Names such as _M_start are libstdc++'s, and those such as __begin_ are libc++'s.
 class LibraryClass {
@@ -74,7 +60,7 @@ class LibraryClass {
   }
 
   // These note what is missing in `gap_`, and go on with a harmless result.
-  Object member(const Object& whole, Phrases names, bool (*fits)(const Type&) = is_anything) {
+  Object member(const Object& whole, Phrases names, bool (*fits)(const Type&) = nullptr) {
     static const Type missing{.kind = Type::Kind::pointer, .target = []() -> const Type& { return missing; }};
     const std::optional<Object> found = find_member(whole, names, fits);
     if (!found) gap_ = Gap::not_read;
@@ -204,6 +190,18 @@ class LibraryClass {
 };
 
 }  // namespace
+
+std::optional<Object> find_member(const Object& whole, Phrases names, bool (*fits)(const Type&)) {
+  constexpr std::size_t most_visited = 200;
+  std::deque<Object> queue{whole};
+  for (std::size_t visited = 0; !queue.empty() && visited < most_visited; ++visited, queue.pop_front()) {
+    for (const Type::Member& member : queue.front().type->members) {
+      if (is_any(member.name, names) && (fits == nullptr || fits(*member.type))) return queue.front().part(member);
+      queue.push_back(queue.front().part(member));
+    }
+  }
+  return std::nullopt;
+}
 
 bool is_library_class(const Type& type) {
   const bool is_record = type.kind == Type::Kind::record || type.kind == Type::Kind::union_record;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "object.hpp"
+#include "protocol/frames.hpp"
 
 namespace cordon {
 
@@ -15,6 +16,9 @@ struct Elements {
 
 // An Object is one that the class merely holds, as an optional does its value, or a smart pointer its pointer.
 using LibraryView = std::variant<Gap, Object, Elements, Value::Nullopt>;
+
+// The least deeply nested member with one of these names, whose type `fits`. Releases wrap them in different ways.
+std::optional<Object> find_member(const Object& whole, Phrases names, bool (*fits)(const Type&) = nullptr);
 
 bool is_library_class(const Type& type);
 

@@ -175,8 +175,8 @@ void TypeTable::read_record(Dwarf_Die die, Type& type, int depth) {
     const std::optional<std::uint64_t> offset = bit_offset_of(child, member);
     type.is_partial |= !offset;
     if (offset)
-      type.members.push_back(
-          {name != nullptr ? name : "", &member, *offset, number_of(child, DW_AT_bit_size).value_or(0)});
+      type.members.push_back({name != nullptr ? name : "", &member, *offset,
+                              number_of(child, DW_AT_bit_size).value_or(0), is_public_in(child, die)});
     type.is_aggregate &= is_public_in(child, die) && (name != nullptr || member.is_aggregate);
     type.is_trivial &= member.is_trivial;
   }

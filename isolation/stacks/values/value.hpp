@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -30,6 +31,7 @@ struct Type {
     const Type* type = nullptr;
     std::uint64_t bit_offset = 0;
     std::uint64_t bits = 0;  // of a bit-field
+    bool is_public = true;
   };
   struct Enumerator {
     std::string name;
@@ -98,7 +100,8 @@ struct Value {
   };
   struct Sequence {
     std::uint64_t size = 0;
-    std::vector<Value> items;  // the first ones
+    std::vector<Value> items;           // the first ones
+    std::shared_ptr<const Type> array;  // keeps the type of a buffer, which no program declares
   };
   struct Nullopt {};
 

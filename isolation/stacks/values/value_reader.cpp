@@ -3,17 +3,21 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "buffer_lengths.hpp"
 #include "library_types.hpp"
+#include "node_containers.hpp"
+#include "protocol/frames.hpp"
 #include "protocol/overloaded.hpp"
 
 namespace cordon {
 namespace {
 
-constexpr int deepest_value = 5;
-constexpr int most_pointers_in_a_row = 2;
-constexpr std::uint64_t most_elements = 20;
-// A number counts as one part, and a text as one more for each 16 bytes.
-constexpr std::ptrdiff_t most_parts = 150;
+struct ReadLimits {
+  std::size_t longest_text = 0;
+  std::uint64_t most_elements = 0;
+  std::ptrdiff_t most_parts = 0;  // a number counts as one, and a text as one more for each 16 bytes
+  bool is_whole = false;          // it also reads buffers, and the elements of maps, sets and lists
+};
 
 // How much further the reader may go.
 struct Reach {
@@ -27,7 +31,7 @@ bool is_byte(const Type& type) { return type.size == 1 && type.kind == Type::Kin
 
 class ValueReader {
  public:
-  ValueReader(const MemoryView& memory, std::size_t longest_text) : memory_(memory), longest_text_(longest_text) {}
+  ValueReader(const MemoryView& memory, ReadLimits limits) : memory_(memory), limits_(limits) {}
 
   [[nodiscard]] bool has_run_out() const { return parts_left_ < 0; }
 
@@ -36,8 +40,49 @@ class ValueReader {
     return {object.type, content_of(object, reach)};
   }
 
+  Value read_among(std::span<const NamedObject> all, std::size_t place, Reach reach) {
+    const Object& object = all[place].object;
+    const std::optional<std::uint64_t> count = limits_.is_whole ? counted_length(all, place) : std::nullopt;
+    const Address address = count ? object.number(memory_).value_or(0) : 0;
+    if (!count || address == 0 || reach.pointers <= 0) return read(object, reach);
+    return {object.type,
+            Value::Pointer{address,
+                           {buffer({&object.type->target(), address}, *count, {reach.depth, reach.pointers - 1})}}};
+  }
+
  private:
   using Content = decltype(Value::content);
+
+  std::optional<std::uint64_t> counted_length(std::span<const NamedObject> all, std::size_t place) {
+    if (all[place].object.type->kind != Type::Kind::pointer) return std::nullopt;
+    std::vector<NamedType> types;
+    for (const auto& [name, object] : all) types.push_back({name, object.type});
+    const std::optional<std::size_t> other = length_of(types, place);
+    if (!other) return std::nullopt;
+    const auto& [name, length] = all[*other];
+    const Type& pointer = *all[place].object.type;
+    // As in strnlen, the text may end sooner.
+    if (pointer.has_const_target && pointer.target().kind == Type::Kind::character &&
+        contains_any(name, {"max", "limit"}))
+      return std::nullopt;
+    const std::optional<std::uint64_t> number = length.number(memory_);
+    if (!number || (length.type->is_signed && *number >> (8 * length.type->size - 1) != 0)) return std::nullopt;
+    if (length.type->kind != Type::Kind::pointer) return number;
+    return (*number - all[place].object.number(memory_).value_or(0)) /
+           std::max<std::uint64_t>(pointer.target().size, 1);
+  }
+
+  Value buffer(Object first, std::uint64_t count, Reach reach) {
+    static const Type byte{.kind = Type::Kind::integer, .name = "unsigned char", .size = 1};
+    if (first.type->kind == Type::Kind::other) first.type = &byte;
+    Value result{first.type, sequence({first, count}, reach)};
+    if (auto* const items = std::get_if<Value::Sequence>(&result.content)) {
+      items->array = std::make_shared<Type>(Type{
+          .kind = Type::Kind::array, .count = count, .target = [type = first.type]() -> const Type& { return *type; }});
+      result.type = items->array.get();
+    }
+    return result;
+  }
 
   Content content_of(const Object& object, Reach reach) {
     const Type& type = *object.type;
@@ -88,14 +133,22 @@ class ValueReader {
     const Object target{&object.type->target(), *address};
     if (!is_reference && (target.type->kind == Type::Kind::character || is_byte(*target.type))) {
       result.target.push_back({target.type, text(target, UINT64_MAX, true)});
-    } else if (target.type->kind == Type::Kind::other || reach.pointers == 0) {
+    } else if (target.type->kind == Type::Kind::other || reach.pointers == 0 || is_being_read(target)) {
       return result;
     } else if (!target.number(memory_, 0, 1)) {
       result.target.push_back({target.type, target.gap(memory_)});
     } else {
+      followed_.push_back(target);
       result.target.push_back(read(target, {reach.depth, reach.pointers - 1}));
+      followed_.pop_back();
     }
     return result;
+  }
+
+  [[nodiscard]] bool is_being_read(const Object& target) const {
+    return limits_.is_whole && std::ranges::any_of(followed_, [&](const Object& outer) {
+             return outer.address == target.address && outer.type == target.type;
+           });
   }
 
   Content text(const Object& first, std::uint64_t count, bool ends_at_zero) {
@@ -107,7 +160,7 @@ class ValueReader {
       const std::optional<std::uint64_t> unit = first.number(memory_, index * width, width);
       if (!unit) return first.gap(memory_);
       if (*unit == 0 && ends_at_zero) break;
-      result.is_cut = index == longest_text_;
+      result.is_cut = index == limits_.longest_text;
       if (result.is_cut) break;
       if (width == 1) result.bytes += static_cast<char>(*unit);
       if (width == 2) pairs += static_cast<char16_t>(*unit);
@@ -140,8 +193,8 @@ class ValueReader {
     }
     if (elements.count > 0 && !elements.first.pieces && !elements.first.number(memory_, 0, 1))
       return elements.first.gap(memory_);
-    for (std::uint64_t index = 0; index < std::min(elements.count, most_elements) && reach.depth > 0 && !has_run_out();
-         ++index) {
+    for (std::uint64_t index = 0;
+         index < std::min(elements.count, limits_.most_elements) && reach.depth > 0 && !has_run_out(); ++index) {
       result.items.push_back(read(elements.first.part(*type, index * type->size), reach.inside()));
     }
     return result;
@@ -149,7 +202,7 @@ class ValueReader {
 
   Content record(const Object& object, Reach reach) {
     if (reach.depth == 0) return Gap::not_read;
-    Value::Record result;
+    Value::Record result{.address = object.pieces ? 0 : object.address};
     add_fields(object, reach.inside(), result);
     return result;
   }
@@ -158,8 +211,11 @@ class ValueReader {
     // It is not known which member of a union is alive, so its pointers are not followed.
     if (object.type->kind == Type::Kind::union_record) reach.pointers = -1;
     record.is_cut |= object.type->is_partial;
-    for (const Type::Member& member : object.type->members) {
-      const Object part = object.part(member);
+    std::vector<NamedObject> parts;
+    for (const Type::Member& member : object.type->members) parts.push_back({member.name, object.part(member)});
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+      const Type::Member& member = object.type->members[index];
+      const Object& part = parts[index].object;
       if (has_run_out()) {
         record.is_cut = true;
       } else if (member.bits != 0) {
@@ -168,7 +224,8 @@ class ValueReader {
       } else if (member.name.empty() && !is_library_class(*member.type)) {
         --parts_left_;
         add_fields(part, reach, record);
-      } else if (Value value = read(part, reach); !member.name.empty() || !std::holds_alternative<Gap>(value.content)) {
+      } else if (Value value = read_among(parts, index, reach);
+                 !member.name.empty() || !std::holds_alternative<Gap>(value.content)) {
         record.fields.push_back({member.name, std::move(value)});
       }
     }
@@ -178,27 +235,44 @@ class ValueReader {
     if (reach.pointers < 0) return Gap::not_read;
     return std::visit(
         Overloaded{[](Gap gap) -> Content { return gap; }, [](Value::Nullopt none) -> Content { return none; },
-                   [&](const Elements& elements) { return sequence(elements, reach); },
+                   [&](const Elements& elements) {
+                     return limits_.is_whole && elements.first.type == nullptr ? nodes(object, elements.count, reach)
+                                                                               : sequence(elements, reach);
+                   },
                    [&](const Object& held) -> Content {
                      return Value::Record{{{"", read(held, reach)}}};
                    }},
         view_of_library_class(object, memory_));
   }
 
+  Content nodes(const Object& container, std::uint64_t count, Reach reach) {
+    Value::Sequence result{count};
+    if (count == 0 || count > limits_.most_elements || reach.depth == 0) return result;
+    for (const Object& element : elements_in_nodes(container, count, memory_))
+      result.items.push_back(read(element, reach.inside()));
+    return result.items.size() == count ? Content(std::move(result)) : Gap::not_read;
+  }
+
   const MemoryView& memory_;
-  std::size_t longest_text_;
-  std::ptrdiff_t parts_left_ = most_parts;
+  ReadLimits limits_;
+  std::ptrdiff_t parts_left_ = limits_.most_parts;
+  std::vector<Object> followed_;
 };
 
 }  // namespace
 
 // A value that is too large is read less deeply, so that its first member does not crowd out the others.
 Value read_value(const Object& object, const MemoryView& memory, std::size_t longest_text) {
-  for (int depth = deepest_value;; --depth) {
-    ValueReader reader(memory, longest_text);
-    Value value = reader.read(object, {depth, most_pointers_in_a_row});
-    if (!reader.has_run_out() || depth == 1) return value;
+  for (Reach reach{.depth = 5, .pointers = 2};; --reach.depth) {
+    ValueReader reader(memory, {.longest_text = longest_text, .most_elements = 20, .most_parts = 150});
+    Value value = reader.read(object, reach);
+    if (!reader.has_run_out() || reach.depth == 1) return value;
   }
+}
+
+Value read_whole_value(std::span<const NamedObject> neighbours, std::size_t place, const MemoryView& memory) {
+  return ValueReader(memory, {.longest_text = 65536, .most_elements = 1000, .most_parts = 5000, .is_whole = true})
+      .read_among(neighbours, place, {.depth = 32, .pointers = 24});
 }
 
 }  // namespace cordon

@@ -108,7 +108,9 @@ std::vector<DeclaredVariable> VariableTable::variables_of(const ActiveCall& call
     const std::string name(written.text);
     // The compiler declares __range and the like. GCC also marks what a lambda captures, which is worth showing.
     const bool is_artificial = has_attribute(die, DW_AT_artificial);
-    if (name.empty() || name == "vtt" || (is_artificial && name.starts_with("__"))) continue;
+    if ((name.empty() && (is_artificial || !is_parameter(die))) || name == "vtt" ||
+        (is_artificial && name.starts_with("__")))
+      continue;
     if (!is_parameter(die) && !is_artificial &&
         (written.line == 0 || is_declared_elsewhere(die, call.place.file) ||
          !is_past_declaration(function, written, call.place)))

@@ -13,7 +13,7 @@
 namespace cordon {
 
 struct DeclaredVariable {
-  std::string name;
+  std::string name;  // an argument may have none
   Variable::Kind kind = Variable::Kind::argument;
   std::string spelled_type;
   const Type* type = nullptr;

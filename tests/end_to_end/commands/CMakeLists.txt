@@ -32,3 +32,12 @@ cordon_test(
   SUBJECTS boost_cases catch2_own doctest_cases gtest_faults gtest_polluting gtest_sanitized gtest_scripted new_boost
            new_catch2 new_doctest plain_crash planted_bugs shop_test staged_cases)
 target_compile_definitions(triage_tests PRIVATE CORDON_DUMPS="${CMAKE_CURRENT_SOURCE_DIR}/")
+
+set(extracted ${PROJECT_SOURCE_DIR}/tests/subjects/extract)
+add_library(ledger SHARED ${extracted}/ledger.cpp)
+target_compile_options(ledger PRIVATE -g)
+cordon_subject(accountant SOURCES ${extracted}/accountant.cpp LIBRARIES ledger)
+cordon_subject(sender SOURCES ${extracted}/sender.c ${extracted}/queue.c)
+cordon_subject(sender_optimised SOURCES ${extracted}/sender.c ${extracted}/queue.c OPTIONS -O2)
+cordon_subject(sender_stripped SOURCES ${extracted}/sender.c ${extracted}/queue.c OPTIONS -g0)
+cordon_test(triage_tests SOURCES extract_unit_test.cpp SUBJECTS accountant sender sender_optimised sender_stripped)

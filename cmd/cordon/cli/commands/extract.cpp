@@ -1,265 +1,144 @@
-// cordon extract: a reproducer for a fault, and the check that it reproduces.
+// cordon extract: a reproducer or a unit test for a fault, or unit tests of a function's calls.
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "base/print.hpp"
 #include "base/quantities.hpp"
 #include "base/shell.hpp"
-#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
 #include "cli/shared_options.hpp"
+#include "cli/source_options.hpp"
 #include "cli/verbs.hpp"
-#include "generate/config_text.hpp"
-#include "generate/factory.hpp"
-#include "isolation/scratch.hpp"
-#include "isolation/secrets.hpp"
-#include "protocol/frameworks.hpp"
 #include "report/case_text.hpp"
-#include "run/runner.hpp"
-#include "sources/programs.hpp"
-#include "verdict/signature.hpp"
 #include "workflow/debugger.hpp"
-#include "workflow/preparation.hpp"
-#include "workflow/single_case.hpp"
+#include "workflow/fault_finder.hpp"
+#include "workflow/folder_change.hpp"
 
 namespace cordon {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr int most_tries = 3;
-
-// Runs it through a cordon.toml, so that the check uses the same configuration that the user gets.
-RunResult run_entry(const Reproduction& reproduction, bool only_lists) {
-  const TemporaryFolder folder;
-  const std::array config{
-      GeneratedFile{folder.path() / "cordon.toml",
-                    program_table(reproduction.suite, reproduction.program, {}, reproduction.timeout)}};
-  write_generated_files(config, false);
-  Arguments arguments{.paths = {config.front().path}, .jobs = 1};
-  if (!reproduction.filter.empty()) arguments.run.filter = Filter(reproduction.filter);
-  arguments.run.output_use = OutputUse::all_at_end;  // a diagnosis reads it
-  Preparation preparation = prepare(arguments);
-  if (only_lists) return list_entries(std::move(preparation.entries), preparation.options).result;
-  RunResult result = run_entries(std::move(preparation.entries), preparation.options, {}).result;
-  if (result.signal != 0) throw Interrupted(result.signal);
-  return result;
-}
-
-std::vector<Attempt> faults_of(const Reproduction& reproduction) {
-  const RunResult result = run_entry(reproduction, false);
-  std::vector<Attempt> faults;
-  for (const SuiteResult& suite : result.suites) {
-    for (const CaseResult& one : suite.cases) {
-      if (one.status() == Status::failed || one.status() == Status::unresolved) faults.push_back(one.attempt());
-    }
-  }
-  return faults;
-}
-
-// How many cases the entry has; zero if its adapter refuses the arguments.
-std::size_t cases_in(const Reproduction& reproduction) {
-  try {
-    return run_entry(reproduction, true).counts()[Status::not_run];
-  } catch (const UsageError&) {
-    return 0;
-  }
-}
-
-class Extractor {
+class ExtractVerb {
  public:
-  void take_command(const std::vector<std::string>& words) {
-    const fs::path here = fs::current_path();
-    const Entry entry = entry_for_program(Environment::of_this_process().find_program(words.front(), here), here);
-    reproduction_.suite = reproduction_.name = entry.name;
-    reproduction_.timeout = Policy().timeout;
-    reproduction_.program = {.path = entry.program.path,
-                             .arguments = {words.begin() + 1, words.end()},
-                             .directory = here,
-                             .framework = plain_framework};
-    CommandLine line{words};
-    line.words.front() = entry.program.path;
-    describe_for_shell(line);
+  bool parse(const Invocation& invocation) {
+    Syntax syntax;
+    add_case_choice(syntax, choice_).required = false;
+    syntax.string("-o,--output", "PATH", "The reproducer's folder (default: reproducer-BUCKET), or the test's file",
+                  request_.location);
+    syntax.text("--timeout", "TIME", "For each run (default: the case's own, or 5m)",
+                [&](const std::string& text) { request_.timeout = parse_duration(text); });
+    syntax.flag("--force", "Replace files that exist", replaces_);
+    syntax.group("A unit test");
+    syntax.flag("--test", "Write a test that calls the faulting function with the arguments that it had", writes_test_);
+    syntax.string("--at", "FUNCTION", "Write tests of this function's calls and their results instead",
+                  extraction_.breakpoint);
+    syntax.text("--max-calls", "N", "The most distinct calls that --at records (default: 20)",
+                [&](const std::string& text) { extraction_.most_calls = number_in(text, 1, 1000); });
+    add_source_options(syntax, request_);
+    syntax.footer("Without a CASE, the words after -- are the command. With one, they go to its program.");
+    if (!syntax.parse(invocation)) return false;
+    if (choice_.text.empty() && choice_.program_arguments.empty())
+      throw UsageError("name a case or a bucket, or give a command, as in `cordon extract -- ./program`");
+    if (!writes_test_ && (!request_.headers.empty() || !extraction_.breakpoint.empty()))
+      throw UsageError("--header and --at need --test");
+    if (writes_test_ && request_.headers.empty())
+      throw UsageError("--test needs --header FILE, which declares the code to call");
+    if (!writes_test_ && request_.location == "-")
+      throw UsageError("-o: a reproducer is a folder, and cannot go to standard output");
+    if (writes_test_ && !replaces_ && std::filesystem::is_regular_file(request_.location))
+      refuse_existing_file(request_.location);
+    return true;
   }
 
-  void take_case(const CaseChoice& choice) {
-    const FoundCase found = find_case(choice, parse_run_words);
-    reproduction_.suite = found.key.suite;
-    reproduction_.name = found.key.name;
-    if (found.fault() != nullptr) {
-      const Attempt* const in_bucket = found.result->attempt_in(choice.text);
-      fault_ = in_bucket != nullptr ? *in_bucket : *found.fault();
-      if (const Bucket* const stored = find_bucket(found.buckets, fault_->bucket)) reproduction_.bucket = *stored;
+  int run() {
+    if (choice_.text.empty()) {
+      finder_.take_command(choice_.program_arguments);
+    } else {
+      finder_.take_case(found_.emplace(find_case(choice_, parse_run_words)), choice_.text);
     }
-    CommandLine line;
-    std::string own_name;
-    visit_case(found, WithFixtures::no, [&](const ReadyCase& ready) {
-      line = command_line_of(ready);
-      take_program(ready);
-      if (ready.results.recognised.result != Recognised::Result::listed) return;
-      const CaseRecord& one = ready.results.cases[ready.index];
-      own_name = ready.entry.names_its_case ? one.id.name : one.result.name;
-    });
-    describe_for_shell(line);
-    if (!own_name.empty()) select_case(line, own_name);
-  }
-
-  void limit_time(Duration timeout) { reproduction_.timeout = timeout; }
-
-  // Without a stored fault, takes the one that it shows now. False when there is none.
-  bool has_fault() {
-    if (fault_) return true;
-    const std::vector<Attempt> faults = faults_of(reproduction_);
-    if (!faults.empty()) take_fault(faults.front());
-    return fault_.has_value();
-  }
-
-  bool check() {
-    for (int tries = 1; tries <= most_tries; ++tries) {
-      for (Attempt& again : faults_of(reproduction_)) {
-        if (!is_same_fault(again)) continue;
-        take_fault(std::move(again));  // its stack belongs to the build ids
-        remark(fmt::format("Checked: the same {} came back, on try {}.", reproduction_.bucket ? "bucket" : "verdict",
-                           tries));
-        return true;
-      }
+    if (request_.timeout) finder_.limit_time(*request_.timeout);
+    if (extraction_.breakpoint.empty() && !finder_.has_fault()) {
+      print_out("It did not go wrong, so there is nothing to reproduce.\n");
+      return 1;
     }
-    remark(fmt::format("Not reproduced: the fault did not come back in {} tries. The build may have changed since.",
-                       most_tries));
-    if (fault_->verdict.cause == Cause::order_dependent) remark("It needs earlier cases; cordon bisect finds them.");
-    return false;
-  }
-
-  Reproduction finish() && {
-    reproduction_.attempt = std::move(*fault_);
-    secrets_.mask(reproduction_.attempt.verdict.message);
-    return std::move(reproduction_);
+    return writes_test_ ? write_test() : write_reproducer();
   }
 
  private:
-  void remark(std::string text) { reproduction_.remarks.push_back(std::move(text)); }
-
-  // Uses the original suite and case names, since a signature may contain them.
-  [[nodiscard]] std::optional<Bucket> bucket_of(const Attempt& attempt) const {
-    const auto signature = signature_of(attempt, reproduction_.suite, reproduction_.name);
-    return signature ? std::optional(signature->bucket()) : std::nullopt;
+  int write_reproducer() {
+    const bool came_back = finder_.check();
+    const Reproduction& reproduction = request_.reproduction.emplace(std::move(finder_).finish());
+    const FactoryOutput output = reproducer_factory(request_);
+    write_generated_files(output.files, replaces_);
+    std::string text;
+    if (const std::optional<Bucket>& bucket = reproduction.bucket)
+      text = fmt::format("bucket {}: {}\n", bucket->id, bucket_text(*bucket));
+    for (const GeneratedFile& file : output.files) text += fmt::format("Wrote {}\n", printable(file.path.string()));
+    for (const std::string& remark : reproduction.remarks) text += printable(remark) + '\n';
+    print_out(text + fmt::format("Next:\n  {}\n", shell_line(output.commands.front())));
+    return came_back ? 0 : 1;
   }
 
-  void take_fault(Attempt attempt) {
-    reproduction_.bucket = bucket_of(attempt);
-    fault_ = std::move(attempt);
-  }
-
-  // An attempt that did not count towards its verdict was stored without a bucket.
-  [[nodiscard]] bool is_same_fault(const Attempt& again) const {
-    const std::optional<Bucket> bucket = bucket_of(again);
-    if (reproduction_.bucket) return bucket && bucket->id == reproduction_.bucket->id;
-    return (!bucket || fault_->check != Check::none) && again.verdict.status == fault_->verdict.status &&
-           again.verdict.cause == fault_->verdict.cause;
-  }
-
-  void take_program(const ReadyCase& ready) {
-    Program& program = reproduction_.program = ready.request.program;
-    Environment environment = Environment::of_this_process();
-    environment.apply(program.environment);
-    program.path = environment.find_program(program.path, program.directory);
-    if (!program.wrapper.empty() && program.wrapper.front().find('/') != std::string::npos)
-      program.wrapper.front() = fs::path(program.directory) / program.wrapper.front();
-    if (ready.results.recognised.result == Recognised::Result::one_case) program.framework = plain_framework;
-    reproduction_.timeout = ready.request.supervision.timeout;
-    if (!program.companions.empty())
-      remark("The script starts only the first of its commands; cordon.toml has them all.");
-    for (const std::string& fixture : ready.entry.fixtures.needs)
-      remark(fmt::format("It needs the CTest fixture {}, which this does not set up.", fixture));
-  }
-
-  // Takes the secrets out of both forms first.
-  void describe_for_shell(CommandLine& line) {
-    Program& program = reproduction_.program;
-    for (const std::string& change : program.environment) {
-      secrets_.add(change);
-      if (Secrets::is_secret(change))
-        remark(fmt::format("Left out, as a secret: {}", change.substr(0, change.find('='))));
+  int write_test() {
+    Program program = finder_.reproduction().program;
+    extraction_.timeout = finder_.reproduction().timeout;
+    if (extraction_.breakpoint.empty()) {
+      // The addresses in a stored stack may be those of another build.
+      if (found_ && found_->fault() != nullptr && !finder_.check()) {
+        print_out("The fault did not come back, so there is no call to record. The build may have changed since.\n");
+        return 1;
+      }
+      Reproduction reproduction = std::move(finder_).finish();
+      extraction_.fault = std::move(reproduction.attempt);
+      extraction_.diagnosis = reproduction.bucket.value_or(Bucket()).diagnosis;
     }
-    for (auto* changes : {&program.environment, &line.environment}) std::erase_if(*changes, Secrets::is_secret);
-    for (auto* words : {&program.arguments, &program.wrapper, &program.environment, &program.setup, &program.teardown,
-                        &line.words, &line.environment}) {
-      for (std::string& word : *words) secrets_.mask(word);
+    FactoryOutput output;
+    if (found_) {
+      visit_case(*found_, WithFixtures::yes, [&](const ReadyCase& ready) {
+        program = ready.request.program;
+        program.wrapper = ready.entry.prelude;  // breakpoints do not work in an emulator such as Valgrind
+        output = extract_from(program, command_line_of(ready));
+      });
+    } else {
+      output = extract_from(program, {choice_.program_arguments});
     }
-    for (std::vector<std::string>& words : program.companions) {
-      for (std::string& word : words) secrets_.mask(word);
+    write_generated_files(output.files, replaces_);
+    for (const GeneratedFile& file : output.files) {
+      if (file.path != "-") output.advice += fmt::format("Wrote {}\n", printable(file.path.string()));
     }
-    // Of the variables to unset, only the program's own are worth the reader's time.
-    Environment elsewhere;
-    for (const std::string& change : program.environment) {
-      if (change.find('=') == std::string::npos) elsewhere.apply(change + "=set");
-    }
-    reproduction_.command = debug_command(debugger_from({"none"}), program, line, {}, elsewhere);
+    request_.location == "-" ? print_err("{}", output.advice) : print_out(output.advice);
+    return output.files.empty() ? 1 : 0;
   }
 
-  // By the framework's own arguments if cordon accepts those; else by a filter; else as a plain program.
-  void select_case(const CommandLine& line, const std::string& name) {
-    Program& program = reproduction_.program;
-    const auto path = std::ranges::find(line.words, program.path);
-    std::vector<std::string> other(path == line.words.end() ? line.words.begin() + 1 : path + 1, line.words.end());
-    program.arguments.swap(other);
-    if (cases_in(reproduction_) == 1) return;
-    program.arguments.swap(other);
-    reproduction_.filter = "name:" + Filter::quoted(name);
-    if (cases_in(reproduction_) == 1) return;
-    program.arguments.swap(other);
-    program.framework = plain_framework;
-    reproduction_.filter.clear();
+  FactoryOutput extract_from(const Program& program, CommandLine line) {
+    const Environment inherited = Environment::of_this_process();
+    extraction_.command = debug_command(debugger_from({"none"}), program, std::move(line), {}, inherited);
+    extraction_.variables = program.environment;
+    extraction_.run_cases = [&](const std::filesystem::path& test) {
+      Program checked{.path = test, .environment = program.environment, .directory = program.directory};
+      // A test repeats no call that comes after the recorded one, such as one that frees its objects.
+      checked.environment.push_back("LSAN_OPTIONS=" + inherited.get("LSAN_OPTIONS").value_or("") + ":detect_leaks=0");
+      return attempts_of_cases(checked, extraction_.timeout);
+    };
+    request_.extraction = extraction_;
+    const FolderChange back(start_folder_, "");
+    return extracted_factory(request_);
   }
 
-  Reproduction reproduction_;
-  std::optional<Attempt> fault_;
-  Secrets secrets_;
+  const std::filesystem::path start_folder_ = std::filesystem::current_path();
+  CaseChoice choice_;
+  std::optional<FoundCase> found_;
+  FaultFinder finder_;
+  FactoryRequest request_;
+  Extraction extraction_;
+  bool replaces_ = false;
+  bool writes_test_ = false;
 };
 
 }  // namespace
 
 int extract_verb(const Invocation& invocation) {
-  CaseChoice choice;
-  FactoryRequest request;
-  bool replaces = false;
-  Syntax syntax;
-  add_case_choice(syntax, choice).required = false;
-  syntax.string("-o,--output", "DIR", "The reproducer's folder (default: reproducer-BUCKET)", request.location);
-  syntax.text("--timeout", "TIME", "For each run (default: the case's own, or 5m)",
-              [&](const std::string& text) { request.timeout = parse_duration(text); });
-  syntax.flag("--force", "Replace files that exist", replaces);
-  syntax.footer("Without a CASE, the words after -- are the command. With one, they go to its program.");
-  if (!syntax.parse(invocation)) return 0;
-  if (choice.text.empty() && choice.program_arguments.empty())
-    throw UsageError("name a case or a bucket, or give a command, as in `cordon extract -- ./program`");
-  if (request.location == "-") throw UsageError("-o: a reproducer is a folder, and cannot go to standard output");
-
-  Extractor extractor;
-  if (choice.text.empty()) {
-    extractor.take_command(choice.program_arguments);
-  } else {
-    extractor.take_case(choice);
-  }
-  if (request.timeout) extractor.limit_time(*request.timeout);
-  if (!extractor.has_fault()) {
-    print_out("It did not go wrong, so there is nothing to reproduce.\n");
-    return 1;
-  }
-  const bool came_back = extractor.check();
-  request.reproduction = std::move(extractor).finish();
-
-  const FactoryOutput output = reproducer_factory(request);
-  write_generated_files(output.files, replaces);
-  std::string text;
-  if (const std::optional<Bucket>& bucket = request.reproduction->bucket)
-    text = fmt::format("bucket {}: {}\n", bucket->id, bucket_text(*bucket));
-  for (const GeneratedFile& file : output.files) text += fmt::format("Wrote {}\n", printable(file.path.string()));
-  for (const std::string& remark : request.reproduction->remarks) text += printable(remark) + '\n';
-  print_out(text + fmt::format("Next:\n  {}\n", shell_line(output.commands.front())));
-  return came_back ? 0 : 1;
+  ExtractVerb verb;
+  return verb.parse(invocation) ? verb.run() : 0;
 }
 
 }  // namespace cordon

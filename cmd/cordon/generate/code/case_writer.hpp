@@ -46,6 +46,11 @@ class CaseWriter {
   void name_object(std::uint64_t address, Object object) { objects_[address] = std::move(object); }
   // For a variable that the caller declares.
   std::string fresh_name(const std::string& hint);
+  // Later arguments at any other address are then rebuilt from their own values.
+  void forget_all_but(const std::set<std::uint64_t>& addresses) {
+    std::erase_if(objects_, [&](const auto& entry) { return !addresses.contains(entry.first); });
+    buffer_ends_.clear();
+  }
   void add(std::string statement) { statements_.push_back(std::move(statement)); }
 
   // Null if nothing here is at that address.

@@ -64,8 +64,9 @@ std::string standard_includes(std::string_view code, bool is_c) {
     if (find_word(code, "std::" + std::string(name)) != std::string_view::npos) headers.insert(name);
   }
   if (holds(code, "std::make_")) headers.insert("memory");
+  if (holds(code, "std::next(")) headers.insert("iterator");
   if (holds(code, "std::move(")) headers.insert("utility");
-  if (holds(code, "INFINITY") || holds(code, "NAN")) headers.insert(is_c ? "math.h" : "cmath");
+  if (holds(code, "INFINITY") || contains_any(code, {"NAN", "isnan("})) headers.insert(is_c ? "math.h" : "cmath");
   std::string lines;
   for (const std::string_view header : headers) lines += fmt::format("#include <{}>\n", header);
   return lines.empty() ? lines : lines + '\n';

@@ -18,6 +18,8 @@ struct Assertion {
   std::string expected;
   bool is_real = false;
   bool ends_case = false;  // those after it would not be safe
+
+  bool operator==(const Assertion&) const = default;
 };
 
 struct TestCase {
@@ -26,6 +28,8 @@ struct TestCase {
   std::string comment;
   std::vector<std::string> statements;
   std::vector<Assertion> assertions;
+
+  bool operator==(const TestCase&) const = default;
 };
 
 // Both are whole paragraphs.
