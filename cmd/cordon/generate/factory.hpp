@@ -17,6 +17,10 @@
 
 namespace cordon {
 
+namespace exploring {
+struct Settings;
+}
+
 // A case that went wrong, and how to run it. It holds no secret.
 struct Reproduction {
   std::string suite;
@@ -58,6 +62,7 @@ struct FactoryRequest {
   // For the factories that write and check whole tests.
   TestFramework framework = TestFramework::gtest;
   CompilerOptions compiler;
+  const exploring::Settings* exploration = nullptr;
 
   // Where a factory's one file goes.
   [[nodiscard]] std::filesystem::path file_or(const std::string& usual_name) const;

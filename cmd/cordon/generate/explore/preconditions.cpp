@@ -1,0 +1,48 @@
+#include "generate/explore/preconditions.hpp"
+
+#include <re2/re2.h>
+
+#include "base/text.hpp"
+#include "generate/explore/meaning.hpp"
+#include "isolation/text.hpp"
+
+namespace cordon::exploring {
+namespace {
+
+// The statements of the function that come before the assert.
+std::vector<std::string> earlier_statements(const FailedAssert& failed) {
+  static const RE2 comment(R"((?m)//.*$|^\s*#.*$|/\*(?s:.*?)\*/)", RE2::Latin1);
+  std::string source = failed.source;
+  RE2::GlobalReplace(&source, comment, "");
+  const RE2 last_definition("(?s).*" + RE2::QuoteMeta(failed.function) + R"(\s*\([^;{]*\{(.*))", RE2::Latin1);
+  std::string body;
+  RE2::FullMatch(source, last_definition, &body);
+  std::vector<std::string> statements = split(body, ";");
+  statements.pop_back();
+  return statements;
+}
+
+}  // namespace
+
+bool rejects_arguments(const FailedAssert& failed) {
+  static const RE2 declaration(R"(^[\s{}]*(?:[\w:<>,]+[\s*&]+)+(\w+)\s*(?:$|=|\[|\{))", RE2::Latin1);
+  static const RE2 check(R"((?i)assert|\breturn\b|\bthrow\b|^\s*\(void\))", RE2::Latin1);
+  static const RE2 member(R"((?:\.|->)\w+)", RE2::Latin1);
+  static const RE2 below_limit(R"((?i)[^<]<\s[^&|]*(?:cap|max|limit))", RE2::Latin1);
+  std::string variables = failed.expression;
+  RE2::GlobalReplace(&variables, member, "");
+  const auto mentions = [&](const std::string& name) {
+    return !name.empty() && find_word(variables, name) != std::string::npos;
+  };
+  // After the function has done some work, an assert checks that work.
+  for (const std::string& statement : earlier_statements(failed)) {
+    if (RE2::PartialMatch(statement, check)) continue;
+    if (std::string local; !RE2::PartialMatch(statement, declaration, &local) || mentions(local)) return false;
+  }
+  if (std::ranges::any_of(failed.arguments, mentions)) return true;
+  const bool asks_for_room =
+      has_word(failed.expression, {"empty", "full"}) || RE2::PartialMatch(failed.expression, below_limit);
+  return failed.is_in_called_function && (failed.has_fresh_objects || asks_for_room);
+}
+
+}  // namespace cordon::exploring

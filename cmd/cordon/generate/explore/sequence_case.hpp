@@ -1,0 +1,13 @@
+// Writes a sequence as a case of a test. No I/O.
+#pragma once
+
+#include <set>
+
+#include "generate/explore/findings.hpp"
+
+namespace cordon::exploring {
+
+// Adds to `preamble` the #include lines and the callbacks that the case needs. Throws CannotRebuild.
+TestCase case_for(const Api& api, const Finding& finding, Language language, std::set<std::string>& preamble);
+
+}  // namespace cordon::exploring
