@@ -38,8 +38,10 @@ std::optional<std::size_t> length_of(std::span<const NamedType> all, std::size_t
   for (std::size_t index = 0; index < all.size() && name.size() > 1; ++index) {
     if (is_length(index) && holds(name_at(index), name)) return index;
   }
-  // A pointer to a struct is mostly to one, as in resize(Table* table, size_t size).
-  if (element.kind == Type::Kind::record && !name.ends_with('s') && !contains_any(name, {"array", "data", "vec"}))
+  // A pointer to a struct or a handle is mostly to one, as in resize(Table* table, size_t size).
+  const bool is_handle = element.kind == Type::Kind::pointer && element.target().kind != Type::Kind::character;
+  if ((element.kind == Type::Kind::record || is_handle) && !name.ends_with('s') &&
+      !contains_any(name, {"array", "data", "vec"}))
     return std::nullopt;
   if (is_length(next)) return next;
   const bool is_taken = place >= 2 && all[place - 2].type->kind == Type::Kind::pointer;

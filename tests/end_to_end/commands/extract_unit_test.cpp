@@ -34,7 +34,7 @@ TEST_CASE_METHOD(Project, "distinct calls at a breakpoint become cases that asse
   const Finished made =
       succeed(of_ledger + Words{"--at", "echo", "--", subject("accountant")}, {"API_TOKEN=swordfish-4711"});
   check_holds(made.out, {"Checked: each recorded result holds", "Dropped 1 call: source points to a function",
-                         "Dropped 1 call: the case ended differently"});
+                         "Dropped 1 call: the test gets another result"});
   const std::string test = read("made.cpp");
   check_holds(test,
               {"EXPECT_EQ(books::echo(-5000000000L, static_cast<unsigned char>(3)), -5000000000);",
@@ -49,7 +49,7 @@ TEST_CASE_METHOD(Project, "distinct calls at a breakpoint become cases that asse
 TEST_CASE_METHOD(Project, "an opaque handle is made again by the calls that made it, in optimised code too") {
   const std::string program = subject(GENERATE("sender", "sender_optimised"));
   check_holds(succeed(of_queue + Words{"--", program, "full"}).out, {"Checked: the fault comes back in queue_room"});
-  check_holds(read("made.c"), {"queue_open(5, &made);", "\"c\\0d\";", "queue_room(made);"});
+  check_holds(read("made.c"), {"queue_open(5, &made);", "\"c\\000d\";", "queue_room(made);"});
   check_holds(succeed(of_queue + Words{"--force", "--at", "queue_room", "--", program, "fork"}).out, {"Checked"});
   check_holds(read("made.c"), {"assert_int_equal(queue_room(made), 2);"});
 }

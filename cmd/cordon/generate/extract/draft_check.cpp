@@ -179,9 +179,10 @@ std::string check_drafts(std::vector<Drafts>& calls, const FactoryRequest& reque
         return "the case did not run: " + (attempts.empty() ? "" : attempts.begin()->second.verdict.message);
       const Verdict& verdict = found->second.verdict;
       if (is_faithful(found->second)) return {};
-      return verdict.status == Status::passed
-                 ? "the fault did not come back in the test"
-                 : fmt::format("the case ended differently: {}", first_line(verdict.message));
+      if (verdict.status == Status::passed) return "the fault did not come back in the test";
+      return verdict.cause == Cause::assertion
+                 ? "the test gets another result"
+                 : fmt::format("the test ends in another way: {}", first_line(verdict.message));
     });
   }
   for (Drafts& call : calls) call.ways.resize(std::min<std::size_t>(call.ways.size(), 1));
