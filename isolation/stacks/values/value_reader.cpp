@@ -45,9 +45,13 @@ class ValueReader {
     const std::optional<std::uint64_t> count = limits_.is_whole ? counted_length(all, place) : std::nullopt;
     const Address address = count ? object.number(memory_).value_or(0) : 0;
     if (!count || address == 0 || reach.pointers <= 0) return read(object, reach);
-    return {object.type,
-            Value::Pointer{address,
-                           {buffer({&object.type->target(), address}, *count, {reach.depth, reach.pointers - 1})}}};
+    Value target = buffer({&object.type->target(), address}, *count, {reach.depth, reach.pointers - 1});
+    // A length such as SIZE_MAX often means that a zero ends the text.
+    const auto* const bytes = std::get_if<Value::Text>(&target.content);
+    if (target.type->kind == Type::Kind::character && object.type->has_const_target &&
+        (bytes == nullptr || bytes->is_cut))
+      return read(object, reach);
+    return {object.type, Value::Pointer{address, {std::move(target)}}};
   }
 
  private:

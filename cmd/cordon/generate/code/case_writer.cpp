@@ -61,7 +61,7 @@ const CaseWriter::Object* CaseWriter::object_at(std::uint64_t address) const {
 }
 
 std::string CaseWriter::fresh_name(const std::string& hint) {
-  std::string stem = hint.empty() ? "value" : snake_case(hint);
+  std::string stem = hint.empty() ? "value" : snake_case(with_acronyms_apart(hint));
   if (is_keyword(stem) || std::isdigit(static_cast<unsigned char>(stem.front())) != 0) stem.insert(0, "the_");
   std::string name = stem;
   for (int number = 2; !names_.insert(name).second; ++number) name = stem + std::to_string(number);

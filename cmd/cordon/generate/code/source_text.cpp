@@ -39,6 +39,12 @@ bool is_keyword(const std::string& name) {
   return RE2::FullMatch(name, keywords);
 }
 
+std::string with_acronyms_apart(std::string name) {
+  static const RE2 joined("([A-Z])([A-Z][a-z])");
+  RE2::GlobalReplace(&name, joined, R"(\1 \2)");
+  return name;
+}
+
 std::string snake_case(std::string_view name) {
   std::string text;
   unsigned char previous = 0;

@@ -14,6 +14,8 @@ bool is_keyword(const std::string& name);
 // "Parser.EmptyInput" gives "parser_empty_input" and "ParserEmptyInput".
 std::string snake_case(std::string_view name);
 std::string title_case(std::string_view name);
+// For either of those: "XMLNode" gives "XML Node".
+std::string with_acronyms_apart(std::string name);
 
 // For a --header of the file `from`. One that exists is named from that file's folder, so that it is found without -I.
 // Throws UsageError.

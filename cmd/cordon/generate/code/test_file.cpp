@@ -116,7 +116,7 @@ std::vector<std::string> TestFile::names_of(std::span<const TestCase> cases) con
     // The prefixes keep a name from clashing with the code under test, and from starting with a digit.
     const std::string name = framework == TestFramework::cmocka
                                  ? "test_" + snake_case(one.suite + ' ' + one.name)
-                                 : title_case(one.suite) + "Test." + title_case(one.name);
+                                 : title_case(with_acronyms_apart(one.suite)) + "Test." + title_case(one.name);
     const int use = ++uses[name];
     names.push_back(use == 1 ? name : fmt::format("{}{}{}", name, framework == TestFramework::cmocka ? "_" : "", use));
   }

@@ -97,8 +97,7 @@ void CallRecorder::take_breakpoint(const TracedStop& stop, const Registers& regi
          calls.back().caller_stack == registers.stack_pointer()) {
     RecordedCall& call = *calls.back().call;
     const bool is_wanted = call.function->rank && returned_ && wants_more_;
-    const bool is_logged = call.calls_before < call.log->size() && (*call.log)[call.calls_before].get() == &call;
-    if (is_wanted || is_logged) read_results(call, stop.thread, calls.back().on_entry, registers);
+    if (is_wanted || call.is_logged()) read_results(call, stop.thread, calls.back().on_entry, registers);
     if (is_wanted) wants_more_ = returned_(call);
     calls.pop_back();
   }

@@ -133,7 +133,7 @@ const std::deque<CallableFunction>& CallableFunctions::in(const CodeMapping& cod
   table.callable.emplace();
   for (Function& function : declared_in_headers(*table.functions)) {
     const std::optional<std::size_t> rank = rank_of(function, code.path);
-    has_wanted_function_ |= rank.has_value();
+    if (rank) ranks_.insert(*rank);
     table.callable->push_back({std::move(function), code.path, rank});
   }
   return *table.callable;

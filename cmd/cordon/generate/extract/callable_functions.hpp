@@ -28,7 +28,8 @@ class CallableFunctions {
   [[nodiscard]] const Compiler* compiler() const { return compiler_ ? &*compiler_ : nullptr; }
   [[nodiscard]] const Headers* headers() const { return headers_ ? &*headers_ : nullptr; }
   [[nodiscard]] bool has_seen_debug_info() const { return has_seen_debug_info_; }
-  [[nodiscard]] bool has_wanted_function() const { return has_wanted_function_; }
+  // Those that some callable function has.
+  [[nodiscard]] const std::set<std::size_t>& ranks() const { return ranks_; }
   // What a test must link in place of the program that holds this function: its other source files, and its libraries.
   [[nodiscard]] std::vector<std::string> units_beside(const CallableFunction& function);
   [[nodiscard]] const std::set<std::string>* libraries_of(const std::string& program) const;
@@ -54,7 +55,7 @@ class CallableFunctions {
   std::optional<Compiler> compiler_;
   std::optional<Headers> headers_;
   bool has_seen_debug_info_ = false;
-  bool has_wanted_function_ = false;
+  std::set<std::size_t> ranks_;
 };
 
 }  // namespace cordon

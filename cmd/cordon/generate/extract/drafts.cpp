@@ -54,6 +54,19 @@ bool has_only_default_constructor(const Type& type) {
          std::ranges::all_of(type.constructors(), [](const auto& parameters) { return parameters.empty(); });
 }
 
+// Nothing if no later call takes that address. Else the name of the first parameter that does, which may be empty.
+std::optional<std::string> first_use_of(Address address, std::span<const RecordedCall* const> later) {
+  for (const RecordedCall* const call : later) {
+    for (std::size_t index = 0; index < call->arguments.size(); ++index) {
+      const auto* const pointer = std::get_if<Value::Pointer>(&call->arguments[index].content);
+      if (pointer != nullptr && address != 0 && pointer->address == address)
+        return call->function->parameters[index].name;
+    }
+    if (addresses_taken_by(*call).contains(address)) return "";
+  }
+  return std::nullopt;
+}
+
 struct Way {
   const EarlierCalls* earlier = nullptr;  // null: every object is rebuilt from its value
   bool clears_outputs = true;
@@ -71,13 +84,10 @@ class DraftWriter {
     if (calls.size() > most_earlier_calls)
       throw CannotRebuild(
           fmt::format("its objects come from {} earlier calls, and the limit is {}", calls.size(), most_earlier_calls));
-    std::map<Address, std::size_t> last_use;
-    for (std::size_t index = 0; index <= calls.size(); ++index) {
-      for (const Address address : addresses_taken_by(index < calls.size() ? *calls[index] : last))
-        last_use[address] = index;
-    }
+    std::vector<const RecordedCall*> all(calls.begin(), calls.end());
+    all.push_back(&last);
     for (std::size_t index = 0; index < calls.size(); ++index)
-      repeat(*calls[index], last_use[calls[index]->result_address] > index);
+      repeat(*calls[index], first_use_of(calls[index]->result_address, std::span(all).subspan(index + 1)));
 
     const std::string code = code_of(last, false);
     if (last.has_returned) {
@@ -98,7 +108,7 @@ class DraftWriter {
     if (function.kind == Function::Kind::method && call.object == 0)
       throw CannotRebuild("this is null, or was optimised out");
     if (function.kind == Function::Kind::method && writer_.object_at(call.object) == nullptr) {
-      if (way_.earlier != nullptr && has_only_default_constructor(*function.owner)) {
+      if (way_.earlier != nullptr && call.is_logged() && has_only_default_constructor(*function.owner)) {
         writer_.add(writer_.call({.kind = Function::Kind::constructor, .owner = function.owner}, call.object, {}) +
                     ';');
       } else if (call.object_value) {
@@ -121,12 +131,12 @@ class DraftWriter {
     return writer_.call(function, call.object, arguments);
   }
 
-  void repeat(const RecordedCall& call, bool is_result_used) {
+  void repeat(const RecordedCall& call, const std::optional<std::string>& use) {
     const std::string code = code_of(call, true);
-    if (is_result_used && call.result_address != 0 && !addresses_taken_by(call).contains(call.result_address)) {
-      writer_.keep_result(*call.function, code, call.result_address);
+    if (use && !addresses_taken_by(call).contains(call.result_address)) {
+      writer_.keep_result(*call.function, code, call.result_address, *use);
       objects_.insert(call.result_address);
-    } else if (const CaseWriter::Object* const same = is_result_used ? writer_.object_at(call.result_address) : nullptr;
+    } else if (const CaseWriter::Object* const same = use ? writer_.object_at(call.result_address) : nullptr;
                same != nullptr && same->is_pointer && call.function->result->kind == Type::Kind::pointer &&
                call.function->owner == nullptr) {
       // As with realloc, the test may get another address than the program did.

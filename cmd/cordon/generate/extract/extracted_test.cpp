@@ -33,6 +33,10 @@ std::vector<std::string> own_functions(const Attempt& attempt) {
 }
 
 // A hang and an overflow of the stack may be caught in any of the functions that take turns.
+bool has_no_fixed_place(const Attempt& fault) {
+  return fault.verdict.cause == Cause::timeout || fault.verdict.fault->overflows_stack;
+}
+
 bool is_same_fault(const Attempt& fault, const Attempt& again) {
   const std::vector<std::string> before = own_functions(fault);
   const std::vector<std::string> now = own_functions(again);
@@ -41,7 +45,7 @@ bool is_same_fault(const Attempt& fault, const Attempt& again) {
   if (fault.verdict.cause == Cause::crash && again.verdict.cause == Cause::crash &&
       fault.process.signal != again.process.signal)
     return false;
-  if (!is_hang && !fault.verdict.fault->overflows_stack) return before.front() == now.front();
+  if (!has_no_fixed_place(fault)) return before.front() == now.front();
   return std::ranges::any_of(
       now, [&](const std::string& name) { return !is_entry_point(name) && std::ranges::count(before, name) > 0; });
 }
@@ -68,12 +72,13 @@ class TestExtractor {
         check_drafts(calls_, request_, functions_, [&](const Attempt& again) { return is_same_fault(fault, again); });
 
     const auto chosen = std::ranges::find_if(calls_, [](const Drafts& call) { return !call.ways.empty(); });
-    note_passed_over(chosen);
+    if (chosen == calls_.end() || !has_no_fixed_place(fault)) note_passed_over(chosen);
     if (chosen == calls_.end()) {
       refuse_stripped_code();
       return nothing("No test was written.");
     }
-    const std::string place = own_functions(fault).front();
+    const std::string place =
+        has_no_fixed_place(fault) ? plain_name(chosen->function->name) : own_functions(fault).front();
     const std::string what = extraction_.diagnosis.empty() ? "fault" : extraction_.diagnosis;
     TestCase test = chosen->ways.front().test;
     test.suite = suite_of(*chosen->function);
@@ -169,7 +174,7 @@ class TestExtractor {
     if (functions_.compiler() == nullptr)
       throw UsageError(fmt::format(
           "--at: no debug information names a function {}; check the name, and build its code with -g", name));
-    if (!functions_.has_wanted_function())
+    if (functions_.ranks().empty())
       throw UsageError(
           fmt::format("--at: a test cannot call {}, since it is private or no --header declares it", name));
   }
@@ -185,9 +190,10 @@ class TestExtractor {
       if (is_entry_point(name)) break;
       const auto call = std::ranges::find(calls_, rank, [](const Drafts& one) { return one.function->rank; });
       note(fmt::format("Not {}: {}", name,
-                       call != calls_.end()   ? call->obstacle
-                       : frames[rank].inlined ? "it was inlined"
-                                              : "it is private, or no --header declares it"));
+                       call != calls_.end()                ? call->obstacle
+                       : frames[rank].inlined              ? "it was inlined"
+                       : functions_.ranks().contains(rank) ? "no call of it was under way when the program ran again"
+                                                           : "it is private, or no --header declares it"));
     }
   }
 

@@ -37,6 +37,8 @@ struct RecordedCall {
   Address result_address = 0;  // where the result is, or points
   // Of each pointer or reference through which the function may write. The others are gaps.
   std::vector<Value> arguments_after;
+
+  [[nodiscard]] bool is_logged() const { return calls_before < log->size() && (*log)[calls_before].get() == this; }
 };
 
 inline bool is_writable_through(const Type& type) {
