@@ -125,6 +125,7 @@ const Type& TypeTable::type_of(Dwarf_Die owner, int depth) {
     type.has_const_target = renaming_of(*die, DW_TAG_const_type).has_value();
     type.is_rvalue = tag == DW_TAG_rvalue_reference_type;
     type.target = [this, pointer = *die]() -> const Type& { return type_of(pointer); };
+    type.target_typedef_name = [this, pointer = *die] { return typedef_of(pointer); };
   }
   return types_.try_emplace(die->addr, std::move(type)).first->second;
 }

@@ -53,11 +53,12 @@ struct Type {
 
   // The rest is needed only to write source code.
   bool is_function = false;
-  bool is_typedef_name = false;   // it has no name of its own, as in `typedef struct {...} name`
-  bool has_const_target = false;  // of a pointer or a reference
-  bool is_rvalue = false;         // of a reference
-  bool is_aggregate = false;      // a list of its members in braces makes one
-  bool is_trivial = true;         // it is copied byte for byte, so a call may return it in registers
+  bool is_typedef_name = false;                      // it has no name of its own, as in `typedef struct {...} name`
+  bool has_const_target = false;                     // of a pointer or a reference
+  bool is_rvalue = false;                            // of a reference
+  bool is_aggregate = false;                         // a list of its members in braces makes one
+  bool is_trivial = true;                            // it is copied byte for byte, so a call may return it in registers
+  std::function<std::string()> target_typedef_name;  // of a pointer or a reference; the name may be empty
   std::function<std::vector<const Type*>()> template_types;
   std::function<std::vector<const Type*>()> public_bases;
   std::function<std::vector<const Type*>()> signature;  // of a function: its result, then its parameters

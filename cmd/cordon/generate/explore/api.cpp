@@ -47,16 +47,15 @@ void assign_uses(Operation& operation, const Api& api) {
         handle.passing == Shape::Passing::as_pointer || handle.passing == Shape::Passing::by_address;
     if (handle.passing == Shape::Passing::moved) handle.use = Shape::Use::given;
     if (place == 0 || !is_pointer || handle.is_const) continue;
-    if (meaning.adds) {
+    if (meaning.releases || has_word(operation.function.base_name, {"delete", "detach", "erase", "remove", "unlink"})) {
+      handle.use = Shape::Use::member;
+    } else if (meaning.adds) {
       // In insert_after(list, node, item), the node only marks a place.
       const bool is_place = place + 1 < handles.size() && handles.back()->handle_type == handle.handle_type;
       handle.use = is_place ? Shape::Use::member : Shape::Use::given;
-    } else if (meaning.releases ||
-               has_word(operation.function.base_name, {"delete", "detach", "erase", "remove", "unlink"})) {
-      handle.use = Shape::Use::member;
-    } else if (handle.handle_type == handles.front()->handle_type &&
+    } else if (!handles.front()->is_const &&
                !has_word(operation.function.base_name, {"clone", "compare", "copy", "equal", "swap"})) {
-      handle.use = Shape::Use::given;
+      handle.use = handle.handle_type == handles.front()->handle_type ? Shape::Use::given : Shape::Use::maybe_given;
     }
   }
 }

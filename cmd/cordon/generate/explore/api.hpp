@@ -48,9 +48,10 @@ struct Shape {
   enum class Passing : std::uint8_t { as_pointer, as_reference, copied, moved, by_address };
   enum class Use : std::uint8_t {
     plain,
-    given,    // the call's first handle may own it afterwards
-    member,   // it must be a part of the call's first handle
-    released  // it must belong to the caller
+    given,        // the call's first handle may own it afterwards
+    maybe_given,  // as given if it belongs to the caller, but a part of the first handle will do too
+    member,       // it must be a part of the call's first handle
+    released      // it must belong to the caller
   };
 
   Kind kind = Kind::integer;

@@ -226,7 +226,8 @@ class PieceWriter {
   void keep(const std::string& pointer) {
     const std::size_t own = operation_.product->handle_type;
     const HandleType& handle = api_.handle_types[own];
-    add("if ({0}{1}) {{\ncordon_keep({2}, {0});", pointer, handle.is_holder ? " && *" + pointer : "", own);
+    add("if ({0}{1}) {{\ncordon_keep({2}, (const void*)(cordon_word){0});", pointer,
+        handle.is_holder ? " && *" + pointer : "", own);
     for (const std::size_t other : handle.converts_to) {
       if (other != own)
         add("cordon_keep({}, static_cast<const {}*>({}{}));", other, spelled(*api_.handle_types[other].type),

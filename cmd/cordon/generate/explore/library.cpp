@@ -114,7 +114,8 @@ std::unique_ptr<Library::Module> Library::open_library(const FactoryRequest& req
   const Compiler linker({.compiler = request.compiler.compiler}, Language::c, path_, {});
   const Compiler::Outcome linked =
       linker.run({"-nostdlib", "-static", "-fno-sanitize=all", "-o", image, "-Wl,--whole-archive", fs::absolute(path_),
-                  "-Wl,--no-whole-archive,--unresolved-symbols=ignore-all,--allow-multiple-definition,-e,0"});
+                  "-Wl,--no-whole-archive,--unresolved-symbols=ignore-all,--allow-multiple-definition,-e,0",
+                  "-Wl,--defsym=__dso_handle=0"});
   if (!linked.is_success) throw UsageError(fmt::format("cannot read {}: {}", path_.string(), linked.first_error()));
   return Module::open(image);
 }

@@ -41,8 +41,10 @@ Meaning meaning_of(std::string_view name, std::string_view subject) {
   Meaning meaning;
   meaning.adds = has_word(name, {"add", "adopt", "append", "attach", "enqueue", "insert", "link", "prepend", "push",
                                  "put", "register", "replace", "set"});
-  meaning.creates = !meaning.adds && has_word(name, {"alloc", "allocate", "build", "clone", "copy", "create", "dup",
-                                                     "duplicate", "make", "malloc", "new", "open", "prepare"});
+  // set_new() creates, but insert_new_child() adds.
+  meaning.creates =
+      has_word(meaning.adds ? words.back() : name, {"alloc", "allocate", "build", "clone", "copy", "create", "dup",
+                                                    "duplicate", "make", "malloc", "new", "open", "prepare"});
   meaning.navigates = has_word(
       name, {"as", "cast", "context", "document", "next", "owner", "parent", "prev", "previous", "sibling", "to"});
   meaning.looks_up = !meaning.creates && has_word(name, {"current", "default", "find", "get", "global", "instance",

@@ -33,6 +33,8 @@ bool Ownership::allows(std::size_t id, const Operation& operation, const Shape& 
     case Shape::Use::given:
       return is_callers && !descends_from(first, id) &&
              (shape.passing == Shape::Passing::moved || is_related == (handle.role == Role::dependent));
+    case Shape::Use::maybe_given:
+      return !handle.was_given && !descends_from(first, id) && (is_related || handle.role == Role::root);
     default: return is_related || handle.role == Role::root || shape.is_const;
   }
 }
@@ -83,7 +85,10 @@ void Ownership::record_call(std::size_t id, const Operation& operation, std::spa
       const bool may_be_kept = shape->passing == Shape::Passing::as_pointer || shape->use == Shape::Use::given ||
                                (shape->passing == Shape::Passing::as_reference && operation.meaning.adds);
       if (may_be_kept && handle.product.is_automatic() && other > origin_of(first)) may_destroy_objects_ = false;
-      if (shape->use == Shape::Use::given && !descends_from(first, other)) {
+      const bool is_given =
+          shape->use == Shape::Use::given || (shape->use == Shape::Use::maybe_given && handle.role == Role::root);
+      if (is_given && !descends_from(first, other)) {
+        handle.was_given = shape->use == Shape::Use::maybe_given;
         handle.role = Role::member;
         handle.parent = first;
       }

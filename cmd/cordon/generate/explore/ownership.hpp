@@ -41,6 +41,7 @@ class Ownership {
     std::size_t family = 0;  // handles that may point to each other
     std::optional<std::size_t> parent;
     bool is_alive = true;
+    bool was_given = false;
   };
 
   [[nodiscard]] bool descends_from(std::size_t id, std::size_t ancestor) const;

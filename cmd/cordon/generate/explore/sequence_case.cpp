@@ -42,6 +42,17 @@ class SequenceWriter {
   static std::uint64_t address_of(__int128_t id) { return (static_cast<std::uint64_t>(id) + 1) * spacing; }
   std::uint64_t new_address() { return address_of(most_steps + addresses_++); }
 
+  // It must not hide its type: for json_value_t it is json_value, and for json_value it is value.
+  [[nodiscard]] std::string variable_name(std::size_t handle_type) const {
+    const HandleType& made = api_.handle_types[handle_type];
+    if (made.is_token) return "handle";
+    if (made.is_holder) return variable_name(made.converts_to.at(1));
+    std::string name = snake_case(made.type->base_name);
+    if (name.ends_with("_t") || name.ends_with("_s")) return name.substr(0, name.size() - 2);
+    if (name != made.type->base_name) return name;
+    return holds(name, "_") ? name.substr(name.rfind('_') + 1) : "the_" + name;
+  }
+
   Value verbatim(std::string code) {
     const std::uint64_t address = new_address();
     writer_.name_object(address, {std::move(code), true});
@@ -66,13 +77,11 @@ class SequenceWriter {
     const Type& type = shape.declared->target();
     const bool is_pointer = shape.kind == Shape::Kind::new_handle;
     const bool is_c = writer_.language() == Language::c;
-    const std::string& type_name = api_.handle_types[shape.handle_type].type->base_name;
-    const std::string hint = shape.name.size() > 3 ? shape.name : type_name;
-    const std::string name = writer_.fresh_name(snake_case(hint) == type_name ? "the " + hint : hint);
+    const std::string name = writer_.fresh_name(variable_name(shape.handle_type));
     writer_.add(fmt::format("{} = {};", type_code(type, writer_.language(), name),
-                            is_pointer ? (is_c ? "NULL" : "nullptr")
-                            : is_c     ? "{0}"
-                                       : "{}"));
+                            type.kind == Type::Kind::pointer ? (is_c ? "NULL" : "nullptr")
+                            : is_c                           ? "{0}"
+                                                             : "{}"));
     if (writer_.object_at(address_of(id)) == nullptr) writer_.name_object(address_of(id), {name, is_pointer});
     return verbatim(shape.declared->kind == Type::Kind::pointer ? "&" + name : name);
   }
@@ -198,10 +207,8 @@ class SequenceWriter {
     if (!is_returned || !(is_used || (form == Product::Form::object && outcome != Trial::Call::unfinished)))
       return writer_.add(call + ';');
     const HandleType& made = api_.handle_types[operation.product->handle_type];
-    const std::string hint = made.is_token    ? "handle"
-                             : made.is_holder ? api_.handle_types[made.converts_to.at(1)].type->base_name
-                                              : "";
-    const std::string name = writer_.keep_result(function, call, address, hint);
+    const std::string name =
+        writer_.keep_result(function, call, address, variable_name(operation.product->handle_type));
     if (made.is_holder) writer_.name_object(address, {name, true});
   }
 

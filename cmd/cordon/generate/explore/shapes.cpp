@@ -23,6 +23,8 @@ bool is_void(const Type& type) { return type.kind == Type::Kind::other && type.n
 bool is_pointer(const Type& type) { return type.kind == Type::Kind::pointer; }
 bool is_indirect(const Type& type) { return is_pointer(type) || type.kind == Type::Kind::reference; }
 
+bool names_token(const std::string& name) { return has_word(name, {"descriptor", "fd", "handle", "id"}); }
+
 // Null unless it is a smart pointer or an optional for one of the library's classes.
 const Type* held_by(const Type& type) {
   if (!is_standard(type) || !is_any(type.base_name, {"unique_ptr", "shared_ptr", "optional"})) return nullptr;
@@ -73,13 +75,15 @@ void link_lengths(std::vector<Shape>& shapes, const std::vector<std::optional<st
     }
   }
   const bool has_extent = std::ranges::any_of(shapes, may_be_extent);
+  const bool has_length = std::ranges::any_of(shapes, &Shape::has_length);
   std::optional<std::uint64_t> limit;
   for (Shape& one : shapes) {
     if (one.type->kind == Type::Kind::array) limit = std::min(limit.value_or(longest_array), one.type->count - 1);
     if (!is_buffer(one)) continue;
     const bool ends_itself =
         one.kind == Shape::Kind::bytes ? one.is_text && one.is_const : is_record(one.type->target());
-    one.is_guarded = has_extent || !(one.has_length || ends_itself);
+    // A length may count a second buffer too, as in compare(left, right, length).
+    one.is_guarded = has_extent || (!one.has_length && (!ends_itself || (has_length && one.is_text)));
     if (one.is_guarded && !ends_itself) limit = std::min(limit.value_or(largest_extent), largest_extent);
   }
   for (Shape& one : shapes) {
@@ -133,10 +137,10 @@ void ShapeMaker::learn_from_result(const Function& function) {
   if (is_pointer(result) && !result.has_const_target) {
     const Type& target = result.target();
     if (is_own_record(target) && (creates || !takes_object)) made_.insert(target.name);
-    if (!alias.empty() && (is_void(target) || (creates && !is_record(target)))) tokens_.insert(alias);
+    if (!alias.empty() && !is_record(target) && (creates || (is_void(target) && !takes_object))) tokens_.insert(alias);
     if (alias.empty() && is_void(target) && creates) tokens_.insert(untyped_token);
   } else if (result.kind == Type::Kind::integer) {
-    if (has_word(alias, {"descriptor", "fd", "handle", "id"})) tokens_.insert(alias);
+    if (names_token(alias)) tokens_.insert(alias);
     if (alias.empty() && has_word(function.base_name, {"alloc", "create", "new", "open"}))
       tokens_.insert(integer_token);
   } else if (const Type* const held = is_record(result) ? held_by(result) : nullptr) {
@@ -155,10 +159,12 @@ void ShapeMaker::learn_from_parameters(const Function& function) {
     const auto is_borrowed = [](const Type& member) { return is_pointer(member) && !is_storage(member); };
     if (is_own_record(target) && has_member(target, is_storage) && !has_member(target, is_borrowed))
       stateful_.insert(target.name);
-    if (is_pointer(target) && is_own_record(target.target()) && meaning_of(function.base_name, {}).creates)
-      made_.insert(target.target().name);
-    if (is_pointer(type) && is_void(target) && !one.typedef_name.empty() && has_word(one.typedef_name, {"handle"}))
-      tokens_.insert(one.typedef_name);
+    if (is_pointer(type) && is_void(target) && names_token(one.typedef_name)) tokens_.insert(one.typedef_name);
+    if (!meaning_of(function.base_name, {}).creates) continue;
+    if (is_pointer(target) && is_own_record(target.target())) made_.insert(target.target().name);
+    const std::string alias = type.target_typedef_name();
+    if (is_pointer(target) ? is_void(target.target()) && !alias.empty() : names_token(alias) && !is_record(target))
+      tokens_.insert(alias);
   }
 }
 
@@ -218,6 +224,13 @@ Shape ShapeMaker::handle_shape(Shape shape, const Type& object, Shape::Passing p
   return shape;
 }
 
+Shape ShapeMaker::token_shape(Shape shape, const std::string& token) {
+  shape.kind = Shape::Kind::handle;
+  shape.handle_type = handle_type(*shape.type, token);
+  shape.is_const = shape.type->has_const_target;
+  return shape;
+}
+
 Shape ShapeMaker::shape_of(const Type& declared, const std::string& name, int depth, bool is_counted) {
   const Type& type = referred(declared);
   Shape shape{.name = name, .declared = &declared, .type = &type, .is_const = declared.has_const_target};
@@ -269,6 +282,9 @@ Shape ShapeMaker::pointer_shape(Shape shape, int depth, bool is_counted) {
   if (target.is_function) return callback_shape(shape, target);
   if (target.name == "_IO_FILE") {
     shape.kind = Shape::Kind::file;
+  } else if (const std::string token = shape.type->target_typedef_name(); tokens_.contains(token) && !is_void(target)) {
+    shape.kind = Shape::Kind::buffer;
+    shape.parts = {token_shape({.name = shape.name, .declared = &target, .type = &target}, token)};
   } else if (is_own_record(target) && !is_plain_struct(target)) {
     if (is_counted && !target.is_partial && shape.name.ends_with('s'))
       refuse_type(target, "cordon cannot make an array of");
@@ -352,6 +368,7 @@ std::vector<Shape> ShapeMaker::parameters_of(const Function& function) {
   all.reserve(function.parameters.size());
   for (const Parameter& one : function.parameters) all.push_back({one.name, one.type});
   const auto lengths = lengths_among(all);
+  const Meaning meaning = meaning_of(function.base_name, {});
   std::vector<Shape> shapes;
   for (const auto& [name, type, alias] : function.parameters) {
     const std::size_t place = shapes.size();
@@ -360,10 +377,13 @@ std::vector<Shape> ShapeMaker::parameters_of(const Function& function) {
         is_indirect(*type) && !type->has_const_target && is_pointer(type->target()) && !lengths[place];
     const Type* const pointee = is_address ? &type->target().target() : nullptr;
     if (const std::string token = token_name(function, place);
-        !token.empty() && (token != untyped_token || !lengths[place] || place == 0)) {
-      shape.kind = Shape::Kind::handle;
-      shape.handle_type = handle_type(*type, token);
-      shape.is_const = type->has_const_target;
+        !token.empty() && (token != untyped_token || !lengths[place] || !type->has_const_target)) {
+      shape = token_shape(shape, token);
+    } else if (is_indirect(*type) && !type->has_const_target && !lengths[place] && meaning.creates &&
+               tokens_.contains(type->target_typedef_name())) {
+      shape.kind = Shape::Kind::new_handle;
+      shape.passing = Shape::Passing::by_address;
+      shape.handle_type = handle_type(type->target(), type->target_typedef_name());
     } else if (place == 0 && initialisers_.contains(&function)) {
       shape.kind = Shape::Kind::blank;
       shape.handle_type = handle_type(type->target());

@@ -33,6 +33,7 @@ class ShapeMaker {
   [[nodiscard]] std::string token_name(const Function& function, std::size_t place) const;
   std::size_t handle_type(const Type& type, const std::string& token = {});
   Shape handle_shape(Shape shape, const Type& object, Shape::Passing passing);
+  Shape token_shape(Shape shape, const std::string& token);
   Shape shape_of(const Type& declared, const std::string& name, int depth, bool is_counted = false);
   Shape pointer_shape(Shape shape, int depth, bool is_counted);
   Shape standard_shape(Shape shape, int depth);
