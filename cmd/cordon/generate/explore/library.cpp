@@ -38,6 +38,13 @@ std::string_view without_template_arguments(std::string_view name) {
   return name.starts_with("operator") ? "operator" : name.substr(0, name.find('<'));
 }
 
+bool is_built_by_clang(Function function) {
+  Dwarf_Die unit{};
+  const char* const producer =
+      dwarf_diecu(&function.die, &unit, nullptr, nullptr) != nullptr ? text_of(unit, DW_AT_producer) : nullptr;
+  return producer != nullptr && holds(producer, "clang");
+}
+
 // Code of another package, such as Boost, whose templates the library uses.
 bool is_from_system_header(const Function& function, const std::vector<std::string>& header_names) {
   Dwarf_Die die = function.die;
@@ -93,6 +100,13 @@ Library::Library(const fs::path& path, const FactoryRequest& request, const fs::
   is_c_ = std::ranges::all_of(all, &Function::is_c);
   const Language language = request.framework == TestFramework::cmocka ? Language::c : Language::cpp;
   compiler_.emplace(request.compiler, language, path, all.front().unit);
+  // GCC's sanitizers cannot serve Clang's code.
+  if (compiler_->is_sanitized() && is_any(compiler_->command({}).front(), {"cc", "c++"}) &&
+      is_built_by_clang(all.front())) {
+    CompilerOptions options = request.compiler;
+    options.compiler = language == Language::c ? "clang" : "clang++";
+    compiler_.emplace(options, language, path, all.front().unit);
+  }
   headers_.emplace(request.headers, *compiler_, is_c_);
   inline_module_ = compile_headers(folder);
   collect_functions(request.headers);
@@ -192,7 +206,7 @@ void Library::note_unused_templates(const std::vector<std::string>& header_names
 
 std::vector<std::string> Library::link_words() const {
   const fs::path whole = fs::absolute(path_).lexically_normal();
-  if (is_static_) return {whole, "-lm"};
+  if (is_static_) return {whole, is_c_ || compiler_->language() == Language::cpp ? "-lm" : "-lstdc++"};
   return {whole, "-Wl,-rpath," + whole.parent_path().string()};
 }
 

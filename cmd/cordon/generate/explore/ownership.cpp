@@ -69,7 +69,9 @@ void Ownership::retire_after(const Operation& operation, std::span<const Choice>
     if (operation.meaning.shares && (choices.size() == 1 || descends_from(id, choices.back().id)))
       handle.is_alive = false;
     for (const Choice& choice : choices) {
-      if (choice.shape->passing == Shape::Passing::moved && descends_from(id, choice.id)) handle.is_alive = false;
+      const bool is_gone =
+          choice.shape->passing == Shape::Passing::moved || choice.shape->passing == Shape::Passing::by_address;
+      if (is_gone && descends_from(id, choice.id)) handle.is_alive = false;
     }
   }
 }

@@ -93,8 +93,10 @@ void link_lengths(std::vector<Shape>& shapes, const std::vector<std::optional<st
 }
 
 [[noreturn]] void refuse_type(const Type& type, std::string_view why = "cordon cannot make a") {
-  throw Unsupported(fmt::format(
-      "{} {}", why, type.name.empty() && !is_indirect(type) ? "value of that type" : type_code(type, Language::cpp)));
+  throw Unsupported(fmt::format("{} {}", why,
+                                is_indirect(type) && !type.name.empty()   ? type.name
+                                : type.name.empty() && !is_indirect(type) ? "value of that type"
+                                                                          : type_code(type, Language::cpp)));
 }
 
 // It does nothing and returns zero, which no caller expects of a pointer.
@@ -389,7 +391,12 @@ std::vector<Shape> ShapeMaker::parameters_of(const Function& function) {
       shape.handle_type = handle_type(type->target());
     } else if (pointee != nullptr && is_own_record(*pointee) && !is_plain_struct(*pointee)) {
       shape = handle_shape(shape, *pointee, Shape::Passing::by_address);
-      if (!meaning_of(function.base_name, pointee->name).releases) shape.kind = Shape::Kind::new_handle;
+      // In pop(Stack** stack), the stack must exist.
+      const bool is_made = meaning.creates || meaning.initialises || meaning.adds ||
+                           has_word(function.base_name, {"load", "parse", "read"});
+      if ((place > 0 || function.owner != nullptr || is_made) &&
+          !meaning_of(function.base_name, pointee->name).releases)
+        shape.kind = Shape::Kind::new_handle;
     } else {
       shape = shape_of(*type, name, 0, lengths[place].has_value());
     }

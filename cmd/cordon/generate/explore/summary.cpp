@@ -10,10 +10,11 @@ namespace {
 
 // The name of an internal function may stand in a header by chance, and a public one may belong to a private class.
 bool is_undeclared(const Operation& operation) {
-  return contains_any(operation.obstacle,
-                      {"was not declared", "undeclared identifier", "implicit declaration", "undeclared function",
-                       "is not a member of", "no member named", "has not been declared", "is private", "is a private",
-                       "is protected", "is a protected", "abstract class"});
+  return contains_any(
+      operation.obstacle,
+      {"was not declared", "undeclared identifier", "implicit declaration", "undeclared function", "is not a member of",
+       "no member named", "no type named", "does not name a type", "has not been declared", "is private",
+       "is a private", "is protected", "is a protected", "abstract class"});
 }
 
 std::string list_text(std::string_view heading, const Obstacles& items) {
