@@ -63,6 +63,8 @@ std::string standard_includes(std::string_view code, bool is_c) {
         "string_view", "unordered_map", "unordered_set", "vector"}) {
     if (find_word(code, "std::" + std::string(name)) != std::string_view::npos) headers.insert(name);
   }
+  if (holds(code, "std::stringstream")) headers.insert("sstream");
+  if (holds(code, "tmpfile(")) headers.insert("stdio.h");
   if (holds(code, "std::make_")) headers.insert("memory");
   if (holds(code, "std::next(")) headers.insert("iterator");
   if (holds(code, "std::move(")) headers.insert("utility");

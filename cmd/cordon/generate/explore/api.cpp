@@ -180,7 +180,7 @@ void Api::rule_out_unreachable() {
     const Shape* const missing = operation.obstacle.empty() ? missing_for(operation) : nullptr;
     if (missing != nullptr)
       operation.obstacle =
-          fmt::format("no callable function makes a {} for it", handle_types[missing->handle_type].name);
+          fmt::format("no callable function makes the {} that it needs", handle_types[missing->handle_type].name);
   }
 }
 

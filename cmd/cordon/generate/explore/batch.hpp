@@ -11,7 +11,7 @@ struct BatchRules {
   bool forks = true;                // else its one sequence runs in the driver's own process
   const Trial* stops_at = nullptr;  // the first fault like this one ends the batch
   Duration sequence_time{};
-  Duration batch_time{};
+  Duration batch_time{};  // no sequence starts after this; without forks, it is the timeout
   std::uint64_t memory = 0;
   std::vector<std::uint64_t> hangs;  // so far, two for each operation: without huge numbers, and with them
 };

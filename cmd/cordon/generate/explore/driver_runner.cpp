@@ -77,11 +77,12 @@ void DriverRunner::start(std::size_t slot, std::span<const Sequence> sequences, 
   run.cases = {{.name = "sequences"}};
   run.whole_program = true;
   run.fastest = {Route::exec, "it forks by itself"};
-  run.supervision = {.timeout = rules.forks ? rules.batch_time + 10 * policy.timeout : policy.timeout,
-                     .tracing = rules.forks ? Tracing::late : Tracing::from_start,
-                     .output_limit = output_limit,
-                     .limits = policy.limits,
-                     .sandbox = sandbox_of(policy, settings_.run)};
+  run.supervision = {
+      .timeout = rules.batch_time + (rules.forks ? std::chrono::seconds(30) + policy.timeout : Duration()),
+      .tracing = rules.forks ? Tracing::late : Tracing::from_start,
+      .output_limit = output_limit,
+      .limits = policy.limits,
+      .sandbox = sandbox_of(policy, settings_.run)};
   // The driver makes allocations fail at the limit. This is for what gets past that.
   run.supervision.limits.memory *= 2;
   run.supervision.limits.cgroup = settings_.run.cgroup;
@@ -113,8 +114,11 @@ std::vector<Trial> DriverRunner::run_until(std::span<const Sequence> sequences, 
   return finish(0);
 }
 
-Attempt DriverRunner::run_alone(const Sequence& sequence) {
-  start(0, {&sequence, 1}, {.forks = false});
+Attempt DriverRunner::run_alone(const Example& example) {
+  // A sanitizer may take long to write its report, which must not look like a hang.
+  const Duration timeout =
+      settings_.policy.timeout + std::chrono::seconds(example.trial.end == Trial::End::hang ? 0 : 30);
+  start(0, {&example.sequence, 1}, {.forks = false, .batch_time = timeout});
   Attempt attempt = await_attempt(0);
   for (Stack& stack : attempt.stacks) cut_at_driver(stack);
   return attempt;

@@ -23,8 +23,8 @@ class DriverRunner {
   std::vector<Trial> finish(std::size_t slot);
   // Runs the sequences up to the first that has a fault like this one, or that is slow if this is a hang.
   std::vector<Trial> run_until(std::span<const Sequence> sequences, const Trial& fault);
-  // Runs it in a new process that does not fork, with the whole timeout. Its stacks end where the driver begins.
-  Attempt run_alone(const Sequence& sequence);
+  // Runs it in a new process that does not fork. Its stacks end where the driver begins.
+  Attempt run_alone(const Example& example);
 
  private:
   Attempt await_attempt(std::size_t slot);

@@ -293,16 +293,14 @@ std::string callback_code(const Shape& callback, Language language, const std::s
                      is_void ? "" : "  return 0;\n");
 }
 
-std::string includes_for(const Shape& shape) {
-  return shape.kind == Shape::Kind::stream ? "#include <sstream>\n"
-         : shape.kind == Shape::Kind::file ? "#include <stdio.h>\n"
-                                           : "";
-}
-
 std::string driver_prelude(const Api& api, const std::string& includes, Language language) {
-  std::set<std::string> standard{language == Language::cpp ? "#include <new>\n#include <utility>\n" : ""};
+  std::set<std::string> standard{
+      language == Language::cpp ? "#include <new>\n#include <type_traits>\n#include <utility>\n" : ""};
   for (const Operation& operation : api.operations) {
-    for (const Shape& shape : operation.parameters) standard.insert(includes_for(shape));
+    for (const Shape& shape : operation.parameters) {
+      if (shape.kind == Shape::Kind::stream) standard.insert("#include <sstream>\n");
+      if (shape.kind == Shape::Kind::file) standard.insert("#include <stdio.h>\n");
+    }
   }
   return fmt::format("{}", fmt::join(standard, "")) + includes + R"(
 typedef __UINT64_TYPE__ cordon_word;

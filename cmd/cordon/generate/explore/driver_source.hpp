@@ -22,7 +22,5 @@ std::string call_table(const Api& api, Language language);
 
 // For a callback that does nothing: a lambda, or in C the definition of a function with that name.
 std::string callback_code(const Shape& callback, Language language, const std::string& name);
-// The #include lines for its files, streams and paths.
-std::string includes_for(const Shape& shape);
 
 }  // namespace cordon::exploring

@@ -91,15 +91,14 @@ FactoryOutput explore(const FactoryRequest& request, const Settings& settings) {
   FactoryOutput output{.advice = summary_text(api, library.obstacles(), settings, searched, findings)};
   if (findings.faults.empty()) return output;
 
-  std::set<std::string> preamble;
+  std::set<std::string> callbacks;
   std::vector<TestCase> cases;
   cases.reserve(findings.faults.size());
   for (const Finding& finding : findings.faults)
-    cases.push_back(case_for(api, finding, library.compiler().language(), preamble));
+    cases.push_back(case_for(api, finding, library.compiler().language(), callbacks));
   const auto test_at = [&](const fs::path& place) {
     TestFile test{request.framework, library.headers().includes(place), request.has_main};
-    for (const std::string& text : preamble)
-      test.includes.insert(text.starts_with('#') ? 0 : test.includes.size(), text);
+    for (const std::string& text : callbacks) test.includes += text;
     return test;
   };
   settings.show_progress("checking the test");

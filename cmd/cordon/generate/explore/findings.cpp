@@ -65,13 +65,17 @@ class Examiner {
   struct Confirmation {
     Finding finding;
     std::vector<Frame> frames;
+    bool is_in_standard_library = false;  // whose asserts check the library, and not its caller
   };
 
   std::optional<Confirmation> confirm(const Example& example) {
-    const Attempt attempt = runner_.run_alone(example.sequence);
+    const Attempt attempt = runner_.run_alone(example);
     const auto signature = signature_of(attempt, "explore", api_.operations[example.trial.operation].function.name);
     if (!signature) return std::nullopt;
     Confirmation confirmed{{signature->bucket(), {}, example}, library_frames(attempt)};
+    for (const Stack& stack : attempt.stacks)
+      confirmed.is_in_standard_library |= std::ranges::any_of(
+          stack.frames, [](const Frame& frame) { return holds(frame.function, "__glibcxx_assert"); });
     // A wild jump may leave no frame of the library.
     if (confirmed.finding.bucket.place.starts_with("main of "))
       confirmed.finding.bucket.place = api_.operations[example.trial.operation].function.name;
@@ -88,19 +92,19 @@ class Examiner {
   [[nodiscard]] bool is_rejection(const Confirmation& confirmed) const {
     std::string_view expression = confirmed.finding.bucket.diagnosis;
     const Example& example = confirmed.finding.example;
-    if (!consume_prefix(expression, assert_diagnosis) || confirmed.frames.empty() || example.trial.is_in_destructor())
+    if (!consume_prefix(expression, assert_diagnosis) || confirmed.frames.empty() || confirmed.is_in_standard_library ||
+        example.trial.is_in_destructor())
       return false;
     const std::string name = plain_name(confirmed.frames[0].function);
     FailedAssert failed{std::string(expression), name.substr(name.rfind(':') + 1),
                         source_before_assert(confirmed.frames[0])};
-    // The standard library's own asserts check the library, and not its caller.
-    if (holds(expression, "__") || holds(expression, "this->empty()")) return false;
+
     const Operation& operation = api_.operations[example.trial.operation];
     for (const Shape& shape : operation.parameters) {
       const bool is_object = &shape == operation.parameters.data() && shape.kind == Shape::Kind::handle;
       if (!is_object || example.sequence.steps.back().arguments[0].is_null) failed.arguments.push_back(shape.name);
     }
-    failed.is_in_called_function = confirmed.frames.size() == 1;
+    failed.may_check_object = confirmed.frames.size() == 1 && !operation.handles().empty();
     failed.has_fresh_objects =
         std::all_of(example.sequence.steps.begin(), example.sequence.steps.end() - 1, [&](const Step& step) {
           return api_.operations[step.operation].product || api_.operations[step.operation].starts_library();

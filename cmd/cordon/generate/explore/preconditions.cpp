@@ -27,6 +27,7 @@ std::vector<std::string> earlier_statements(const FailedAssert& failed) {
 bool rejects_arguments(const FailedAssert& failed) {
   static const RE2 declaration(R"(^[\s{}]*(?:[\w:<>,]+[\s*&]+)+(\w+)\s*(?:$|=|\[|\{))", RE2::Latin1);
   static const RE2 check(R"((?i)assert|\breturn\b|\bthrow\b|^\s*\(void\))", RE2::Latin1);
+  static const RE2 constant(R"re(^(?:0\b|false\b|!"))re", RE2::Latin1);
   static const RE2 member(R"((?:\.|->)\w+)", RE2::Latin1);
   static const RE2 below_limit(R"((?i)[^<]<\s[^&|]*(?:cap|max|limit))", RE2::Latin1);
   std::string variables = failed.expression;
@@ -42,7 +43,8 @@ bool rejects_arguments(const FailedAssert& failed) {
   if (std::ranges::any_of(failed.arguments, mentions)) return true;
   const bool asks_for_room =
       has_word(failed.expression, {"empty", "full"}) || RE2::PartialMatch(failed.expression, below_limit);
-  return failed.is_in_called_function && (failed.has_fresh_objects || asks_for_room);
+  return failed.may_check_object && !RE2::PartialMatch(failed.expression, constant) &&
+         (failed.has_fresh_objects || asks_for_room);
 }
 
 }  // namespace cordon::exploring

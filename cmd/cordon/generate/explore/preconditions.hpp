@@ -12,7 +12,7 @@ struct FailedAssert {
   std::string function;                // without its scope
   std::string source;                  // of its file, up to the assert; empty if that cannot be read
   std::vector<std::string> arguments;  // the names of the called function's parameters, other than its object
-  bool is_in_called_function = false;  // and not in one that it calls
+  bool may_check_object = false;       // it is in the called function itself, and that takes an object
   bool has_fresh_objects = false;      // no call has changed them since they were made
 };
 

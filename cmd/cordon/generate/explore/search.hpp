@@ -7,11 +7,6 @@
 
 namespace cordon::exploring {
 
-struct Example {
-  Sequence sequence;
-  Trial trial;
-};
-
 struct SearchResult {
   std::size_t sequences = 0;
   std::size_t calls = 0;

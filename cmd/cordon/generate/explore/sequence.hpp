@@ -55,6 +55,11 @@ struct Trial {
   [[nodiscard]] auto fingerprint() const { return std::tuple(end, signal, site, operation, is_in_destructor()); }
 };
 
+struct Example {
+  Sequence sequence;
+  Trial trial;
+};
+
 inline bool may_be_null(const Shape& shape) {
   const bool is_made_up =
       shape.kind == Shape::Kind::bytes || shape.kind == Shape::Kind::buffer || shape.kind == Shape::Kind::file;

@@ -21,8 +21,8 @@ const Type map_entry{.kind = Type::Kind::record, .base_name = "pair"};
 // CaseWriter knows objects by their addresses, so this makes some up.
 class SequenceWriter {
  public:
-  SequenceWriter(const Api& api, Language language, std::set<std::string>& preamble)
-      : api_(api), writer_(language, secrets_), preamble_(preamble) {}
+  SequenceWriter(const Api& api, Language language, std::set<std::string>& callbacks)
+      : api_(api), writer_(language, secrets_), callbacks_(callbacks) {}
 
   std::vector<std::string> statements(const Example& example) {
     std::set<std::size_t> used;
@@ -93,8 +93,8 @@ class SequenceWriter {
       const std::string name = fmt::format("do_nothing{}", number > 1 ? std::to_string(number) : "");
       const std::string code = '\n' + callback_code(shape, Language::c, name);
       const auto takes_name = [&](const std::string& other) { return other != code && holds(other, ' ' + name + '('); };
-      if (std::ranges::any_of(preamble_, takes_name)) continue;
-      preamble_.insert(code);
+      if (std::ranges::any_of(callbacks_, takes_name)) continue;
+      callbacks_.insert(code);
       return verbatim(name);
     }
   }
@@ -118,7 +118,7 @@ class SequenceWriter {
 
   Value value_of(const Shape& shape, const Datum& datum, std::size_t id) {
     if (datum.is_null) return {shape.type, Value::Pointer{}};
-    if (const std::string lines = includes_for(shape); !lines.empty()) preamble_.insert(lines);
+
     std::vector<Value> items = values_of(shape.parts, datum.items, id);
     const auto holding = [&](Value inner) { return Value{shape.type, Value::Record{{{"", std::move(inner)}}}}; };
     switch (shape.kind) {
@@ -215,7 +215,7 @@ class SequenceWriter {
   const Api& api_;
   Secrets secrets_;
   CaseWriter writer_;
-  std::set<std::string>& preamble_;
+  std::set<std::string>& callbacks_;
   std::map<std::size_t, std::size_t> made_types_;  // by step
   std::deque<Type> arrays_;
   std::size_t addresses_ = 0;
@@ -223,7 +223,7 @@ class SequenceWriter {
 
 }  // namespace
 
-TestCase case_for(const Api& api, const Finding& finding, Language language, std::set<std::string>& preamble) {
+TestCase case_for(const Api& api, const Finding& finding, Language language, std::set<std::string>& callbacks) {
   const Bucket& bucket = finding.bucket;
   const auto blamed =
       std::ranges::find(api.operations, bucket.place, [](const Operation& one) { return one.function.name; });
@@ -237,7 +237,7 @@ TestCase case_for(const Api& api, const Finding& finding, Language language, std
       .name = function.owner != nullptr || finding.example.trial.is_in_destructor() ? name + ' ' + problem : problem,
       .comment = fmt::format("Found by cordon explore: {}{}{}", bucket.diagnosis, bucket.place.empty() ? "" : " in ",
                              bucket.place),
-      .statements = SequenceWriter(api, language, preamble).statements(finding.example)};
+      .statements = SequenceWriter(api, language, callbacks).statements(finding.example)};
 }
 
 }  // namespace cordon::exploring

@@ -7,7 +7,7 @@
 
 namespace cordon::exploring {
 
-// Adds to `preamble` the #include lines and the callbacks that the case needs. Throws CannotRebuild.
-TestCase case_for(const Api& api, const Finding& finding, Language language, std::set<std::string>& preamble);
+// Adds to `callbacks` the functions that the case needs. Throws CannotRebuild.
+TestCase case_for(const Api& api, const Finding& finding, Language language, std::set<std::string>& callbacks);
 
 }  // namespace cordon::exploring

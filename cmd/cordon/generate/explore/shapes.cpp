@@ -306,7 +306,7 @@ Shape ShapeMaker::standard_shape(Shape shape, int depth) {
   const Type& type = *shape.type;
   const std::string& name = type.base_name;
   const std::string spelled = type_code(type, Language::cpp);
-  if (is_any(spelled, {"std::string", "std::string_view", "std::filesystem::path"})) {
+  if (is_any(spelled, {"std::string", "std::string_view"}) || name == "path") {
     shape.kind = Shape::Kind::string;
     return shape;
   }
