@@ -27,8 +27,8 @@ cordon_test(
 # These join a program that has no end-to-end label, since CI has no time to run them against the release too.
 cordon_test(
   triage_tests
-  SOURCES bisect_test.cpp debug_test.cpp extract_test.cpp history_test.cpp new_test.cpp show_test.cpp triage_test.cpp
-  LIBRARIES cordon_end_to_end cordon_history
+  SOURCES bisect_test.cpp debug_test.cpp explore_test.cpp extract_test.cpp history_test.cpp new_test.cpp show_test.cpp triage_test.cpp
+  LIBRARIES cordon_end_to_end cordon_generate cordon_history
   SUBJECTS boost_cases catch2_own doctest_cases gtest_faults gtest_polluting gtest_sanitized gtest_scripted new_boost
            new_catch2 new_doctest plain_crash planted_bugs shop_test staged_cases)
 target_compile_definitions(triage_tests PRIVATE CORDON_DUMPS="${CMAKE_CURRENT_SOURCE_DIR}/")
