@@ -63,7 +63,7 @@ std::filesystem::path DriverRunner::batch_file(std::size_t slot) const {
 void DriverRunner::start(std::size_t slot, std::span<const Sequence> sequences, BatchRules rules) {
   const Policy& policy = settings_.policy;
   rules.sequence_time = policy.timeout / forks_per_timeout;
-  rules.memory = policy.limits.memory;
+  if (rules.memory == 0) rules.memory = policy.limits.memory;
   if (rules.batch_time == Duration::zero()) rules.batch_time = 30 * policy.timeout;
   ++batches_[slot];
   const std::array file{GeneratedFile{batch_file(slot), encode_batch(api_, sequences, rules)}};
@@ -118,7 +118,9 @@ Attempt DriverRunner::run_alone(const Example& example) {
   // A sanitizer may take long to write its report, which must not look like a hang.
   const Duration timeout =
       settings_.policy.timeout + std::chrono::seconds(example.trial.end == Trial::End::hang ? 0 : 30);
-  start(0, {&example.sequence, 1}, {.forks = false, .batch_time = timeout});
+  // A loop that allocates without end must not be ended by a failed allocation.
+  const std::uint64_t memory = settings_.policy.limits.memory * (example.trial.end == Trial::End::hang ? 16 : 1);
+  start(0, {&example.sequence, 1}, {.forks = false, .batch_time = timeout, .memory = memory});
   Attempt attempt = await_attempt(0);
   for (Stack& stack : attempt.stacks) cut_at_driver(stack);
   return attempt;

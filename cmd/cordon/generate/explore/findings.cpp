@@ -127,6 +127,7 @@ class Examiner {
     if (in_bucket_of(findings_.faults, first->finding) != nullptr) return {};
     shrinker_.remove_steps(example);
     shrinker_.simplify_values(example);
+    shrinker_.reuse_handles(example);
     shrinker_.remove_steps(example);
     add(confirm(example).value_or(*first));
     return {};
@@ -137,6 +138,8 @@ class Examiner {
     shrinker_.remove_steps(example);
     if (shrinker_.is_only_slow(example)) return only_slow;
     shrinker_.simplify_values(example);
+    shrinker_.reuse_handles(example);
+    shrinker_.remove_steps(example);
     const std::optional<Confirmation> confirmed = confirm(example);
     if (!confirmed) return "it is slow, but ends within --timeout";
     add(*confirmed);

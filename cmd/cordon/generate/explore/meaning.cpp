@@ -11,7 +11,8 @@ namespace {
 
 // "sdsfree" counts as "sds" and "free".
 std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words = name.empty() ? std::vector<std::string>() : split(snake_case(name), "_");
+  std::vector<std::string> words =
+      name.empty() ? std::vector<std::string>() : split(snake_case(with_acronyms_apart(std::string(name))), "_");
   for (const std::string_view ending : {"free", "destroy", "release", "close", "create", "new", "dup", "init"}) {
     if (words.size() != 1 || words[0].size() <= ending.size() || !words[0].ends_with(ending)) continue;
     words[0].resize(words[0].size() - ending.size());

@@ -121,4 +121,22 @@ void Ownership::record_call(std::size_t id, const Operation& operation, std::spa
   handles_[id] = made;
 }
 
+bool follows_rules(const Api& api, const Sequence& sequence) {
+  Ownership ownership(api);
+  for (const Step& step : sequence.steps) {
+    const Operation& operation = api.operations[step.operation];
+    std::vector<Ownership::Choice> choices;
+    bool is_offered = true;
+    visit_data(api, step, [&](const Shape& shape, const Datum& datum) {
+      if (shape.kind != Shape::Kind::handle || datum.is_null || !is_offered) return;
+      const auto id = static_cast<std::size_t>(datum.number);
+      is_offered = std::ranges::count(ownership.candidates(operation, shape, choices), id) > 0;
+      choices.push_back({id, &shape});
+    });
+    if (!is_offered) return false;
+    ownership.record_call(step.id, operation, choices);
+  }
+  return !sequence.destroys_objects || ownership.may_destroy_objects();
+}
+
 }  // namespace cordon::exploring

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "generate/explore/api.hpp"
+#include "generate/explore/sequence.hpp"
 
 namespace cordon::exploring {
 
@@ -53,5 +53,8 @@ class Ownership {
   std::map<std::size_t, Handle> handles_;
   bool may_destroy_objects_ = true;
 };
+
+// Whether each of its handles is one that Ownership would offer.
+bool follows_rules(const Api& api, const Sequence& sequence);
 
 }  // namespace cordon::exploring

@@ -47,7 +47,7 @@ class SequenceWriter {
     const HandleType& made = api_.handle_types[handle_type];
     if (made.is_token) return "handle";
     if (made.is_holder) return variable_name(made.converts_to.at(1));
-    std::string name = snake_case(made.type->base_name);
+    std::string name = snake_case(with_acronyms_apart(made.type->base_name));
     if (name.ends_with("_t") || name.ends_with("_s")) return name.substr(0, name.size() - 2);
     if (name != made.type->base_name) return name;
     return holds(name, "_") ? name.substr(name.rfind('_') + 1) : "the_" + name;

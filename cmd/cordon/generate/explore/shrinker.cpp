@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "generate/explore/ownership.hpp"
+
 namespace cordon::exploring {
 namespace {
 
@@ -124,6 +126,27 @@ void Shrinker::remove_steps(Example& example) {
     for (std::size_t size = steps.size() / 2; size > 0; size /= 2) {
       for (std::size_t start = 0; start < steps.size(); start += size)
         add_without([&](std::size_t index) { return index >= start && index < start + size; });
+    }
+  } while (adopt_first(example, candidates));
+}
+
+void Shrinker::reuse_handles(Example& example) {
+  std::vector<Sequence> candidates;
+  do {
+    candidates.clear();
+    const std::vector<Step>& steps = example.sequence.steps;
+    for (std::size_t later = steps.size(); later-- > 0 && candidates.size() < most_candidates;) {
+      for (std::size_t earlier = 0; earlier < later && api_.operations[steps[later].operation].product; ++earlier) {
+        if (!api_.operations[steps[earlier].operation].product) continue;
+        Sequence changed = example.sequence;
+        bool is_used = false;
+        for (const auto& [shape, datum] : data_of(changed)) {
+          if (shape->kind != Shape::Kind::handle || datum->is_null || datum->number != steps[later].id) continue;
+          datum->number = steps[earlier].id;
+          is_used = true;
+        }
+        if (is_used && follows_rules(api_, changed)) candidates.push_back(std::move(changed));
+      }
     }
   } while (adopt_first(example, candidates));
 }

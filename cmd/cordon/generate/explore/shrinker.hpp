@@ -1,7 +1,7 @@
 // Makes a faulty sequence shorter and its values simpler, for as long as the same fault comes back.
 #pragma once
 
-#include <functional>
+#include <chrono>
 
 #include "generate/explore/search.hpp"
 
@@ -16,6 +16,8 @@ class Shrinker {
       : api_(api), runner_(runner), deadline_(deadline) {}
 
   void remove_steps(Example& example);
+  // Uses an earlier handle in place of a later one, so that the later one need not be made.
+  void reuse_handles(Example& example);
   void simplify_values(Example& example);
   // Whether a hang is only work that grows with one of the numbers: the time is long before it is too long.
   bool is_only_slow(const Example& hang);
