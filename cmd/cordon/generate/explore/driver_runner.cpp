@@ -39,7 +39,9 @@ void cut_at_driver(Stack& stack) {
   if (call == stack.frames.end()) return;
   *call = {.function = "main", .module = call->module};
   stack.frames.erase(call + 1, stack.frames.end());
-  std::erase_if(stack.frames, [](const Frame& frame) { return file_name(frame.file).starts_with("driver_runtime."); });
+  std::erase_if(stack.frames, [](const Frame& frame) {
+    return file_name(frame.file).starts_with("driver_runtime.") && !holds(frame.function, "__assert_fail");
+  });
 }
 
 }  // namespace

@@ -75,6 +75,7 @@ static struct Progress {
   int depth;
   void* frames[most_frames];
   void* reported_place;
+  uint64_t assert_line;
   uint64_t operation;
   char calls[most_steps + 1];
 } * progress;
@@ -262,9 +263,24 @@ static void on_fault(int number, siginfo_t* details, void* context) {
   }
   progress->end = 'f';
   progress->signal = number;
-  if (is_reported) progress->reported_place = __asan_get_report_pc();
+  if (is_reported && progress->assert_line == 0) progress->reported_place = __asan_get_report_pc();
   progress->depth = backtrace(progress->frames, most_frames);
   _exit(0);
+}
+
+// An optimiser may give all the asserts of a function one call, so only the line tells them apart.
+#ifdef __cplusplus
+extern "C"
+#endif
+    __attribute__((weak)) void
+    __assert_fail(const char* expression, const char* file, unsigned line, const char* function) {
+  typedef void (*Original)(const char*, const char*, unsigned, const char*);
+  if (progress != NULL) {
+    progress->reported_place = __builtin_return_address(0);
+    progress->assert_line = line;
+  }
+  ((Original)dlsym(RTLD_NEXT, "__assert_fail"))(expression, file, line, function);
+  abort();
 }
 
 static void catch_faults(void) {
@@ -297,7 +313,7 @@ static uint64_t own_offset(void* place) {
 static uint64_t site_of_fault(void) {
   uint64_t site = own_offset(progress->reported_place);
   for (int index = 1; site == 0 && index < progress->depth; ++index) site = own_offset(progress->frames[index]);
-  return progress->depth == most_frames ? 0 : site;
+  return progress->depth == most_frames ? 0 : site ^ (progress->assert_line << 32);
 }
 
 static uint64_t time_of(clockid_t clock) {

@@ -1,6 +1,7 @@
 #include "generate/explore/findings.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "generate/explore/preconditions.hpp"
@@ -76,10 +77,14 @@ class Examiner {
     for (const Stack& stack : attempt.stacks)
       confirmed.is_in_standard_library |= std::ranges::any_of(
           stack.frames, [](const Frame& frame) { return holds(frame.function, "__glibcxx_assert"); });
+    // The message has the right line, even where an optimiser has merged several asserts.
+    static const RE2 assert_line(R"(:(\d+): .*Assertion )", RE2::Latin1);
+    if (!confirmed.frames.empty() && !confirmed.is_in_standard_library)
+      RE2::PartialMatch(attempt.err.read(), assert_line, &confirmed.frames[0].line);
     // A wild jump may leave no frame of the library.
     if (confirmed.finding.bucket.place.starts_with("main of "))
       confirmed.finding.bucket.place = api_.operations[example.trial.operation].function.name;
-    if (!confirmed.frames.empty() && example.trial.end != Trial::End::hang)
+    if (!confirmed.frames.empty() && confirmed.frames[0].line != 0 && example.trial.end != Trial::End::hang)
       confirmed.finding.line = fmt::format("{}:{}", file_name(confirmed.frames[0].file), confirmed.frames[0].line);
     return confirmed;
   }

@@ -38,6 +38,12 @@ std::string_view without_template_arguments(std::string_view name) {
   return name.starts_with("operator") ? "operator" : name.substr(0, name.find('<'));
 }
 
+bool lacks_container(const Type& type) {
+  if (type.name.starts_with("std::")) return type.size == 0 && !type.base_name.starts_with("basic_");
+  return type.is_aggregate &&
+         std::ranges::any_of(type.members, [](const Type::Member& one) { return lacks_container(*one.type); });
+}
+
 bool is_built_by_clang(Function function) {
   Dwarf_Die unit{};
   const char* const producer =
@@ -110,6 +116,7 @@ Library::Library(const fs::path& path, const FactoryRequest& request, const fs::
   headers_.emplace(request.headers, *compiler_, is_c_);
   inline_module_ = compile_headers(folder);
   collect_functions(request.headers);
+  complete_parameters(folder);
   note_unused_templates(request.headers);
 }
 
@@ -135,12 +142,13 @@ std::unique_ptr<Library::Module> Library::open_library(const FactoryRequest& req
 }
 
 // The library describes an inline function only if it uses that function itself.
-std::unique_ptr<Library::Module> Library::compile_headers(const fs::path& folder) const {
-  const std::array file{GeneratedFile{folder / (std::string("inline") + compiler_->extension()), headers_->includes()}};
+std::unique_ptr<Library::Module> Library::compile_headers(const fs::path& folder, const std::string& more) const {
+  const std::string name = more.empty() ? "inline" : "types";
+  const std::array file{GeneratedFile{folder / (name + compiler_->extension()), headers_->includes() + more}};
   write_generated_files(file, false);
   const Compiler::Outcome version = compiler_->run({"--version"});
   if (!version.is_success) throw UsageError("cannot run the compiler: " + version.first_error());
-  const fs::path image = folder / "inline.so";
+  const fs::path image = folder / (name + ".so");
   std::vector<std::string> words{"-g", "-w",  "-fPIC",     "-shared", "-nostdlib", "-fno-sanitize=all",
                                  "-o", image, file[0].path};
   append(words, holds(version.output, "clang") ? std::vector<std::string>{"-femit-all-decls", "-fstandalone-debug"}
@@ -187,6 +195,27 @@ void Library::collect_functions(const std::vector<std::string>& header_names) {
     if (functions_[index].name == functions_[index - 1].name)
       functions_[index].is_overloaded = functions_[index - 1].is_overloaded = true;
   }
+}
+
+// Clang only declares a container that the library does not construct. Functions that take the same types describe it.
+void Library::complete_parameters(const fs::path& folder) {
+  std::vector<Parameter*> parameters;
+  std::string source;
+  for (Function& function : functions_) {
+    for (Parameter& one : function.parameters) {
+      const Type& object = one.type->target && one.type->kind != Type::Kind::array ? one.type->target() : *one.type;
+      if (!lacks_container(object)) continue;
+      source += fmt::format("void cordon_type_{}({}) {{ (void)sizeof({}); }}\n", parameters.size(),
+                            type_code(*one.type, Language::cpp, "value"), type_code(object, Language::cpp));
+      parameters.push_back(&one);
+    }
+  }
+  if (parameters.empty() || compiler_->language() == Language::c || !(type_module_ = compile_headers(folder, source)))
+    return;
+  constexpr std::string_view prefix = "cordon_type_";
+  for (const Function& one :
+       type_module_->table->named([&](std::string_view name) { return name.starts_with(prefix); }))
+    parameters.at(std::stoul(one.base_name.substr(prefix.size())))->type = one.parameters.at(0).type;
 }
 
 // No debug information describes a template that is never used, so this reads the headers' text.

@@ -37,7 +37,9 @@ class Library {
   struct Module;
 
   std::unique_ptr<Module> open_library(const FactoryRequest& request, const std::filesystem::path& folder);
-  [[nodiscard]] std::unique_ptr<Module> compile_headers(const std::filesystem::path& folder) const;
+  [[nodiscard]] std::unique_ptr<Module> compile_headers(const std::filesystem::path& folder,
+                                                        const std::string& more = {}) const;
+  void complete_parameters(const std::filesystem::path& folder);
   void collect_functions(const std::vector<std::string>& header_names);
   void note_unused_templates(const std::vector<std::string>& header_names);
 
@@ -45,6 +47,7 @@ class Library {
   bool is_static_ = false;
   bool is_c_ = false;
   std::unique_ptr<Module> module_;
+  std::unique_ptr<Module> type_module_;    // may be null
   std::unique_ptr<Module> inline_module_;  // may be null
   std::optional<Compiler> compiler_;
   std::optional<Headers> headers_;
