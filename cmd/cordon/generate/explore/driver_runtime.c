@@ -75,7 +75,7 @@ static struct Progress {
   int depth;
   void* frames[most_frames];
   void* reported_place;
-  uint64_t assert_line;
+  uint64_t assert_hash;
   uint64_t operation;
   char calls[most_steps + 1];
 } * progress;
@@ -263,12 +263,12 @@ static void on_fault(int number, siginfo_t* details, void* context) {
   }
   progress->end = 'f';
   progress->signal = number;
-  if (is_reported && progress->assert_line == 0) progress->reported_place = __asan_get_report_pc();
+  if (is_reported && progress->assert_hash == 0) progress->reported_place = __asan_get_report_pc();
   progress->depth = backtrace(progress->frames, most_frames);
   _exit(0);
 }
 
-// An optimiser may give all the asserts of a function one call, so only the line tells them apart.
+// An optimiser may give all the asserts of a function one call, so only the message tells them apart.
 #ifdef __cplusplus
 extern "C"
 #endif
@@ -277,7 +277,9 @@ extern "C"
   typedef void (*Original)(const char*, const char*, unsigned, const char*);
   if (progress != NULL) {
     progress->reported_place = __builtin_return_address(0);
-    progress->assert_line = line;
+    progress->assert_hash = line;
+    for (const char* byte = expression; *byte != 0; ++byte)
+      progress->assert_hash = progress->assert_hash * 31 + (unsigned char)*byte;
   }
   ((Original)dlsym(RTLD_NEXT, "__assert_fail"))(expression, file, line, function);
   abort();
@@ -313,7 +315,7 @@ static uint64_t own_offset(void* place) {
 static uint64_t site_of_fault(void) {
   uint64_t site = own_offset(progress->reported_place);
   for (int index = 1; site == 0 && index < progress->depth; ++index) site = own_offset(progress->frames[index]);
-  return progress->depth == most_frames ? 0 : site ^ (progress->assert_line << 32);
+  return progress->depth == most_frames ? 0 : site ^ (progress->assert_hash << 32);
 }
 
 static uint64_t time_of(clockid_t clock) {
