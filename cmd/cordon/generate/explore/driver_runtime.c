@@ -1,6 +1,7 @@
 // The fixed half of the driver. It reads a batch of sequences, runs each in a fork, and prints a line about each.
 // cordon holds it as text for the user's compiler, so it must be both C and C++, and use only libc.
 // batch.cpp writes its input, and driver_source.cpp writes the calls.
+// NOLINTBEGIN(readability-identifier-naming): the names with underscores are those of libc and the sanitizers.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -200,14 +201,14 @@ static void on_free(void* memory) {
   forget_handles_in((uintptr_t)memory, malloc_usable_size(memory));
 }
 
-__attribute__((weak)) void free(void* memory) NO_EXCEPTIONS {
-  on_free(memory);
-  __libc_free(memory);
+__attribute__((weak)) void free(void* ptr) NO_EXCEPTIONS {
+  on_free(ptr);
+  __libc_free(ptr);
 }
 
-__attribute__((weak)) void* realloc(void* memory, size_t size) NO_EXCEPTIONS {
-  on_free(memory);
-  return __libc_realloc(memory, size);
+__attribute__((weak)) void* realloc(void* ptr, size_t size) NO_EXCEPTIONS {
+  on_free(ptr);
+  return __libc_realloc(ptr, size);
 }
 #endif
 
@@ -415,3 +416,4 @@ int main(int count, char** arguments) {
   }
   _exit(0);
 }
+// NOLINTEND(readability-identifier-naming)
