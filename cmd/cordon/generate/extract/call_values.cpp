@@ -9,7 +9,8 @@ namespace cordon {
 namespace {
 
 Value whole_value_of(const Object& object, const MemoryView& memory) {
-  return read_whole_value({{NamedObject{"", object}}}, 0, memory);
+  const NamedObject alone{"", object};
+  return read_whole_value(std::span(&alone, 1), 0, memory);
 }
 
 // The frame that held the argument has gone.

@@ -15,7 +15,10 @@ std::string_view first_word_of(std::string_view name) {
   return {name.begin(), std::ranges::find_if_not(name, is_word_byte)};
 }
 
-bool is_runtime_or_framework(const std::string& path) { return scaffolding_frames({{Frame{.module = path}}}).front(); }
+bool is_runtime_or_framework(const std::string& path) {
+  const Frame frame{.module = path};
+  return scaffolding_frames(std::span(&frame, 1)).front();
+}
 
 // A declaration that compiles only if the headers declare the function, or its class.
 std::string use_of(const Function& function, Language language, std::size_t number) {
