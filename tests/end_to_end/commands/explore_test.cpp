@@ -155,5 +155,12 @@ TEST_CASE("an assert rejects an argument only before the function has done any w
             {expression, "pay", "void Account::pay(int amount) {" + body, {"amount"}, true, is_fresh}) == rejects);
 }
 
+TEST_CASE("an assert that is always false rejects an argument if its function then returns") {
+  const std::string source = "int pay(int amount) { if (amount < 0) {";
+  CHECK(exploring::rejects_arguments({"false", "pay", source, {"amount"}, false, false, "assert(false); return 0; }"}));
+  CHECK_FALSE(
+      exploring::rejects_arguments({"false", "pay", source, {"amount"}, false, false, "assert(false); } pay();"}));
+}
+
 }  // namespace
 }  // namespace cordon::testing

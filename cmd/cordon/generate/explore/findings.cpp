@@ -28,15 +28,17 @@ std::vector<Frame> library_frames(const Attempt& attempt) {
   return own;
 }
 
-// Up to the last assert in that line.
-std::string source_before_assert(const Frame& frame) {
+// Divides the frame's file at the last assert in its line.
+void read_source(const Frame& frame, FailedAssert& failed) {
   const std::string whole = read_file(frame.file).value_or("");
   const std::vector<std::string_view> lines = lines_of(whole);
-  if (frame.line == 0 || frame.line > lines.size()) return {};
+  if (frame.line == 0 || frame.line > lines.size()) return;
   const std::string_view line = lines[frame.line - 1];
   const std::size_t column = lower_case(line).rfind("assert");
-  return whole.substr(
-      0, static_cast<std::size_t>(line.data() - whole.data()) + (column == std::string::npos ? 0 : column));
+  const std::size_t place =
+      static_cast<std::size_t>(line.data() - whole.data()) + (column == std::string::npos ? 0 : column);
+  failed.source = whole.substr(0, place);
+  failed.later_source = whole.substr(place);
 }
 
 class Examiner {
@@ -101,15 +103,17 @@ class Examiner {
         example.trial.is_in_destructor())
       return false;
     const std::string name = plain_name(confirmed.frames[0].function);
-    FailedAssert failed{std::string(expression), name.substr(name.rfind(':') + 1),
-                        source_before_assert(confirmed.frames[0])};
+    FailedAssert failed{std::string(expression), name.substr(name.rfind(':') + 1)};
+    read_source(confirmed.frames[0], failed);
 
     const Operation& operation = api_.operations[example.trial.operation];
     for (const Shape& shape : operation.parameters) {
       const bool is_object = &shape == operation.parameters.data() && shape.kind == Shape::Kind::handle;
       if (!is_object || example.sequence.steps.back().arguments[0].is_null) failed.arguments.push_back(shape.name);
     }
-    failed.may_check_object = confirmed.frames.size() == 1 && !operation.handles().empty();
+    // One overload often calls another.
+    const auto is_called = [&](const Frame& frame) { return plain_name(frame.function) == name; };
+    failed.may_check_object = std::ranges::all_of(confirmed.frames, is_called) && !operation.handles().empty();
     failed.has_fresh_objects =
         std::all_of(example.sequence.steps.begin(), example.sequence.steps.end() - 1, [&](const Step& step) {
           return api_.operations[step.operation].product || api_.operations[step.operation].starts_library();

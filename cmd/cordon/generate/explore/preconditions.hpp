@@ -14,6 +14,7 @@ struct FailedAssert {
   std::vector<std::string> arguments;  // the names of the called function's parameters, other than its object
   bool may_check_object = false;       // it is in the called function itself, and that takes an object
   bool has_fresh_objects = false;      // no call has changed them since they were made
+  std::string later_source;            // the rest of its file
 };
 
 bool rejects_arguments(const FailedAssert& failed);
