@@ -40,7 +40,7 @@ target_compile_definitions(cordon_cli PRIVATE CORDON_VERSION="${PROJECT_VERSION}
 target_include_directories(cordon_executors PUBLIC $<TARGET_PROPERTY:cordon-client,INTERFACE_INCLUDE_DIRECTORIES>)
 # Little of these three runs for each case, and optimising CLI11 is the slowest part of the build.
 target_compile_options(cordon_cli PRIVATE $<$<CONFIG:Release>:-Og>)
-target_compile_options(cordon_generate PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(cordon_generate PRIVATE $<$<CONFIG:Release>:-O0>)
 target_compile_options(cordon_workflow PRIVATE $<$<CONFIG:Release>:-Og>)
 set_source_files_properties(cli/syntax.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -1,4 +1,5 @@
 // The value reader, on memory that holds anything.
+#include <dwarf.h>
 #include <algorithm>
 #include <bit>
 

@@ -21,7 +21,7 @@ const Type& without_reference(const Type& type) { return type.kind == Kind::refe
 // A long list gets a line for each few items.
 std::string braced_list(const std::vector<std::string>& items) {
   constexpr std::size_t widest = 90;
-  const std::string line = fmt::format("{{{}}}", fmt::join(items, ", "));
+  std::string line = fmt::format("{{{}}}", fmt::join(items, ", "));
   if (line.size() <= widest) return line;
   std::string lines = "{";
   for (std::size_t width = widest; const std::string& item : items) {

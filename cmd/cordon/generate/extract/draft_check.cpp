@@ -169,7 +169,7 @@ class DraftProgram {
 std::string check_drafts(std::vector<Drafts>& calls, const FactoryRequest& request, CallableFunctions& functions,
                          const std::function<bool(const Attempt&)>& is_faithful) {
   DraftProgram program(calls, request, functions);
-  const std::string error = program.names().empty() ? "" : program.build();
+  std::string error = program.names().empty() ? "" : program.build();
   const Words names = program.names();
   if (error.empty() && !names.empty()) {
     const std::map<std::string, Attempt> attempts = request.extraction->run_cases(program.path());
