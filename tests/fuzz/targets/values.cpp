@@ -1,5 +1,6 @@
 // The value reader, on memory that holds anything.
 #include <dwarf.h>
+
 #include <algorithm>
 #include <bit>
 

@@ -54,7 +54,7 @@ template <typename... Objects>
 [[gnu::noinline]] int fall() { return *nowhere; }
 
 [[gnu::noinline]] void plain(int number, Region region, const char* coupon, const Order& order,
-                             std::vector<int> steps) {
+                             std::vector<int> steps) {  // NOLINT(performance-unnecessary-value-param)
   const bool yes = sink == 0;
   const char letter = 'x';
   const std::uint8_t byte = 200;
@@ -113,7 +113,7 @@ template <typename... Objects>
   std::vector<int> smashed{1};
   std::string overwritten;
   std::memset(static_cast<void*>(&smashed), 0x55, sizeof(void*));
-  std::memset(static_cast<void*>(&overwritten), 0xff, sizeof overwritten);
+  std::memset(static_cast<void*>(&overwritten), 0xff, sizeof overwritten);  // NOLINT(bugprone-sizeof-container)
   keep(ring, wild, wild_text, either, smashed, overwritten);
   sink = fall();
 }
