@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "protocol/frames.hpp"
 
 namespace cordon {
@@ -217,12 +219,22 @@ void TypeTable::read_interface(Dwarf_Die die, Type& type) {
   };
 }
 
+void TypeTable::search_also(DebugInfo& other) {
+  if (std::ranges::count(others_, &other) > 0) return;
+  if (others_.empty() && &other != &debug_info_) others_.push_back(&debug_info_);
+  others_.push_back(&other);
+  definitions_.reset();
+}
+
 // The search reads every unit, so it is not made for the classes of the standard library and of GoogleTest.
 std::optional<Dwarf_Die> TypeTable::definition_of(const std::string& name) {
-  if (name.empty() || starts_with_any(name, {"std::", "__gnu_cxx::", "testing::", "_IO_"})) return std::nullopt;
+  if (name.empty() || starts_with_any(name, {"__gnu_cxx::", "testing::", "_IO_"})) return std::nullopt;
+  if (name.starts_with("std::") && others_.empty()) return std::nullopt;
   if (!definitions_) {
     definitions_.emplace();
-    for (const Dwarf_Die unit : debug_info_.units()) add_definitions(unit, "", 0);
+    for (DebugInfo* const module : others_.empty() ? std::vector{&debug_info_} : others_) {
+      for (const Dwarf_Die unit : module->units()) add_definitions(unit, "", 0);
+    }
   }
   const auto found = definitions_->find(name);
   return found != definitions_->end() ? found->second : std::nullopt;
@@ -232,7 +244,9 @@ void TypeTable::add_definitions(Dwarf_Die scope, const std::string& prefix, int 
   for (const Dwarf_Die child : depth < deepest_nesting ? children_of(scope) : std::vector<Dwarf_Die>()) {
     const int tag = tag_of(child);
     const char* const name = is_class(tag) || tag == DW_TAG_namespace ? text_of(child, DW_AT_name) : nullptr;
-    if (name == nullptr || is_any(name, {"std", "__gnu_cxx", "testing"})) continue;
+    if (name == nullptr || is_any(name, {"__gnu_cxx", "testing"}) ||
+        (others_.empty() && name == std::string_view("std")))
+      continue;
     if (is_class(tag) && !is_only_declared(child)) {
       // GCC puts a nested class that is defined outside its parent at the top of the unit.
       const bool is_moved = has_attribute(child, DW_AT_specification);

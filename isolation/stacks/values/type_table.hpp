@@ -23,6 +23,9 @@ class TypeTable {
   std::string spelling_of(Dwarf_Die owner, int depth = 0);
   // The name of the typedef with which it was declared, if any.
   std::string typedef_of(Dwarf_Die owner);
+  // From now on, a class that is only declared is also looked for there, and so is one of the standard library. That
+  // is too slow for every crash. `other` must outlive the table's use.
+  void search_also(DebugInfo& other);
 
  private:
   void read_array(Dwarf_Die die, Type& type, int depth);
@@ -33,6 +36,7 @@ class TypeTable {
   void add_definitions(Dwarf_Die scope, const std::string& prefix, int depth);
 
   DebugInfo& debug_info_;
+  std::vector<DebugInfo*> others_;
   const Type void_;
   std::unordered_map<const void*, Type> types_;
   std::deque<Type> rows_;  // of arrays with several dimensions

@@ -30,6 +30,7 @@ class VariableTable {
   const std::vector<DeclaredVariable>& in_frame(std::uint64_t address, std::size_t frame);
   // The variable of a namespace or a class that begins at this address.
   std::optional<DeclaredVariable> global_at(std::uint64_t address);
+  [[nodiscard]] TypeTable& types() { return types_; }
 
  private:
   DeclaredVariable declared(Dwarf_Die die, std::string name);

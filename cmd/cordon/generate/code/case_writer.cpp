@@ -104,11 +104,14 @@ std::string CaseWriter::keep_result(const Function& function, const std::string&
   const bool is_pointer = type.kind == Kind::pointer;
   const Type& made = is_pointer ? type.target() : without_reference(type);
   names_.insert(made.name);
-  if (hint.empty()) hint = made.base_name;
+  const bool is_owner = is_any(made.base_name, {"unique_ptr", "shared_ptr"});
+  const std::vector<const Type*> owned =
+      is_owner && made.template_types ? made.template_types() : std::vector<const Type*>();
+  if (hint.empty()) hint = (owned.empty() ? made : *owned.front()).base_name;
   std::string name = fresh_name(hint);
   const std::string deduced = is_pointer ? "auto* " : type.kind == Kind::reference ? "auto&& " : "auto ";
   add(fmt::format("{} = {};", language_ == Language::c ? type_code(type, language_, name) : deduced + name, call));
-  if (address != 0) objects_[address] = {name, is_pointer || is_any(made.base_name, {"unique_ptr", "shared_ptr"})};
+  if (address != 0) objects_[address] = {name, is_pointer || is_owner};
   return name;
 }
 

@@ -80,7 +80,8 @@ std::string Compiler::Outcome::first_error() const {
   for (const std::string_view line : lines_of(output)) {
     if (contains_any(line, {"error", "undefined reference", "cannot find"})) return std::string(line);
   }
-  return std::string(first_line(output));
+  const std::string_view line = first_line(trimmed(output));
+  return line.empty() ? "the compiler failed, and gave no reason" : std::string(line);
 }
 
 Compiler::Compiler(const CompilerOptions& options, Language language, const fs::path& binary, const std::string& unit)

@@ -25,13 +25,11 @@ std::string use_of(const Function& function, Language language, std::size_t numb
   if (language == Language::c) return fmt::format("void* use{} = (void*)&{};", number, function.name);
   if (function.owner != nullptr)
     return fmt::format("static_assert(sizeof({}) > 0);", type_code(*function.owner, language));
-  const std::string name = function.name.substr(0, function.name.size() - function.base_name.size());
-  const std::string scope = name.empty() ? "" : name.substr(0, name.size() - 2);
-  if (function.is_static_method) return fmt::format("static_assert(sizeof({}) > 0);", scope);
-  const bool is_operator = first_word_of(function.base_name) == "operator";
-  return is_operator
-             ? ""
-             : fmt::format("namespace use{} {{ using ::{}{}; }}", number, name, first_word_of(function.base_name));
+  if (first_word_of(function.base_name) == "operator") return {};
+  if (!function.is_static_method)
+    return fmt::format("namespace use{} {{ using ::{}; }}", number, plain_name(function.name));
+  const std::size_t scope_end = function.name.rfind("::" + std::string(first_word_of(function.base_name)));
+  return fmt::format("static_assert(sizeof({}) > 0);", function.name.substr(0, scope_end));
 }
 
 }  // namespace
@@ -53,6 +51,12 @@ CallableFunctions::Table& CallableFunctions::table_of(const std::string& path, c
   if (is_new && module && !is_runtime_or_framework(path) && module->debug_info() != nullptr) {
     entry->second.functions.emplace(*module->debug_info());
     has_seen_debug_info_ = true;
+    // Clang only declares a class that a library does not construct, so its definition is in the caller.
+    for (auto& [other_path, other] : tables_) {
+      if (!other.functions) continue;
+      other.module->variable_table()->types().search_also(*module->debug_info());
+      module->variable_table()->types().search_also(*other.module->debug_info());
+    }
   }
   return entry->second;
 }
