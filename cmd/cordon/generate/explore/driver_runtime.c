@@ -1,7 +1,8 @@
 // The fixed half of the driver. It reads a batch of sequences, runs each in a fork, and prints a line about each.
 // cordon holds it as text for the user's compiler, so it must be both C and C++, and use only libc.
 // batch.cpp writes its input, and driver_source.cpp writes the calls.
-// NOLINTBEGIN(readability-identifier-naming): the names with underscores are those of libc and the sanitizers.
+// The names with underscores are those of libc and the sanitizers.
+// NOLINTBEGIN(readability-identifier-naming,modernize-*)
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -416,4 +417,4 @@ int main(int count, char** arguments) {
   }
   _exit(0);
 }
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,modernize-*)
