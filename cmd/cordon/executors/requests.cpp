@@ -39,7 +39,7 @@ Run request_to_run(const GrantedJob& granted, const Entry& entry, const EntryRes
   const std::vector<std::string>& resources = granted.grant.resources.environment;
   run.program.environment.insert(run.program.environment.end(), resources.begin(), resources.end());
   run.cases.reserve(job.cases.size());
-  for (const std::uint32_t index : job.cases) run.cases.push_back(results.cases[index].id);
+  for (const std::uint32_t index : job.cases) run.cases.push_back(results.cases[index].id());
   const bool has_all_cases = job.cases.size() == results.runnable;
   run.whole_program = results.whole_program && has_all_cases;
   const bool only_process = has_all_cases && !entry.discovered && policy.repeat == 1;

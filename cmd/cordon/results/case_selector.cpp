@@ -9,8 +9,12 @@ namespace {
 
 CaseRecord record_of(const Entry& entry, ListedCase listed) {
   append(listed.tags, entry.tags);
-  CaseResult result{listed.id.name, listed.file, listed.line, std::move(listed.tags)};
-  return {std::move(listed.id), std::move(result), &entry.policy, {}, listed.availability};
+  return {.result = {std::move(listed.id.name), listed.file, listed.line, std::move(listed.tags)},
+          .selector = std::move(listed.id.selector),
+          .match = listed.id.match,
+          .matches = listed.id.matches,
+          .policy = &entry.policy,
+          .availability = listed.availability};
 }
 
 std::vector<CaseRecord> named_cases(const Entry& entry, std::vector<ListedCase> listed) {
@@ -18,15 +22,20 @@ std::vector<CaseRecord> named_cases(const Entry& entry, std::vector<ListedCase> 
   if (entry.names_its_case && std::ranges::any_of(listed, is_unfiltered))
     std::erase_if(listed, std::not_fn(is_unfiltered));
   std::vector<CaseRecord> cases;
-  std::vector<std::string*> names;
   cases.reserve(listed.size());
-  for (ListedCase& one : listed) {
-    std::string& name = cases.emplace_back(record_of(entry, std::move(one))).result.name;
-    if (entry.names_its_case) name = listed.size() == 1 ? entry.name : entry.name + "/" + name;
-    names.push_back(&name);
-  }
+  for (ListedCase& one : listed) cases.push_back(record_of(entry, std::move(one)));
   listed = std::vector<ListedCase>();  // a large listing needs the memory now
-  number_repeats(names);
+
+  std::vector<std::string> names;
+  std::vector<std::string*> places;
+  names.reserve(cases.size());
+  for (const CaseRecord& one : cases) {
+    std::string& name = names.emplace_back(one.result.name);
+    if (entry.names_its_case) name = cases.size() == 1 ? entry.name : entry.name + "/" + name;
+    places.push_back(&name);
+  }
+  number_repeats(places);
+  for (std::size_t index = 0; index < cases.size(); ++index) cases[index].rename(std::move(names[index]));
   return cases;
 }
 

@@ -133,7 +133,7 @@ std::string CaseSettings::of(const Entry& entry, const Selection& selection, con
   if (is_unit || policy.isolation == Isolation::batch) add_setting(list, "the order of its cases", shuffle_seed_);
   if (is_unit) {
     std::vector<CaseId> cases;
-    for (const CaseRecord& one : selection.cases) cases.push_back(one.id);
+    for (const CaseRecord& one : selection.cases) cases.push_back(one.id());
     add_setting(list, "the set of cases in its process", cases);
   }
   // An override may be for a case that is named only as it runs.

@@ -78,7 +78,7 @@ std::string Changes::why_run(const OfEntry& entry, const InputRecord* record, co
   if (!record->doubt.empty()) return record->doubt;
   if (const InputList& settings = *entry.settings.at(one.policy); settings.id != record->settings->id)
     return changed_setting(*record->settings, settings);
-  if (record->selector != selector_of(one.id)) return "it selects another case";
+  if (record->selector != selector_of(one.id())) return "it selects another case";
   for (const SharedList* const list : {&record->startup, &record->own}) {
     if (const std::string& change = check_.change_in(**list); !change.empty()) return change;
   }
@@ -148,7 +148,7 @@ void Changes::record(const Job& job, const EntryResults& results, std::span<cons
   for (std::size_t place = 0; place < attempts.size(); ++place) {
     const CaseRecord& one = results.cases[results.is_self_listing() ? 0 : job.cases[place]];
     common.settings = known.settings.at(one.policy);
-    common.selector = selector_of(one.id);
+    common.selector = selector_of(one.id());
     if (attempts[place]) attempts[place]->inputs = std::make_shared<const InputRecord>(common);
   }
 }

@@ -1,6 +1,9 @@
 // What a run knows of one entry and its cases.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "model/policy.hpp"
@@ -10,8 +13,13 @@
 namespace cordon {
 
 struct CaseRecord {
-  CaseId id;
   CaseResult result;
+  // The parts of id(). A run may hold 200,000 records, so the listed name is kept only where the result's differs.
+  std::string selector;
+  std::uint32_t match = 0;
+  std::uint32_t matches = 1;
+  Thin<std::optional<std::string>> listed_name;
+
   const Policy* policy = nullptr;
   AttemptTally tally;
   Availability availability = Availability::runnable;
@@ -20,6 +28,12 @@ struct CaseRecord {
   bool hidden = false;
   ThinVector<CaseResult> reported;  // the cases that it ran by itself
 
+  [[nodiscard]] CaseId id() const { return {listed_name->value_or(result.name), selector, match, matches}; }
+  void rename(std::string name) {
+    if (name == result.name) return;
+    if (!*listed_name) listed_name.edit() = result.name;
+    result.name = std::move(name);
+  }
   // Whether it may fail, and the run still pass.
   [[nodiscard]] bool is_tolerated() const { return policy->quarantine || policy->expects_failure; }
 };

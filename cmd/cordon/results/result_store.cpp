@@ -106,7 +106,7 @@ void ResultStore::add_cases(std::size_t entry, std::vector<CaseRecord> cases) {
 }
 
 void ResultStore::rename(std::size_t entry, std::uint32_t index, std::string name) {
-  record(entry, index).result.name = std::move(name);
+  record(entry, index).rename(std::move(name));
 }
 
 void ResultStore::reveal(std::size_t entry, std::uint32_t index) {
@@ -210,6 +210,7 @@ void ResultStore::publish(std::size_t entry, CaseRecord& one, bool is_restored) 
 
 void ResultStore::restore(std::size_t entry, std::uint32_t index, RecordedCase recorded) {
   CaseRecord& one = record(entry, index);
+  one.rename(recorded.result.name);
   one.result = std::move(recorded.result);
   one.reported = std::move(recorded.reported);
   for (Bucket& bucket : recorded.buckets) {

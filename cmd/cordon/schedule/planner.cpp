@@ -44,9 +44,7 @@ Recognised as_one_case(const Recognised& unlisted) {
 
 // Joins the cases of each suite into chains, at most one for each slot. A chain's cases share the suite's set-up.
 std::vector<Job> chained_by_suite(std::span<const Job> jobs, const EntryResults& results, std::size_t slots) {
-  const auto suite_of = [&](const Job& job) -> const std::string& {
-    return results.cases[job.cases.front()].id.selector;
-  };
+  const auto suite_of = [&](const Job& job) -> const std::string& { return results.cases[job.cases.front()].selector; };
   std::vector<Job> chains;
   while (!jobs.empty()) {
     std::size_t count = 1;

@@ -101,7 +101,7 @@ void FaultFinder::take_case(const FoundCase& found, const std::string& bucket) {
     take_program(ready);
     if (ready.results.recognised.result != Recognised::Result::listed) return;
     const CaseRecord& one = ready.results.cases[ready.index];
-    own_name = ready.entry.names_its_case ? one.id.name : one.result.name;
+    own_name = ready.entry.names_its_case ? one.id().name : one.result.name;
   });
   describe_for_shell(line);
   if (!own_name.empty()) select_case(line, own_name);

@@ -154,7 +154,7 @@ void visit_case(const FoundCase& found, WithFixtures fixtures, const std::functi
       auto& [entry, results, request] = *paused;
       const std::uint32_t index = index_of(found.key, entry, results);
       const CaseRecord& one = results.cases[index];
-      request.cases = {one.id};
+      request.cases = {one.id()};
       request.whole_program =
           results.whole_program && (results.runnable == 1 || one.availability == Availability::unselectable);
       request.sharing = SetupSharing::none;

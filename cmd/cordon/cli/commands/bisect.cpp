@@ -89,7 +89,7 @@ class Bisection {
     std::ranges::sort(cases);
     Run request = ready_.request;
     request.cases.clear();
-    for (const std::uint32_t index : cases) request.cases.push_back(ready_.results.cases[index].id);
+    for (const std::uint32_t index : cases) request.cases.push_back(ready_.results.cases[index].id());
     request.whole_program = ready_.results.whole_program && cases.size() == ready_.results.runnable;
     request.fastest = {Route::exec};
     request.supervision.timeout = policy_.timeout;
