@@ -54,6 +54,19 @@ TEST_CASE_METHOD(Project, "an opaque handle is made again by the calls that made
   check_holds(read("made.c"), {"assert_int_equal(queue_room(made), 2);"});
 }
 
+TEST_CASE_METHOD(Project, "a static library is linked from its build folder, without compile_commands.json") {
+  write("include/ratio.h", "int ratio(int parts);\nint whole(void);\n");
+  write("ratio.c", "#include <ratio.h>\nint ratio(int parts) { return whole() / parts; }\n");
+  write("whole.c", "int whole(void) { return 100; }\n");
+  write("main.c", "#include <ratio.h>\nint main(void) { return ratio(50) - 2; }\n");
+  shell(R"(mkdir -p build/parts && cd build
+           for name in ratio whole; do cc -g -I../include -c ../$name.c -o parts/src_$name.c.o; done
+           ar qc libratio.a parts/*.o && cc -g -I../include ../main.c libratio.a -o tool)");
+  const Words words{"extract", "--test", "--header", "include/ratio.h", "--framework", "cmocka", "--at", "ratio"};
+  check_holds(succeed(words + Words{"-o", "made.c", "--", "build/tool"}).out, {"Checked: each recorded result holds"});
+  check_holds(read("made.c"), {"assert_int_equal(ratio(50), 2);"});
+}
+
 TEST_CASE_METHOD(Project, "a hang becomes a test") {
   check_holds(succeed(of_queue + Words{"--timeout", "1s", "--", subject("sender"), "hang"}).out, {"Checked"});
   check_holds(read("made.c"), {"queue_count_down(7);"});

@@ -146,12 +146,15 @@ const std::deque<CallableFunction>& CallableFunctions::in(const CodeMapping& cod
   return *table.callable;
 }
 
-std::vector<std::string> CallableFunctions::units_beside(const CallableFunction& function) {
+std::vector<SourceUnit> CallableFunctions::units_beside(const CallableFunction& function) {
   Table& table = tables_.at(function.module);
-  std::vector<std::string> units;
-  for (const Dwarf_Die unit : table.module->debug_info()->units()) units.push_back(source_of_unit(unit));
+  std::vector<SourceUnit> units;
+  for (const Dwarf_Die unit : table.module->debug_info()->units()) {
+    const char* const folder = text_of(unit, DW_AT_comp_dir);
+    units.push_back({source_of_unit(unit), folder != nullptr ? folder : ""});
+  }
   for (const Function& main : table.functions->named([](std::string_view name) { return name == "main"; }))
-    std::erase(units, main.unit);
+    std::erase_if(units, [&](const SourceUnit& unit) { return unit.source == main.unit; });
   return units;
 }
 

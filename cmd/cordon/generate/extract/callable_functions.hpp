@@ -8,6 +8,7 @@
 #include <span>
 
 #include "generate/code/headers.hpp"
+#include "generate/extract/object_files.hpp"
 #include "generate/extract/recorded_call.hpp"
 #include "generate/factory.hpp"
 #include "isolation/stacks/address_space.hpp"
@@ -31,7 +32,7 @@ class CallableFunctions {
   // Those that some callable function has.
   [[nodiscard]] const std::set<std::size_t>& ranks() const { return ranks_; }
   // What a test must link in place of the program that holds this function: its other source files, and its libraries.
-  [[nodiscard]] std::vector<std::string> units_beside(const CallableFunction& function);
+  [[nodiscard]] std::vector<SourceUnit> units_beside(const CallableFunction& function);
   [[nodiscard]] const std::set<std::string>* libraries_of(const std::string& program) const;
 
  private:

@@ -109,14 +109,19 @@ class DraftProgram {
     return leaves_some;
   }
 
+  std::optional<std::filesystem::path> object_of(const SourceUnit& unit) {
+    const std::optional<std::filesystem::path> named = compiler_.object_of(unit.source);
+    return named ? named : object_files_.of(unit);
+  }
+
   // Those of called functions that are part of the program itself, and whose object files are not known.
   Words own_sources() {
     std::set<std::string> sources;
     for (const CallableFunction* const function : called()) {
       if (functions_.libraries_of(function->module) == nullptr) continue;
-      const Words units = functions_.units_beside(*function);
-      if (std::ranges::count(units, function->unit) > 0 && !compiler_.object_of(function->unit))
-        sources.insert(function->unit);
+      const std::vector<SourceUnit> units = functions_.units_beside(*function);
+      const auto unit = std::ranges::find(units, function->unit, &SourceUnit::source);
+      if (unit != units.end() && !object_of(*unit)) sources.insert(unit->source);
     }
     return {sources.begin(), sources.end()};
   }
@@ -133,11 +138,12 @@ class DraftProgram {
       if (loaded == nullptr) libraries.insert(function->module);
       if (loaded == nullptr) continue;
       libraries.insert(loaded->begin(), loaded->end());
-      for (const std::string& unit : functions_.units_beside(*function)) {
-        if (const auto known = compiler_.object_of(unit)) archiver.push_back(*known);
+      for (const SourceUnit& unit : functions_.units_beside(*function)) {
+        if (const auto known = object_of(unit)) archiver.push_back(*known);
       }
     }
     Words words{"-g", object(), "-o", path()};
+    append(words, file_.libraries());  // first, since the program may hold another version of the framework
     for (const std::string& source : compiles_sources ? own_sources() : Words()) {
       if (!source.ends_with(".c") || compiler_.language() == Language::c) {
         words.push_back(source);
@@ -152,7 +158,6 @@ class DraftProgram {
     if (archiver.size() > 3 && run_tool(archiver).is_success) words.push_back(archive);
     for (const std::filesystem::path library : libraries)
       append(words, {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path()});
-    append(words, file_.libraries());
     return compiler_.run(words);
   }
 
@@ -161,6 +166,7 @@ class DraftProgram {
   const Compiler& compiler_;
   const Words& flags_;
   TestFile file_;
+  ObjectFiles object_files_;
   TemporaryFolder folder_;
 };
 
