@@ -47,7 +47,7 @@ TEST_CASE_METHOD(Exploration, "a correct library gives no false alarm, even unde
   CHECK(explored.status == 0);
   CHECK(files() == files_before);
   CHECK(contains(explored.out, " calls in 500 sequences"));
-  CHECK(contains(explored.out, "Reached 29 of 32 functions"));
+  CHECK(contains(explored.out, "Reached 30 of 33 functions"));
   CHECK(list_of(explored, "Could not be called") == R"(Could not be called:
   add_all(int, ...): it takes a variable number of arguments
   halve(int): it is excluded

@@ -114,13 +114,18 @@ int sum(const int* numbers, size_t count) {
 
 void fill(char* buffer, size_t size) { memset(buffer, 'x', size); }
 
+void motto(const char** begin, const char** end) {
+  *begin = "keep";
+  *end = *begin + 4;
+}
+
 void digest(const void* data, size_t length, unsigned char* out) {
   memset(out, 0, 32);
   for (size_t index = 0; index < length; ++index) out[index % 32] ^= ((const unsigned char*)data)[index];
 }
 
 int width_of(Unit unit) {
-  if (unit >= unit_count) abort();
+  if (unit >= number_of_units) abort();
   return unit == unit_byte ? 1 : 4;
 }
 

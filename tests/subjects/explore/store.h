@@ -8,7 +8,7 @@
 typedef struct Store Store;
 typedef struct Node Node;
 typedef char* Label;  // its length comes before it
-typedef enum { unit_byte, unit_word, unit_count } Unit;
+typedef enum { unit_byte, unit_word, number_of_units } Unit;
 typedef struct {
   int* items;
   size_t size;
@@ -45,6 +45,7 @@ void label_free(Label label);
 
 int sum(const int* numbers, size_t count);
 void fill(char* buffer, size_t size);
+void motto(const char** begin, const char** end);
 void digest(const void* data, size_t length, unsigned char* out);
 int width_of(Unit unit);
 int steps_in(struct Range range);

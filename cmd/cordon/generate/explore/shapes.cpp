@@ -52,7 +52,14 @@ bool may_be_extent(const Shape& shape) {
 
 std::vector<std::optional<std::size_t>> lengths_among(std::span<const NamedType> all) {
   std::vector<std::optional<std::size_t>> lengths;
-  for (std::size_t place = 0; place < all.size(); ++place) lengths.push_back(length_of(all, place));
+  // In bounds(const char** begin, const char** end), both may be results.
+  const auto may_be_result = [](const Type& type) {
+    return is_pointer(type) && !type.has_const_target && is_pointer(type.target());
+  };
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    const std::optional<std::size_t> length = length_of(all, place);
+    lengths.push_back(length && may_be_result(*all[*length].type) ? std::nullopt : length);
+  }
   return lengths;
 }
 
@@ -255,7 +262,7 @@ Shape ShapeMaker::shape_of(const Type& declared, const std::string& name, int de
     case Type::Kind::enumeration:
       // The last one may only count the others.
       if (type.enumerators.size() > 1 &&
-          has_word(type.enumerators.back().name, {"count", "end", "last", "max", "num", "total"}))
+          has_word(type.enumerators.back().name, {"count", "end", "last", "max", "num", "number", "size", "total"}))
         shape.limit = type.enumerators.size() - 2;
       return shape;
     case Type::Kind::record:
