@@ -53,6 +53,7 @@ TEST_CASE("only extended JUnit has files, lines and properties, and its folder i
   CHECK(contains(extended, R"( file="tests/a.cpp" line=")"));
   CHECK(contains(extended, R"(<property name="number" value="0" />)"));
   CHECK(contains(extended, R"(value="&lt;REQ-17)"));
+  CHECK(contains(verb(workspace, {"show", "--junit-extended"}).err, "--junit FILE"));
 }
 
 TEST_CASE("JUnit leaves out what was not selected, but keeps an unmet requirement") {

@@ -109,6 +109,8 @@ bool ReportOptions::any(bool ReportFormat::*need) const {
 }
 
 std::vector<std::unique_ptr<Observer>> make_observers(const ReportOptions& options) {
+  if (options.extends_junit && !options.files.contains(&junit_format))
+    throw UsageError("--junit-extended changes the report that --junit FILE writes, so it needs that option");
   auto reports = std::make_unique<ReportFiles>();
   for (const ReportFormat* format : report_formats) {
     const auto file = options.files.find(format);
