@@ -8,10 +8,13 @@ namespace {
 
 // Of the cases S.c0 to S.c5, the second fails, the third crashes and the fourth stalls once.
 std::string mixed_cases(const Workspace& workspace) {
-  return scripted(workspace, numbered_names(6),
-                  "echo $1 >>log; echo $API_TOKEN; case $1 in 1) exit 1;; 2) grep -q gtest /proc/$PPID/comm && kill "
-                  "-SEGV $PPID;; 3) " +
-                      stall_once + ";; esac");
+  // The signal comes once the case waits for its script, so that the stack is always the same.
+  const std::string crash =
+      "grep -q gtest /proc/$PPID/comm || exit; until grep -q 'State:.S' /proc/$PPID/status; do :; done; kill -SEGV "
+      "$PPID";
+  return scripted(
+      workspace, numbered_names(6),
+      "echo $1 >>log; echo $API_TOKEN; case $1 in 1) exit 1;; 2) " + crash + ";; 3) " + stall_once + ";; esac");
 }
 
 TEST_CASE("a resumed run keeps what was recorded, and ends as an uninterrupted one would") {
