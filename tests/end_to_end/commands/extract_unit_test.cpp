@@ -24,7 +24,7 @@ TEST_CASE_METHOD(Project,
                                                        "Checked: the fault comes back in books::Ledger::sum_over"});
   const std::string test = read("made.cpp");
   check_holds(test, {"books::Ledger ledger(\"Ada\");", "{\"ink\", books::Side::credit, 12}",
-                     "ledger.close_year();\n  ledger.mean(7);\n}"});
+                     "ledger[0];\n  ledger.close_year();\n  ledger.mean(7);\n}"});
   CHECK_FALSE(contains(test, "rent"));
   CHECK_FALSE(contains(test, "size()"));
   refuse(of_ledger + Words{bucket}, "exists");

@@ -11,6 +11,7 @@ int main(int count, char** /*words*/) {
   Ledger ledger("Ada");
   other.add({"rent", Side::debit, 900});
   ledger.add({"ink", Side::credit, 12});
+  if (ledger[0].side != Side::credit) return 1;
   if (count > 1) ledger.close_year();
   if (ledger.size() > 1 || ledger.mean(7) == 0) return 1;
 

@@ -8,6 +8,7 @@ namespace books {
 
 Ledger::Ledger(const std::string& owner) : owner_(std::make_unique<std::string>(owner)) {}
 void Ledger::add(const Entry& entry) { entries_.push_back(entry); }
+Entry& Ledger::operator[](int place) { return entries_.at(static_cast<std::size_t>(place)); }
 void Ledger::close_year() { entries_.clear(); }
 std::size_t Ledger::size() const { return entries_.size(); }
 

@@ -31,6 +31,7 @@ class Ledger {
  public:
   explicit Ledger(const std::string& owner);
   void add(const Entry& entry);
+  Entry& operator[](int place);
   void close_year();
   [[nodiscard]] std::size_t size() const;
   // Divides by zero after close_year.

@@ -81,7 +81,8 @@ std::string CaseWriter::call(const Function& function, std::uint64_t object, std
     const Place place{name.empty() ? fmt::format("argument {}", index + 1) : name, name};
     words.push_back(argument(arguments[index], place, function.is_overloaded));
   }
-  const std::string list = fmt::format("({})", fmt::join(words, ", "));
+  const std::string joined = fmt::format("{}", fmt::join(words, ", "));
+  const std::string list = '(' + joined + ')';
   if (function.kind == Function::Kind::free) return function.name + list;
   if (function.kind == Function::Kind::constructor) {
     names_.insert(function.owner->name);
@@ -91,6 +92,9 @@ std::string CaseWriter::call(const Function& function, std::uint64_t object, std
   }
   const Object* const known = object_at(object);
   if (known == nullptr) throw CannotRebuild("this is an object that no public call was seen to make");
+  const std::string itself = known->is_pointer ? "(*" + known->name + ")" : known->name;
+  if (function.base_name == "operator[]") return itself + '[' + joined + ']';
+  if (function.base_name == "operator()") return itself + list;
   return known->name + (known->is_pointer ? "->" : ".") + function.base_name + list;
 }
 
