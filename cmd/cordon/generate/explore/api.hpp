@@ -13,6 +13,11 @@
 
 namespace cordon::exploring {
 
+inline bool is_record(const Type& type) {
+  return type.kind == Type::Kind::record || type.kind == Type::Kind::union_record;
+}
+inline bool is_pointer(const Type& type) { return type.kind == Type::Kind::pointer; }
+
 // A handle is anything that only an earlier call can make: an object, a pointer to one, or a token.
 struct HandleType {
   std::string name;
