@@ -139,6 +139,12 @@ TEST_CASE("a name says whether a function releases its argument") {
   CHECK(exploring::meaning_of(name, "List").releases == releases);
 }
 
+TEST_CASE("a name says whether an enumerator only counts the others") {
+  for (const char* const name : {"unit_count", "COLOUR_MAX", "numberOfUnits"})
+    CHECK(exploring::counts_the_others(name));
+  for (const char* const name : {"json_number", "by_size", "account"}) CHECK_FALSE(exploring::counts_the_others(name));
+}
+
 TEST_CASE("an assert rejects an argument only before the function has done any work") {
   const auto [body, expression, is_fresh, rejects] = GENERATE(table<std::string, std::string, bool, bool>({
       {"", "amount > 0", false, true},

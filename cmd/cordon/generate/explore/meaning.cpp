@@ -33,6 +33,11 @@ bool has_word(std::string_view name, Phrases words) {
   return std::ranges::any_of(words_of(name), [&](const std::string& word) { return is_any(word, words); });
 }
 
+bool counts_the_others(std::string_view enumerator) {
+  return has_word(enumerator, {"count", "end", "last", "max", "num", "total"}) ||
+         (has_word(enumerator, {"number"}) && has_word(enumerator, {"of"}));
+}
+
 Meaning meaning_of(std::string_view name, std::string_view subject) {
   const std::vector<std::string> words = words_of(name);
   const auto release = std::ranges::find_if(words, is_releasing_word);

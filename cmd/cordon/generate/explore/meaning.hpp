@@ -1,4 +1,5 @@
-// Guesses from its name what a function does with the objects that it is given. No I/O.
+// Guesses from its name what a function does with the objects that it is given, or what an enumerator is for.
+// No I/O.
 #pragma once
 
 #include <string>
@@ -23,6 +24,9 @@ struct Meaning {
 
 // `subject` is the name of the type that it might release: free_list(List*) does, but free_items(List*) does not.
 Meaning meaning_of(std::string_view name, std::string_view subject);
+
+// Whether the last enumerator of an enumeration, with this name, is likely to be no value of its own.
+bool counts_the_others(std::string_view enumerator);
 
 // Whether the name, in any style of case, has one of these words.
 bool has_word(std::string_view name, Phrases words);

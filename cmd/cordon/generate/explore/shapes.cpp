@@ -198,9 +198,7 @@ Shape ShapeMaker::shape_of(const Type& declared, const std::string& name, int de
       if (!shape.is_text) shape.parts = {shape_of(type.target(), name, depth + 1)};
       return shape;
     case Type::Kind::enumeration:
-      // The last one may only count the others.
-      if (type.enumerators.size() > 1 &&
-          has_word(type.enumerators.back().name, {"count", "end", "last", "max", "num", "number", "size", "total"}))
+      if (type.enumerators.size() > 1 && counts_the_others(type.enumerators.back().name))
         shape.limit = type.enumerators.size() - 2;
       return shape;
     case Type::Kind::record:
